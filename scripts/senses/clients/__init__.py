@@ -1,0 +1,1 @@
+"""Wiring senses into editors, and taking it out again."""

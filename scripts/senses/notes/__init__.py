@@ -1,0 +1,1 @@
+"""What a note is: frontmatter, links, sections, OKF and secret rules. Pure functions, no I/O."""

@@ -1,0 +1,50 @@
+"""What happened on this machine (pointers, lookups, reminders, writes), for the Stop hook and the jobs."""
+
+import os
+import time
+from typing import Any
+
+from senses.store import files, places
+from senses.store.vault import Vault
+
+FORMAT = 1
+KEPT_DAYS = 400
+_DAY = 86400
+
+
+def log(vault: Vault, kind: str, **fields: Any) -> None:
+    """Note an event. Any of the user's text in `fields` must be masked already."""
+    now = time.time()
+    files.append_json(_file(vault, now), {"v": FORMAT, "at": now, "kind": kind, **fields})
+
+
+def since(vault: Vault, start: float, *kinds: str) -> list[dict[str, Any]]:
+    """Events from `start` on, oldest first: of the given kinds, or all."""
+    first = _file(vault, start)
+    events = (event for path in _files(vault) if path >= first for event in files.read_json_lines(path))
+    return [event for event in events if event.get("at", 0) >= start and (not kinds or event.get("kind") in kinds)]
+
+
+def prune(vault: Vault) -> None:
+    oldest = _file(vault, time.time() - KEPT_DAYS * _DAY)
+    for path in _files(vault):
+        if path < oldest:
+            files.remove(path)
+
+
+def erase(vault: Vault, paths: set[str]) -> None:
+    """Drop every event that names one of these notes."""
+    for path in _files(vault):
+        files.filter_json_lines(path, lambda event: paths.isdisjoint([event.get("path"), *event.get("paths", ())]))
+
+
+def _folder(vault: Vault) -> str:
+    return places.private_dir(vault.state_file("events"))
+
+
+def _file(vault: Vault, moment: float) -> str:
+    return os.path.join(_folder(vault), time.strftime("%Y-%m-%d.jsonl", time.gmtime(max(moment, 0))))
+
+
+def _files(vault: Vault) -> list[str]:
+    return sorted(entry.path for entry in os.scandir(_folder(vault)) if entry.name.endswith(".jsonl"))

@@ -1,0 +1,85 @@
+"""Whole-file reads and atomic replacement, for everything that is not a note."""
+
+import json
+import os
+from collections.abc import Callable
+from typing import Any
+
+
+def read_bytes(path: str) -> bytes | None:
+    """The file's content, or None if there is no such file."""
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def remove(path: str) -> None:
+    try:
+        os.unlink(path)
+    except FileNotFoundError:
+        pass
+
+
+def replace(path: str, data: bytes, mode: int | None = None) -> None:
+    """Swap in new content at once, through a symlink if there is one, keeping the mode unless one is given."""
+    path = os.path.realpath(path)
+    folder = os.path.dirname(path)
+    os.makedirs(folder, exist_ok=True)
+    if mode is None and os.path.exists(path):
+        mode = os.stat(path).st_mode & 0o777
+    temporary = os.path.join(folder, f".senses-{os.urandom(6).hex()}.tmp")
+    try:
+        write_new(temporary, data, mode)
+        os.replace(temporary, path)
+    finally:
+        remove(temporary)
+
+
+def write_new(path: str, data: bytes, mode: int | None = None, *, durable: bool = False) -> None:
+    """Create a file that does not exist yet."""
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666 if mode is None else mode), "wb") as file:
+        if mode is not None:
+            os.fchmod(file.fileno(), mode)
+        file.write(data)
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def read_json(path: str) -> dict[str, Any]:
+    """A piece of disposable state: empty if it is missing or damaged."""
+    try:
+        value = json.loads(read_bytes(path) or b"{}")
+    except ValueError:
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def write_json(path: str, value: dict[str, Any]) -> None:
+    replace(path, json.dumps(value).encode(), 0o600)
+
+
+def append_json(path: str, value: dict[str, Any]) -> None:
+    """Add one line in one write, so that processes need no lock to share the file."""
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "wb", buffering=0) as file:
+        file.write(json.dumps(value).encode() + b"\n")
+
+
+def read_json_lines(path: str) -> list[dict[str, Any]]:
+    """What `append_json` wrote, less any line that a crash cut short."""
+    values = []
+    for line in (read_bytes(path) or b"").splitlines():
+        try:
+            values.append(json.loads(line))
+        except ValueError:
+            continue
+    return [value for value in values if isinstance(value, dict)]
+
+
+def filter_json_lines(path: str, keep: Callable[[dict[str, Any]], bool]) -> None:
+    values = read_json_lines(path)
+    kept = [value for value in values if keep(value)]
+    if len(kept) < len(values):
+        replace(path, b"".join(json.dumps(value).encode() + b"\n" for value in kept))

@@ -1,0 +1,58 @@
+"""Where senses keeps things on a user's machine."""
+
+import os
+import zlib
+
+
+def _from_environment(variable: str, default: str) -> str:
+    value = os.environ.get(variable, "")
+    return value if os.path.isabs(value) else os.path.expanduser(default)
+
+
+def absolute(path: str) -> str:
+    """The real path of something that the user typed."""
+    return os.path.realpath(os.path.expanduser(path))
+
+
+def shortened(path: str) -> str:
+    """The path with `~` for the home folder, which reads better and holds on another device."""
+    home = absolute("~")
+    return "~" + path[len(home) :] if is_inside(path, home) and home != "/" else path
+
+
+def is_inside(path: str, folder: str) -> bool:
+    """Whether `path` is `folder` or lies under it, judged by the text alone."""
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def config_dir() -> str:
+    return os.path.join(_from_environment("XDG_CONFIG_HOME", "~/.config"), "senses")
+
+
+def config_file() -> str:
+    return os.path.join(config_dir(), "config.yaml")
+
+
+def ledger_file() -> str:
+    return os.path.join(config_dir(), "ledger.yaml")
+
+
+def claude_dir() -> str:
+    return os.path.abspath(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
+
+
+def state_home() -> str:
+    """This machine's private state, created on first use."""
+    return private_dir(os.path.join(_from_environment("XDG_STATE_HOME", "~/.local/state"), "senses"))
+
+
+def vault_state(root: str) -> str:
+    """The private state of the vault at `root`, created on first use."""
+    name = f"{os.path.basename(root)[:40]}-{zlib.crc32(os.fsencode(root)):08x}"
+    return private_dir(os.path.join(state_home(), name))
+
+
+def private_dir(path: str) -> str:
+    if not os.path.isdir(path):
+        os.makedirs(path, mode=0o700, exist_ok=True)
+    return path

@@ -1,0 +1,82 @@
+"""One vault: which files it has, and which of them may be seen or changed."""
+
+import os
+from collections.abc import Iterator
+
+from senses.errors import SensesError
+from senses.notes.names import fold
+from senses.store import layout, patterns, places, settings
+from senses.store.settings import Settings
+
+
+class Vault:
+    def __init__(self, root: str, settings: Settings) -> None:
+        self.root = root
+        self.settings = settings
+        self.state = places.vault_state(root)
+
+    def file(self, path: str) -> str:
+        """The place on disk of a vault path. An external path is absolute already."""
+        return os.path.join(self.root, path)
+
+    def state_file(self, *parts: str) -> str:
+        return os.path.join(self.state, *parts)
+
+    def path_of(self, file: str) -> str | None:
+        """The vault path of a file, with symlinks and `..` resolved; None if it lies outside."""
+        real = os.path.realpath(self.file(file))
+        return os.path.relpath(real, self.root) if places.is_inside(real, self.root) else None
+
+    def is_hidden(self, path: str) -> bool:
+        """Dot-paths and what `exclude` names do not exist as far as any route is concerned."""
+        return path.startswith(".") or "/." in path or patterns.matches(self.settings.exclude_rules, path)
+
+    def is_writable(self, path: str) -> bool:
+        """Whether the path is in the model's layer, or in a folder that the person has opened to senses."""
+        folder = layout.top_folder(path)
+        if folder in layout.KEPT_FOLDERS:
+            return folder in layout.MODEL_FOLDERS
+        opened = (fold(os.path.normpath(name)).strip("/") for name in self.settings.writable)
+        return any(name in ("", ".") or places.is_inside(fold(path), name) for name in opened)
+
+    def walk(self, folder: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
+        """Every visible file, attachments too. Symlinks are not followed, and unreadable folders are passed over."""
+        rules = self.settings.exclude_rules
+        waiting = [folder + "/" if folder else ""]
+        while waiting:
+            prefix = waiting.pop()
+            try:
+                entries = list(os.scandir(self.file(prefix)))
+            except OSError:
+                continue
+            for entry in entries:
+                name = entry.name
+                if name[0] == "." or not (name.isascii() or _is_unicode(name)):
+                    continue
+                if entry.is_file(follow_symlinks=False):
+                    if not (rules and patterns.matches(rules, prefix + name)):
+                        yield prefix + name, entry
+                elif entry.is_dir(follow_symlinks=False):
+                    waiting.append(f"{prefix}{name}/")
+
+
+def _is_unicode(name: str) -> bool:
+    """A name in a legacy encoding cannot be put in JSON or SQLite."""
+    try:
+        name.encode()
+    except UnicodeEncodeError:
+        return False
+    return True
+
+
+def chosen_root(chosen: Settings) -> str:
+    return places.absolute(os.environ.get("SENSES_VAULT") or chosen.vault)
+
+
+def open_vault() -> Vault:
+    """The vault that the environment or the settings name."""
+    chosen = settings.load()
+    root = chosen_root(chosen)
+    if not os.path.isdir(root):
+        raise SensesError(f"There is no vault at {root}. Run `senses init`, or `senses init DIR` for one that you have.")
+    return Vault(root, chosen)

@@ -1,0 +1,76 @@
+"""Every test runs in a scratch home with a wiped environment, so none can reach the real setup."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from support import REPOSITORY
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """The scratch HOME, which is also the working directory. Its `bin` comes first on PATH."""
+    home = tmp_path_factory.mktemp("home").resolve()
+    (home / "bin").mkdir()
+    # The real crontab ignores HOME, and a real claude spends money.
+    for program in ("crontab", "claude"):
+        (home / "bin" / program).write_text(f"#!/bin/sh\necho '{program} is not available in this test' >&2\nexit 97\n")
+        (home / "bin" / program).chmod(0o755)
+    for name in list(os.environ):
+        if not name.startswith("PYTEST_"):
+            monkeypatch.delenv(name)
+    environment = {
+        "HOME": home,
+        "PATH": f"{home / 'bin'}:{Path(sys.executable).parent}:/usr/bin:/bin",
+        "LANG": "C.UTF-8",
+        "USER": "owner",
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_AUTHOR_NAME": "Owner",
+        "GIT_AUTHOR_EMAIL": "owner@example.com",
+        "GIT_COMMITTER_NAME": "Owner",
+        "GIT_COMMITTER_EMAIL": "owner@example.com",
+    }
+    for name, value in environment.items():
+        monkeypatch.setenv(name, str(value))
+    monkeypatch.chdir(home)
+    return home
+
+
+@pytest.fixture
+def root(home):
+    """The folder of an empty vault, at the default place."""
+    (home / "senses-vault").mkdir()
+    return home / "senses-vault"
+
+
+@pytest.fixture
+def vault(root):
+    from senses.store.vault import open_vault
+
+    return open_vault()
+
+
+@pytest.fixture
+def memory(root):
+    """The empty vault as a model reaches it."""
+    from senses.ops.memory import open_memory
+
+    with open_memory(actor="claude-code/test") as memory:
+        yield memory
+
+
+@pytest.fixture
+def shared_data():
+    """Other people's vaults and labelled sets, where a copy lies beside the checkout."""
+    folder = REPOSITORY.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("no sample data beside the checkout")
+    return folder

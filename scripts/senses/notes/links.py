@@ -1,0 +1,174 @@
+"""Find the links in a note, and write new ones."""
+
+import html
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+from urllib.parse import quote, unquote
+
+from senses.notes import yaml12
+from senses.notes.blocks import scan
+from senses.notes.frontmatter import Block, body_start, find_block
+from senses.notes.inline import Span, is_url, spans
+from senses.notes.splice import value_end
+from senses.notes.text import line_breaks, one_line
+from senses.notes.yaml12 import Node
+
+_ENTITY = r"&(?=#?[A-Za-z0-9]{1,32};)"
+_ESCAPE_OR_ENTITY = re.compile(r"\\([!-/:-@\[-`{-~])|&#?[A-Za-z0-9]{1,32};")
+_UNSAFE_IN_LABEL = re.compile(rf"[\\\[\]`*<>$|~^]|(?<![^\W_])_|_(?![^\W_])|%(?=%)|=(?==)|{_ENTITY}")
+# Letters of any script stay readable. So do , ; + = @ & and $, whose escapes Obsidian does not decode.
+_UNSAFE_IN_URL = re.compile(rf"[^\w/.~,;+=@&$!\-\u3001-\u30ff\uff01-\uff9f]|{_ENTITY}|\Aw(?=ww\.)")
+_MAY_HOLD_LINKS = re.compile(r"\[\[|\]\(|(?i:parent|superseded_by|resource)")
+_QUOTED_WIKILINK = re.compile(r"""(["'])(\[\[[^\[\]\r\n]++\]\])\1""")
+_FILE_PATH = re.compile(r"[^\r\n*]*\.[A-Za-z][A-Za-z0-9]{0,7}")
+
+
+class Link(NamedTuple):
+    """A link. `kind` is its syntax, so `up: "[[A]]"` is "wiki", and only a bare path in frontmatter is "property"."""
+
+    kind: Literal["wiki", "markdown", "property"]
+    target: str  # Percent-decoded, and "" for an anchor in the same note.
+    anchor: str
+    label: str
+    embed: bool
+    start: int  # In frontmatter, the span is the whole value with its quotes.
+    end: int
+    line: int
+    written: str = ""  # The link's own text, with any YAML quoting undone.
+    place: tuple[int, int] = (0, 0)  # Of the target and anchor in `written`.
+    key: str | None = None  # The top-level key that holds it ("" if the YAML is broken), or None in the body.
+
+
+def find_links(text: str) -> list[Link]:
+    """Every link to a file or an anchor, in order. URLs are left out, as is anything in code, math or HTML."""
+    block = find_block(text)
+    blocks = scan(text, block.body_start if block else 0)
+    links = list(_frontmatter_links(text, block)) if block else []
+    found = [span for start, end in blocks.prose for span in spans(text, start, end) if span.kind != "code"]
+    found += [Span("markdown", match.start(), match.end(2), *match.span(2), match[1]) for match in blocks.definitions]
+    links += filter(None, (_link(text, span) for span in found))
+    return _numbered(text, links)
+
+
+def dead_links(text: str) -> list[Link]:
+    """Code spans that hold one wikilink and nothing else. Each link's span includes the backticks."""
+    links = []
+    for start, end in scan(text, body_start(text)).prose:
+        for span in spans(text, start, end):
+            link = _whole_link(text[span.inner_start : span.inner_end].strip()) if span.kind == "code" else None
+            # `[[ -f x ]]` is shell.
+            if link and link.kind == "wiki" and not link.written.startswith("[[ "):
+                links.append(link._replace(start=span.start, end=span.end))
+    return _numbered(text, links)
+
+
+def markdown_link(source: str, target: str, label: str, anchor: str = "") -> str:
+    """A relative link from the note at `source`."""
+    fragment = f"#{percent_encode(anchor)}" if anchor else ""
+    return f"[{escape_label(label)}]({relative_url(source, target)}{fragment})"
+
+
+def relative_url(source: str, target: str) -> str:
+    return percent_encode(relative_path(source, target))
+
+
+def relative_path(source: str, target: str) -> str:
+    # Rooted, so that the working directory plays no part.
+    return posixpath.relpath("/" + target.lstrip("/"), "/" + posixpath.dirname(source).lstrip("/"))
+
+
+def percent_encode(path: str) -> str:
+    def escape(found: re.Match[str]) -> str:
+        return f"%{ord(found[0]):02X}" if found[0].isascii() else quote(found[0], errors="surrogateescape")
+
+    return _UNSAFE_IN_URL.sub(escape, path)
+
+
+def escape_label(label: str) -> str:
+    """Text on one line that Markdown shows as it is."""
+    return _UNSAFE_IN_LABEL.sub(r"\\\g<0>", one_line(label))
+
+
+def _link(text: str, span: Span) -> Link | None:
+    inner = text[span.inner_start : span.inner_end]
+    if span.kind == "wiki":
+        target, _, anchor = inner.partition("#")
+        target, anchor, label = target.strip(), anchor.strip(), span.label.strip()
+    elif is_url(inner):
+        return None
+    else:
+        target, _, anchor = _unescape(inner[1:-1] if inner.startswith("<") else inner).partition("#")
+        target, anchor, label = _percent_decode(target), _percent_decode(anchor), _unescape(span.label)
+    if not target and not anchor:
+        return None
+    written = text[span.start : span.end]
+    place = (span.inner_start - span.start, span.inner_end - span.start)
+    kind: Literal["wiki", "markdown"] = "wiki" if span.kind == "wiki" else "markdown"
+    return Link(kind, target, anchor, label, written[0] == "!", span.start, span.end, 0, written, place)
+
+
+def _whole_link(value: str) -> Link | None:
+    found = spans(value, 0, len(value)) if value.startswith(("[", "![")) else []
+    return _link(value, found[-1]) if found and (found[-1].start, found[-1].end) == (0, len(value)) else None
+
+
+def _frontmatter_links(text: str, block: Block) -> Iterator[Link]:
+    source = text[block.start : block.end]
+    if not _MAY_HOLD_LINKS.search(source):
+        return
+    try:
+        values = [found for key, value in yaml12.entries(yaml12.tree(source)) for found in _texts(value, (key.value,))]
+    except yaml12.YamlError:
+        # A template or a slip elsewhere in the block should not cut these links off from repair.
+        values = [(("",), Node(found[2], *found.span(), found[1])) for found in _QUOTED_WIKILINK.finditer(source)]
+    for keys, node in values:
+        value = node.value.strip()
+        if link := _whole_link(value) or _path_link(keys, value):
+            yield link._replace(start=block.start + node.start, end=block.start + value_end(source, node), key=keys[0])
+
+
+def _texts(node: Node, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Node]]:
+    """Each text value under a node, with the keys that lead to it."""
+    if isinstance(node.value, dict):
+        for key, value in yaml12.entries(node):
+            yield from _texts(value, (*keys, key.value))
+    elif isinstance(node.value, list):
+        for child in node.children:
+            yield from _texts(child, keys)
+    elif isinstance(node.value, str) and node.style != "alias":
+        yield keys, node
+
+
+def _path_link(keys: tuple[str, ...], value: str) -> Link | None:
+    where = ".".join(keys).lower()
+    if where not in ("parent", "superseded_by", "sources.resource") or is_url(value) or value.startswith(("[", "~/")):
+        return None
+    target, _, anchor = value.partition("#")
+    # A source may also be described in words.
+    if not target or (where == "sources.resource" and not _FILE_PATH.fullmatch(target)):
+        return None
+    return Link(
+        "property", _percent_decode(target), _percent_decode(anchor), "", False, 0, 0, 0, value, (0, len(value))
+    )
+
+
+def _numbered(text: str, links: list[Link]) -> list[Link]:
+    numbered, line, position = [], 1, 0
+    for link in sorted(links, key=lambda link: link.start):
+        line += line_breaks(text, position, link.start)
+        position = link.start
+        numbered.append(link._replace(line=line))
+    return numbered
+
+
+def _unescape(written: str) -> str:
+    return _ESCAPE_OR_ENTITY.sub(lambda found: found[1] or html.unescape(found[0]), written)
+
+
+def _percent_decode(written: str) -> str:
+    try:
+        return unquote(written, errors="strict")
+    except UnicodeDecodeError:
+        return written

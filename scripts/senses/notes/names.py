@@ -1,0 +1,61 @@
+"""File names: comparing them, making them from titles, and knowing what sync services leave behind. Light."""
+
+import re
+import unicodedata
+
+from senses.notes.text import line_breaks, one_line
+
+# A name has 255 bytes. This leaves room for " 123.md", and for the suffix of a temporary file or a conflict copy.
+MAX_STEM_BYTES = 180
+
+_FORBIDDEN = '[#^\\[\\]|*"\\\\/<>:?\ud800-\udfff]'
+_RESERVED = r"index|log|con|prn|aux|nul|com[1-9]|lpt[1-9]"  # By OKF, and by Windows, which a vault may be synced to.
+_CONFLICT_COPY = r"\.sync-conflict-\d|\([^()]*?(?:conflicted copy|競合コピー|case conflict)"
+
+
+def fold(text: str) -> str:
+    """The form in which names are compared: case, width and normal form make no difference."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+
+
+def file_stem(title: str) -> str:
+    """A file name, without its `.md`, that Obsidian can link to and every file system can hold."""
+    stem = one_line(re.sub(_FORBIDDEN, " ", unicodedata.normalize("NFC", title))).lstrip(". ")
+    if is_conflict_copy(stem):  # Under this name the note would be hidden.
+        stem = one_line(re.sub(r"[().（）．]", " ", stem))
+    stem = stem.encode()[:MAX_STEM_BYTES].decode(errors="ignore").rstrip(". ")
+    if re.fullmatch(_RESERVED, fold(stem)):
+        return f"{stem} note"
+    return stem or "Untitled"
+
+
+def is_conflict_copy(path: str) -> bool:
+    """Whether Obsidian Sync, Syncthing, Dropbox or Nextcloud made this file, or its folder, to keep a losing edit."""
+    folded = fold(path)
+    return ("conflict" in folded or "競合" in folded) and re.search(_CONFLICT_COPY, folded) is not None
+
+
+def conflict_marker_line(text: str) -> int | None:
+    """The line on which an unresolved git conflict starts. An example in a code block is none."""
+    if "<<<<<<<" not in text:
+        return None
+    from senses.notes.blocks import scan
+
+    code = {start for start, _ in scan(text).code}
+    openings = (found.start() for found in re.finditer(r"(?<![^\r\n])<{7}(?!\S)", text))
+    start = next((start for start in openings if start not in code), None)
+    if start is None:
+        return None
+    middle = re.compile(r"[\r\n]={7}[\r\n]").search(text, start)
+    if not middle or not re.compile(r"[\r\n]>{7}(?!\S)").search(text, middle.end() - 1):
+        return None
+    return line_breaks(text, 0, start) + 1
+
+
+def icloud_stub_of(path: str) -> str | None:
+    """The path of the file that iCloud evicted, if this is the `.Name.md.icloud` stub left in its place."""
+    folder, slash, name = path.rpartition("/")
+    stub = re.fullmatch(r"\.(.+)\.icloud", name)
+    return folder + slash + stub[1] if stub else None

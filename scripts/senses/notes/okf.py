@@ -1,0 +1,191 @@
+"""What frontmatter means in the Open Knowledge Format 0.3, read as leniently as people write it. Light."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal
+
+from senses.notes.text import one_line, unix_newlines
+from senses.notes.times import parse_time as parse_time
+from senses.notes.times import timestamp as timestamp
+
+Meta = Mapping[str, Any]
+Trust = Literal["unverified", "machine-confirmed", "human-reviewed"]
+
+STATUSES = ("draft", "stable", "deprecated")
+
+_ACTOR = r"(?:human|team|process):\S.*|[^\s/:]+/\S+"
+_RFC_3339 = r"\d{4}-\d\d-\d\d(?:[Tt ]\d\d:\d\d:\d\d(?:\.\d+)?(?:[Zz]|[-+]\d\d:\d\d))?"
+_IMPORTANCE_WORDS = {"low": 0.2, "medium": 0.5, "high": 0.8, "低": 0.2, "中": 0.5, "高": 0.8}
+_NO = ("", "false", "no", "off", "0", "いいえ")
+
+
+def value_of(meta: Meta, key: str) -> Any:
+    """The value of a key, in whatever case the key is written."""
+    if key in meta:
+        return meta[key]
+    return next((value for name, value in meta.items() if name.lower() == key.lower()), None)
+
+
+def text_of(meta: Meta, key: str) -> str:
+    return ", ".join(list_of(meta, key))
+
+
+def list_of(meta: Meta, key: str) -> list[str]:
+    return [text for text in map(_text, _items(value_of(meta, key))) if text]
+
+
+def flag_of(meta: Meta, key: str) -> bool:
+    return text_of(meta, key).lower() in ("true", "yes", "y", "on", "1", "はい")
+
+
+def tags_of(meta: Meta) -> list[str]:
+    """Tags without their `#`, each once. One string may hold several, between commas or spaces."""
+    separator = r"[,、，\s]" if isinstance(value_of(meta, "tags"), str) else r"[,、，]"
+    tags = (tag.strip().lstrip("#") for item in list_of(meta, "tags") for tag in re.split(separator, item))
+    return list(dict.fromkeys(filter(None, tags)))
+
+
+def importance_of(meta: Meta) -> float:
+    written = text_of(meta, "importance").lower()
+    try:
+        number = float(written)
+    except ValueError:
+        return _IMPORTANCE_WORDS.get(written, 0.5)
+    return 0.5 if math.isnan(number) else min(1.0, max(0.0, number))
+
+
+def title_of(path: str, meta: Meta, body: str) -> str:
+    name = path.rpartition("/")[2]
+    return one_line(text_of(meta, "title")) or _leading_heading(body) or name.rpartition(".")[0] or name
+
+
+def changed_at(meta: Meta) -> float | None:
+    generated = _mappings(meta, "generated")
+    return parse_time(value_of(generated[0], "at")) if generated else None
+
+
+def trust(meta: Meta, body: str | None = None) -> Trust:
+    """The tier given by the verifications that still hold: made since the last change, and of this very body."""
+    entries = _mappings(meta, "verified")
+    if not entries:
+        return "unverified"
+    changed = changed_at(meta)
+    digest = None if body is None else body_digest(body)
+    actors = []
+    for entry in entries:
+        at = parse_time(value_of(entry, "at"))
+        in_time = at is not None and (changed is None or at >= changed)
+        if in_time and (digest is None or text_of(entry, "digest") in ("", digest)):
+            actors.append(text_of(entry, "by").lower())
+    if any(actor.startswith("human:") for actor in actors):
+        return "human-reviewed"
+    return "machine-confirmed" if any(actors) else "unverified"
+
+
+def body_digest(body: str) -> str:
+    """A hash of what a reviewer read. Newline style and the targets of links within the vault are left out."""
+    from senses.notes.blocks import scan
+    from senses.notes.inline import is_url, spans
+    from senses.notes.text import version
+
+    text = unix_newlines(body).strip("\n")
+    blocks = scan(text)
+    links = [span for start, end in blocks.prose for span in spans(text, start, end) if span.kind != "code"]
+    targets = [(link.inner_start, link.inner_end) for link in links] + [match.span(2) for match in blocks.definitions]
+    kept, position = [], 0
+    for start, end in sorted(targets):
+        if not is_url(text[start:end]):
+            kept.append(text[position:start])
+            position = end
+    return version(("".join(kept) + text[position:]).encode(errors="replace"))[:12]
+
+
+def labels(path: str, meta: Meta, now: float) -> list[str]:
+    """The reasons not to take a note as current."""
+    found = ["archived"] if path.lower().startswith("archive/") else []
+    status = one_line(text_of(meta, "status"), 30).lower()
+    if status not in ("", "stable"):
+        found.append(status)
+    stale_after = parse_time(text_of(meta, "stale_after"))
+    if stale_after is not None and stale_after <= now:
+        found.append("stale")
+    # Besides `true`, people write there what the dispute is about.
+    if text_of(meta, "contested").lower() not in _NO:
+        found.append("contested")
+    return list(dict.fromkeys(found))
+
+
+def problems(meta: Meta) -> list[tuple[str, str]]:
+    """Where the optional keys break the format, as (key, message)."""
+    found = [
+        (key, f"`{key}` should be text")
+        for key in ("title", "description", "resource", "superseded_by")
+        if isinstance(value_of(meta, key), dict | list) and value_of(meta, key)
+    ]
+    if any(isinstance(tag, dict | list) for tag in _items(value_of(meta, "tags"))):
+        found.append(("tags", "`tags` should be a list of words"))
+    status = text_of(meta, "status").lower()
+    if status and status not in STATUSES:
+        found.append(("status", f"`status` is {one_line(status, 30)!r}; use draft, stable or deprecated"))
+    if text_of(meta, "superseded_by") and status != "deprecated":
+        found.append(("superseded_by", "`superseded_by` needs `status: deprecated`"))
+    found += [("stale_after", message) for message in _time_problems(meta, "stale_after", "stale_after")]
+    found += [(key, message) for key in ("generated", "verified") for message in _event_problems(meta, key)]
+    found += [("sources", message) for message in _source_problems(meta)]
+    return list(dict.fromkeys(found))
+
+
+def _event_problems(meta: Meta, key: str) -> Iterator[str]:
+    for entry in _items(value_of(meta, key)):
+        if not isinstance(entry, dict):
+            yield f"`{key}` should hold `by` and `at`"
+            continue
+        if not re.fullmatch(_ACTOR, text_of(entry, "by")):
+            yield f"`{key}.by` should be producer/version, human:id, team:id or process:id"
+        if key == "verified" and not text_of(entry, "at"):
+            yield "`verified.at` is missing, so the verification does not count"
+        yield from _time_problems(entry, "at", f"{key}.at")
+
+
+def _source_problems(meta: Meta) -> Iterator[str]:
+    ids = set()
+    for entry in _items(value_of(meta, "sources")):
+        if not isinstance(entry, dict) or not text_of(entry, "resource"):
+            yield "each of `sources` needs a `resource`"
+            continue
+        name = text_of(entry, "id")
+        if name and name in ids:
+            yield f"two of `sources` have the id {name!r}"
+        ids.add(name)
+        yield from _time_problems(entry, "last_modified", "sources.last_modified")
+
+
+def _time_problems(meta: Meta, key: str, name: str) -> Iterator[str]:
+    written = text_of(meta, key)
+    if written and not (re.fullmatch(_RFC_3339, written) and parse_time(written) is not None):
+        yield f"`{name}` is {one_line(written, 40)!r}; write it as 2026-01-31 or 2026-01-31T09:00:00Z"
+
+
+def _items(value: Any) -> list[Any]:
+    items = value if isinstance(value, list | tuple) else [value]
+    return [item for item in items if item not in (None, "", {})]
+
+
+def _mappings(meta: Meta, key: str) -> list[Meta]:
+    return [item for item in _items(value_of(meta, key)) if isinstance(item, Mapping)]
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, list):  # An unquoted [[wikilink]] is a list in a list.
+        return ", ".join(filter(None, map(_text, value)))
+    return "" if value is None or isinstance(value, Mapping) else str(value).strip()
+
+
+def _leading_heading(body: str) -> str:
+    found = re.match(
+        r"(?:[ \t]*+[\r\n])*+ {0,3}(?:#[ \t]([^\r\n]*)|([^\s#>][^\r\n]*+)\r?\n=++[ \t]*+(?![^\r\n]))", body
+    )
+    return re.sub(r" #++\Z", "", one_line(found[1] or found[2] or "")) if found else ""

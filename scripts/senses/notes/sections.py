@@ -1,0 +1,200 @@
+"""Headings, the sections under them, and the anchors that point at them."""
+
+import re
+from collections import Counter
+from functools import lru_cache
+from typing import NamedTuple
+
+from senses.errors import NotFound, SensesError
+from senses.notes.blocks import scan
+from senses.notes.frontmatter import body_start
+from senses.notes.names import fold
+from senses.notes.text import match_newlines, one_line, unix_newlines
+
+_MAX_LISTED = 30
+_BLOCK_ID = re.compile(r"\^(?<![^\s\]]\^)([A-Za-z0-9-]++)[ \t]*+(?![^\r\n])")
+_LINK_DESTINATION = re.compile(r"\]\([^()]*+\)")
+_HTML_ID = re.compile(r"""<[a-z][a-z0-9]*+\s[^<>]{0,200}?\b(?:id|name)=["']([^"'<>]++)["']""")
+# Obsidian drops these from a heading when it links to it.
+_IGNORED_IN_ANCHORS = re.compile(r"""[!"#$%&()*+,.:;<=>?@^`{|}~/\[\]\\]""")
+
+
+class Section(NamedTuple):
+    level: int
+    title: str
+    line: int
+    start: int
+    body_start: int
+    end: int  # After its subsections.
+
+
+def sections(text: str) -> list[Section]:
+    """Every section in order. A heading inside a quote or a list starts none: cutting there would break the block."""
+    found = []
+    next_start = [len(text)] * 7  # By level: where the next heading of that level or a higher one starts.
+    for level, title, line, start, end, nested in reversed(scan(text, body_start(text)).headings):
+        if not nested:
+            found.append(Section(level, title, line, start, end, next_start[level]))
+            next_start[level:] = [start] * (7 - level)
+    return found[::-1]
+
+
+def find_section(text: str, title: str) -> Section:
+    """The one section of this title. `Parent > Child` picks among several."""
+    paths = _with_ancestors(sections(text))
+    matches = _matching(paths, [title]) or _matching(paths, title.split(" > "))
+    if not matches:
+        headings = _listed([repr(one_line(path[-1].title, 80)) for path in paths])
+        advice = f"Its headings are: {headings}." if paths else "It has no headings."
+        raise NotFound(f"The note has no section {one_line(title, 80)!r}. {advice}")
+    if len(matches) > 1:
+        places = [f"{' > '.join(one_line(s.title, 80) for s in path)!r} (line {path[-1].line})" for path in matches]
+        raise SensesError(
+            f"{len(matches)} sections are called {one_line(title, 80)!r}: {_listed(places)}. "
+            "Name one as 'Parent > Child', or give them different headings."
+        )
+    return matches[0][-1]
+
+
+def append(text: str, addition: str, section: str | None = None) -> str:
+    """Add a block at the end of the note or of a section. An item added after a list joins that list."""
+    end = len(text) if section is None else find_section(text, section).end
+    block = _trimmed(addition)
+    if not block:
+        return text
+    position = _end_of_content(text, end)
+    before = text[:position]
+    last_line = before.rstrip("\r\n").rpartition("\n")[2]
+    if before and not before.endswith(("\n", "\r")):
+        before += match_newlines("\n", text)
+    gap = "" if position <= body_start(text) or _continues(last_line, block) else "\n"
+    return before + match_newlines(gap + block, text) + _set_apart(text[position:], text)
+
+
+def replace_section(text: str, title: str, body: str) -> str:
+    """Replace what stands under a heading, subsections included. The heading stays, even if `body` repeats it."""
+    section = find_section(text, title)
+    block = _trimmed(body)
+    first = sections(block)[:1]
+    if first and (first[0].start, first[0].level, first[0].title) == (0, section.level, section.title):
+        block = _trimmed(block[first[0].body_start :])
+    before = text[: section.body_start]
+    if block and not before.endswith(("\n", "\r")):
+        before += match_newlines("\n", text)
+    old = text[section.body_start : section.end]
+    was_tight = old.partition("\n")[0].strip() != ""
+    gap = "\n" if block and not was_tight else ""
+    after = text[_end_of_content(text, section.end) :]
+    return before + match_newlines(gap + block, text) + _set_apart(after, text)
+
+
+def has_anchor(text: str, anchor: str) -> bool:
+    """Whether `Heading`, `Parent#Child`, `a-github-slug` or `^block-id` leads somewhere in the note."""
+    anchor = anchor.strip().removeprefix("#")
+    positions, names = _anchors(text)
+    if not anchor or fold(anchor) in names or _heading_key(anchor) in positions:
+        return True
+    if anchor.startswith("^"):
+        return False
+    previous = -1
+    for part in filter(None, anchor.split("#")):
+        previous = next((index for index in positions.get(_heading_key(part), ()) if index > previous), -1)
+        if previous < 0:
+            return False
+    return True
+
+
+def same_anchor(anchor: str, heading_title: str) -> bool:
+    """Whether an anchor, or the last step of a `Parent#Child` chain, names this heading."""
+    if anchor.startswith("^"):
+        return False
+    key = _heading_key(heading_title)
+    return key in (_heading_key(anchor), _heading_key(anchor.rpartition("#")[2])) or fold(anchor) == slug(heading_title)
+
+
+def block_ids(text: str) -> set[str]:
+    """The ids written as `^id` at the end of a line, without the caret."""
+    prose = scan(text, body_start(text)).prose
+    return {found[1] for start, end in prose for found in _BLOCK_ID.finditer(text, start, end)}
+
+
+def slug(title: str) -> str:
+    """The anchor that GitHub gives a heading."""
+    return re.sub(r"[^\w\- ]", "", fold(_LINK_DESTINATION.sub("", title))).replace(" ", "-")
+
+
+@lru_cache(maxsize=1)  # A table of contents asks about one note many times.
+def _anchors(text: str) -> tuple[dict[str, list[int]], set[str]]:
+    """The positions of the headings by key, and every slug, HTML id and `^id`."""
+    positions: dict[str, list[int]] = {}
+    names = {fold(name) for name in _HTML_ID.findall(text)} | {f"^{fold(name)}" for name in block_ids(text)}
+    repeats: Counter[str] = Counter()
+    for index, heading in enumerate(scan(text, body_start(text)).headings):
+        positions.setdefault(_heading_key(heading.title), []).append(index)
+        name = slug(heading.title)
+        names.add(f"{name}-{repeats[name]}" if repeats[name] else name)
+        repeats[name] += 1
+    return positions, names
+
+
+def _heading_key(title: str) -> str:
+    return " ".join(_IGNORED_IN_ANCHORS.sub(" ", fold(title)).split())
+
+
+def _title_key(title: str) -> str:
+    return " ".join(fold(title).strip().lstrip("#").split())
+
+
+def _with_ancestors(found: list[Section]) -> list[list[Section]]:
+    paths: list[list[Section]] = []
+    for section in found:
+        ancestors = [other for other in paths[-1] if other.level < section.level] if paths else []
+        paths.append([*ancestors, section])
+    return paths
+
+
+def _matching(paths: list[list[Section]], titles: list[str]) -> list[list[Section]]:
+    *parents, last = map(_title_key, titles)
+    keys = {path[-1].start: _title_key(path[-1].title) for path in paths}
+    matches = []
+    for path in paths:
+        ancestors = (keys[section.start] for section in path[:-1])
+        if keys[path[-1].start] == last and all(parent in ancestors for parent in parents):
+            matches.append(path)
+    # `## Plan` tells itself from `# Plan`, and `API` from `Api`.
+    wanted = titles[-1].strip()
+    exact = [path for path in matches if wanted in (path[-1].title, f"{'#' * path[-1].level} {path[-1].title}")]
+    return exact or matches
+
+
+def _listed(items: list[str]) -> str:
+    more = f" and {len(items) - _MAX_LISTED} more" if len(items) > _MAX_LISTED else ""
+    return ", ".join(items[:_MAX_LISTED]) + more
+
+
+def _trimmed(fragment: str) -> str:
+    """Whole lines with no blank line at either end. The first keeps its indent, which may make it code."""
+    fragment = unix_newlines(fragment)
+    if not fragment.strip():
+        return ""
+    start = fragment.rfind("\n", 0, len(fragment) - len(fragment.lstrip())) + 1
+    return fragment[start : _end_of_content(fragment, len(fragment))].removesuffix("\n") + "\n"
+
+
+def _end_of_content(text: str, end: int) -> int:
+    """Where the blank lines before `end` begin."""
+    last = len(text[:end].rstrip(" \t\r\n"))
+    if last == 0:
+        return 0
+    line_end = re.compile(r"\r\n?|\n").search(text, last, end)
+    return line_end.end() if line_end else end
+
+
+def _continues(last_line: str, block: str) -> bool:
+    """Whether both are items of a list, or rows of a table."""
+    return any(re.match(kind, last_line) and re.match(kind, block) for kind in (r"\s*+(?:[-+*]|\d++[.)]) ", r"\|"))
+
+
+def _set_apart(rest: str, text: str) -> str:
+    """The rest of the note, starting with a blank line."""
+    return match_newlines("\n", text) + rest if rest and not re.match(r"[ \t]*+(?:[\r\n]|\Z)", rest) else rest

@@ -1,0 +1,161 @@
+"""Read YAML 1.2 into JSON-safe values, within limits, remembering where each value is written.
+
+Nodes are built here from the parser's events: PyYAML's own composer recurses in C, and deep nesting kills the process.
+"""
+
+import math
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import yaml
+
+from senses.errors import SensesError
+from senses.notes.text import line_breaks
+
+MAX_CHARACTERS = 256 * 1024
+MAX_DEPTH = 32
+_MAX_EXPANDED = 4 * MAX_CHARACTERS
+
+_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+# The parser follows YAML 1.1, where NEL, LS and PS end a line, and it does not count a BOM in its offsets.
+# Noncharacters stand in for them while it runs.
+_MISREAD = "\x85\u2028\u2029\ufeff"
+_STAND_INS = "\ufdd0\ufdd1\ufdd2\ufdd3"
+_WORDS = {
+    **dict.fromkeys(("", "~", "null", "Null", "NULL")),
+    **dict.fromkeys(("true", "True", "TRUE"), True),
+    **dict.fromkeys(("false", "False", "FALSE"), False),
+}
+# Unlike the core schema, `01234` stays text: it is a postcode or an id, and as a number it would lose its zero.
+_INTEGER = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,99})|0o[0-7]{1,99}|0x[0-9a-fA-F]{1,99}")
+_FLOAT = re.compile(r"[-+]?(?=[0-9]*+[.eE])(?:\.[0-9]++|[0-9]++(?:\.[0-9]*+)?)(?:[eE][-+]?[0-9]++)?")
+_TYPED_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null")}
+
+
+class YamlError(SensesError):
+    def __init__(self, problem: str, line: int = 1) -> None:
+        super().__init__(f"Invalid YAML on line {line}: {problem}.")
+        self.problem = problem
+        self.line = line
+
+
+class Node(NamedTuple):
+    value: Any
+    start: int
+    end: int
+    style: str  # "" (plain), a quote, "|", ">", "flow", "block" or "alias"
+    children: tuple["Node", ...] = ()  # In a mapping, keys and values take turns.
+    size: int = 1  # With aliases expanded, as is the height.
+    height: int = 0
+
+
+def load(source: str) -> Any:
+    return tree(source).value
+
+
+def tree(source: str) -> Node:
+    if len(source) > MAX_CHARACTERS:
+        raise YamlError(f"it is longer than {MAX_CHARACTERS:,} characters")
+    try:
+        return _Composer(source).document()
+    except yaml.MarkedYAMLError as error:
+        # An unclosed quote or bracket is noticed at the end, but the place to look is where it opened.
+        mark = error.problem_mark
+        if error.context_mark and (mark is None or mark.index >= len(source)):
+            mark = error.context_mark
+        raise YamlError(error.problem or "it cannot be parsed", mark.line + 1 if mark else 1) from None
+    except (yaml.YAMLError, UnicodeError):
+        found = re.search("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]", source)
+        line = line_breaks(source, 0, found.start()) + 1 if found else 1
+        raise YamlError("it holds a control character", line) from None
+
+
+def entries(mapping: Node) -> list[tuple[Node, Node]]:
+    """The keys of a mapping with their values; nothing for any other node."""
+    if not isinstance(mapping.value, dict):
+        return []
+    return list(zip(mapping.children[::2], mapping.children[1::2], strict=True))
+
+
+def plain_value(written: str) -> Any:
+    """What an unquoted scalar means."""
+    if written in _WORDS:
+        return _WORDS[written]
+    if written[0] in "0123456789+-.":
+        if _INTEGER.fullmatch(written):
+            return int(written, 0)
+        if _FLOAT.fullmatch(written) and math.isfinite(float(written)):
+            return float(written)
+    return written
+
+
+class _Composer:
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self.disguised = any(character in source for character in _MISREAD)
+        parsed = source.translate(str.maketrans(_MISREAD, _STAND_INS)) if self.disguised else source
+        self.next_event: Callable[[], Any] = _Loader(parsed).get_event
+        self.anchors: dict[str, Node] = {}
+
+    def document(self) -> Node:
+        self.next_event()
+        if isinstance(self.next_event(), yaml.StreamEndEvent):
+            return Node(None, 0, 0, "")
+        root = self.node(self.next_event(), 0)
+        self.next_event()
+        after = self.next_event()
+        if not isinstance(after, yaml.StreamEndEvent):
+            raise self.error("it holds more than one document", after.start_mark.index)
+        return root
+
+    def node(self, event: Any, depth: int, is_key: bool = False) -> Node:
+        start, end = event.start_mark.index, event.end_mark.index
+        if isinstance(event, yaml.ScalarEvent):
+            node = Node(self.scalar(event, is_key), start, end, event.style or "", (), len(event.value) + 1)
+        elif is_key:
+            raise self.error("a key is not text (a template's {{placeholder}} needs quotes)", start)
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self.anchors:
+                raise self.error(f"the alias *{event.anchor} is not defined (text starting with * needs quotes)", start)
+            return self.anchors[event.anchor]._replace(start=start, end=end, style="alias", children=())
+        else:
+            node = self.collection(event, depth + 1)
+        if event.anchor:
+            self.anchors[event.anchor] = node
+        return node
+
+    def scalar(self, event: Any, is_key: bool) -> Any:
+        written = event.value.translate(str.maketrans(_STAND_INS, _MISREAD)) if self.disguised else event.value
+        typed = event.tag in _TYPED_TAGS if event.tag else not event.style
+        return plain_value(written) if typed and not is_key else written
+
+    def collection(self, opening: Any, depth: int) -> Node:
+        start = opening.start_mark.index
+        if depth > MAX_DEPTH:
+            raise self.error(f"it is nested more than {MAX_DEPTH} levels deep", start)
+        is_mapping = isinstance(opening, yaml.MappingStartEvent)
+        children: list[Node] = []
+        size = height = 1
+        while not isinstance(event := self.next_event(), yaml.CollectionEndEvent):
+            child = self.node(event, depth, is_key=is_mapping and len(children) % 2 == 0)
+            children.append(child)
+            size += child.size
+            height = max(height, child.height + 1)
+        if size > _MAX_EXPANDED or height > MAX_DEPTH:
+            raise self.error("its aliases expand too far", start)
+        value = self.mapping(children) if is_mapping else [child.value for child in children]
+        if opening.flow_style:
+            return Node(value, start, event.end_mark.index, "flow", tuple(children), size, height)
+        return Node(value, start, children[-1].end, "block", tuple(children), size, height)
+
+    def mapping(self, children: list[Node]) -> dict[str, Any]:
+        mapping = {}
+        for key, value in zip(children[::2], children[1::2], strict=True):
+            if key.value in mapping:
+                raise self.error(f"the key {key.value!r} appears twice", key.start)
+            mapping[key.value] = value.value
+        return mapping
+
+    def error(self, problem: str, offset: int) -> YamlError:
+        return YamlError(problem, line_breaks(self.source, 0, offset) + 1)

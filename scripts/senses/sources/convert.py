@@ -1,0 +1,106 @@
+"""Text from the kinds of file that a source can be, within stated limits."""
+
+import importlib.util
+import io
+import logging
+import os
+from collections.abc import Callable
+from typing import NamedTuple
+
+from senses.errors import SensesError
+from senses.notes.text import MAX_NOTE_BYTES, decode, one_line
+
+MAX_DOCUMENT_BYTES = 50 << 20
+MAX_UNPACKED_BYTES = 200 << 20
+MAX_PDF_PAGES = 1000
+_IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic", ".avif", ".bmp", ".tif", ".tiff", ".svg")
+
+
+def is_image(path: str) -> bool:
+    return path.lower().endswith(_IMAGES)
+
+
+def is_document(path: str) -> bool:
+    return _converter(path) is not None
+
+
+def check_size(path: str, size: int) -> None:
+    packed = is_image(path) or path.lower().endswith((".pdf", ".docx"))
+    limit = MAX_DOCUMENT_BYTES if packed else MAX_NOTE_BYTES
+    if size > limit:
+        raise SensesError(f"{path} is too big: the limit for its kind is {limit >> 20} MiB. Split it, or leave it out.")
+
+
+def check_installed(path: str) -> None:
+    converter = _converter(path)
+    if converter and not all(importlib.util.find_spec(module) for module in converter.modules):
+        raise SensesError(f"{path} needs the converters. Install senses with the extra: senses-memory[convert].")
+
+
+def to_text(path: str, data: bytes) -> str:
+    if is_image(path):
+        raise SensesError(f"{path} is an image. In a conversation, look at it with the Read tool and describe it.")
+    check_installed(path)
+    converter = _converter(path)
+    try:
+        text = converter.run(data) if converter else decode(data)[0]
+    except Exception as error:  # A damaged document can make its parser raise anything.
+        raise SensesError(f"{path} cannot be read as text: {one_line(str(error), 200).rstrip('.')}.") from error
+    if converter and not text.strip():
+        raise SensesError(f"{path} holds no text. If it is a scan, run it through OCR first.")
+    return text
+
+
+def _pdf(data: bytes) -> str:
+    import pypdf
+
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+    reader = pypdf.PdfReader(io.BytesIO(data))
+    if reader.is_encrypted and not reader.decrypt(""):
+        raise SensesError("it needs a password")
+    if len(reader.pages) > MAX_PDF_PAGES:
+        raise SensesError(f"it has more than {MAX_PDF_PAGES} pages")
+    pages = enumerate((page.extract_text().strip() for page in reader.pages), start=1)
+    return "\n".join(f"## Page {number}\n\n{text}\n" for number, text in pages if text)
+
+
+def _docx(data: bytes) -> str:
+    import zipfile
+
+    import mammoth
+
+    if sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_UNPACKED_BYTES:
+        raise SensesError(f"it unpacks to more than {MAX_UNPACKED_BYTES >> 20} MiB")
+    return _markdown(mammoth.convert_to_html(io.BytesIO(data), convert_image=lambda _: []).value)
+
+
+def _html(data: bytes) -> str:
+    import trafilatura
+
+    page = decode(data)[0]
+    return trafilatura.extract(page, output_format="markdown", favor_recall=True) or _markdown(page)
+
+
+def _markdown(html: str) -> str:
+    from markdownify import markdownify
+
+    # An escaped underscore would hide a token from the secret scan.
+    return str(markdownify(html, heading_style="ATX", escape_underscores=False)).strip() + "\n"
+
+
+class _Converter(NamedTuple):
+    run: Callable[[bytes], str]
+    modules: tuple[str, ...]
+
+
+_HTML = _Converter(_html, ("trafilatura", "markdownify"))
+_CONVERTERS = {
+    ".pdf": _Converter(_pdf, ("pypdf",)),
+    ".docx": _Converter(_docx, ("mammoth", "markdownify")),
+    ".html": _HTML,
+    ".htm": _HTML,
+}
+
+
+def _converter(path: str) -> _Converter | None:
+    return _CONVERTERS.get(os.path.splitext(path)[1].lower())

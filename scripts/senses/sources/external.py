@@ -1,0 +1,115 @@
+"""The one door to source files: nothing outside the vault is listed or read but through here."""
+
+import os
+import stat
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from senses.errors import NotFound, SensesError
+from senses.notes.names import fold
+from senses.sources import ledger, projects
+from senses.store import layout, places
+from senses.store.vault import Vault
+
+
+class Source(NamedTuple):
+    text: str
+    version: str  # Of the file's bytes, before conversion and masking.
+
+
+def listing(vault: Vault, on_error: Callable[[OSError], None] = lambda _: None) -> Iterator[tuple[str, os.stat_result]]:
+    """Every external file that may be read: none if the ledger is invalid."""
+    current = ledger.load()
+    for folder in {folder.path: folder for folder in reversed(current.folders)}.values():
+        yield from ledger.walk(current, folder, vault.root, on_error)
+
+
+def judge(vault: Vault, path: str) -> ledger.Verdict:
+    """The ledger's verdict on the file that `path` really leads to."""
+    if "\0" in path or not os.path.isabs(path):
+        return ledger.Verdict("ledger", "it is not an absolute path")
+    real = os.path.realpath(path)
+    if places.is_inside(fold(real), fold(vault.root)):
+        return ledger.Verdict("ledger", "it is in the vault, which the ledger does not govern")
+    return ledger.judge(ledger.load(), real)
+
+
+def allows(vault: Vault, path: str) -> bool:
+    """The last check before any external text or name is served."""
+    return not judge(vault, path).layer
+
+
+def locate(vault: Vault, written: str) -> str:
+    """The path by which senses knows a source, which need not exist: a vault path, or a real one that may be read."""
+    if "\0" in written:
+        raise SensesError("A path cannot hold a NUL character.")
+    file = vault.file(os.path.expanduser(written))
+    inside = vault.path_of(file)
+    if inside is None:
+        verdict = judge(vault, file)
+        if verdict.layer:
+            raise SensesError(
+                f"{written} is not read: {verdict.reason.rstrip('.')}. Only a person can change the ledger."
+            )
+        return os.path.realpath(file)
+    if vault.is_hidden(inside):
+        raise NotFound(f"There is no file {written}.")
+    return inside
+
+
+def read(vault: Vault, path: str) -> Source:
+    """A source's text, converted if it is a PDF, HTML or docx file, with its secrets masked."""
+    from senses.notes import secrets, text
+    from senses.sources import convert
+
+    data = read_bytes(vault, locate(vault, path))
+    return Source(secrets.mask(convert.to_text(path, data)), text.version(data))
+
+
+def read_bytes(vault: Vault, located: str) -> bytes:
+    """The content at a path that came from `locate` or `listing`."""
+    from senses.sources import convert
+
+    try:
+        # Neither a symlink swapped in since the check, nor a pipe that would block for ever.
+        descriptor = os.open(vault.file(located), os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    except (FileNotFoundError, NotADirectoryError) as error:
+        raise NotFound(f"There is no file {located}. `senses scan` lists the sources.") from error
+    except OSError as error:
+        raise SensesError(f"{located} cannot be read: {error.strerror}.") from error
+    try:
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode):
+            raise SensesError(f"{located} is not a regular file.")
+        convert.check_size(located, status.st_size)
+        with open(descriptor, "rb", closefd=False) as file:
+            return file.read()
+    except OSError as error:
+        raise SensesError(f"{located} cannot be read: {error.strerror}.") from error
+    finally:
+        os.close(descriptor)
+
+
+def project_key_of(vault: Vault, path: str) -> str:
+    """The project of an external file; empty outside git."""
+    root = projects.top_of(os.path.dirname(path))
+    return fold(projects.id_of(root)) if root else ""
+
+
+def is_private(vault: Vault, folder: str) -> bool:
+    """Whether the folder is of a category that is never read. Hooks stay silent there."""
+    return ledger.private_folder(ledger.load(), places.absolute(folder)) is not None
+
+
+def is_shared(vault: Vault, path: str) -> bool:
+    """Whether the path is in the bundle of a listed project: the only place outside the vault that may be written."""
+    if f"/{projects.BUNDLE}/" not in path or not layout.is_note(path) or not allows(vault, path):
+        return False
+    return bool(bundle_of(os.path.realpath(path)))
+
+
+def bundle_of(path: str) -> str:
+    """The shared bundle around a real path. Its index.md is what tells it from any folder of the same name."""
+    root = projects.top_of(os.path.dirname(path))
+    bundle = os.path.join(root, projects.BUNDLE)
+    return bundle if root and places.is_inside(path, bundle) and os.path.isfile(bundle + "/index.md") else ""

@@ -1,0 +1,59 @@
+"""What git knows about a project's files: names, object ids and history, never their text."""
+
+import os
+
+from senses.errors import SensesError
+
+_SECONDS = 20
+
+
+def run(root: str, *arguments: str, stdin: str = "") -> str:
+    import subprocess
+
+    # Inside one of the user's own git hooks, these would point at another repository.
+    environment = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_INDEX_FILE")}
+    command = [
+        "git",
+        "--no-optional-locks",
+        "--literal-pathspecs",
+        "-c",
+        "core.fsmonitor=false",
+        "-C",
+        root,
+        *arguments,
+    ]
+    try:
+        done = subprocess.run(command, input=os.fsencode(stdin), capture_output=True, env=environment, timeout=_SECONDS)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise SensesError(f"git could not be run in {root}: {error}") from error
+    if done.returncode:
+        raise SensesError(f"git {arguments[0]} failed in {root}: {done.stderr.decode(errors='replace').strip()}")
+    return os.fsdecode(done.stdout)
+
+
+def names(root: str, command: str, *arguments: str) -> list[str]:
+    return run(root, command, "-z", *arguments).split("\0")[:-1]
+
+
+def staged_ids(root: str) -> dict[str, str]:
+    """The object id of each tracked file."""
+    rows = (row.partition("\t") for row in names(root, "ls-files", "--stage"))
+    return {path: details.split()[1] for details, _, path in rows}
+
+
+def unstaged(root: str) -> list[str]:
+    """Files that were changed, removed or added since they were last staged, less the ignored ones."""
+    return names(root, "ls-files", "--modified", "--others", "--exclude-standard")
+
+
+def future_ids(root: str, paths: list[str]) -> dict[str, str]:
+    """The object ids that these files will have once they are committed."""
+    if not paths:
+        return {}
+    return dict(zip(paths, run(root, "hash-object", "--stdin-paths", stdin="\n".join(paths)).split(), strict=True))
+
+
+def checkouts(root: str) -> list[tuple[int, str]]:
+    """When this worktree moved to which commit, newest first."""
+    rows = (row.split() for row in run(root, "reflog", "--date=unix", "--format=%gd %H").splitlines())
+    return [(int(selector.partition("{")[2].rstrip("}")), commit) for selector, commit in rows]

@@ -1,0 +1,168 @@
+"""The ledger in force: which files outside the vault may be read, and why not the others."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from senses.errors import SensesError
+from senses.notes.names import fold
+from senses.store import files, patterns, places, snapshot
+from senses.store.patterns import Rules
+
+# Matched against one folded name at a time, which is many times quicker than gitignore patterns.
+_DEPENDENCY_FOLDERS = frozenset(
+    {"node_modules", "bower_components", "vendor", "venv", "site-packages", "__pycache__", "pods", "third_party"}
+)
+_CREDENTIAL_NAME = (
+    r"secret(?!ar)|credential|passw(?:or)?d|passphrase|(?:api|access|private|ssh)[-_ ]?key|id_(?:rsa|ed25519|ecdsa)"
+    r"|(?:recovery|backup)[-_ ]?code|token(?!i[sz])|\.env(?![a-z])|パスワード|認証情報|秘密鍵|暗証番号|トークン|機密"
+)
+
+
+class Folder(NamedTuple):
+    path: str  # Real and absolute.
+    category: str
+    private: bool
+    include: Rules
+    exclude: Rules  # The ledger's own patterns, then this folder's.
+
+
+class Ledger(NamedTuple):
+    folders: Sequence[Folder] = ()
+    extensions: tuple[str, ...] = ()
+    problem: str = ""  # An invalid ledger keeps only the private folders of the last valid one.
+
+
+class Verdict(NamedTuple):
+    layer: str  # What refuses the file; empty if it is read.
+    reason: str
+
+
+def load() -> Ledger:
+    """The ledger, valid or not. One that has a `problem` allows nothing."""
+    path = places.ledger_file()
+    try:
+        stat = os.stat(path)
+    except FileNotFoundError:
+        return Ledger()
+    except OSError as error:
+        return Ledger(problem=f"{path} cannot be read: {error.strerror}.")
+    return _load(path, (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
+
+
+def valid() -> Ledger:
+    ledger = load()
+    if ledger.problem:
+        raise SensesError(ledger.problem)
+    return ledger
+
+
+@lru_cache(maxsize=1)
+def _load(path: str, _stamp: tuple[int, ...]) -> Ledger:
+    parsed = snapshot.cached(path, _parse)
+    folders = [Folder(places.absolute(written), *rest) for written, *rest in parsed["folders"]]
+    return Ledger(folders, tuple(parsed["extensions"]), parsed.get("problem", ""))
+
+
+def _parse() -> dict[str, Any]:
+    from senses.sources import ledger_file
+
+    last_valid = os.path.join(places.state_home(), "private-folders.json")
+    try:
+        parsed = ledger_file.parse(ledger_file.read()[0])
+    except SensesError as error:
+        return {"folders": files.read_json(last_valid).get("folders", []), "extensions": [], "problem": str(error)}
+    files.write_json(last_valid, {"folders": [folder for folder in parsed["folders"] if folder.private]})
+    return parsed
+
+
+def private_folder(ledger: Ledger, path: str) -> Folder | None:
+    """Letter case is ignored here, since some file systems reach one folder by many spellings."""
+    return next(
+        (each for each in ledger.folders if each.private and places.is_inside(fold(path), fold(each.path))), None
+    )
+
+
+def folder_for(ledger: Ledger, path: str) -> Folder | None:
+    """The innermost listed folder around a real path, whose patterns are the ones that apply."""
+    around = [folder for folder in ledger.folders if places.is_inside(path, folder.path)]
+    return max(around, key=lambda folder: len(folder.path), default=None)
+
+
+def judge(ledger: Ledger, path: str) -> Verdict:
+    """Whether the file at a real path may be read. Only its name is looked at."""
+    if ledger.problem:
+        return Verdict("ledger", ledger.problem)
+    if private := private_folder(ledger, path):
+        return Verdict("category", f"it is in a folder of the category {private.category!r}, which is never read")
+    folder = folder_for(ledger, path)
+    if folder is None or folder.path == path:
+        return Verdict("ledger", "it is in no folder that the ledger lists")
+    relative = path[len(folder.path) :].lstrip("/")
+    parts = relative.split("/")
+    parents = ["/".join(parts[:depth]) + "/" for depth in range(1, len(parts))]
+    for step in (*parents, relative):
+        if reason := _exclusion(folder, step):
+            return Verdict("path", f"{step} {reason}")
+    if not path.lower().endswith(ledger.extensions):
+        return Verdict("extension", f"only these extensions are read: {', '.join(ledger.extensions)}")
+    return Verdict("", f"it is in {places.shortened(folder.path)}, of the category {folder.category!r}")
+
+
+def walk(
+    ledger: Ledger, folder: Folder, vault_root: str, on_error: Callable[[OSError], None]
+) -> Iterator[tuple[str, os.stat_result]]:
+    """The files that `judge` allows on behalf of one folder. No symlink is followed, so none can loop or lead out."""
+    if private_folder(ledger, folder.path) or places.is_inside(folder.path, vault_root):
+        return
+    top = folder.path.rstrip("/") + "/"
+    not_ours = {vault_root, *(other.path for other in ledger.folders)}
+    waiting = [""]
+    while waiting:
+        prefix = waiting.pop()
+        try:
+            entries = list(os.scandir(top + prefix))
+        except OSError as error:
+            on_error(error)
+            continue
+        plain = not (folder.include or folder.exclude or _any_suspect(entries))
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                inner = f"{prefix}{entry.name}/"
+                if not (entry.path in not_ours or _exclusion(folder, inner) or private_folder(ledger, entry.path)):
+                    waiting.append(inner)
+            elif entry.name.lower().endswith(ledger.extensions) and entry.is_file(follow_symlinks=False):
+                try:
+                    if plain or not judge(ledger, entry.path).layer:
+                        yield entry.path, entry.stat(follow_symlinks=False)
+                except OSError as error:
+                    on_error(error)
+
+
+def _any_suspect(entries: Sequence[os.DirEntry[str]]) -> bool:
+    """One look at all the names of a folder spares most folders a look at each."""
+    names = "/" + "/".join([entry.name for entry in entries])
+    return "/." in names or not names.isprintable() or bool(re.search(_CREDENTIAL_NAME, fold(names)))
+
+
+def _exclusion(folder: Folder, relative: str) -> str:
+    """Why the last step of a path is left out, if it is. A folder's path ends with a slash."""
+    name = fold(relative.rstrip("/").rpartition("/")[2])
+    is_folder = relative.endswith("/")
+    if re.search("[\x00-\x1f\ud800-\udfff]", name):
+        return "has a name with control characters, or one that is not UTF-8"
+    if patterns.matches(folder.exclude, relative):
+        return "matches an `exclude` pattern"
+    if folder.include and not is_folder and not patterns.matches(folder.include, relative):
+        return "matches no `include` pattern"
+    reason = ""
+    if name.startswith("."):
+        reason = "is hidden: its name starts with a dot"
+    elif is_folder and name in _DEPENDENCY_FOLDERS:
+        reason = "is a folder of dependencies"
+    elif re.search(_CREDENTIAL_NAME, name):
+        reason = "has a name that suggests credentials"
+    # A `!pattern` lifts a built-in exclusion, just as it would lift an earlier pattern.
+    return reason if reason and patterns.matches([("", True), *folder.exclude], relative) else ""

@@ -141,17 +141,22 @@ def walk(
                     on_error(error)
 
 
+def is_nameable(path: str) -> bool:
+    """A name in a legacy encoding cannot be stored, and one with control characters cannot be shown."""
+    return path.isprintable() or not re.search("[\x00-\x1f\ud800-\udfff]", path)
+
+
 def _any_suspect(entries: Sequence[os.DirEntry[str]]) -> bool:
     """One look at all the names of a folder spares most folders a look at each."""
     names = "/" + "/".join([entry.name for entry in entries])
-    return "/." in names or not names.isprintable() or bool(re.search(_CREDENTIAL_NAME, fold(names)))
+    return "/." in names or not is_nameable(names) or bool(re.search(_CREDENTIAL_NAME, fold(names)))
 
 
 def _exclusion(folder: Folder, relative: str) -> str:
     """Why the last step of a path is left out, if it is. A folder's path ends with a slash."""
     name = fold(relative.rstrip("/").rpartition("/")[2])
     is_folder = relative.endswith("/")
-    if re.search("[\x00-\x1f\ud800-\udfff]", name):
+    if not is_nameable(name):
         return "has a name with control characters, or one that is not UTF-8"
     if patterns.matches(folder.exclude, relative):
         return "matches an `exclude` pattern"

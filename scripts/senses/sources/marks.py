@@ -1,0 +1,120 @@
+"""Which version of each source has been ingested.
+
+Marks of the vault's own sources are a table in the vault for each device, so that devices agree and a lost state
+folder loses nothing. Those of external files stay on this machine, like the ledger and the names that it allows.
+"""
+
+import os
+import time
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from senses.errors import SensesError
+from senses.notes import okf
+from senses.notes.inline import escape, unescape
+from senses.store import files, layout, tables
+from senses.store.device import device_id
+from senses.store.vault import Vault
+
+FORMAT = 1
+GONE = "gone"  # The version of a source whose removal has been dealt with.
+_COLUMNS = ("source", "version", "when", "cited by", "skipped")
+_READING_SECONDS = 86400
+
+
+class Mark(NamedTuple):
+    version: str
+    at: float
+    notes: list[str]
+    skipped: str
+
+
+def load(vault: Vault) -> dict[str, Mark]:
+    """The latest mark of each source, on any device."""
+    latest = _external(vault)
+    for table in tables.names(vault, "ingested"):
+        for path, mark in _table(vault, table).items():
+            if path not in latest or mark.at > latest[path].at:
+                latest[path] = mark
+    return latest
+
+
+def stored_in(vault: Vault) -> list[str]:
+    """The files that hold marks."""
+    places = [_external_file(vault), *map(vault.file, tables.names(vault, "ingested"))]
+    return [place for place in places if os.path.exists(place)]
+
+
+def has_external(vault: Vault) -> bool:
+    return os.path.exists(_external_file(vault))
+
+
+def save(vault: Vault, new: Mapping[str, Mark]) -> None:
+    """The caller holds the lock."""
+    known = load(vault)
+    # Later than the mark that it replaces, even if another device's clock runs ahead.
+    new = {
+        path: mark._replace(at=max(mark.at, known[path].at + 1)) if path in known else mark
+        for path, mark in new.items()
+    }
+    if inside := {path: mark for path, mark in new.items() if not layout.is_external(path)}:
+        table = f"log/ingested-{device_id()}.md"
+        rows = [_cells(path, mark) for path, mark in sorted({**_table(vault, table), **inside}.items())]
+        tables.write(vault, table, {}, _COLUMNS, rows)
+    outside = {path: mark for path, mark in new.items() if layout.is_external(path)}
+    _save_external(vault, {**_external(vault), **outside})
+    _keep_readings(vault, lambda path: path not in new)
+
+
+def keep_external(vault: Vault, keep: Callable[[str], bool]) -> None:
+    """Forget the other external files, names and all. The caller holds the lock."""
+    _save_external(vault, {path: mark for path, mark in _external(vault).items() if keep(path)})
+    _keep_readings(vault, lambda path: not layout.is_external(path) or keep(path))
+
+
+def note_reading(vault: Vault, path: str, version: str) -> None:
+    """Remember which version a reader was shown: that is the one to cite and to mark."""
+    files.append_json(_readings_file(vault), {"v": FORMAT, "at": time.time(), "path": path, "version": version})
+
+
+def readings(vault: Vault) -> dict[str, str]:
+    """The version at which each source was last read, lately."""
+    since = time.time() - _READING_SECONDS
+    return {row["path"]: row["version"] for row in files.read_json_lines(_readings_file(vault)) if row["at"] > since}
+
+
+def _keep_readings(vault: Vault, keep: Callable[[str], bool]) -> None:
+    since = time.time() - _READING_SECONDS
+    files.filter_json_lines(_readings_file(vault), lambda row: row["at"] > since and keep(row["path"]))
+
+
+def _readings_file(vault: Vault) -> str:
+    return vault.state_file("source-readings.jsonl")
+
+
+def _external_file(vault: Vault) -> str:
+    return vault.state_file("ingested.json")
+
+
+def _external(vault: Vault) -> dict[str, Mark]:
+    stored = files.read_json(_external_file(vault))
+    if stored.get("format", FORMAT) != FORMAT:
+        raise SensesError(f"{_external_file(vault)} was written by a newer senses. Upgrade senses.")
+    return {path: Mark(*mark) for path, mark in stored.get("marks", {}).items()}
+
+
+def _save_external(vault: Vault, marks: Mapping[str, Mark]) -> None:
+    files.write_json(_external_file(vault), {"format": FORMAT, "marks": marks})
+
+
+def _table(vault: Vault, table: str) -> dict[str, Mark]:
+    marks = {}
+    for path, version, at, cited_by, skipped in tables.read(vault, table, _COLUMNS).rows:
+        notes = [unescape(note) for note in cited_by.split("<br>") if note]
+        marks[unescape(path)] = Mark(version, okf.parse_time(at) or 0, notes, unescape(skipped))
+    return marks
+
+
+def _cells(path: str, mark: Mark) -> list[str]:
+    notes = "<br>".join(escape(note) for note in mark.notes if not layout.is_external(note))
+    return [escape(path), mark.version, okf.timestamp(mark.at), notes, escape(mark.skipped)]

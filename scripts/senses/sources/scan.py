@@ -1,0 +1,175 @@
+"""Which sources are new, changed, moved or removed: told by size and times, then, where those differ, by hash."""
+
+import os
+import stat
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from senses import __version__
+from senses.errors import SensesError
+from senses.notes.names import fold, icloud_stub_of, is_conflict_copy
+from senses.notes.text import version
+from senses.sources import convert, external, ledger, marks
+from senses.store import files, layout
+from senses.store.vault import Vault
+
+
+class Difference(NamedTuple):
+    """How a source differs from its mark."""
+
+    path: str
+    state: str  # new, changed, moved or removed
+    version: str
+    was: str = ""  # Where a moved source was.
+    problem: str = ""
+
+
+class Scan(NamedTuple):
+    differences: list[Difference]
+    files: int
+    hashed: int
+
+
+class _Seen(NamedTuple):
+    stamp: int  # Zero if the file could not be read, so that it is tried again.
+    version: str
+    problem: str
+
+
+def scan(vault: Vault, *, remember: bool = True) -> Scan:
+    """Compare every source with its mark. An invalid ledger or a folder that cannot be listed stops it all."""
+    current = ledger.valid()
+    found = dict(_inbox_listing(vault))
+    found.update(external.listing(vault, _stop))
+    stamps = [_stamp(status) for status in found.values()]
+    # When nothing at all has changed, the last answer stands and the tables of hashes and marks stay unread.
+    marks_stamps = [_stamp(os.stat(file)) for file in marks.stored_in(vault)]
+    setting = repr((__version__, current, vault.settings, marks_stamps, hash(tuple(stamps))))
+    fingerprint = version(os.fsencode("\0".join([setting, *found])))
+    last = _stored(vault, "scan.json")
+    if last.get("fingerprint") == fingerprint:
+        return Scan([Difference(*row) for row in last["differences"]], len(found), 0)
+
+    cached = _stored(vault, "scan-hashes.json").get("seen", {})
+    seen, hashed = {}, 0
+    for (path, status), stamp in zip(found.items(), stamps, strict=True):
+        if path in cached and cached[path][0] == stamp:
+            seen[path] = _Seen(*cached[path])
+        else:
+            seen[path] = _look_at(vault, path, status)
+            hashed += 1
+    differences = _compare(vault, seen)
+    _store(vault, "scan-hashes.json", seen=seen)
+    if remember:
+        settled = all(each.stamp for each in seen.values())
+        _store(vault, "scan.json", fingerprint=fingerprint if settled else "", differences=differences)
+    return Scan(differences, len(found), hashed)
+
+
+def last_reported(vault: Vault) -> dict[str, str]:
+    """The version of each source that the last scan reported."""
+    return {path: reported for path, _, reported, *_ in _stored(vault, "scan.json").get("differences", ())}
+
+
+def forget(vault: Vault) -> None:
+    """Drop the last answer, and the hashes of files that may no longer be read."""
+    files.remove(vault.state_file("scan.json"))
+    seen = _stored(vault, "scan-hashes.json").get("seen", {})
+    _store(vault, "scan-hashes.json", seen={path: each for path, each in seen.items() if is_source(vault, path)})
+
+
+def is_source(vault: Vault, path: str) -> bool:
+    """Whether a scan would find a file at this path."""
+    if layout.is_external(path):
+        return not ledger.judge(ledger.load(), path).layer
+    in_inbox = any(fold(path).startswith(fold(inbox) + "/") for inbox in _inboxes(vault))
+    return in_inbox and not vault.is_hidden(path) and not is_conflict_copy(path)
+
+
+def _inboxes(vault: Vault) -> list[str]:
+    """raw/ and Web Clipper's folder, in whatever letter case the vault has them."""
+    clippings = vault.path_of(os.path.expanduser(vault.settings.clippings)) or "."
+    wanted = {"raw"} if clippings == "." or clippings.partition("/")[0] in layout.KEPT_FOLDERS else {"raw", clippings}
+    return sorted(wanted)
+
+
+def _inbox_listing(vault: Vault) -> Iterator[tuple[str, os.stat_result]]:
+    inboxes = [fold(inbox) + "/" for inbox in _inboxes(vault)]
+
+    def is_on_the_way(folder: str) -> bool:
+        near = any(inbox.startswith(fold(folder)) or fold(folder).startswith(inbox) for inbox in inboxes)
+        return near and not vault.is_hidden(folder)
+
+    for place, folders, names in os.walk(vault.root, onerror=_stop):
+        prefix = "" if place == vault.root else os.path.relpath(place, vault.root) + "/"
+        folders[:] = [name for name in folders if is_on_the_way(f"{prefix}{name}/")]
+        for name in names if fold(prefix).startswith(tuple(inboxes)) else ():
+            path = icloud_stub_of(prefix + name) or prefix + name
+            if not (vault.is_hidden(path) or is_conflict_copy(path)) and ledger.is_nameable(path):
+                try:
+                    yield path, os.lstat(os.path.join(place, name))
+                except OSError as error:
+                    _stop(error)
+
+
+def _stop(error: OSError) -> None:
+    listed = (folder.path for folder in ledger.load().folders)
+    if isinstance(error, FileNotFoundError) and os.path.normpath(error.filename) not in listed:
+        return  # Removed while the scan ran.
+    raise SensesError(
+        f"{error.filename} cannot be scanned: {error.strerror}. Nothing was marked. "
+        "Mend that, or take it out of the ledger (`senses ledger remove DIR`)."
+    ) from error
+
+
+def _stamp(status: os.stat_result) -> int:
+    # The inode's change time also moves when a tool puts the modification time back.
+    return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+def _look_at(vault: Vault, path: str, status: os.stat_result) -> _Seen:
+    try:
+        convert.check_size(path, status.st_size)
+        if not stat.S_ISREG(status.st_mode):
+            raise SensesError(f"{path} is a symlink or a special file, which senses never opens.")
+    except SensesError as error:
+        return _Seen(_stamp(status), f"unread-{status.st_size}", str(error))
+    try:
+        data = external.read_bytes(vault, path)
+    except SensesError as error:
+        return _Seen(0, "", str(error))
+    try:
+        is_text = not (convert.is_image(path) or convert.is_document(path))
+        is_generated = is_text and layout.is_generated(convert.to_text(path, data))
+    except SensesError as error:
+        return _Seen(_stamp(status), version(data), str(error))
+    return _Seen(_stamp(status), marks.GONE if is_generated else version(data), "")
+
+
+def _compare(vault: Vault, seen: Mapping[str, _Seen]) -> list[Difference]:
+    marked = {path: mark.version for path, mark in marks.load(vault).items() if mark.version != marks.GONE}
+    vanished = defaultdict(list)
+    for path in sorted(marked.keys() - seen.keys()):
+        if is_source(vault, path):
+            vanished[marked[path]].append(path)
+    differences = []
+    for path, (_, current, problem) in seen.items():
+        if current in (marks.GONE, marked.get(path)):
+            continue
+        if path not in marked and not problem and vanished.get(current):
+            differences.append(Difference(path, "moved", current, was=vanished[current].pop()))
+        else:
+            differences.append(Difference(path, "changed" if path in marked else "new", current, problem=problem))
+    differences += [Difference(path, "removed", marks.GONE) for paths in vanished.values() for path in paths]
+    # What the person put in the vault comes before the backlog of a listed folder.
+    return sorted(differences, key=lambda each: (layout.is_external(each.path), each.path))
+
+
+def _stored(vault: Vault, name: str) -> dict[str, Any]:
+    stored = files.read_json(vault.state_file(name))
+    return stored if stored.get("senses") == __version__ else {}
+
+
+def _store(vault: Vault, name: str, **values: Any) -> None:
+    files.write_json(vault.state_file(name), {"senses": __version__, **values})

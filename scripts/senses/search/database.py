@@ -1,0 +1,122 @@
+"""The index file: disposable, so one that is damaged or of another version is thrown away."""
+
+import os
+import sqlite3
+
+from senses.errors import SensesError
+from senses.store import files
+from senses.store.vault import Vault
+
+# Raise it whenever the schema or the terms made from a text change.
+FORMAT = 1
+# A long note is indexed in parts. A part's row id is its note's id, shifted by this many bits, plus its number.
+PART_BITS = 12
+# The key in `terms` whose count is that of all parts.
+ALL_PARTS = ""
+
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
+CREATE TABLE files (id INTEGER PRIMARY KEY, path TEXT UNIQUE, key TEXT, stamp INTEGER, version TEXT);
+CREATE INDEX files_by_key ON files (key);
+CREATE TABLE notes (
+    id INTEGER PRIMARY KEY, path TEXT UNIQUE, project TEXT, folder TEXT, kind TEXT, listed INTEGER, current INTEGER,
+    covering INTEGER, pinned INTEGER, importance REAL, changed REAL,
+    title TEXT, description TEXT, type TEXT, version TEXT, lines INTEGER, mtime REAL, problem TEXT, meta TEXT
+);
+CREATE INDEX notes_in_order ON notes (pinned, importance, changed, project, kind, listed, path);
+CREATE INDEX notes_by_project ON notes (project, folder, listed);
+CREATE INDEX notes_covering ON notes (project) WHERE covering;
+CREATE TABLE handles (id INTEGER, kind TEXT, key TEXT, value TEXT, PRIMARY KEY (id, kind, key, value))
+    WITHOUT ROWID;
+CREATE INDEX handles_by_key ON handles (kind, key);
+CREATE TABLE links (id INTEGER, place INTEGER, key TEXT, kind TEXT, target TEXT, PRIMARY KEY (id, place))
+    WITHOUT ROWID;
+CREATE INDEX links_by_key ON links (key);
+CREATE TABLE terms (term TEXT PRIMARY KEY, parts INTEGER) WITHOUT ROWID;
+CREATE TABLE vectors (part INTEGER PRIMARY KEY, model TEXT, data BLOB);
+CREATE VIRTUAL TABLE parts USING fts5 (names, about, body, passages UNINDEXED, tokenize = 'ascii');
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+def location(vault: Vault) -> str:
+    return vault.state_file("index.sqlite")
+
+
+def connect(vault: Vault, *, wait: float = 10.0) -> sqlite3.Connection:
+    """The index, empty if there was no usable one. Readers never wait for a writer."""
+    try:
+        try:
+            return _open(vault, wait)
+        except sqlite3.Error as error:
+            if not is_damage(error):
+                raise
+        discard(vault)
+        return _open(vault, wait)
+    except (sqlite3.Error, OSError) as error:
+        raise SensesError(f"The index {location(vault)} cannot be opened: {error}. Run `senses doctor`.") from error
+
+
+def discard(vault: Vault) -> None:
+    for ending in ("-wal", "-shm", ""):
+        files.remove(location(vault) + ending)
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    """Whether the cure is to discard the index and build it again."""
+    signs = ("no such table", "no such column", "vtable constructor", "invalid fts5 file", "decode to UTF-8", "format")
+    return _code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or any(sign in str(error) for sign in signs)
+
+
+def is_busy(error: sqlite3.Error) -> bool:
+    return _code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
+
+
+def scrub(db: sqlite3.Connection) -> None:
+    """Leave no removed text in the file, in the search segments or in the write-ahead log."""
+    db.execute("INSERT INTO parts (parts) VALUES ('optimize')")
+    db.execute("VACUUM")
+    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def part_range(note: int) -> tuple[int, int]:
+    """The first and the last row id that the note's parts can have."""
+    return note << PART_BITS, ((note + 1) << PART_BITS) - 1
+
+
+def _open(vault: Vault, wait: float) -> sqlite3.Connection:
+    path = location(vault)
+    if not os.path.exists(path):
+        _create(path)
+    db = sqlite3.connect(path, timeout=wait, isolation_level=None, check_same_thread=False)
+    try:
+        if db.execute("PRAGMA user_version").fetchone()[0] != FORMAT:
+            raise sqlite3.DatabaseError("another format")
+        db.execute("PRAGMA synchronous = NORMAL")
+    except sqlite3.Error:
+        db.close()
+        raise
+    return db
+
+
+def _create(path: str) -> None:
+    """Made aside and linked into place, as SQLite does not wait its turn when two processes switch a file to WAL."""
+    draft = f"{path}.{os.urandom(4).hex()}"
+    files.write_new(draft, b"", 0o600)
+    try:
+        db = sqlite3.connect(draft, isolation_level=None)
+        try:
+            db.executescript(f"PRAGMA synchronous = OFF; {_SCHEMA} PRAGMA journal_mode = WAL;")
+        finally:
+            db.close()
+        os.link(draft, path)
+    except FileExistsError:
+        pass
+    finally:
+        files.remove(draft)
+
+
+def _code(error: sqlite3.Error) -> int:
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF

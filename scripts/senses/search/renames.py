@@ -1,0 +1,33 @@
+"""Telling a note renamed outside senses from one deleted and another created, so that it keeps its counts."""
+
+import sqlite3
+from collections import defaultdict
+
+from senses.notes.resolve import name_key
+from senses.search import documents
+from senses.store import layout, usage
+from senses.store.vault import Vault
+
+
+def follow(vault: Vault, db: sqlite3.Connection, gone: list[str], added: list[str]) -> None:
+    """Pair by content; then by name, since an editor rewrites the relative links of a note that it moves."""
+    stored = (db.execute("SELECT path, version FROM notes WHERE path = ?", (path,)).fetchone() for path in gone)
+    old = {row[0]: row[1] for row in stored if row and not layout.is_external(row[0])}
+    if not old:
+        return
+    new = {path: documents.load(vault, path).version for path in added if layout.is_note(path) and path[0] != "/"}
+    moves = _pairs(old, new)
+    arrived = set(moves.values())
+    left = {path: name_key(path) for path in old if path not in moves}
+    moves |= _pairs(left, {path: name_key(path) for path in new if path not in arrived})
+    for before, after in moves.items():
+        usage.follow_rename(vault, before, after)
+
+
+def _pairs(old: dict[str, str], new: dict[str, str]) -> dict[str, str]:
+    """Old path to new path, wherever exactly one of each bears the same mark."""
+    sides: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+    for side, marks in enumerate((old, new)):
+        for path, mark in marks.items():
+            sides[mark][side].append(path)
+    return {before[0]: after[0] for mark, (before, after) in sides.items() if mark and len(before) == len(after) == 1}

@@ -1,0 +1,123 @@
+"""Text to index terms: stemmed words, and character pairs for scripts that are written without spaces."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from operator import add
+from typing import Any
+
+HAN, HIRAGANA, KATAKANA, UNSPACED, WORD = "khtuw"
+_SCRIPTS = (
+    (0x0E00, 0x0EFF, UNSPACED),  # Thai, Lao
+    (0x3005, 0x3007, HAN),
+    (0x3041, 0x309F, HIRAGANA),
+    (0x30A1, 0x30FF, KATAKANA),
+    (0x3400, 0x9FFF, HAN),
+    (0xAC00, 0xD7AF, UNSPACED),  # Hangul joins its particles to the word.
+    (0xF900, 0xFAFF, HAN),
+    (0x20000, 0x3FFFF, HAN),
+)
+_LONGEST_WORD = 40
+_MEMO_SIZE = 100_000
+_VOWELS = frozenset("aeiouy")
+# (suffix, replacement, the fewest letters that must come before it); of each group the first that fits is applied.
+_PLURALS = (("ies", "y", 2), ("ss", "ss", 0), ("us", "us", 0), ("sis", "sis", 0), ("s", "", 3))
+_TENSES = (("ied", "y", 2), ("eed", "eed", 0), ("ed", "", 3), ("ing", "", 3), ("ly", "", 5))
+_DERIVATIONS = (
+    *(("ization", "iz", 3), ("isation", "iz", 3), ("ification", "ify", 3), ("ation", "", 5), ("ate", "", 5)),
+    *(("at", "", 5), ("tion", "t", 4), ("ssion", "ss", 4), ("ment", "", 5), ("er", "", 5), ("e", "", 3)),
+)
+
+
+class _Memo(dict[Any, str]):
+    """A cache that `map` and `str.translate` can consult without running any Python."""
+
+    def __init__(self, compute: Callable[[Any], str]) -> None:
+        self.compute = compute
+
+    def __missing__(self, key: Any) -> str:
+        if len(self) > _MEMO_SIZE:
+            self.clear()
+        value = self[key] = self.compute(key)
+        return value
+
+
+def index_terms(text: str) -> str:
+    """Every term by which the text can be found, in order, separated by spaces."""
+    if text.isascii():
+        return " ".join(map(_WORD_TERMS.__getitem__, text.translate(_WORDS_ONLY).split()))
+    terms = []
+    for run, scripts in runs(text):
+        if scripts[0] == WORD:
+            terms.append(_WORD_TERMS[run])
+        else:
+            terms += pairs(run)
+            if len(run) > 1:
+                terms += run.translate(_HAN_ONLY)
+    return " ".join(terms)
+
+
+def sequence(text: str) -> list[str]:
+    """The terms that spell the text, without the extra ones that `index_terms` adds. For matching phrases."""
+    terms = []
+    for run, scripts in runs(text):
+        terms += [stem(run)] if scripts[0] == WORD else pairs(run)
+    return terms
+
+
+def runs(text: str) -> Iterator[tuple[str, str]]:
+    """Each word or stretch of unspaced text, with the script of each of its characters."""
+    text = unicodedata.normalize("NFKC", text)
+    # A pattern that named the scripts' ranges itself would take milliseconds to compile, in every hook.
+    for found in re.finditer("w+|[khtu]+", text.translate(_SCRIPT_OF)):
+        yield text[found.start() : found.end()], found[0]
+
+
+def pairs(run: str) -> list[str]:
+    return list(map(add, run, run[1:])) or [run]
+
+
+def stem(word: str) -> str:
+    return _STEMS[word]
+
+
+def inner_words(word: str) -> list[str]:
+    """The stems inside a name like `parseHTTPHeader`; none for an ordinary word."""
+    if word[1:].islower() or word.isupper() or not word.isalpha() or len(word) > _LONGEST_WORD:
+        return []
+    inner = re.findall("[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])", word)
+    return [stem(part) for part in inner] if len(inner) > 1 and word.isascii() else []
+
+
+def _stem(word: str) -> str:
+    """Gentler than Porter's: a stem stays a word, or nearly, so that it can be looked up in the word lists."""
+    word = word[:_LONGEST_WORD].casefold()
+    if not word.isascii():
+        word = "".join(c for c in unicodedata.normalize("NFD", word) if not "\u0300" <= c <= "\u036f") or word
+    singular = _strip(word, _PLURALS)
+    plain = _strip(singular, _TENSES)
+    if plain != singular and len(plain) > 3 and plain[-1] == plain[-2] and plain[-1] not in "lsfz":
+        plain = plain[:-1]
+    return _strip(plain, _DERIVATIONS)
+
+
+def _strip(word: str, rules: tuple[tuple[str, str, int], ...]) -> str:
+    for suffix, replacement, shortest in rules:
+        if word.endswith(suffix):
+            root = word[: -len(suffix)]
+            if len(root) >= shortest and (suffix == "s" or not _VOWELS.isdisjoint(root)):
+                return root + replacement
+    return word
+
+
+def _script(code: int) -> str:
+    if unicodedata.category(chr(code))[0] not in "LNM" or 0xFE00 <= code <= 0xFE0F:  # These only style an emoji.
+        return " "
+    return next((script for first, last, script in _SCRIPTS if first <= code <= last), WORD)
+
+
+_STEMS = _Memo(_stem)
+_WORD_TERMS = _Memo(lambda word: " ".join([_stem(word), *inner_words(word)]))
+_SCRIPT_OF = _Memo(_script)
+_WORDS_ONLY = _Memo(lambda code: chr(code) if _SCRIPT_OF[code] == WORD else " ")
+_HAN_ONLY = _Memo(lambda code: chr(code) if _SCRIPT_OF[code] == HAN else "")

@@ -8,7 +8,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from senses.notes.inline import DESTINATION, HTML_TAG, TITLE
+from senses.notes.spans import DESTINATION, HTML_TAG, TITLE
 
 MAX_NESTING = 20  # Deeper markers are text, which bounds the work on each line.
 

@@ -65,9 +65,11 @@ def parse(text: str) -> Parsed:
 
 def compose(meta: Mapping[str, Any], body: str) -> str:
     """A new note whose body is exactly `body`. Keys keep their order, and those set to None are left out."""
-    import frontmatter  # Only writers pay for loading it.
+    # Only writers pay for loading these.
+    import frontmatter
+    from frontmatter.default_handlers import YAMLHandler
 
-    class Handler(frontmatter.YAMLHandler):
+    class Handler(YAMLHandler):
         def format(self, post: frontmatter.Post, **kwargs: object) -> str:
             # The stock format strips the body, which turns leading indented code into prose.
             return "\n".join(["---", *block_lines(post.metadata), "---", post.content])

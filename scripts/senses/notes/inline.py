@@ -1,113 +1,27 @@
-"""Scan one run of prose for links and code spans, stepping over math, escapes and HTML, in linear time."""
+"""Put any text inside a line of Markdown, a link's label or a table's cell, and get it back. Light."""
 
 import re
-from collections import deque
-from typing import Literal, NamedTuple
 
-# Each pattern is possessive and stops at the next character that could start it again, so none is quadratic.
-_BARE = r"[^\x00-\x20\x7f()\\]++|\\[^\x00-\x20]"
-_BALANCED = rf"(?:{_BARE}|\((?:{_BARE}|\((?:{_BARE}|\((?:{_BARE})*+\))*+\))*+\))*+"
-DESTINATION = rf"(<(?:[^<>\\\r\n]|\\.)*+>|(?!<){_BALANCED})"
-TITLE = r"""(?:"(?:[^"\\]|\\[\s\S])*+"|'(?:[^'\\]|\\[\s\S])*+'|\((?:[^()\\]|\\[\s\S])*+\))"""
-_ATTRIBUTE = r"""\s++[A-Za-z_:][A-Za-z0-9_.:-]*+(?:\s*+=\s*+(?:[^\s"'=<>`]++|'[^'<]*+'|"[^"<]*+"))?+"""
-HTML_TAG = rf"<(?:[A-Za-z][A-Za-z0-9-]*+(?:{_ATTRIBUTE})*+\s*+/?|/[A-Za-z][A-Za-z0-9-]*+\s*+)>"
+ENTITY_START = r"&(?=#?[A-Za-z0-9]{1,32};)"
 
-_TOKEN = re.compile(r"\\[!-/:-@\[-`{-~]|``*|\$\$?|<|!\[|\[|\]")
-_BACKTICKS = re.compile(r"`+")
-_TAIL = re.compile(rf"\([ \t\r\n]*+{DESTINATION}(?:[ \t\r\n]++{TITLE})?[ \t\r\n]*+\)")
-# `[[1]](https://...)` is a citation, whereas `[[Plan]](old)` is a wikilink and a remark.
-_WIKILINK = re.compile(r"!?\[\[([^\[\]|\r\n]++)(?:\|((?:[^\[\]\r\n]|\[[^\[\]\r\n]*+\])*+))?\]\](?!\(https?:)")
-_TAG_OR_AUTOLINK = re.compile(rf"{HTML_TAG}|<[A-Za-z][A-Za-z0-9+.-]{{1,31}}:[^<>\x00-\x20]*+>")
-# Pandoc's rule, which leaves "$5 and $6" alone: no space inside either dollar sign, and no digit after the last.
-_MATH = re.compile(r"\$(?!\s)(?:[^$`\\\r\n]|\\.)++(?<!\s)\$(?![0-9])")
-_URL = re.compile(r"<?(?:[A-Za-z][A-Za-z0-9+.-]*+:|//|www\.)")
-_MAX_OPEN_BRACKETS = 32
+_SYNTAX = rf"[\\\[\]`*<>$|~^]|(?<![^\W_])_|_(?![^\W_])|(?<!\S)#|%(?=%)|=(?==)|{ENTITY_START}"
+_UNWRITABLE = "[\x00-\x1f\x7f-\x9f\u2028\u2029]|\\A\\s|\\s\\Z"
+_ESCAPED = r"\\([!-/:-@\[-`{-~])|&#([0-9]{1,4}|12288);|&#?[A-Za-z0-9]{1,32};"
 
 
-class Span(NamedTuple):
-    kind: Literal["code", "wiki", "markdown"]
-    start: int
-    end: int
-    inner_start: int  # Of the code, or of the link's target with its anchor and any angle brackets.
-    inner_end: int
-    label: str = ""
+def escape(text: str) -> str:
+    """Text that Markdown shows as it is, on one line. `unescape` gives back exactly what went in."""
+    return re.sub(_UNWRITABLE, lambda found: f"&#{ord(found[0])};", re.sub(_SYNTAX, r"\\\g<0>", text))
 
 
-def spans(text: str, start: int, end: int) -> list[Span]:
-    """The links and code spans between two offsets, in the order in which they end."""
-    return _Scanner(text, start, end).run() if text.find("]", start, end) >= 0 else []
+def unescape(written: str) -> str:
+    """Undo backslash escapes and character references."""
+    return re.sub(_ESCAPED, _character, written) if "\\" in written or "&" in written else written
 
 
-def is_url(destination: str) -> bool:
-    return _URL.match(destination) is not None
+def _character(found: re.Match[str]) -> str:
+    if found[1] or found[2]:  # HTML would drop or swap the control characters that `escape` writes as numbers.
+        return found[1] or chr(int(found[2]))
+    import html
 
-
-class _Scanner:
-    def __init__(self, text: str, start: int, end: int) -> None:
-        self.text, self.start, self.end = text, start, end
-        self.found: list[Span] = []
-        self.brackets: deque[re.Match[str]] = deque(maxlen=_MAX_OPEN_BRACKETS)
-        self.last_link = -1
-        self.last_comment_end = text.rfind("-->", start, end)
-        self.last_backticks: dict[int, int] = {}
-
-    def run(self) -> list[Span]:
-        position = self.start
-        while token := _TOKEN.search(self.text, position, self.end):
-            mark = token[0][0]
-            if mark in "![":
-                position = self.open_bracket(token)
-            elif mark == "]":
-                position = self.close_bracket(token)
-            elif mark == "`":
-                position = self.read_code(token)
-            elif mark == "$":
-                position = self.skip_math(token)
-            elif mark == "<":
-                position = self.skip_html(token)
-            else:
-                position = token.end()
-        return self.found
-
-    def open_bracket(self, token: re.Match[str]) -> int:
-        link = _WIKILINK.match(self.text, token.start(), self.end)
-        if not link:
-            self.brackets.append(token)
-            return token.end()
-        escaped_pipe = link[2] is not None and link[1].endswith("\\")
-        self.found.append(Span("wiki", *link.span(), link.start(1), link.end(1) - escaped_pipe, link[2] or ""))
-        return link.end()
-
-    def close_bracket(self, token: re.Match[str]) -> int:
-        if not self.brackets:
-            return token.end()
-        opening = self.brackets.pop()
-        is_image = opening[0] == "!["
-        tail = _TAIL.match(self.text, token.end(), self.end)
-        if not tail or (not is_image and opening.start() < self.last_link):  # A link holds no other link.
-            return token.end()
-        if not is_image:
-            self.last_link = opening.start()
-        label = self.text[opening.end() : token.start()]
-        self.found.append(Span("markdown", opening.start(), tail.end(), *tail.span(1), label))
-        return tail.end()
-
-    def read_code(self, token: re.Match[str]) -> int:
-        if not self.last_backticks:
-            runs = _BACKTICKS.finditer(self.text, token.start(), self.end)
-            self.last_backticks = {len(run[0]): run.start() for run in runs}
-        if self.last_backticks.get(len(token[0]), -1) < token.end():
-            return token.end()
-        closing = next(run for run in _BACKTICKS.finditer(self.text, token.end(), self.end) if run[0] == token[0])
-        self.found.append(Span("code", token.start(), closing.end(), token.end(), closing.start()))
-        return closing.end()
-
-    def skip_math(self, token: re.Match[str]) -> int:
-        if token[0] == "$$":
-            return max(self.text.find("$$", token.end(), self.end) + 2, token.end())
-        return (_MATH.match(self.text, token.start(), self.end) or token).end()
-
-    def skip_html(self, token: re.Match[str]) -> int:
-        if self.last_comment_end > token.start() and self.text.startswith("<!--", token.start()):
-            return self.text.index("-->", token.start()) + 3
-        return (_TAG_OR_AUTOLINK.match(self.text, token.start(), self.end) or token).end()
+    return html.unescape(found[0])

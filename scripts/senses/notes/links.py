@@ -1,6 +1,5 @@
 """Find the links in a note, and write new ones."""
 
-import html
 import posixpath
 import re
 from collections.abc import Iterator
@@ -10,16 +9,14 @@ from urllib.parse import quote, unquote
 from senses.notes import yaml12
 from senses.notes.blocks import scan
 from senses.notes.frontmatter import Block, body_start, find_block
-from senses.notes.inline import Span, is_url, spans
+from senses.notes.inline import ENTITY_START, escape, unescape
+from senses.notes.spans import Span, is_url, spans
 from senses.notes.splice import value_end
 from senses.notes.text import line_breaks, one_line
 from senses.notes.yaml12 import Node
 
-_ENTITY = r"&(?=#?[A-Za-z0-9]{1,32};)"
-_ESCAPE_OR_ENTITY = re.compile(r"\\([!-/:-@\[-`{-~])|&#?[A-Za-z0-9]{1,32};")
-_UNSAFE_IN_LABEL = re.compile(rf"[\\\[\]`*<>$|~^]|(?<![^\W_])_|_(?![^\W_])|%(?=%)|=(?==)|{_ENTITY}")
 # Letters of any script stay readable. So do , ; + = @ & and $, whose escapes Obsidian does not decode.
-_UNSAFE_IN_URL = re.compile(rf"[^\w/.~,;+=@&$!\-\u3001-\u30ff\uff01-\uff9f]|{_ENTITY}|\Aw(?=ww\.)")
+_UNSAFE_IN_URL = re.compile(rf"[^\w/.~,;+=@&$!\-\u3001-\u30ff\uff01-\uff9f]|{ENTITY_START}|\Aw(?=ww\.)")
 _MAY_HOLD_LINKS = re.compile(r"\[\[|\]\(|(?i:parent|superseded_by|resource)")
 _QUOTED_WIKILINK = re.compile(r"""(["'])(\[\[[^\[\]\r\n]++\]\])\1""")
 _FILE_PATH = re.compile(r"[^\r\n*]*\.[A-Za-z][A-Za-z0-9]{0,7}")
@@ -67,7 +64,7 @@ def dead_links(text: str) -> list[Link]:
 def markdown_link(source: str, target: str, label: str, anchor: str = "") -> str:
     """A relative link from the note at `source`."""
     fragment = f"#{percent_encode(anchor)}" if anchor else ""
-    return f"[{escape_label(label)}]({relative_url(source, target)}{fragment})"
+    return f"[{escape(one_line(label))}]({relative_url(source, target)}{fragment})"
 
 
 def relative_url(source: str, target: str) -> str:
@@ -80,15 +77,10 @@ def relative_path(source: str, target: str) -> str:
 
 
 def percent_encode(path: str) -> str:
-    def escape(found: re.Match[str]) -> str:
+    def encoded(found: re.Match[str]) -> str:
         return f"%{ord(found[0]):02X}" if found[0].isascii() else quote(found[0], errors="surrogateescape")
 
-    return _UNSAFE_IN_URL.sub(escape, path)
-
-
-def escape_label(label: str) -> str:
-    """Text on one line that Markdown shows as it is."""
-    return _UNSAFE_IN_LABEL.sub(r"\\\g<0>", one_line(label))
+    return _UNSAFE_IN_URL.sub(encoded, path)
 
 
 def _link(text: str, span: Span) -> Link | None:
@@ -99,8 +91,8 @@ def _link(text: str, span: Span) -> Link | None:
     elif is_url(inner):
         return None
     else:
-        target, _, anchor = _unescape(inner[1:-1] if inner.startswith("<") else inner).partition("#")
-        target, anchor, label = _percent_decode(target), _percent_decode(anchor), _unescape(span.label)
+        target, _, anchor = unescape(inner[1:-1] if inner.startswith("<") else inner).partition("#")
+        target, anchor, label = _percent_decode(target), _percent_decode(anchor), unescape(span.label)
     if not target and not anchor:
         return None
     written = text[span.start : span.end]
@@ -161,10 +153,6 @@ def _numbered(text: str, links: list[Link]) -> list[Link]:
         position = link.start
         numbered.append(link._replace(line=line))
     return numbered
-
-
-def _unescape(written: str) -> str:
-    return _ESCAPE_OR_ENTITY.sub(lambda found: found[1] or html.unescape(found[0]), written)
 
 
 def _percent_decode(written: str) -> str:

@@ -86,7 +86,7 @@ def trust(meta: Meta, body: str | None = None) -> Trust:
 def body_digest(body: str) -> str:
     """A hash of what a reviewer read. Newline style and the targets of links within the vault are left out."""
     from senses.notes.blocks import scan
-    from senses.notes.inline import is_url, spans
+    from senses.notes.spans import is_url, spans
     from senses.notes.text import version
 
     text = unix_newlines(body).strip("\n")

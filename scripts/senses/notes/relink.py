@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from urllib.parse import unquote
 
-from senses.notes.inline import is_url
 from senses.notes.links import Link, markdown_link, percent_encode, relative_path
 from senses.notes.resolve import Candidates, resolve
+from senses.notes.spans import is_url
 from senses.notes.splice import Edit, apply_edits
 from senses.notes.yaml_writer import in_style
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from senses.notes.text import line_breaks
 
 _WORD = "[A-Za-z0-9_-]"
-# Kind, the literals of which one must be present, and the pattern. A pattern is compiled only after its literal is seen.
+# Kind, the literals of which one must be present, and the pattern. It is compiled only once a literal is seen.
 _TOKENS = (
     ("Anthropic key", ("sk-ant-",), rf"sk-ant-{_WORD}{{20,}}+"),
     ("OpenAI key", ("sk-",), rf"sk-(?:(?:proj|svcacct|admin|or-v1)-{_WORD}{{20,}}+|[A-Za-z0-9]{{32,}}+)"),

@@ -145,7 +145,7 @@ class _Composer:
         if size > _MAX_EXPANDED or height > MAX_DEPTH:
             raise self.error("its aliases expand too far", start)
         value = self.mapping(children) if is_mapping else [child.value for child in children]
-        if opening.flow_style:
+        if opening.flow_style and event.end_mark:
             return Node(value, start, event.end_mark.index, "flow", tuple(children), size, height)
         return Node(value, start, children[-1].end, "block", tuple(children), size, height)
 

@@ -24,7 +24,7 @@ CREATE TABLE notes (
     covering INTEGER, pinned INTEGER, importance REAL, changed REAL,
     title TEXT, description TEXT, type TEXT, version TEXT, lines INTEGER, mtime REAL, problem TEXT, meta TEXT
 );
-CREATE INDEX notes_in_order ON notes (pinned, importance, changed, project, kind, listed, path);
+CREATE INDEX notes_in_order ON notes (pinned, importance, changed, project, folder, kind, listed, path);
 CREATE INDEX notes_by_project ON notes (project, folder, listed);
 CREATE INDEX notes_covering ON notes (project) WHERE covering;
 CREATE TABLE handles (id INTEGER, kind TEXT, key TEXT, value TEXT, PRIMARY KEY (id, kind, key, value))
@@ -57,6 +57,11 @@ def connect(vault: Vault, *, wait: float = 10.0) -> sqlite3.Connection:
         return _open(vault, wait)
     except (sqlite3.Error, OSError) as error:
         raise SensesError(f"The index {location(vault)} cannot be opened: {error}. Run `senses doctor`.") from error
+
+
+def is_built(db: sqlite3.Connection) -> bool:
+    """Whether a refresh has ever run to its end, which tells a new index from that of an empty vault."""
+    return db.execute("SELECT 1 FROM facts WHERE key = 'built'").fetchone() is not None
 
 
 def discard(vault: Vault) -> None:

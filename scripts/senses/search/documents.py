@@ -18,32 +18,10 @@ from senses.store.vault import Vault
 _MOST_NAMES = 30
 _LONGEST_FIELD = 1000
 # Keys that are indexed in their own right, or whose values are bookkeeping.
-_UNSEARCHED_KEYS = frozenset(
-    [
-        "title",
-        "aliases",
-        "alias",
-        "description",
-        "read_if",
-        "tags",
-        "type",
-        "id",
-        "status",
-        "state",
-        "generated",
-        "verified",
-        "created",
-        "updated",
-        "stale_after",
-        "importance",
-        "pinned",
-        "project",
-        "parent",
-        "superseded_by",
-        "access_count",
-        "last_access",
-        "cssclasses",
-    ]
+_UNSEARCHED_KEYS = (
+    *("title", "aliases", "description", "read_if", "tags", "type", "id", "status", "state", "importance", "pinned"),
+    *("generated", "verified", "created", "updated", "stale_after", "project", "parent", "superseded_by"),
+    *("access_count", "last_access", "cssclasses"),
 )
 
 

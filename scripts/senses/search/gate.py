@@ -27,7 +27,7 @@ _CANDIDATES = 12
 
 # A vault is judged as if it had this many more parts, so that in a small one a word is as rare as in the language.
 _PRIOR_PARTS = 100
-_EVERYDAY = 0.3
+_CEILINGS = {query.RARE: 1.0, query.COMMON: 0.45, query.TALK: 0.15}
 _ABSENT = 0.7
 _ELSEWHERE = 0.5
 _CONTENT_NEEDED = 0.8
@@ -77,7 +77,7 @@ def _weigh(terms: dict[str, query.Term], counts: Counts) -> _Weights:
     for key, term in terms.items():
         if not term.minor:
             rarity = math.log(size / counts.parts[key]) / math.log(size) if key in counts.parts else _ABSENT
-            weights[key] = term.share * (min(rarity, _EVERYDAY) if term.everyday else rarity)
+            weights[key] = term.share * min(rarity, _CEILINGS[term.everyday])
     return weights
 
 

@@ -65,6 +65,8 @@ def refresh(
             changed += count
             if progress:
                 progress(done, len(stale))
+        if not database.is_built(db):
+            db.execute("REPLACE INTO facts VALUES ('built', '')")
         complete = removed == len(gone)
     except TimeoutError:
         pass
@@ -76,15 +78,14 @@ def refresh(
     return Refreshed(db.execute("SELECT count(*) FROM notes").fetchone()[0], changed, removed, complete)
 
 
-def update(vault: Vault, db: sqlite3.Connection, paths: Iterable[str]) -> None:
-    """Catch up with just these files, whether added, changed or gone."""
-    stamps = {path: _current_stamp(vault, path) for path in paths}
-    known = {path for path in stamps if _stored(db, path)}
-    present = [path for path, stamp in stamps.items() if stamp is not None]
+def update(vault: Vault, db: sqlite3.Connection, paths: Iterable[str]) -> int:
+    """Catch up with just these files, whether added, changed or gone. Returns how many differed from the index."""
+    paths = [path for path in dict.fromkeys(paths) if path == lookup.storable(path)]
+    known = {path for path in paths if _stored(db, path)}
+    present = [path for path in paths if _is_walked(vault, path)]
     try:
-        _remove(vault, db, sorted(known.difference(present)), [path for path in present if path not in known])
-        for _ in _index(vault, db, present, False, None):
-            pass
+        removed = _remove(vault, db, sorted(known.difference(present)), [path for path in present if path not in known])
+        return removed + sum(changed for _, changed in _index(vault, db, present, False, None))
     except sqlite3.OperationalError as error:
         if database.is_busy(error):
             raise Busy(f"Another process is holding the index {database.location(vault)}. Try again.") from error
@@ -118,17 +119,16 @@ def _stamp(status: os.stat_result) -> int:
 
 def _status(vault: Vault, path: str) -> os.stat_result | None:
     try:
-        status = os.stat(path) if layout.is_external(path) else os.lstat(vault.file(path))
+        status = os.lstat(vault.file(path))
     except (OSError, ValueError):
         return None
     return status if stat.S_ISREG(status.st_mode) else None
 
 
-def _current_stamp(vault: Vault, path: str) -> int | None:
-    """None for a file that a walk would not find."""
-    walked = lookup.is_visible(vault, path) and (layout.is_external(path) or vault.path_of(path) == path)
-    status = _status(vault, path) if walked else None
-    return None if status is None else _stamp(status)
+def _is_walked(vault: Vault, path: str) -> bool:
+    """Whether a full refresh would find the file: it is visible, and not reached through a symlink."""
+    file = vault.file(path)
+    return _status(vault, path) is not None and os.path.realpath(file) == file and lookup.is_visible(vault, path)
 
 
 def _stored(db: sqlite3.Connection, path: str) -> tuple[int, str] | None:

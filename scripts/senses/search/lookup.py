@@ -40,7 +40,7 @@ class Scope(NamedTuple):
     values: tuple[Any, ...] = ()
 
     def where(self, sql: str, *values: Any) -> "Scope":
-        return Scope(f"{self.sql} AND {sql}", (*self.values, *map(_storable, values)))
+        return Scope(f"{self.sql} AND {sql}", (*self.values, *map(storable, values)))
 
 
 def scope_of(*, type: str = "", tag: str = "", projects: Sequence[str] | None = None) -> Scope:
@@ -95,13 +95,16 @@ def entries(
     tag: str = "",
     projects: Sequence[str] | None = None,
     covering: bool = False,
+    without: Sequence[str] = (),
     limit: int | None = None,
 ) -> list[Entry]:
-    """Vault notes and shared-bundle notes: pinned first, then by importance, then newest."""
+    """Vault notes and shared-bundle notes: pinned first, then by importance, then newest. `without` names top folders."""
     scope = scope_of(type=type, tag=tag, projects=projects).where("listed")
     order = "pinned DESC, importance DESC, changed DESC"
     if folder := folder.rstrip("/"):
         scope = scope.where("path > ? AND path < ?", folder + "/", folder + "0")
+    if without:
+        scope = scope.where(f"folder NOT IN ({marks(without)})", *without)
     if covering:
         scope = scope.where("id IN (SELECT id FROM notes WHERE covering)")
     return list(islice(select(vault, db, scope, order), limit))
@@ -136,24 +139,24 @@ def named(vault: Vault, db: sqlite3.Connection, name: str) -> list[Entry]:
 
 def files_named(db: sqlite3.Connection, key: str) -> list[str]:
     """Every file that a link with this name key could mean, attachments and generated files included."""
-    return [path for (path,) in db.execute("SELECT path FROM files WHERE key = ? ORDER BY path", (_storable(key),))]
+    return [path for (path,) in db.execute("SELECT path FROM files WHERE key = ? ORDER BY path", (storable(key),))]
 
 
 def linkers(db: sqlite3.Connection, key: str) -> list[str]:
     """Every note with a link of this name key, whether or not it may be shown."""
     query = "SELECT DISTINCT path FROM links JOIN files USING (id) WHERE links.key = ? ORDER BY path"
-    return [path for (path,) in db.execute(query, (_storable(key),))]
+    return [path for (path,) in db.execute(query, (storable(key),))]
 
 
 def forward(vault: Vault, db: sqlite3.Connection, path: str, limit: int = -1) -> list[str]:
     query = "SELECT kind, target FROM links JOIN files USING (id) WHERE path = ? ORDER BY place LIMIT ?"
-    links = db.execute(query, (_storable(path), limit)).fetchall()
+    links = db.execute(query, (storable(path), limit)).fetchall()
     return _shown(vault, db, path, (target_of(db, path, kind, target) for kind, target in links))
 
 
 def backlinks(vault: Vault, db: sqlite3.Connection, path: str, limit: int = -1) -> list[str]:
     query = "SELECT path, kind, target FROM links JOIN files USING (id) WHERE links.key = ? LIMIT ?"
-    links = db.execute(query, (_storable(name_key(path)), limit)).fetchall()
+    links = db.execute(query, (storable(name_key(path)), limit)).fetchall()
     return sorted(_shown(vault, db, path, (link[0] for link in links if target_of(db, *link) == path)))
 
 
@@ -184,6 +187,6 @@ def _meta(stored: str) -> dict[str, Any]:
         raise sqlite3.DatabaseError("a row is in the wrong format") from error
 
 
-def _storable(value: Any) -> Any:
+def storable(value: Any) -> Any:
     """SQLite refuses lone surrogates, which reach us from JSON and from file names."""
     return value.encode(errors="replace").decode() if isinstance(value, str) else value

@@ -8,8 +8,14 @@ from typing import NamedTuple
 from senses.search import tokens
 from senses.search.tokens import HAN, HIRAGANA, KATAKANA, UNSPACED, WORD
 
+# How common a word is in the language at large, whatever it is in this vault. The lists are in words/.
+RARE, COMMON, TALK = range(3)
+
 _ENDINGS = ("", "e", "er", "ate", "ion", "ation", "ment", "ly")
+_LETTERS_PER_WORD = {HAN: 2.0, KATAKANA: 4.0, UNSPACED: 2.5}
+_LONGEST_LISTED = 10
 _INNER_WORD = 0.3
+_LONE_KANJI = 0.7
 _LOOSE_KANJI = 0.3
 _INFLECTED_KANJI = 0.15
 _HIRAGANA_PAIR = 0.05
@@ -17,7 +23,7 @@ _HIRAGANA_PAIR = 0.05
 
 class Term(NamedTuple):
     share: float  # How much of a word it is: a Japanese word is spread over several pairs of characters.
-    everyday: bool  # Common in talk or in programming, however rare in this vault.
+    everyday: int
     minor: bool = False  # Helps to order results, but is no evidence that a note is meant.
 
 
@@ -32,16 +38,20 @@ def terms_of(text: str) -> dict[str, Term]:
 
 
 def _word_terms(word: str) -> list[tuple[str, Term]]:
-    if word.lower() in _words("stop") and not (word.isupper() and len(word) > 2):
-        return []
     stem = tokens.stem(word)
-    inner = [(part, Term(_INNER_WORD, _is_everyday(part), minor=True)) for part in tokens.inner_words(word)]
-    plain = len(word) < 2 or (word.isdigit() and len(word) < 4) or word.lower() in _words("stop")
-    return [(stem, Term(1.0, plain or word.lower() in _words("english") or _is_everyday(stem))), *inner]
+    if word.lower() in _words("stop"):
+        is_acronym = word.isupper() and len(word) > 1
+        return [(stem, Term(1.0, TALK))] if is_acronym else []
+    if len(word) < 2 or (word.isdigit() and len(word) < 4):
+        return [(stem, Term(1.0, TALK))]
+    inner = [(part, Term(_INNER_WORD, COMMON, minor=True)) for part in tokens.inner_words(word)]
+    return [(stem, Term(1.0, _tier(word.lower()) or _tier(*(stem + ending for ending in _ENDINGS)))), *inner]
 
 
-def _is_everyday(stem: str) -> bool:
-    return not _words("english").isdisjoint([stem + ending for ending in _ENDINGS])
+def _tier(*spellings: str) -> int:
+    if not _words("talk").isdisjoint(spellings):
+        return TALK
+    return RARE if _words("common").isdisjoint(spellings) else COMMON
 
 
 def _unspaced_terms(run: str, scripts: str) -> list[tuple[str, Term]]:
@@ -51,33 +61,34 @@ def _unspaced_terms(run: str, scripts: str) -> list[tuple[str, Term]]:
         start, end = found.span()
         word, script = run[start:end], scripts[start]
         if script == HIRAGANA:
-            terms += [(pair, Term(_HIRAGANA_PAIR, True, minor=True)) for pair in tokens.pairs(word) if len(pair) > 1]
+            terms += [(pair, Term(_HIRAGANA_PAIR, TALK, minor=True)) for pair in tokens.pairs(word) if len(pair) > 1]
         elif word not in _words("stop"):
             terms += _compound_terms(word, script)
-        if end < len(run) and HIRAGANA in scripts[end - 1 : end + 1]:
-            terms.append((run[end - 1 : end + 1], Term(_INFLECTED_KANJI, True, minor=True)))
+        if end < len(run):
+            terms.append((run[end - 1 : end + 1], Term(_INFLECTED_KANJI, TALK, minor=True)))
     return terms
 
 
 def _compound_terms(word: str, script: str) -> list[tuple[str, Term]]:
-    everyday = _everyday_characters(word)
+    tiers = _character_tiers(word)
     if len(word) == 1:
-        return [(word, Term(0.7, everyday[0]))]
-    letters_per_word = {HAN: 2.0, KATAKANA: 4.0, UNSPACED: 2.5}[script]
-    share = max(len(word) / letters_per_word, 1.0) / (len(word) - 1)
-    terms = [(pair, Term(share, everyday[at] and everyday[at + 1])) for at, pair in enumerate(tokens.pairs(word))]
-    return terms + [(kanji, Term(_LOOSE_KANJI, True, minor=True)) for kanji in word if script == HAN]
+        return [(word, Term(_LONE_KANJI, tiers[0]))]
+    share = max(len(word) / _LETTERS_PER_WORD[script], 1.0) / (len(word) - 1)
+    terms = [(pair, Term(share, min(tiers[at : at + 2]))) for at, pair in enumerate(tokens.pairs(word))]
+    return terms + [(kanji, Term(_LOOSE_KANJI, COMMON, minor=True)) for kanji in word if script == HAN]
 
 
-def _everyday_characters(word: str) -> list[bool]:
-    """Which characters of a compound belong to listed words. One kanji counts only when it is all that is left."""
-    listed = _words("japanese")
-    marks: list[bool] = []
-    while len(marks) < len(word):
-        rest = word[len(marks) : len(marks) + 12]
-        length = next((n for n in range(len(rest), 1, -1) if rest[:n] in listed), 0)
-        marks += [True] * length or [len(rest) == 1 and all(marks) and (rest in listed or rest == "ー")]
-    return marks
+def _character_tiers(word: str) -> list[int]:
+    """The tier of the listed word that each character belongs to. One alone counts only at the end of such words."""
+    tiers: list[int] = []
+    while len(tiers) < len(word):
+        rest = word[len(tiers) : len(tiers) + _LONGEST_LISTED]
+        length = next((length for length in range(len(rest), 1, -1) if _tier(rest[:length])), 1)
+        if length > 1 or (len(rest) == 1 and (not tiers or tiers[-1])):
+            tiers += [tiers[-1] if rest == "ー" and tiers else _tier(rest[:length])] * length
+        else:
+            tiers.append(RARE)
+    return tiers
 
 
 @cache

@@ -41,11 +41,11 @@ def prepare(db: sqlite3.Connection, text: str) -> Query:
     sequence = tokens.sequence(text)
     terms = query.terms_of(text)
     if all(term.minor for term in terms.values()):
-        terms = dict.fromkeys(sequence, query.Term(1.0, True))
+        terms = dict.fromkeys(sequence, query.Term(1.0, query.TALK))
     counts = matching.count(db, terms)
     if len(sequence) <= 4:
         for prefix in [key for key, term in terms.items() if key not in counts.parts and not term.minor]:
-            terms = dict.fromkeys(matching.completions(db, prefix, 8), query.Term(_COMPLETION, False)) | terms
+            terms = dict.fromkeys(matching.completions(db, prefix, 8), query.Term(_COMPLETION, query.RARE)) | terms
         counts = matching.count(db, terms)
 
     weights = {

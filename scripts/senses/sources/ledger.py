@@ -119,6 +119,7 @@ def walk(
         return
     top = folder.path.rstrip("/") + "/"
     not_ours = {vault_root, *(other.path for other in ledger.folders)}
+    is_filtered = folder.include or folder.exclude or any(os.path.isfile(other.path) for other in ledger.folders)
     waiting = [""]
     while waiting:
         prefix = waiting.pop()
@@ -127,7 +128,7 @@ def walk(
         except OSError as error:
             on_error(error)
             continue
-        plain = not (folder.include or folder.exclude or _any_suspect(entries))
+        plain = not (is_filtered or _any_suspect(entries))
         for entry in entries:
             if entry.is_dir(follow_symlinks=False):
                 inner = f"{prefix}{entry.name}/"

@@ -2,28 +2,33 @@
 
 import difflib
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
-
-import yaml
 
 from senses import bundle
 from senses.errors import SensesError
 from senses.notes import yaml12
 from senses.notes.names import fold
-from senses.notes.text import UTF8, Encoding, decode
+from senses.notes.text import UTF8, Encoding, decode, line_breaks
+from senses.notes.yaml12 import Node
 from senses.sources.ledger import Folder
 from senses.store import config, files, patterns, places
 from senses.store.patterns import Rules
 
 FORMAT = 1
 DEFAULT_CATEGORY = "general"
+_ALWAYS_PRIVATE = ("private", "非公開", "プライベート")
 _EXTENSIONS = ("md", "markdown", "mdx", "txt")
 _KEYS = ("version", "folders", "exclude", "extensions", "never_read")
 _FOLDER_KEYS = ("path", "category", "include", "exclude")
 
-Node = Any  # A PyYAML node, which knows its line.
+
+class _Flaw(SensesError):
+    def __init__(self, node: Node, problem: str) -> None:
+        super().__init__(problem)
+        self.offset = node.start
 
 
 def read() -> tuple[str, Encoding]:
@@ -37,107 +42,115 @@ def read() -> tuple[str, Encoding]:
 
 def parse(text: str) -> dict[str, Any]:
     """The ledger as plain data, with its patterns compiled."""
-    keys = top_keys(text)
-    if "version" in keys:
-        with _at(keys["version"]):
-            if config.like(0.0, _word(keys["version"])) > FORMAT:
-                raise SensesError("written by a newer senses; upgrade it")
-    never_read = {"private", *(fold(_word(node)) for node in items(keys.get("never_read")))}
-    exclude = _rules(keys.get("exclude"))
-    extensions = [_word(node).lower().lstrip("*.") for node in items(keys.get("extensions"))]
-    return {
-        "folders": [_folder(node, exclude, never_read) for node in items(keys.get("folders"))],
-        "extensions": ["." + name for name in (extensions if "extensions" in keys else _EXTENSIONS)],
-    }
+    try:
+        keys = top_keys(text)
+        never_read = {*_ALWAYS_PRIVATE, *(fold(word).strip() for word, _ in _words(keys.get("never_read")))}
+        exclude = _rules(keys.get("exclude"))
+        extensions = [word.lower().lstrip("*.") for word, _ in _words(keys.get("extensions"))]
+        return {
+            "folders": [_folder(node, exclude, never_read) for node in items(keys.get("folders"))],
+            "extensions": ["." + name for name in (extensions if "extensions" in keys else _EXTENSIONS)],
+        }
+    except yaml12.YamlError as error:
+        raise _invalid(error.line, error.problem) from error
+    except _Flaw as flaw:
+        raise _invalid(line_breaks(text, 0, flaw.offset) + 1, str(flaw)) from flaw
 
 
 def top_keys(text: str) -> dict[str, Node]:
-    try:
-        yaml12.load(text)  # For its limits and its wording; the nodes below are for their lines.
-    except yaml12.YamlError as error:
-        raise _invalid(error.line, error.problem) from error
-    try:
-        top = yaml.compose(text, yaml.SafeLoader)
-    except yaml.MarkedYAMLError as error:
-        raise _invalid(error.problem_mark.line + 1 if error.problem_mark else 1, str(error.problem)) from error
-    return {} if _is_empty(top) else _keys(top, _KEYS)
+    top = yaml12.tree(text)
+    return {} if top.value is None else _keys(top, _KEYS)
 
 
-def items(node: Node) -> list[Node]:
+def folder_keys(node: Node) -> dict[str, Node]:
+    return {"path": node} if isinstance(node.value, str) else _keys(node, _FOLDER_KEYS)
+
+
+def items(node: Node | None) -> list[Node]:
     """The items of a list, where one item may stand for the list."""
-    listed = node.value if isinstance(node, yaml.SequenceNode) else [node]
-    return [item for item in listed if not _is_empty(item)]
+    if node is None:
+        return []
+    if node.style == "alias":
+        raise _Flaw(node, "write the value out in place of the alias")
+    return [item for item in (node.children if isinstance(node.value, list) else [node]) if item.value is not None]
+
+
+def _check_category(category: str, never_read: Collection[str]) -> None:
+    """A misspelt `private` would be a category like any other, and its folder would be read."""
+    name = fold(category).strip()
+    near = difflib.get_close_matches(name, never_read, n=1, cutoff=0.8) or [one for one in never_read if one in name]
+    if near and name not in never_read:
+        raise SensesError(f"A folder of the category {category!r} would be read; did you mean {near[0]}?")
 
 
 def _folder(node: Node, exclude: Rules, never_read: set[str]) -> Folder:
-    keys = {"path": node} if isinstance(node, yaml.ScalarNode) else _keys(node, _FOLDER_KEYS)
-    with _at(keys.get("path", node)):
-        path = "" if _is_empty(keys.get("path")) else _word(keys["path"])
-        if not os.path.isabs(os.path.expanduser(path)) or "\0" in path:
-            raise SensesError("each folder needs a `path` that starts with / or ~/")
-    category = DEFAULT_CATEGORY if _is_empty(keys.get("category")) else _word(keys["category"])
+    keys = {key: value for key, value in folder_keys(node).items() if value.value is not None or key == "include"}
+    path = _word(keys["path"]) if "path" in keys else ""
+    if "\0" in path or not os.path.isabs(os.path.expanduser(path)):
+        raise _Flaw(keys.get("path", node), "each folder needs a `path` that starts with / or ~/")
+    category = _word(keys["category"]).strip() if "category" in keys else DEFAULT_CATEGORY
+    with _at(keys.get("category", node)):
+        _check_category(category, never_read)
     include = _rules(keys.get("include"))
     if "include" in keys and not include:
-        raise _invalid(keys["include"].start_mark.line + 1, "`include` lists nothing; add a pattern or remove the key")
+        raise _Flaw(keys["include"], "`include` lists nothing; add a pattern or remove the key")
     return Folder(path, category, fold(category) in never_read, include, [*exclude, *_rules(keys.get("exclude"))])
 
 
 def _keys(node: Node, known: Sequence[str]) -> dict[str, Node]:
-    if not isinstance(node, yaml.MappingNode):
-        raise _invalid(node.start_mark.line + 1, f"expected keys such as `{known[1]}: ...`")
+    if not isinstance(node.value, dict) or node.style == "alias":
+        raise _Flaw(node, f"expected keys such as `{known[1]}: ...`")
     found = {}
-    for key, value in node.value:
-        name = _word(key).lower().replace("-", "_")
+    for key, value in yaml12.entries(node):
+        name = key.value.strip().lower().replace("-", "_")
+        if name in found:
+            raise _Flaw(key, f"`{name}` is set twice")
+        if name not in known:
+            choices = difflib.get_close_matches(name, known, n=1) or known
+            raise _Flaw(key, f"`{name}` is not a key here; did you mean {', '.join(choices)}?")
         with _at(key):
-            if name in found:
-                raise SensesError(f"`{name}` is set twice")
-            if name not in known:
-                choices = difflib.get_close_matches(name, known, n=1) or known
-                raise SensesError(f"`{name}` is not a key here; did you mean {', '.join(choices)}?")
+            if name == "version" and config.like(0.0, value.value) > FORMAT:
+                raise SensesError("written by a newer senses; upgrade it")
         found[name] = value
     return found
 
 
-def _rules(node: Node) -> Rules:
+def _rules(node: Node | None) -> Rules:
     rules: list[Sequence[Any]] = []
-    for item in items(node):
-        pattern = _word(item)
+    for pattern, item in _words(node):
+        # These are valid patterns that match nothing, so the files that they were meant for would be read.
+        if pattern.startswith(("~/", "../", os.path.expanduser("~/"))):
+            raise _Flaw(item, f"write {pattern} relative to the listed folder")
+        if re.search(r"\\\w", pattern):
+            raise _Flaw(item, f"write {pattern} with a forward slash between folders")
         with _at(item):
-            # Each of these is a valid pattern that matches nothing, so the file that it meant would be read.
-            if pattern.startswith(("~/", "../", os.path.expanduser("~/"))):
-                raise SensesError(f"write {pattern!r} relative to the listed folder")
-            if item is node and ("," in pattern or "、" in pattern):
-                raise SensesError("write several patterns as a list: [one, two]")
-            rules += patterns.compile_rules([pattern])
+            rules += patterns.compile_rules([pattern.strip()])
     return rules
 
 
+def _words(node: Node | None) -> list[tuple[str, Node]]:
+    if node and isinstance(node.value, str) and re.search("[,、，\n]", node.value):
+        raise _Flaw(node, "write several values as a list: [one, two]")
+    return [(_word(item), item) for item in items(node)]
+
+
 def _word(node: Node) -> str:
-    if not isinstance(node, yaml.ScalarNode) or node.tag.startswith("!"):
-        raise _invalid(node.start_mark.line + 1, "expected text; put it in quotes")
-    return str(node.value).strip()
-
-
-def _is_empty(node: Node) -> bool:
-    return node is None or (node.tag.endswith(":null") and node.value != "~")
+    # An unquoted !pattern is a YAML tag with no text, and 1.10 is a number that has lost its zero.
+    if type(node.value) not in (str, int) or node.value == "":
+        raise _Flaw(node, "expected text; put it in quotes")
+    return str(node.value)
 
 
 @contextmanager
 def _at(node: Node) -> Iterator[None]:
     try:
         yield
-    except _Invalid:
-        raise
     except SensesError as error:
-        raise _invalid(node.start_mark.line + 1, str(error)) from error
+        raise _Flaw(node, str(error)) from error
 
 
-class _Invalid(SensesError):
-    """A problem that already names its line."""
-
-
-def _invalid(line: int, problem: str) -> _Invalid:
+def _invalid(line: int, problem: str) -> SensesError:
     ending = "" if problem.endswith((".", "?")) else "."
-    return _Invalid(
+    return SensesError(
         f"{places.ledger_file()}, line {line}: {problem}{ending} Nothing outside the vault is read until it is mended."
     )

@@ -21,7 +21,7 @@ _UNDERLINE = re.compile(r"(?:=++|-++) *$")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?!- )\|? *+:?-++:? *+(?:\| *+:?-++:? *+)*+\|? *$")
 _HEADING = re.compile(r"#{1,6}(?= |$)")
 _FENCE = re.compile(r"`{3,}+(?!.*`)|~{3,}")
-_DEFINITION = re.compile(rf"\[(?! *\])((?:[^\[\]\\]|\\.)++)\]:[ \t]*+(?=\S){DESTINATION}(?:[ \t]++{TITLE})?[ \t]*$")
+_DEFINITION = re.compile(rf"\[(?! *\]|\^)((?:[^\[\]\\]|\\.)++)\]:[ \t]*+(?=\S){DESTINATION}(?:[ \t]++{TITLE})?[ \t]*$")
 _BLOCK_TAGS = (
     "address|article|aside|base|basefont|blockquote|body|caption|center|col|colgroup|dd|details|dialog|dir|div|dl|dt|"
     "fieldset|figcaption|figure|footer|form|frame|frameset|h[1-6]|head|header|hr|html|iframe|legend|li|link|main|menu|"
@@ -50,6 +50,7 @@ class Blocks(NamedTuple):
     headings: list[Heading]
     definitions: list[re.Match[str]]  # `[label]: destination`, with those two as groups.
     code: list[tuple[int, int]]  # The lines of fenced and indented code.
+    open_fence: str = ""  # What would close a code block, outside any quote or list, that runs to the end.
 
 
 @lru_cache(maxsize=1)  # Indexing asks for a note's sections and then for its links.
@@ -70,7 +71,7 @@ class _Scanner:
         self.in_table = False
         self.in_comment = False
         self.raw_until: re.Pattern[str] | None = None  # What ends the open code, math or HTML block.
-        self.raw_is_code = False
+        self.fence = ""
         self.last_math = text.rfind("$$")
         self.last_comment = text.rfind("%%")
         self.number = self.start = self.end = 0  # Of the current line.
@@ -84,7 +85,7 @@ class _Scanner:
             self.read(line.expandtabs(4) if "\t" in line else line)
             self.start = self.end + 1
         self.close_paragraph()
-        return self.found
+        return self.found._replace(open_fence=self.fence if self.raw_until and not self.containers else "")
 
     def read(self, line: str) -> None:
         depth = 0
@@ -154,7 +155,7 @@ class _Scanner:
         return item.end() + (spaces if rest and spaces <= 4 else 1)
 
     def read_raw(self, line: str, until: re.Pattern[str]) -> None:
-        if self.raw_is_code:
+        if self.fence:
             self.found.code.append((self.start, self.end))
         if until.search(line):
             self.raw_until = None
@@ -188,7 +189,7 @@ class _Scanner:
             self.add_heading(heading.end(), _without_closing_marks(content[heading.end() :]), self.number, self.start)
             self.found.prose.append((self.start, self.end))
         elif fence := _FENCE.match(content):
-            self.open_raw(rf"^ {{0,3}}{content[0]}{{{fence.end()},}}+ *$", depth, is_code=True)
+            self.open_raw(rf"^ {{0,3}}{content[0]}{{{fence.end()},}}+ *$", depth, fence[0])
             self.found.code.append((self.start, self.end))
         elif _RULE.match(content):
             self.close(depth)
@@ -236,9 +237,9 @@ class _Scanner:
             end = min(self.end + 1, len(self.text))
             self.found.headings.append(Heading(level, " ".join(title.split()), line, start, end, bool(self.containers)))
 
-    def open_raw(self, until: str, depth: int, is_code: bool = False) -> re.Pattern[str]:
+    def open_raw(self, until: str, depth: int, fence: str = "") -> re.Pattern[str]:
         self.close(depth)
-        self.raw_until, self.raw_is_code = re.compile(until), is_code
+        self.raw_until, self.fence = re.compile(until), fence
         return self.raw_until
 
     def close(self, depth: int) -> None:

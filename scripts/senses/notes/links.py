@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Literal, NamedTuple
 from urllib.parse import quote, unquote
 
@@ -18,7 +19,7 @@ from senses.notes.yaml12 import Node
 # Letters of any script stay readable. So do , ; + = @ & and $, whose escapes Obsidian does not decode.
 _UNSAFE_IN_URL = re.compile(rf"[^\w/.~,;+=@&$!\-\u3001-\u30ff\uff01-\uff9f]|{ENTITY_START}|\Aw(?=ww\.)")
 _MAY_HOLD_LINKS = re.compile(r"\[\[|\]\(|(?i:parent|superseded_by|resource)")
-_QUOTED_WIKILINK = re.compile(r"""(["'])(\[\[[^\[\]\r\n]++\]\])\1""")
+_QUOTED_LINK = re.compile(r"""(?<=[ \[,])(?:"!?\[(?:[^"\\\r\n]|\\.)*+"|'!?\[(?:[^'\r\n]|'')*+')""")
 _FILE_PATH = re.compile(r"[^\r\n*]*\.[A-Za-z][A-Za-z0-9]{0,7}")
 
 
@@ -114,11 +115,17 @@ def _frontmatter_links(text: str, block: Block) -> Iterator[Link]:
         values = [found for key, value in yaml12.entries(yaml12.tree(source)) for found in _texts(value, (key.value,))]
     except yaml12.YamlError:
         # A template or a slip elsewhere in the block should not cut these links off from repair.
-        values = [(("",), Node(found[2], *found.span(), found[1])) for found in _QUOTED_WIKILINK.finditer(source)]
+        values = [(("",), node) for node in _quoted_links(source)]
     for keys, node in values:
         value = node.value.strip()
         if link := _whole_link(value) or _path_link(keys, value):
             yield link._replace(start=block.start + node.start, end=block.start + value_end(source, node), key=keys[0])
+
+
+def _quoted_links(source: str) -> Iterator[Node]:
+    for found in _QUOTED_LINK.finditer(source):
+        with suppress(yaml12.YamlError):
+            yield yaml12.tree(found[0])._replace(start=found.start(), end=found.end())
 
 
 def _texts(node: Node, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Node]]:

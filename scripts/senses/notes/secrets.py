@@ -26,7 +26,7 @@ _TOKENS = (
     ("npm token", ("npm_",), r"npm_[A-Za-z0-9]{30,}+"),
     ("PyPI token", ("pypi-AgE",), rf"pypi-AgE{_WORD}{{40,}}+"),
     ("Hugging Face token", ("hf_",), r"hf_[A-Za-z0-9]{30,}+"),
-    ("JSON web token", ("eyJ",), rf"(?<![_-])eyJ{_WORD}{{8,}}+\.eyJ{_WORD}{{8,}}+\.{_WORD}{{16,}}+"),
+    ("JSON web token", ("eyJ",), rf"eyJ{_WORD}{{8,999}}+\.eyJ{_WORD}{{8,}}+\.{_WORD}{{16,}}+"),
 )
 _PRIVATE_KEY = (
     r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
@@ -54,6 +54,8 @@ _ASSIGNMENT = (
     r"([!#-&(-_a-~]{8,}+)"
 )
 _BEARER = r"Bearer ([A-Za-z0-9._~+/=-]{20,}+)"
+# Only what chance would not put into a real token.
+_PLACEHOLDER_TOKEN = r"(?i)example|your[_-]\w*?(?:api|key|token)|placeholder|redacted|x{8}|0{12}"
 _PLACEHOLDER = r"(?i)example|your[_-]|xxxx|placeholder|redacted|changeme|dummy|\*\*\*|\.\.\.|(.)\1{7}"
 _REFERENCE = r"[<\[{(/~]|\$[{(]|\$[A-Za-z_]+\Z|\$[A-Z_0-9]+\Z|%\w+%|%\(|[a-z]+://|[\w.]+[(\[<](?:.*[)\]>])?\Z"
 _COMMON_STAND_INS = (
@@ -96,7 +98,7 @@ def _tokens(text: str) -> Iterator[tuple[str, int, int]]:
         if any(literal in text for literal in literals):
             # In JSON, a token at the start of a line follows the letter of `\n`.
             for found in re.finditer(rf"(?:(?<![A-Za-z0-9])|(?<=\\[nt])){pattern}", text):
-                if not _is_placeholder_token(found[0]):
+                if not re.search(_PLACEHOLDER_TOKEN, found[0][:200]):
                     yield kind, *found.span()
     if "PRIVATE KEY" in text:
         for found in re.finditer(_PRIVATE_KEY, text):
@@ -122,14 +124,6 @@ def _random_values(kind: str, pattern: str, text: str) -> Iterator[tuple[str, in
             yield kind, found.start(1), found.start(1) + len(value)
 
 
-def _is_placeholder_token(token: str) -> bool:
-    # Only what chance would not put into a real token: long runs of one character, and whole words.
-    return (
-        re.search(r"EXAMPLE|[Ee]xample|(?i:your[_-]\w*?(?:api|key|token)|placeholder|redacted|x{8})|0{12}", token[:200])
-        is not None
-    )
-
-
 def _stands_in(value: str) -> bool:
     """Whether this is a placeholder, a variable, a path or a call, and not the value itself."""
     return bool(re.search(_PLACEHOLDER, value) or re.match(_REFERENCE, value))
@@ -144,4 +138,6 @@ def _looks_random(value: str) -> bool:
     pieces = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+|[^\w./-]", value)
     words = sum(len(piece) for piece in pieces if len(piece) >= 3 and re.search("[aeiouyAEIOUY]", piece))
     mixed = re.search(r"\d", value) is not None or len(pieces) * 3 > len(value)
-    return entropy >= 2.7 and mixed and len(pieces) >= 4 and words < 0.8 * sum(map(len, pieces))
+    # Names such as `prod-db-credentials-v2` hold more short pieces than prose does.
+    most_in_words = 0.5 if value.islower() and re.search("[-_:./]", value) else 0.8
+    return entropy >= 2.7 and mixed and len(pieces) >= 4 and words < most_in_words * sum(map(len, pieces))

@@ -64,10 +64,12 @@ def append(text: str, addition: str, section: str | None = None) -> str:
         return text
     position = _end_of_content(text, end)
     before = text[:position]
-    last_line = before.rstrip("\r\n").rpartition("\n")[2]
+    last_line = unix_newlines(before).rstrip("\n").rpartition("\n")[2]
     if before and not before.endswith(("\n", "\r")):
         before += match_newlines("\n", text)
     gap = "" if position <= body_start(text) or _continues(last_line, block) else "\n"
+    if end == len(text) and (fence := scan(text, body_start(text)).open_fence):
+        gap = f"{fence}\n\n"
     return before + match_newlines(gap + block, text) + _set_apart(text[position:], text)
 
 
@@ -82,7 +84,7 @@ def replace_section(text: str, title: str, body: str) -> str:
     if block and not before.endswith(("\n", "\r")):
         before += match_newlines("\n", text)
     old = text[section.body_start : section.end]
-    was_tight = old.partition("\n")[0].strip() != ""
+    was_tight = unix_newlines(old).partition("\n")[0].strip() != ""
     gap = "\n" if block and not was_tight else ""
     after = text[_end_of_content(text, section.end) :]
     return before + match_newlines(gap + block, text) + _set_apart(after, text)
@@ -92,10 +94,10 @@ def has_anchor(text: str, anchor: str) -> bool:
     """Whether `Heading`, `Parent#Child`, `a-github-slug` or `^block-id` leads somewhere in the note."""
     anchor = anchor.strip().removeprefix("#")
     positions, names = _anchors(text)
+    if anchor.startswith("^"):
+        return fold(anchor) in names
     if not anchor or fold(anchor) in names or _heading_key(anchor) in positions:
         return True
-    if anchor.startswith("^"):
-        return False
     previous = -1
     for part in filter(None, anchor.split("#")):
         previous = next((index for index in positions.get(_heading_key(part), ()) if index > previous), -1)
@@ -178,7 +180,10 @@ def _trimmed(fragment: str) -> str:
     if not fragment.strip():
         return ""
     start = fragment.rfind("\n", 0, len(fragment) - len(fragment.lstrip())) + 1
-    return fragment[start : _end_of_content(fragment, len(fragment))].removesuffix("\n") + "\n"
+    block = fragment[start : _end_of_content(fragment, len(fragment))].removesuffix("\n") + "\n"
+    # Left open, a code block would swallow every later section.
+    fence = scan(block).open_fence
+    return f"{block}{fence}\n" if fence else block
 
 
 def _end_of_content(text: str, end: int) -> int:

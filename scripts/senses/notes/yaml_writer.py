@@ -12,7 +12,7 @@ from senses.errors import SensesError
 from senses.notes.yaml12 import MAX_DEPTH
 
 _KEYWORDS = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
-_NUMBER_OR_DATE = re.compile(r"[0-9][0-9a-fA-FoxTtZ_:.+\- ]*|\.(?:[0-9_.].*|inf|Inf|INF|nan|NaN|NAN)?")
+_NUMBER_OR_DATE = re.compile(r"[0-9][0-9a-fA-FoxTtZ_:.+\- ]*|\.(?:(?:[0-9_]|\.\.).*|\.|inf|Inf|INF|nan|NaN|NAN)?")
 _SYNTAX = re.compile(r"""\A[-+?:,\[\]{}#&*!|>'"%@`<=~ ]|: | #|[: ]\Z""")
 _FLOW_SYNTAX = re.compile(r"[,\[\]{}:?]")
 _NEEDS_ESCAPE = re.compile('["\\\\\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufdd0-\ufdef\ufeff\ufffe\uffff]')

@@ -73,6 +73,11 @@ def test_generated_paragraphs_read_as_in_markdown_it(pieces):
     assert by_scanner(text) == by_markdown_it(text)
 
 
+def test_an_indented_line_cannot_interrupt_a_lazy_paragraph():
+    # CommonMark says so, and markdown-it-py differs: it takes the second line for code.
+    assert by_scanner("> > text\n    # [a](a.md)") == ([], [], ["a.md"])
+
+
 def test_sample_vaults_read_as_in_markdown_it(shared_data):
     for path in (shared_data / "vaults").rglob("*.md"):
         text = "\n" + parse(decode(path.read_bytes())[0]).body
@@ -122,12 +127,27 @@ def test_obsidian_syntax_decides_what_starts_a_section(text):
 
 
 HOSTILE = ["[", "]", "![", "[[a", "`", "` ``", "$", "$a ", "> ", "- ", "* -", " ", "\t", "#", "|-", "[a](", "[a](<"]
-HOSTILE += ['[a](b "', "[a](b (", "<a ", "<a b='", "<!--", "\\", "a:", "[[a|[b]", "-eyJ", "://a:", "token=", "[^a]:"]
+HOSTILE += [
+    '[a](b "',
+    "[a](b (",
+    "<a ",
+    "<a b='",
+    "<a b='<a b=\"",
+    "<!--",
+    "\\",
+    "a:",
+    "[[a|[b]",
+    "-eyJ",
+    "://a:",
+    "token=",
+    "[^a]:",
+]
 
 
 @pytest.mark.parametrize("piece", HOSTILE)
 def test_a_link_after_hostile_text_is_still_found(piece):
     flood = piece * (100_000 // len(piece))
-    for text in (f"a|\n{flood} ]@\n\n# A\n[[A]]", f"---\n{flood}\n---\n# A\n[[A]]"):
+    closing = {"`": flood, "<!--": "-->"}.get(piece, "")
+    for text in (f"a|\n{flood} ]@\n{closing}\n\n# A\n[[A]]", f"---\n{flood}\n{closing}\n---\n# A\n[[A]]"):
         assert parse(text).body.endswith("[[A]]") and mask(text) == text
         assert sections(text)[-1].title == find_links(text)[-1].target == "A"

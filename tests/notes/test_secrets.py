@@ -86,6 +86,7 @@ def test_nearly_every_generated_password_is_found():
         "secret: prod-db-credentials-v2",
         "secret: arn:aws:secretsmanager:us-east-1:123456789012:secret:db",
         "password: op://vault1/db2/password",
+        "![coverage](https://e.com/badge.svg?token=" + noise(10) + ")",
         "The token is base64url-encoded.",
         "token: 2026-01-02T03:04:05Z",
         "パスワードは1Passwordに保存する",

@@ -48,6 +48,7 @@ _NAMES = (
     "キー",
 )
 _ASSIGNMENT = (
+    r"(?=[PSTApstaパシトア])(?<!\.svg\?)"  # The token in a README's badge is public.
     r"(?ai:pass(?:word|wd|phrase)|secret|token|(?:api|access|secret|private|auth|account)[ _-]?key"
     r"|パスワード|シークレット|トークン|(?:api|アクセス|シークレット) ?キー)"
     r"[\"'`*]{0,3}[ \t\u3000]{0,20}+(?::=|=>|[=:：＝]|は[、:：]?|is:?(?= ))[ \t\u3000*]{0,20}+[\"'`「]?"

@@ -35,6 +35,7 @@ CREATE TABLE links (id INTEGER, place INTEGER, key TEXT, kind TEXT, target TEXT,
 CREATE INDEX links_by_key ON links (key);
 CREATE TABLE terms (term TEXT PRIMARY KEY, parts INTEGER) WITHOUT ROWID;
 CREATE TABLE vectors (part INTEGER PRIMARY KEY, model TEXT, data BLOB);
+CREATE INDEX vectors_by_model ON vectors (model);
 CREATE VIRTUAL TABLE parts USING fts5 (names, about, body, passages UNINDEXED, tokenize = 'ascii');
 PRAGMA user_version = {FORMAT};
 COMMIT;

@@ -4,18 +4,14 @@ import os
 import sqlite3
 import stat
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from senses.errors import Busy
 from senses.search import database, lookup, rows
 from senses.sources import external
 from senses.store import layout
 from senses.store.vault import Vault
-
-if TYPE_CHECKING:
-    from senses.search.documents import Document
 
 _BATCH_SECONDS = 0.6
 _UNSETTLED = 0  # The stamp of a file that must be read again, as it may change without its times changing.
@@ -27,12 +23,6 @@ class Refreshed(NamedTuple):
     changed: int
     removed: int
     complete: bool
-
-
-class _Reading(NamedTuple):
-    path: str
-    stamp: int
-    document: "Document | None"  # None if the content is what the index has already.
 
 
 def refresh(
@@ -147,12 +137,7 @@ def _remove(vault: Vault, db: sqlite3.Connection, gone: list[str], added: list[s
     from senses.search import renames
 
     renames.follow(vault, db, gone, added)
-    counts: Counter[str] = Counter()
-    with db:
-        db.execute("BEGIN IMMEDIATE")
-        for path in gone:
-            rows.drop(db, path, counts)
-        rows.count_terms(db, counts)
+    rows.write(db, [], gone)
     return len(gone)
 
 
@@ -172,10 +157,12 @@ def _index(
                 batch.append(reading)
             if time.monotonic() > end:
                 break
-        yield done, _store(db, batch) if batch else 0
+        if batch:
+            rows.write(db, batch)
+        yield done, sum(1 for reading in batch if reading.document and reading.document.note)
 
 
-def _read(vault: Vault, db: sqlite3.Connection, path: str, rebuild: bool) -> _Reading | None:
+def _read(vault: Vault, db: sqlite3.Connection, path: str, rebuild: bool) -> rows.Reading | None:
     """None if the file has vanished, or another process has dealt with it meanwhile."""
     from senses.search import documents
 
@@ -183,7 +170,7 @@ def _read(vault: Vault, db: sqlite3.Connection, path: str, rebuild: bool) -> _Re
     if status is None:
         return None
     if not (layout.is_note(path) or layout.is_external(path)):
-        return _Reading(path, _ATTACHMENT, documents.Document())
+        return rows.Reading(path, _ATTACHMENT, documents.Document())
     stored = None if rebuild else _stored(db, path)
     if stored and stored[0] == _stamp(status):
         return None
@@ -193,22 +180,5 @@ def _read(vault: Vault, db: sqlite3.Connection, path: str, rebuild: bool) -> _Re
     content = documents.load(vault, path)
     stamp = _stamp(status) if settled and not content.passing else _UNSETTLED
     if stored and content.version and stored[1] == content.version:
-        return _Reading(path, stamp, None)
-    return _Reading(path, stamp, documents.parse(vault, path, content, status.st_mtime))
-
-
-def _store(db: sqlite3.Connection, batch: list[_Reading]) -> int:
-    counts: Counter[str] = Counter()
-    with db:
-        db.execute("BEGIN IMMEDIATE")
-        # All drops come first: FTS5 writes a new segment each time that row ids go backwards.
-        for path, stamp, document in batch:
-            if document:
-                rows.drop(db, path, counts)
-            else:
-                db.execute("UPDATE files SET stamp = ? WHERE path = ?", (stamp, path))
-        for path, stamp, document in batch:
-            if document:
-                rows.add(db, path, stamp, document, counts)
-        rows.count_terms(db, counts)
-    return sum(1 for reading in batch if reading.document and reading.document.note)
+        return rows.Reading(path, stamp, None)
+    return rows.Reading(path, stamp, documents.parse(vault, path, content, status.st_mtime))

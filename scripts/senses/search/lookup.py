@@ -98,7 +98,7 @@ def entries(
     without: Sequence[str] = (),
     limit: int | None = None,
 ) -> list[Entry]:
-    """Vault notes and shared-bundle notes: pinned first, then by importance, then newest. `without` names top folders."""
+    """Vault and shared-bundle notes: pinned first, then by importance, then newest. `without` names top folders."""
     scope = scope_of(type=type, tag=tag, projects=projects).where("listed")
     order = "pinned DESC, importance DESC, changed DESC"
     if folder := folder.rstrip("/"):
@@ -125,6 +125,10 @@ def folder_counts(vault: Vault, db: sqlite3.Connection, projects: Sequence[str] 
     paths = (path for (path,) in db.execute(f"SELECT path FROM notes WHERE {one_by_one.sql}", one_by_one.values))
     counts.update(layout.top_folder(path) for path in paths if path[0] != "/" and not vault.is_hidden(path))
     return dict(counts.most_common())
+
+
+def project_keys(db: sqlite3.Connection) -> list[str]:
+    return [key for (key,) in db.execute("SELECT DISTINCT project FROM notes WHERE project != ''")]
 
 
 def named(vault: Vault, db: sqlite3.Connection, name: str) -> list[Entry]:

@@ -1,9 +1,9 @@
-"""Adding and dropping the rows of one file, inside the caller's transaction."""
+"""Adding and dropping the rows of files, in one transaction."""
 
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from senses.notes.resolve import name_key
 from senses.search import database
@@ -11,8 +11,49 @@ from senses.search import database
 if TYPE_CHECKING:
     from senses.search.documents import Document
 
+_Vectors = dict[tuple[str, ...], tuple[str, bytes]]  # (model, data), by the fields of the part that was embedded.
 
-def add(db: sqlite3.Connection, path: str, stamp: int, document: "Document", counts: Counter[str]) -> None:
+
+class Reading(NamedTuple):
+    path: str
+    stamp: int
+    document: "Document | None"  # None if the content is what the index has already.
+
+
+def write(db: sqlite3.Connection, readings: Sequence[Reading], gone: Iterable[str] = ()) -> None:
+    counts: Counter[str] = Counter()
+    vectors: _Vectors = {}
+    with db:
+        db.execute("BEGIN IMMEDIATE")
+        # All drops come first: FTS5 writes a new segment each time that row ids go backwards.
+        for path in (*gone, *(reading.path for reading in readings if reading.document)):
+            for (number,) in db.execute("SELECT id FROM files WHERE path = ?", (path,)).fetchall():
+                _drop(db, number, counts, vectors)
+        for path, stamp, document in readings:
+            if document:
+                _add(db, path, stamp, document, counts, vectors)
+            else:
+                db.execute("UPDATE files SET stamp = ? WHERE path = ?", (stamp, path))
+        _count_terms(db, counts)
+
+
+def _drop(db: sqlite3.Connection, number: int, counts: Counter[str], vectors: _Vectors) -> None:
+    span = database.part_range(number)
+    parts = """SELECT names, about, body, passages, model, data FROM parts LEFT JOIN vectors ON part = parts.rowid
+        WHERE parts.rowid BETWEEN ? AND ?"""
+    for *fields, model, data in db.execute(parts, span).fetchall():
+        counts.subtract(_distinct_terms(fields))
+        if model:
+            vectors[tuple(fields)] = model, data
+    db.execute("DELETE FROM parts WHERE rowid BETWEEN ? AND ?", span)
+    db.execute("DELETE FROM vectors WHERE part BETWEEN ? AND ?", span)
+    for table in ("files", "notes", "handles", "links"):
+        db.execute(f"DELETE FROM {table} WHERE id = ?", (number,))
+
+
+def _add(
+    db: sqlite3.Connection, path: str, stamp: int, document: "Document", counts: Counter[str], vectors: _Vectors
+) -> None:
     row = (path, name_key(path), stamp, document.version)
     number = db.execute("INSERT INTO files (path, key, stamp, version) VALUES (?, ?, ?, ?)", row).lastrowid or 0
     if document.note:
@@ -23,27 +64,18 @@ def add(db: sqlite3.Connection, path: str, stamp: int, document: "Document", cou
     db.executemany("INSERT INTO links VALUES (?, ?, ?, ?, ?)", links)
     for rowid, part in enumerate(document.parts, database.part_range(number)[0]):
         db.execute("INSERT INTO parts (rowid, names, about, body, passages) VALUES (?, ?, ?, ?, ?)", (rowid, *part))
-        counts.update(_distinct(part[:3]))
+        counts.update(_distinct_terms(part))
+        if part in vectors:  # Embedding is slow, so what has not changed keeps its vector.
+            db.execute("INSERT INTO vectors VALUES (?, ?, ?)", (rowid, *vectors[part]))
 
 
-def drop(db: sqlite3.Connection, path: str, counts: Counter[str]) -> None:
-    for (number,) in db.execute("SELECT id FROM files WHERE path = ?", (path,)).fetchall():
-        span = database.part_range(number)
-        for part in db.execute("SELECT names, about, body FROM parts WHERE rowid BETWEEN ? AND ?", span).fetchall():
-            counts.subtract(_distinct(part))
-        db.execute("DELETE FROM parts WHERE rowid BETWEEN ? AND ?", span)
-        db.execute("DELETE FROM vectors WHERE part BETWEEN ? AND ?", span)
-        for table in ("files", "notes", "handles", "links"):
-            db.execute(f"DELETE FROM {table} WHERE id = ?", (number,))
-
-
-def count_terms(db: sqlite3.Connection, counts: Counter[str]) -> None:
+def _count_terms(db: sqlite3.Connection, counts: Counter[str]) -> None:
     """FTS5 can only count a term by reading all its occurrences, which a hook has no time for."""
-    changes = sorted(item for item in counts.items() if item[1])
+    changes = [(term, counts[term]) for term in sorted(counts) if counts[term]]
     upsert = "INSERT INTO terms VALUES (?, ?) ON CONFLICT (term) DO UPDATE SET parts = parts + excluded.parts"
     db.executemany(upsert, changes)
     db.executemany("DELETE FROM terms WHERE term = ? AND parts <= 0", [(term,) for term, n in changes if n < 0])
 
 
-def _distinct(fields: Sequence[str]) -> Iterable[str]:
-    return {database.ALL_PARTS, *" ".join(fields).split()}
+def _distinct_terms(fields: Sequence[str]) -> set[str]:
+    return {database.ALL_PARTS, *" ".join(fields[:3]).split()}

@@ -20,7 +20,7 @@ def compile_rules(patterns: Iterable[str]) -> Rules:
             compiled = PathSpec.from_lines("gitignore", [fold(pattern).removeprefix("./")]).patterns
         except (ValueError, re.error) as error:
             raise SensesError(f"{pattern!r} is not a gitignore-style pattern") from error
-        rules += [(rule.regex.pattern, rule.include) for rule in compiled if rule.regex]  # type: ignore[attr-defined]
+        rules += [(rule.regex.pattern, rule.include) for rule in compiled if rule.regex]
     return rules
 
 

@@ -1,0 +1,3 @@
+from senses.cli.main import main
+
+main()

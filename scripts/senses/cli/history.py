@@ -1,0 +1,78 @@
+"""`senses log`, `undo`, `confirm`, `verify` and `purge`."""
+
+from typing import Any
+
+import click
+
+from senses.cli.shell import command, describe_write, listed, reason_option, run, write_options
+from senses.errors import SensesError
+from senses.ops import history, purging, reviewing
+from senses.ops.results import Written
+
+
+def _describe_log(found: history.Log) -> str:
+    lines = []
+    for change in found.changes:
+        paths = [f"{change.moved[path]} -> {path}" if path in change.moved else path for path in change.paths]
+        lines.append(f"{click.style(change.id, bold=True)}  {change.at}  {change.actor}  {change.op}  {listed(paths)}")
+        lines += filter(None, [change.reason and f"  {change.reason}", change.diff and f"{change.diff}\n"])
+    return "\n".join(lines) or "No changes yet."
+
+
+@command('senses log "Invoice rounding" --diff', _describe_log)
+@click.argument("note", metavar="[NOTE|CHANGE]", required=False)
+@click.option("--limit", type=click.IntRange(1), default=20, show_default=True, help="The most changes to show.")
+@click.option("--diff", is_flag=True, help="Show what changed, where this device's journal has it.")
+def log(note: str | None, **options: Any) -> history.Log:
+    """Show who changed what, and why."""
+    return run(history.log, note, **options)
+
+
+@command(
+    "senses undo c3f09a1b27e", lambda done: f"Undid {listed(done.undid)} (change {done.change}): {listed(done.changed)}"
+)
+@click.argument("change", required=False)
+@reason_option
+def undo(change: str | None, reason: str) -> history.Undone:
+    """Take back a change, or all of a job's run.
+
+    Without CHANGE, the latest that still stands, so repeating it goes further back.
+    """
+    return run(history.undo, change, reason=reason)
+
+
+@command('senses confirm "Invoice rounding"', describe_write)
+@click.argument("note")
+@write_options
+def confirm(note: str, **options: Any) -> Written:
+    """Note a model's check that a note still holds."""
+    return run(reviewing.confirm, note, **options)
+
+
+@command('senses verify "Invoice rounding"', describe_write)
+@click.argument("note")
+@write_options
+def verify(note: str, **options: Any) -> Written:
+    """Note your own review of a note, which its next edit voids."""
+    return run(reviewing.verify, note, **options)
+
+
+def _describe_purge(result: purging.Purged) -> str:
+    broken = f"\nStill linked from: {listed(result.backlinks)}" if result.backlinks else ""
+    return f"Erased {result.path}. Backups, git history and other devices' journals may still hold it.{broken}"
+
+
+@command("senses purge wiki/Mistake.md", _describe_purge)
+@click.argument("note")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+@click.option("--expect", metavar="VERSION", help="Refuse unless the note is at this version.")
+def purge(note: str, yes: bool, expect: str | None) -> purging.Purged:
+    """Erase a note for good, with its journal and index copies."""
+    path = run(purging.purgeable, note, expect)
+    try:
+        agreed = yes or click.confirm(f"Erase {path} and its history? This cannot be undone.", err=True)
+    except click.Abort:
+        agreed = False
+    if not agreed:
+        raise SensesError("Nothing was erased. Answer y, or pass --yes; `senses archive` keeps a note out of the way.")
+    return run(purging.purge, path, expect=expect)

@@ -1,0 +1,45 @@
+"""`senses index` and `senses watch`."""
+
+import signal
+import threading
+
+import click
+
+from senses.cli.shell import command, counted, progress_bar, run
+from senses.ops import searching
+from senses.search import watcher
+from senses.search.indexer import Refreshed
+from senses.store.vault import open_vault
+
+
+def _describe(result: Refreshed) -> str:
+    rest = "" if result.complete else " Another process is indexing the rest."
+    return (
+        f"{counted(result.notes, 'note')} in the index: {result.changed:,} updated, {result.removed:,} removed.{rest}"
+    )
+
+
+@command("senses index --rebuild", _describe)
+@click.option("--rebuild", is_flag=True, help="Start from nothing.")
+@click.option(
+    "--semantic", is_flag=True, help="Download the embedding model, embed every note, and use it from now on."
+)
+def index(rebuild: bool, semantic: bool) -> Refreshed:
+    """Bring the index up to date. Every reading command does that too."""
+    with progress_bar("Indexing") as progress:
+        result = run(searching.reindex, rebuild=rebuild, progress=progress)
+    if semantic:
+        with progress_bar("Embedding") as progress:
+            run(searching.set_up_semantic, progress)
+    return result
+
+
+@command("senses watch", _describe)
+def watch() -> Refreshed:
+    """Keep the index fresh until interrupted."""
+    vault, stop = open_vault(), threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    click.echo(f"Watching {vault.root}. Ctrl-C stops.", err=True)
+    watcher.watch(vault, stop)
+    return run(searching.reindex)

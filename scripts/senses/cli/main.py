@@ -1,0 +1,75 @@
+"""The `senses` command: finds the subcommand, loads only that, and turns every failure into one message."""
+
+import importlib
+import io
+import os
+import sys
+
+import click
+
+from senses import __version__
+from senses.errors import SensesError
+
+# Heading in the help -> module of this package -> its commands.
+COMMANDS = {
+    "Set up": {"init": ["init"], "setup": ["install", "uninstall", "doctor", "pause", "resume"]},
+    "Look up": {"search": ["search"], "read": ["read", "links", "catalog"]},
+    "Write down": {"write": ["create", "append", "edit", "set", "record"], "question": ["question"]},
+    "Reorganise": {"reorganise": ["link", "unlink", "move", "split", "merge", "supersede", "archive", "restore"]},
+    "Check": {"lint": ["lint"], "history": ["log", "undo", "confirm", "verify", "purge"]},
+    "Sources": {"ledger": ["ledger"], "ingest": ["scan", "ingested"], "project": ["project"]},
+    "Plumbing": {"index": ["index", "watch"], "mcp": ["mcp"]},
+}
+_MODULES = {name: module for modules in COMMANDS.values() for module, names in modules.items() for name in names}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        members = vars(importlib.import_module(f"senses.cli.{_MODULES[cmd_name]}")).values()
+        return next(member for member in members if isinstance(member, click.Command) and member.name == cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, modules in COMMANDS.items():
+            commands = [self.get_command(ctx, name) for names in modules.values() for name in names]
+            with formatter.section(heading):
+                formatter.write_dl([(f"{each.name:10}", each.get_short_help_str(64)) for each in commands if each])
+
+
+@click.group(
+    cls=_LazyGroup,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog='Example: senses search "why did we drop Redis"',
+)
+@click.version_option(__version__, prog_name="senses", message="%(prog)s %(version)s")
+@click.option("--json", "as_json", is_flag=True, help="Print the vault's state as JSON.")
+@click.pass_context
+def senses(ctx: click.Context, as_json: bool) -> None:
+    """A lasting memory for Claude Code, made of Markdown notes.
+
+    With no command, shows the state of the vault and the next useful step.
+    """
+    ctx.meta["json"] = as_json
+    if ctx.invoked_subcommand is None:
+        from senses.cli.status import show
+
+        show(as_json)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        senses(prog_name="senses")
+    except (SensesError, OSError) as error:
+        sys.exit(f"senses: {error}")
+    except Exception as error:
+        if os.environ.get("SENSES_DEBUG"):
+            raise
+        sys.exit(f"senses: an unexpected {type(error).__name__}. That is a bug; SENSES_DEBUG=1 shows where.")

@@ -1,0 +1,66 @@
+"""`senses read`, `links` and `catalog`."""
+
+import json
+from typing import Any
+
+import click
+
+from senses.cli.shell import command, labelled, run
+from senses.ops import catalog as cataloguing
+from senses.ops import reading
+
+
+def _describe_note(note: reading.Note) -> str:
+    header = f"{click.style(note.path, bold=True)}{labelled(note.labels)} (version {note.version}, {note.trust})"
+    keys = [
+        click.style(f"{key}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}", dim=True)
+        for key, value in note.frontmatter.items()
+    ]
+    return "\n".join([header, *keys, "", note.body.strip("\r\n")])
+
+
+@command('senses read "Invoice rounding" --section Why', _describe_note)
+@click.argument("note")
+@click.option("--section", metavar="HEADING", help="Only this section.")
+def read(note: str, section: str | None) -> reading.Note:
+    """Show a note, by its path, name or alias."""
+    return run(reading.read, note, section=section)
+
+
+def _describe_links(found: reading.Links) -> str:
+    groups = {"Links to": found.links, "Linked from": found.backlinks, "Not written yet": found.unresolved}
+    parts = ["\n  ".join([f"{heading}:", *paths]) for heading, paths in groups.items() if paths]
+    return "\n".join(parts) or f"{found.path} has no links, in or out."
+
+
+@command('senses links "Invoice rounding"', _describe_links)
+@click.argument("note")
+def links(note: str) -> reading.Links:
+    """Show what a note links to, and what links to it."""
+    return run(reading.links, note)
+
+
+def _describe_catalog(found: cataloguing.Catalog) -> str:
+    lines = [
+        click.style(note.path, bold=True)
+        + labelled(note.labels)
+        + (f" - {note.description}" if note.description else "")
+        for note in found.notes
+    ]
+    if found.total > len(found.notes):
+        lines.append(f"({found.total - len(found.notes):,} more)")
+    return "\n".join(lines) or "No notes."
+
+
+@command("senses catalog --type decision --project .", _describe_catalog)
+@click.option("--folder", default="", help="Only notes under this folder.")
+@click.option("--type", default="", help="Only notes of this type.")
+@click.option("--tag", default="", help="Only notes with this tag.")
+@click.option("--project", default="", help="Only notes of this project; `.` is the current one.")
+@click.option("--limit", type=click.IntRange(1), help="The most notes to list.")
+@click.option("--forgotten", is_flag=True, help="List candidates for the archive instead: seldom read and long idle.")
+def catalog(forgotten: bool, limit: int | None, **filters: Any) -> cataloguing.Catalog:
+    """List the notes, with their descriptions."""
+    if forgotten and any(filters.values()):
+        raise click.UsageError("--forgotten takes no filter.")
+    return run(cataloguing.forgotten, limit=limit) if forgotten else run(cataloguing.catalog, limit=limit, **filters)

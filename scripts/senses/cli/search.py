@@ -1,0 +1,35 @@
+"""`senses search`, alone in its module so that it starts quickly."""
+
+from typing import Any
+
+import click
+
+from senses.cli.shell import command, labelled, progress_bar, run
+from senses.ops import searching
+
+
+def _describe(found: searching.Found) -> str:
+    lines = []
+    for hit in found.results:
+        how = click.style(" (linked)" if hit.hop else "", dim=True)
+        heading = f"{hit.heading}: " if hit.heading else ""
+        lines += [click.style(hit.path, bold=True) + labelled(hit.labels) + how, f"  {heading}{hit.snippet}"]
+    lines = lines or ["Nothing found."]
+    if isinstance(found, searching.Explained):
+        verdict = f"name {', '.join(found.pointers)}" if found.pointers else "stay silent"
+        lines += ["", f"On this prompt the hook would {verdict}.", *(f"  {reason}" for reason in found.reasons)]
+    return "\n".join(lines)
+
+
+@command('senses search "how do we round invoices" --limit 5', _describe)
+@click.argument("query", nargs=-1, required=True)
+@click.option("--limit", type=click.IntRange(1, 1000), default=10, show_default=True, help="The most results to give.")
+@click.option("--hops", type=click.IntRange(0, 2), default=1, show_default=True, help="How many links to follow.")
+@click.option("--type", default="", help="Only notes of this type.")
+@click.option("--tag", default="", help="Only notes with this tag.")
+@click.option("--project", default="", help="Only notes of this project; `.` is the current one.")
+@click.option("--explain", is_flag=True, help="Also say why the prompt hook would speak, or not.")
+def search(query: tuple[str, ...], **options: Any) -> searching.Found:
+    """Find notes by a question or a few words."""
+    with progress_bar("Indexing") as progress:
+        return run(searching.search, " ".join(query), progress=progress, **options)

@@ -1,0 +1,75 @@
+"""Creating a vault, or adopting one as it is."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from senses import bundle
+from senses.errors import SensesError
+from senses.notes.names import fold
+from senses.ops import generated
+from senses.ops.memory import open_memory
+from senses.ops.searching import Progress
+from senses.store import config, files, layout, lock, places, settings, tables
+from senses.store.vault import Vault, chosen_root
+
+
+@dataclass(frozen=True)
+class Initialised:
+    vault: str
+    adopted: bool  # Whether it held files before.
+    added: list[str]
+    notes: int
+    settings: str
+
+
+def init(folder: str | None = None, *, progress: Progress | None = None) -> Initialised:
+    """Add what is missing, change no existing byte, and remember the vault."""
+    chosen = settings.load()
+    root = places.absolute(folder) if folder else chosen_root(chosen)
+    _check_place(root)
+    try:
+        os.makedirs(root, exist_ok=True)
+        vault = Vault(root, chosen)
+        adopted = next(vault.walk(), None) is not None
+        added = _add_starter(vault)
+        # SENSES_VAULT is an override for one shell, not a choice to remember.
+        if folder or not os.environ.get("SENSES_VAULT") or not os.path.exists(places.config_file()):
+            config.save(vault=places.shortened(root))
+        if not os.path.lexists(places.ledger_file()):
+            files.replace(places.ledger_file(), bundle.text("ledger.yaml").encode())
+    except OSError as error:
+        raise SensesError(f"{error.filename} cannot be written: {error.strerror}. Choose another folder.") from error
+    with open_memory(vault=vault) as memory:
+        notes = memory.refresh(progress).notes
+        added += generated.regenerate(memory)
+    return Initialised(root, adopted, added, notes, places.config_file())
+
+
+def _check_place(root: str) -> None:
+    if os.path.exists(root) and not os.path.isdir(root):
+        raise SensesError(f"{root} is a file. Give a folder.")
+    if places.is_inside(places.absolute("~"), root):
+        raise SensesError(f"{root} holds all your files. Give the vault a folder of its own, such as ~/senses-vault.")
+    if places.is_inside(root, places.absolute(places.claude_dir())):
+        raise SensesError(f"Claude Code refuses writes under {places.claude_dir()}. Choose a folder elsewhere.")
+
+
+def _add_starter(vault: Vault) -> list[str]:
+    added = []
+    with lock.locked(vault):
+        # A starter note that the person has since removed or renamed stays away.
+        is_new = not tables.names(vault, "reads")
+        for name in layout.KEPT_FOLDERS:
+            if not os.path.lexists(vault.file(name)):
+                os.mkdir(vault.file(name))
+                added.append(f"{name}/")
+        taken = {fold(os.path.basename(path)) for path, _ in vault.walk()}
+        starter = Path(bundle.path("vault"))
+        for file in sorted(starter.rglob("*.md")) if is_new else []:
+            path = file.relative_to(starter).as_posix()
+            # A second note of a name in use would take over the links to the first.
+            if fold(file.name) not in taken and vault.path_of(path) == path and not os.path.lexists(vault.file(path)):
+                files.write_new(vault.file(path), file.read_bytes())
+                added.append(path)
+    return added

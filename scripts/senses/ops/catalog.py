@@ -1,0 +1,86 @@
+"""Listing the vault's notes, and those that could be forgotten."""
+
+import time
+from dataclasses import dataclass
+
+from senses.notes import okf
+from senses.ops.memory import Memory
+from senses.ops.searching import project_keys
+from senses.search import lookup
+from senses.store import layout, read_counts
+
+FEW_READS = 3
+IDLE_DAYS = 180
+
+
+@dataclass(frozen=True)
+class Listed:
+    path: str
+    title: str
+    type: str
+    description: str
+    read_if: str
+    project: str
+    labels: list[str]
+    reads: int
+
+
+@dataclass(frozen=True)
+class Catalog:
+    notes: list[Listed]
+    total: int  # More than `notes` holds, if a limit cut the list.
+
+
+def catalog(
+    memory: Memory, *, folder: str = "", type: str = "", tag: str = "", project: str = "", limit: int | None = None
+) -> Catalog:
+    """This project's notes first, then pinned, important and recent ones; archived notes last."""
+    memory.refresh()
+    only = project_keys(memory, project)
+    entries = lookup.entries(memory.vault, memory.db, folder=folder.strip("/"), type=type, tag=tag, projects=only)
+    own = memory.project.keys if memory.project else ()
+    entries.sort(key=lambda entry: (layout.top_folder(entry.path) == "archive", entry.project not in own))
+    return _listed(memory, entries, limit)
+
+
+def forgotten(memory: Memory, *, days: int = IDLE_DAYS, limit: int | None = None) -> Catalog:
+    """Candidates for the archive: seldom read, long idle, not pinned, and ours to move. Least important first."""
+    memory.refresh()
+    vault = memory.vault
+    counts, adopted = read_counts.counts(vault), read_counts.adopted_at(vault)
+    cutoff = time.time() - days * 86400
+
+    def is_forgotten(entry: lookup.Entry) -> bool:
+        used = counts.get(entry.path, read_counts.Usage())
+        return (
+            vault.is_writable(entry.path)
+            and layout.top_folder(entry.path) not in ("archive", "questions")
+            and not layout.is_instructions(entry.path)
+            and not okf.flag_of(entry.meta, "pinned")
+            and used.reads < FEW_READS
+            and max(used.last, entry.mtime, adopted) < cutoff
+        )
+
+    entries = sorted(
+        filter(is_forgotten, lookup.entries(vault, memory.db)), key=lambda entry: okf.importance_of(entry.meta)
+    )
+    return _listed(memory, entries, limit)
+
+
+def _listed(memory: Memory, entries: list[lookup.Entry], limit: int | None) -> Catalog:
+    shown = entries[:limit]
+    labels, counts = lookup.labels(memory.vault, memory.project, shown), read_counts.counts(memory.vault)
+    notes = [
+        Listed(
+            entry.path,
+            entry.title,
+            entry.type,
+            entry.description,
+            "; ".join(okf.list_of(entry.meta, "read_if")),
+            entry.project,
+            labels.get(entry.path, []),
+            counts.get(entry.path, read_counts.Usage()).reads,
+        )
+        for entry in shown
+    ]
+    return Catalog(notes, len(entries))

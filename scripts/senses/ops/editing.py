@@ -1,0 +1,95 @@
+"""Changing the text of a note."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from senses.errors import SensesError
+from senses.notes import frontmatter, sections
+from senses.notes.text import match_newlines
+from senses.ops import naming, properties, revising, rules
+from senses.ops.memory import Memory
+from senses.ops.results import Written
+
+
+def append(
+    memory: Memory,
+    note: str,
+    body: str,
+    *,
+    section: str | None = None,
+    sources: Sequence[str] = (),
+    expect: str | None = None,
+    reason: str = "",
+) -> Written:
+    """Add text at the end of a note, or of one of its sections."""
+    if not body.strip():
+        raise SensesError("There is nothing to append. Give the text as the body (on the command line, on stdin).")
+    rules.refuse_secrets(body, "the body")
+    with memory.change("append", reason) as draft:
+        path = naming.find_writable(memory, note, expect)
+        with revising.about(path):
+            text = sections.append(draft.text(path), body, section or None)
+        revising.revise(memory, draft, path, text, sources)
+        return revising.written(draft, path)
+
+
+def edit(
+    memory: Memory,
+    note: str,
+    body: str,
+    *,
+    old: str | None = None,
+    section: str | None = None,
+    keys: Mapping[str, Any] | None = None,
+    sources: Sequence[str] = (),
+    expect: str | None = None,
+    reason: str = "",
+) -> Written:
+    """Replace the passage `old`, else a section, else the whole body. The frontmatter, and so who decided, stays."""
+    if old is None and not expect:
+        raise SensesError(
+            "Replacing a section or a body needs `expect`: the version that reading the note gave. "
+            "Or name the exact passage to replace with `old`."
+        )
+    if old is None and not body.strip():
+        raise SensesError("The new text is empty. Give it as the body, or archive the note if it is no longer wanted.")
+    with memory.change("edit", reason) as draft:
+        path = naming.find_writable(memory, note, expect)
+        text = draft.text(path)
+        rules.refuse_secrets(body, "the new text", rules.secrets_in(text))
+        with revising.about(path):
+            if old is not None:
+                text = _replace_passage(text, old, body, section)
+            elif section:
+                text = sections.replace_section(text, section, body)
+            else:
+                text = _replace_body(text, body)
+        revising.revise(memory, draft, path, text, sources)
+        if keys:
+            properties.set_properties(memory, path, keys)
+        return revising.written(draft, path)
+
+
+def _replace_passage(text: str, old: str, new: str, section: str | None) -> str:
+    start, end = len(frontmatter.parse(text).head), len(text)
+    if section:
+        found = sections.find_section(text, section)
+        start, end = found.start, found.end
+    if old not in text:
+        old = match_newlines(old, text)
+    count = text.count(old, start, end) if old else 0
+    if count > 1:
+        raise SensesError(f"The passage occurs {count} times. Include more of the text around it.")
+    if not count:
+        raise SensesError("The passage is not in the body. Read the note and copy it exactly; keys change with `set`.")
+    return text[:start] + text[start:end].replace(old, match_newlines(new, text)) + text[end:]
+
+
+def _replace_body(text: str, body: str) -> str:
+    parsed = frontmatter.parse(text)
+    if parsed.problem and not parsed.head:
+        raise SensesError(f"Its frontmatter is broken ({parsed.problem}). Mend that in an editor first.")
+    if frontmatter.parse(body).meta:
+        raise SensesError("The new text starts with frontmatter. Give only the body, and change keys with `set`.")
+    gap = "\n" if parsed.head and not parsed.head.endswith("\n") else ""
+    return parsed.head + match_newlines(gap + body.rstrip("\r\n") + "\n", text)

@@ -1,0 +1,98 @@
+"""The files that are a pure function of the vault: the catalog, the recent changes and the home page."""
+
+import itertools
+import os
+from collections.abc import Callable
+
+from senses.notes import okf
+from senses.notes.inline import escape
+from senses.notes.links import markdown_link
+from senses.notes.names import fold, is_conflict_copy
+from senses.notes.text import MAX_NOTE_BYTES, one_line
+from senses.ops.history import visible
+from senses.ops.memory import Memory
+from senses.search import lookup
+from senses.store import changelog, files, layout, lock, read_counts
+
+RECENT_CHANGES = 200
+_LINKS_PER_CHANGE = 5
+
+
+def regenerate(memory: Memory) -> list[str]:
+    """Rewrite the generated files that differ, and name them."""
+    vault = memory.vault
+    memory.catch_up()
+    with lock.locked(vault):
+        read_counts.publish(vault)
+        for name in os.listdir(vault.root):
+            if is_conflict_copy(name) and _is_ours(vault.file(name)):
+                files.remove(vault.file(name))
+        stale = drifted(memory)
+        for path, text in stale.items():
+            files.replace(vault.file(path), text.encode())
+    return list(stale)
+
+
+def drifted(memory: Memory) -> dict[str, str]:
+    """What each generated file should hold, for those that do not. A person's own file of that name is left alone."""
+    vault = memory.vault
+    present = {fold(name): name for name in os.listdir(vault.root)}
+    wanted = {}
+    for path, render in PAGES.items():
+        name = present.get(fold(path))
+        if not vault.is_hidden(path) and (name is None or (name == path and _is_ours(vault.file(path)))):
+            wanted[path] = render(memory)
+    return {path: text for path, text in wanted.items() if _on_disk(vault.file(path)) != text.encode()}
+
+
+def _on_disk(file: str) -> bytes:
+    return (files.read_bytes(file) or b"").replace(b"\r\n", b"\n")
+
+
+def _is_ours(file: str) -> bool:
+    if os.path.islink(file) or not os.path.isfile(file):
+        return False
+    with open(file, encoding="utf-8-sig", errors="replace") as opened:
+        return layout.is_generated(opened.read(MAX_NOTE_BYTES >> 8))
+
+
+def _index(memory: Memory) -> str:
+    entries = [entry for entry in lookup.entries(memory.vault, memory.db) if not layout.is_external(entry.path)]
+    entries.sort(key=lambda entry: (layout.top_folder(entry.path), entry.path))
+    lines = ["---", 'okf_version: "0.3"', "---", layout.MARKER]
+    for folder, group in itertools.groupby(entries, key=lambda entry: layout.top_folder(entry.path)):
+        lines += ["", f"# {escape(folder) or 'Vault'}", "", *map(_index_line, group)]
+    return "\n".join(lines) + "\n"
+
+
+def _index_line(entry: lookup.Entry) -> str:
+    # Staleness depends on the clock, and so has no place in a pure function of the vault.
+    labels = "".join(f"({label}) " for label in okf.labels(entry.path, entry.meta, now=0))
+    summary = escape(one_line(labels + entry.description, 300))
+    return f"* {markdown_link('index.md', entry.path, entry.title)}" + (f" - {summary}" if summary else "")
+
+
+def _log(memory: Memory) -> str:
+    rows = itertools.islice(visible(memory.vault, changelog.newest_first(memory.vault)), RECENT_CHANGES)
+    lines = [layout.MARKER, "", "# Recent changes"]
+    for day, group in itertools.groupby(rows, key=lambda row: row.at[:10]):
+        lines += ["", f"## {day}", "", *(f"* {change_line(memory, row)}" for row in group)]
+    return "\n".join(lines) + "\n"
+
+
+def change_line(memory: Memory, row: changelog.Row) -> str:
+    """One change as Markdown for a page at the root, linking the notes that are still there."""
+    paths = [path for path in row.paths if not layout.is_external(path)]
+    notes = [
+        markdown_link("log.md", path, os.path.basename(path).removesuffix(".md"))
+        if os.path.exists(memory.vault.file(path))
+        else escape(path)
+        for path in paths[:_LINKS_PER_CHANGE]
+    ]
+    if len(row.paths) > len(notes):
+        notes.append(f"{len(row.paths) - len(notes)} more")
+    why = f" - {escape(row.reason)}" if row.reason else ""
+    return f"**{escape(row.op)}**: {', '.join(notes)}{why} ({escape(row.actor)}, `{row.id}`)"
+
+
+PAGES: dict[str, Callable[[Memory], str]] = {"index.md": _index, "log.md": _log}

@@ -1,0 +1,179 @@
+"""What changed, and taking it back."""
+
+import difflib
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from senses.errors import Conflict, NotFound, SensesError
+from senses.notes.secrets import mask
+from senses.notes.text import decode, one_line
+from senses.ops import naming
+from senses.ops.draft import Draft
+from senses.ops.memory import Memory
+from senses.sources import external
+from senses.store import changelog, journal, layout, lock, read_counts
+from senses.store.changelog import Row
+from senses.store.journal import Change, Edit
+from senses.store.vault import Vault
+
+_MOST_DIFF_LINES = 2000
+
+
+@dataclass(frozen=True)
+class Logged:
+    id: str
+    at: str
+    actor: str
+    op: str
+    reason: str
+    paths: list[str]
+    moved: dict[str, str]
+    diff: str | None  # Only if asked for, and if this device's journal still has the change.
+
+
+@dataclass(frozen=True)
+class Log:
+    changes: list[Logged]
+
+
+@dataclass(frozen=True)
+class Undone:
+    path: str
+    version: str | None  # None if undoing took the file away.
+    change: str | None
+    changed: list[str]
+    undid: list[str]
+
+
+def log(memory: Memory, note: str | None = None, *, limit: int = 20, diff: bool = False) -> Log:
+    """Changes from every device, newest first: all, one note's under all its names, or the one with this id."""
+    vault = memory.vault
+    memory.refresh()
+    rows: Iterable[Row] = visible(vault, all_rows(vault))
+    if note:
+        rows = [row for row in visible(vault, all_rows(vault)) if row.id == note] or touching(
+            rows, _known_as(memory, note)
+        )
+    return Log(
+        [
+            Logged(
+                row.id, row.at, row.actor, row.op, row.reason, row.paths, row.moved, _diff(vault, row) if diff else None
+            )
+            for row in itertools.islice(rows, limit)
+        ]
+    )
+
+
+def undo(memory: Memory, change: str | None = None, *, reason: str = "") -> Undone:
+    """Take back a change, all changes of a job's run, or else the latest that still stands."""
+    lock.recover_if_idle(memory.vault)
+    with memory.change("undo", reason) as draft:
+        chosen = _chosen(journal.done(memory.vault), change)
+        ids = [each.id for each in chosen]
+        said = draft.change.reason or one_line("undoes " + ", ".join(f"{each.op} {each.id}" for each in chosen), 200)
+        draft.change = draft.change._replace(undoes=" ".join(ids), reason=said)
+        for each in chosen:
+            _reverse(memory, draft, each)
+        changed = [edit.path for edit in draft.edits()]
+        path = next(filter(draft.exists, changed), changed[0] if changed else "")
+        version = draft.version(path) if draft.exists(path) else None
+        return Undone(path, version, draft.change.id if changed else None, changed, ids)
+
+
+def all_rows(vault: Vault) -> Iterator[Row]:
+    return itertools.chain(reversed(read_counts.waiting_renames(vault)), changelog.newest_first(vault))
+
+
+def visible(vault: Vault, rows: Iterable[Row]) -> Iterator[Row]:
+    """The rows that name no note which has since been excluded, or taken out of the ledger."""
+
+    def may_name(path: str) -> bool:
+        return external.is_shared(vault, path) if layout.is_external(path) else not vault.is_hidden(path)
+
+    return (row for row in rows if all(map(may_name, row.paths)))
+
+
+def touching(rows: Iterable[Row], path: str) -> Iterator[Row]:
+    """One note's rows, followed back through its renames."""
+    for row in rows:
+        if path in row.paths:
+            yield row
+            path = row.moved.get(path, path)
+
+
+def _known_as(memory: Memory, note: str) -> str:
+    try:
+        return naming.find(memory, note)
+    except NotFound:
+        if any(note in row.paths for row in visible(memory.vault, all_rows(memory.vault))):
+            return note  # It is gone, but its history is not.
+        raise
+
+
+def _chosen(changes: Sequence[Change], wanted: str | None) -> list[Change]:
+    undone: set[str] = set()
+    for change in changes:
+        if change.id not in undone:
+            undone.update(change.undoes.split())
+    standing = [change for change in changes if change.id not in undone]
+    if not wanted:
+        if latest := next((change for change in standing if not change.undoes), None):
+            return [latest]
+        raise NotFound("There is no change left to undo on this device.")
+    if chosen := [change for change in standing if wanted in (change.id, change.run)]:
+        return chosen
+    if any(wanted in (change.id, change.run) for change in changes):
+        raise SensesError(f"{wanted} has been undone already. To have it back, undo the undo; the log gives its id.")
+    raise NotFound(
+        f"This device's journal has no change {one_line(wanted, 60)!r}. The log lists the ids; "
+        "a change can be undone only on the device that made it, until the journal is pruned."
+    )
+
+
+def _reverse(memory: Memory, draft: Draft, change: Change) -> None:
+    edits = journal.edits(memory.vault, change.id)
+    came_back = {edit.origin: edit.path for edit in edits if edit.origin}
+    for edit in edits:
+        if (
+            layout.is_instructions(edit.path)
+            and change.op in ("append", "edit", "set", "undo")
+            and not memory.caller.is_person
+        ):
+            raise SensesError(
+                f"{change.id} changed {edit.path}, so only the person can undo it: `senses undo {change.id}`."
+            )
+        if draft.data(edit.path) != edit.after:
+            raise Conflict(
+                f"{edit.path} has changed since {change.op} {change.id}, so nothing was undone. "
+                "Undo the later changes first, or edit the note."
+            )
+    for edit in edits:
+        draft.put(edit.path, edit.before, origin=came_back.get(edit.path, ""))
+
+
+def _diff(vault: Vault, row: Row) -> str | None:
+    edits = journal.edits(vault, row.id)
+    return mask(diff_of(edits)) if edits else None
+
+
+def diff_of(edits: Sequence[Edit]) -> str:
+    """A unified diff, in which a moved file shows only what changed in it."""
+    befores = {edit.path: edit.before for edit in edits}
+    origins = {edit.origin for edit in edits}
+    lines: list[str] = []
+    for edit in edits:
+        if edit.after is not None or edit.path not in origins:
+            old = edit.origin or edit.path
+            found = difflib.unified_diff(_lines(befores.get(old)), _lines(edit.after), old, edit.path, lineterm="")
+            lines += list(found) or [f"--- {old}", f"+++ {edit.path}"]
+    if len(lines) > _MOST_DIFF_LINES:
+        lines[_MOST_DIFF_LINES:] = [f"({len(lines) - _MOST_DIFF_LINES} more lines)"]
+    return "\n".join(lines)
+
+
+def _lines(data: bytes | None) -> list[str]:
+    try:
+        return decode(data or b"")[0].splitlines()
+    except SensesError:
+        return ["(not text)"]

@@ -1,0 +1,109 @@
+"""Linking two notes, and parting them."""
+
+import re
+
+from senses.errors import SensesError
+from senses.notes import frontmatter, okf, sections
+from senses.notes.links import Link, find_links, markdown_link
+from senses.notes.resolve import resolve
+from senses.ops import naming, revising
+from senses.ops.draft import Draft
+from senses.ops.memory import Memory
+from senses.ops.results import Written
+from senses.store import layout
+
+RELATED = "Related"
+_BULLET = re.compile(r"[ \t]*(?:[-*+][ \t]+)?")
+
+
+def link(
+    memory: Memory,
+    note: str,
+    other: str,
+    *,
+    parent: bool = False,
+    section: str | None = None,
+    expect: str | None = None,
+    reason: str = "",
+) -> Written:
+    """Link each note to the other. With `parent`, the other's link back is its `parent` key."""
+    memory.catch_up()
+    with memory.change("link", reason) as draft:
+        first, second = pair(memory, note, other, expect)
+        add_link(draft, first, second, section)
+        if parent:
+            revising.set_keys(draft, second, {"parent": link_to(draft, second, first)})
+        else:
+            add_link(draft, second, first)
+        if not (links_between(draft, first, second) and links_between(draft, second, first)):
+            raise SensesError(
+                f"The link would not work: {first} or {second} ends inside a code block. Close that first."
+            )
+        return revising.written(draft, first)
+
+
+def unlink(memory: Memory, note: str, other: str, *, expect: str | None = None, reason: str = "") -> Written:
+    """Remove the links between two notes. A link in a sentence leaves its words behind."""
+    memory.catch_up()
+    with memory.change("unlink", reason) as draft:
+        first, second = pair(memory, note, other, expect)
+        for source, target in ((first, second), (second, first)):
+            _remove_links(draft, source, target)
+            if links_between(draft, source, target):
+                raise SensesError(f"A key or a link definition in {source} names {target}. Change that first.")
+        return revising.written(draft, first)
+
+
+def pair(memory: Memory, note: str, other: str, expect: str | None) -> tuple[str, str]:
+    """Two different writable notes that may link to each other."""
+    first, second = naming.find_writable(memory, note, expect), naming.find_writable(memory, other)
+    if first == second:
+        raise SensesError(f"Both names mean {first}. Give two different notes.")
+    if layout.is_external(first) != layout.is_external(second):
+        raise SensesError("A shared note cannot be tied to a private one, which teammates do not have.")
+    return first, second
+
+
+def link_to(draft: Draft, source: str, target: str) -> str:
+    parsed = frontmatter.parse(draft.text(target))
+    return markdown_link(source, target, okf.title_of(target, parsed.meta, parsed.body))
+
+
+def links_between(draft: Draft, source: str, target: str) -> list[Link]:
+    links = find_links(draft.text(source))
+    return [link for link in links if link.target and resolve(source, link.kind, link.target, draft.named) == target]
+
+
+def parent_of(draft: Draft, path: str) -> str | None:
+    link = next((link for link in find_links(draft.text(path)) if (link.key or "").lower() == "parent"), None)
+    return resolve(path, link.kind, link.target, draft.named) if link else None
+
+
+def add_link(draft: Draft, source: str, target: str, section: str | None = None) -> None:
+    """List the target in a section of the source, unless the source links to it already."""
+    if links_between(draft, source, target):
+        return
+    text, item = draft.text(source), f"- {link_to(draft, source, target)}"
+    if section is None and not any(each.title == RELATED for each in sections.sections(text)):
+        item = f"## {RELATED}\n\n{item}"
+    else:
+        section = section or RELATED
+    with revising.about(source):
+        draft.write(source, sections.append(text, item, section))
+
+
+def _remove_links(draft: Draft, source: str, target: str) -> None:
+    if parent_of(draft, source) == target:
+        revising.set_keys(
+            draft, source, {key: None for key in revising.meta_of(draft, source) if key.lower() == "parent"}
+        )
+    text = draft.text(source)
+    for link in reversed(links_between(draft, source, target)):
+        if link.key is not None:
+            continue
+        start, end = text.rfind("\n", 0, link.start) + 1, text.find("\n", link.end) + 1 or len(text)
+        if _BULLET.fullmatch(text, start, link.start) and not text[link.end : end].strip():
+            text = text[:start] + text[end:]
+        else:
+            text = text[: link.start] + (link.label or link.target) + text[link.end :]
+    draft.write(source, text)

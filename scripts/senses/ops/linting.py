@@ -1,0 +1,147 @@
+"""Checking the whole vault, and making the repairs that need no judgement."""
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from senses.errors import SensesError
+from senses.notes.links import dead_links
+from senses.notes.names import fold, icloud_stub_of, is_conflict_copy
+from senses.notes.resolve import name_key, resolve
+from senses.ops import generated, linking, naming, note_checks, source_checks
+from senses.ops.draft import Draft
+from senses.ops.findings import Finding
+from senses.ops.memory import Memory
+from senses.ops.note_checks import Survey
+from senses.search import lookup
+from senses.store import files, layout, places
+from senses.store.vault import Vault
+
+
+@dataclass(frozen=True)
+class Report:
+    findings: list[Finding]  # Errors first, then by code and place.
+    errors: int
+    warnings: int
+    fixed: list[str]
+    change: str | None
+
+
+def lint(memory: Memory, *, fix: bool = False, note: str = "") -> Report:
+    """The findings of the whole vault, or those of one note."""
+    memory.refresh()
+    only = naming.find(memory, note) if note else None
+    findings = _findings(memory, only)
+    fixed: list[str] = []
+    change = None
+    if fix:
+        with memory.change("lint", "repairs that need no judgement") as draft:
+            for finding in findings:
+                if finding.code in _FIXES and memory.vault.is_writable(finding.path):
+                    _FIXES[finding.code](draft, finding.path)
+            fixed = [edit.path for edit in draft.edits()]
+            change = draft.change.id if fixed else None
+        fixed += generated.regenerate(memory)
+        findings = _findings(memory, only) if fixed else findings
+    errors = sum(finding.severity == "error" for finding in findings)
+    return Report(findings, errors, len(findings) - errors, fixed, change)
+
+
+def _findings(memory: Memory, only: str | None) -> list[Finding]:
+    vault = memory.vault
+    entries = lookup.entries(vault, memory.db)
+    # An excluded note is never opened or named, but a link to it is not broken.
+    unfiltered = Vault(vault.root, vault.settings._replace(exclude_rules=()))
+    everything = [path for path, _ in unfiltered.walk()]
+    visible = [path for path in everything if not vault.is_hidden(path)]
+    shared = [entry.path for entry in entries if layout.is_external(entry.path)]
+    survey = Survey(vault, [*everything, *shared])
+    templates = _templates_folder(vault)
+    notes = [
+        path
+        for path in [*visible, *shared]
+        if layout.is_note(path)
+        and not is_conflict_copy(path)
+        and not (templates and places.is_inside(fold(path), templates))
+    ]
+    findings = [finding for path in notes for finding in note_checks.findings(survey, path)]
+    findings += _conflicts(vault, visible)
+    findings += _duplicates(list(survey.targets))
+    findings += _structure(survey)
+    findings += source_checks.findings(memory, entries)
+    if "index.md" in generated.drifted(memory) and "index.md" in visible:
+        findings.append(
+            Finding("catalog-drift", "warning", "index.md", 1, "Behind the notes. `lint --fix` rewrites it.")
+        )
+    findings = [finding for finding in findings if only in (None, finding.path)]
+    return sorted(findings, key=lambda finding: (finding.severity, finding.code, finding.path, finding.line))
+
+
+def _templates_folder(vault: Vault) -> str:
+    with suppress(OSError, ValueError, AttributeError):
+        return fold(
+            json.loads(files.read_bytes(vault.file(".obsidian/templates.json")) or b"{}").get("folder", "")
+        ).strip("/")
+    return ""
+
+
+def _conflicts(vault: Vault, paths: list[str]) -> Iterator[Finding]:
+    for path in filter(is_conflict_copy, paths):
+        yield Finding(
+            "sync-conflict", "warning", path, 1, "A conflict copy. Take what it adds into the note, then delete it."
+        )
+    for folder in {os.path.dirname(path) for path in paths}:
+        with suppress(OSError):
+            for name in os.listdir(vault.file(folder)):
+                evicted = icloud_stub_of(os.path.join(folder, name))
+                if evicted and layout.is_note(evicted) and not vault.is_hidden(evicted):
+                    yield Finding(
+                        "unreadable", "warning", evicted, 1, "iCloud has evicted it. Keep the vault downloaded."
+                    )
+
+
+def _duplicates(paths: list[str]) -> Iterator[Finding]:
+    by_name = defaultdict(list)
+    for path in sorted(paths):
+        # Folders of projects repeat their names by design, and the archive keeps the names that notes had.
+        if not layout.is_external(path) and layout.top_folder(path) not in ("projects", "archive"):
+            by_name[name_key(path)].append(path)
+    for name, (first, *others) in by_name.items():
+        for path in others if name not in ("index", "log", "readme") else ():
+            yield Finding(
+                "duplicate-name", "warning", path, 1, f"Has the name of {first}, so a wikilink may mean either."
+            )
+
+
+def _structure(survey: Survey) -> Iterator[Finding]:
+    linked = {target for targets in survey.targets.values() for target in targets}
+    for path, targets in survey.targets.items():
+        if layout.top_folder(path) == "wiki" and not targets and path not in linked:
+            yield Finding("orphan", "warning", path, 1, "No link leads to it or from it. Link it to a related note.")
+    for child, (parent, line) in survey.parents.items():
+        if child not in survey.targets.get(parent, {child}) and layout.top_folder(child) != "archive":
+            yield Finding("one-sided-link", "warning", child, line, f"Its parent {parent} does not link to it.")
+
+
+def _link_from_parent(draft: Draft, child: str) -> None:
+    parent = linking.parent_of(draft, child)
+    if parent and draft.vault.is_writable(parent) and not layout.is_instructions(parent):
+        linking.add_link(draft, parent, child)
+
+
+def _revive_links(draft: Draft, path: str) -> None:
+    """Take the backticks off each link whose target exists. One without a target may be an example."""
+    if layout.is_instructions(path):
+        return
+    with suppress(SensesError):
+        text = draft.text(path)
+        for link in reversed(dead_links(text)):
+            if link.target and resolve(path, link.kind, link.target, draft.named):
+                text = text[: link.start] + link.written + text[link.end :]
+        draft.write(path, text)
+
+
+_FIXES = {"one-sided-link": _link_from_parent, "dead-link": _revive_links}

@@ -1,0 +1,149 @@
+"""Moving a note: to another name or folder, into the archive, and back."""
+
+import os
+import posixpath
+
+from senses.errors import SensesError
+from senses.notes import frontmatter, okf
+from senses.notes.links import find_links, markdown_link
+from senses.notes.names import fold
+from senses.notes.resolve import name_key, resolve
+from senses.ops import naming, revising, rules
+from senses.ops.draft import Draft
+from senses.ops.memory import Memory
+from senses.ops.repair import Repair, relocate
+from senses.ops.results import Written
+from senses.store import layout
+
+_NOT_FOR_A_SUMMARY = ("verified", "aliases", "parent", "covers")
+
+
+def move(memory: Memory, note: str, to: str, *, expect: str | None = None, reason: str = "") -> Written:
+    """Move or rename a note. `to` is a path, a folder, or a new name for the same folder."""
+    memory.refresh()
+    with memory.change("move", reason) as draft:
+        old = movable(memory, note, expect)
+        new = naming.destination(memory, _spelled_out(memory, old, to))
+        if layout.is_external(old) != layout.is_external(new):
+            raise SensesError("A note enters a shared bundle through `project promote`, and does not move back.")
+        if new != old:
+            if _is_taken(draft, new, but=old):
+                raise SensesError(
+                    f"{new} exists already, in this or another letter case. Choose another name, or merge."
+                )
+            relocate(draft, old, new)
+        return revising.written(draft, new)
+
+
+def archive(memory: Memory, note: str, *, summary: str = "", expect: str | None = None, reason: str = "") -> Written:
+    """Move a note to archive/. With a summary, that takes its place there and the full original lies beside it."""
+    rules.refuse_secrets(summary, "the summary")
+    memory.refresh()
+    with memory.change("archive", reason) as draft:
+        old = movable(memory, note, expect)
+        if layout.is_external(old):
+            raise SensesError(
+                f"{old} is shared through git, which keeps its history. Supersede it, or remove it there."
+            )
+        if layout.top_folder(old) == "archive":
+            raise SensesError(f"{old} is archived already. `restore` brings it back.")
+        path = vacant(draft, f"archive/{old}")
+        if summary.strip():
+            _archive_summarised(draft, old, path, summary)
+        else:
+            relocate(draft, old, path)
+        return revising.written(draft, path)
+
+
+def restore(memory: Memory, note: str, *, expect: str | None = None, reason: str = "") -> Written:
+    """Bring an archived note back to where it was, in full. A summary of it stays in the archive."""
+    memory.refresh()
+    with memory.change("restore", reason) as draft:
+        was_at = f"archive/{note}"
+        archived = naming.find_writable(
+            memory, was_at if memory.vault.path_of(was_at) == was_at and draft.exists(was_at) else note, expect
+        )
+        if layout.top_folder(archived) != "archive":
+            raise SensesError(f"{archived} is not in the archive.")
+        home = archived.removeprefix("archive/")
+        if not memory.vault.is_writable(home) or layout.is_instructions(home):
+            home = f"wiki/{posixpath.basename(home)}"
+        path = vacant(draft, home)
+        if original := _original_of(draft, archived):
+            _restore_summarised(draft, archived, original, path)
+        else:
+            relocate(draft, archived, path)
+        return revising.written(draft, path)
+
+
+def movable(memory: Memory, note: str, expect: str | None) -> str:
+    path = naming.find_writable(memory, note, expect)
+    if layout.is_instructions(path):
+        raise SensesError(f"{path} holds the person's standing instructions, and stays where it is.")
+    return path
+
+
+def vacant(draft: Draft, path: str) -> str:
+    """The path, numbered if it is taken."""
+    chosen, number = path, 1
+    while _is_taken(draft, chosen):
+        number += 1
+        chosen = _suffixed(path, str(number))
+    return chosen
+
+
+def _is_taken(draft: Draft, path: str, but: str = "") -> bool:
+    return draft.exists(path) or any(
+        fold(other) == fold(path) and other != but for other in draft.named(name_key(path))
+    )
+
+
+def _suffixed(path: str, word: str) -> str:
+    return f"{path[: -len('.md')]} ({word}).md"
+
+
+def _spelled_out(memory: Memory, old: str, to: str) -> str:
+    if to.endswith("/") or (to and os.path.isdir(memory.vault.file(to))) or to in layout.KEPT_FOLDERS:
+        return posixpath.join(to, posixpath.basename(old))
+    path = to if layout.is_note(to) else f"{to}.md"
+    return path if "/" in path else posixpath.join(posixpath.dirname(old), path)
+
+
+def _archive_summarised(draft: Draft, old: str, path: str, summary: str) -> None:
+    original = vacant(draft, _suffixed(path, "original"))
+
+    def follow(target: str, anchor: str) -> tuple[str, str]:
+        return (target if target != old else original if anchor else path), anchor
+
+    repair = Repair(draft, draft.names_now(old, path, original), follow)
+    draft.move(old, original)
+    draft.write(path, "")
+    repair.note(original, was=old)
+    repair.others(old, path, original)
+    parsed = frontmatter.parse(draft.text(original))
+    meta = {"type": "note", "title": okf.title_of(old, parsed.meta, parsed.body)}
+    meta |= {key: value for key, value in parsed.meta.items() if key.lower() not in _NOT_FOR_A_SUMMARY}
+    meta |= {"original": markdown_link(path, original, "full text"), **revising.generated(draft, {})}
+    draft.write(path, frontmatter.compose(meta, repair.text(summary.strip(), old, path) + "\n"))
+
+
+def _original_of(draft: Draft, path: str) -> str | None:
+    link = next((link for link in find_links(draft.text(path)) if link.key == "original"), None)
+    original = resolve(path, link.kind, link.target, draft.named) if link else None
+    return original if original and original != path and layout.top_folder(original) == "archive" else None
+
+
+def _restore_summarised(draft: Draft, summary: str, original: str, path: str) -> None:
+    kept = vacant(draft, _suffixed(summary, "summary"))
+
+    def follow(target: str, anchor: str) -> tuple[str, str]:
+        if target == summary and anchor:
+            return kept, anchor
+        return (path if target in (summary, original) else target), anchor
+
+    repair = Repair(draft, draft.names_now(summary, original, path, kept), follow)
+    draft.move(summary, kept)
+    draft.move(original, path)
+    repair.note(kept, was=summary)
+    repair.note(path, was=original)
+    repair.others(summary, original, path, kept)

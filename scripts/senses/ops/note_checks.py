@@ -1,0 +1,151 @@
+"""What lint looks for in one note."""
+
+import os
+import posixpath
+import re
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Literal
+
+from senses.errors import SensesError
+from senses.notes import frontmatter, okf, sections
+from senses.notes.links import Link, dead_links, find_links
+from senses.notes.names import conflict_marker_line
+from senses.notes.resolve import name_key, resolve
+from senses.notes.secrets import find_secrets, mask
+from senses.notes.size import OVERSIZED
+from senses.notes.text import MAX_NOTE_BYTES, decode, one_line
+from senses.ops.findings import Finding
+from senses.store import files, layout
+from senses.store.vault import Vault
+
+Problem = tuple[str, int, str]  # Code, line and message.
+
+# In the model's folders these break a promise of the format. Elsewhere the person's own habits rule.
+_ERRORS = ("missing-type", "bad-frontmatter", "unreadable", "sync-conflict", "secret")
+
+
+class Survey:
+    """The vault's files, and the links that checking each note has found among them."""
+
+    def __init__(self, vault: Vault, paths: Iterable[str]) -> None:
+        self.vault = vault
+        self.targets: dict[str, set[str]] = {}
+        self.parents: dict[str, tuple[str, int]] = {}
+        self.text = lru_cache(maxsize=256)(self._read)
+        self._by_name = defaultdict(list)
+        for path in paths:
+            self._by_name[name_key(path)].append(path)
+
+    def resolve(self, source: str, link: Link) -> str | None:
+        return resolve(source, link.kind, link.target, lambda key: self._by_name.get(key, ()))
+
+    def _read(self, path: str) -> str:
+        file = self.vault.file(path)
+        try:
+            if os.path.getsize(file) > MAX_NOTE_BYTES:
+                raise SensesError(f"It is over the limit of {MAX_NOTE_BYTES >> 20} MiB, and is not searched.")
+            return decode(files.read_bytes(file) or b"")[0]
+        except OSError as error:
+            raise SensesError(f"It cannot be read: {error.strerror}.") from error
+
+
+def findings(survey: Survey, path: str) -> Iterator[Finding]:
+    is_ours = layout.top_folder(path) in layout.MODEL_FOLDERS or layout.is_external(path)
+    for code, line, message in _problems(survey, path, is_ours):
+        severity: Literal["error", "warning"] = "error" if is_ours and code in _ERRORS else "warning"
+        yield Finding(code, severity, path, line, mask(message))
+
+
+def _problems(survey: Survey, path: str, is_ours: bool) -> Iterator[Problem]:
+    try:
+        text = survey.text(path)
+    except SensesError as error:
+        yield "unreadable", 1, str(error)
+        return
+    if layout.is_generated(text) or layout.top_folder(path) == "dreams":
+        return
+    parsed = frontmatter.parse(text)
+    if parsed.problem:
+        yield "bad-frontmatter", parsed.problem_line, f"{parsed.problem.rstrip('.')}. Mend it in an editor."
+    elif is_ours and name_key(path) not in ("index", "log"):
+        yield from _keys(path, parsed)
+    if "stale" in okf.labels(path, parsed.meta, time.time()) and layout.top_folder(path) != "archive":
+        yield (
+            "stale",
+            _line_of(parsed, "stale_after"),
+            "Past its `stale_after`. Check it, then rewrite it or move the date.",
+        )
+    if line := conflict_marker_line(text):
+        yield "sync-conflict", line, "A merge left its markers here. Keep the right text and remove them."
+    if is_ours:
+        yield from _content(path, text)
+    yield from _links(survey, path, text)
+
+
+def _keys(path: str, parsed: frontmatter.Parsed) -> Iterator[Problem]:
+    if not okf.text_of(parsed.meta, "type"):
+        yield "missing-type", 1, "It has no `type`. Set one, such as concept or decision."
+    if not okf.text_of(parsed.meta, "description") and layout.top_folder(path) not in ("archive", "questions"):
+        yield "missing-description", 1, "It has no `description`, which is what the catalog shows."
+    for key, problem in okf.problems(parsed.meta):
+        yield "okf", _line_of(parsed, key), problem
+
+
+def _content(path: str, text: str) -> Iterator[Problem]:
+    for secret in find_secrets(text):
+        yield "secret", secret.line, f"This looks like a secret ({secret.kind}). Remove it, and replace the key."
+    lines = text.count("\n")
+    if lines > OVERSIZED.floor and layout.top_folder(path) != "archive":
+        yield "oversized", 1, f"{lines} lines: {OVERSIZED.advice}."
+
+
+def _links(survey: Survey, path: str, text: str) -> Iterator[Problem]:
+    targets = survey.targets[path] = set()
+    for link in find_links(text):
+        target = survey.resolve(path, link)
+        if target is None:
+            if not _is_something_else(survey.vault, path, link):
+                yield "broken-link", link.line, f"{one_line(link.target, 120)!r} leads to no file."
+            continue
+        if target != path:
+            targets.add(target)
+            if (link.key or "").lower() == "parent":
+                survey.parents[path] = target, link.line
+        if link.anchor and not _has_anchor(survey, target, link.anchor):
+            yield "broken-anchor", link.line, f"{target} has no heading or block {one_line(link.anchor, 80)!r}."
+    for link in dead_links(text):
+        if link.target and survey.resolve(path, link):
+            yield (
+                "dead-link",
+                link.line,
+                f"The backticks around {one_line(link.written, 80)} keep it from being a link.",
+            )
+
+
+def _is_something_else(vault: Vault, path: str, link: Link) -> bool:
+    """A link that leads to no note can still be good: to a folder, a cited outside file, or a shared note's code."""
+    if link.kind == "property" and link.key == "sources":
+        return True  # A vanished source has a finding of its own.
+    if link.kind != "markdown":
+        return False
+    relative = link.target[1:] if link.target.startswith("/") else posixpath.join(posixpath.dirname(path), link.target)
+    if layout.is_external(path):
+        return os.path.exists(relative)
+    return vault.path_of(relative) is not None and os.path.isdir(vault.file(relative))
+
+
+def _has_anchor(survey: Survey, target: str, anchor: str) -> bool:
+    if not layout.is_note(target) or (not layout.is_external(target) and survey.vault.is_hidden(target)):
+        return True
+    try:
+        return sections.has_anchor(survey.text(target), anchor)
+    except SensesError:
+        return True
+
+
+def _line_of(parsed: frontmatter.Parsed, key: str) -> int:
+    found = re.search(rf"(?im)^{re.escape(key)}\s*:", parsed.head)
+    return parsed.head.count("\n", 0, found.start()) + 1 if found else 1

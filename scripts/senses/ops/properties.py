@@ -1,0 +1,99 @@
+"""Changing a note's frontmatter, and the keys that not everyone may change."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from senses.errors import SensesError
+from senses.notes import frontmatter, okf
+from senses.ops import naming, revising, rules
+from senses.ops.memory import Memory
+from senses.ops.results import Written
+from senses.store import layout
+
+_KEPT_BY_SENSES = {
+    "verified": "Use `confirm`; only the person can `verify`.",
+    "generated": "It follows every change by itself.",
+    "decided_before": "Set `decided_by`, and the earlier decider is kept there.",
+}
+_ATTRIBUTION = ("decided_by", "decided_at")
+# These say how a note is found or filed, not what it claims, so a review outlives a change to them.
+_FILING = {"aliases", "tags", "read_if", "importance", "pinned", "parent", "project", "covers", "stale_after"}
+
+
+def set_properties(
+    memory: Memory, note: str, keys: Mapping[str, Any], *, expect: str | None = None, reason: str = ""
+) -> Written:
+    """Set keys, or remove those given as None. No other byte changes, unless there is a review to void."""
+    if not keys:
+        raise SensesError("No key was given. Name at least one, such as importance=0.8.")
+    with memory.change("set", reason) as draft:
+        path = naming.find_writable(memory, note, expect)
+        parsed = frontmatter.parse(draft.text(path))
+        if parsed.problem:
+            raise SensesError(
+                f"{path}, line {parsed.problem_line}: the frontmatter is broken ({parsed.problem}). "
+                "Mend it in an editor."
+            )
+        meta = parsed.meta
+        values = checked(memory, path, meta, keys)
+        if "covers" in values:
+            values |= revising.code_stamp(memory, path, meta | values)
+        claims_changed = any(key.lower() not in _FILING for key in keys if key in values)
+        if claims_changed and okf.trust(meta) != "unverified":
+            values |= revising.generated(draft, meta)
+        revising.set_keys(draft, path, values)
+        return revising.written(draft, path)
+
+
+def checked(memory: Memory, path: str, meta: Mapping[str, Any], keys: Mapping[str, Any]) -> dict[str, Any]:
+    """The keys that really change, spelled as the note spells them, with what attribution needs added."""
+    spelling = {key.lower(): key for key in meta}
+    values = {}
+    for written, value in keys.items():
+        key = spelling.get(written.strip().lower(), written.strip())
+        if (key not in meta and value is None) or _same(meta.get(key), value):
+            continue
+        rules.refuse_secrets(f"{key}: {value}", "the keys")
+        _check_key(memory, path, key.lower(), value)
+        values[key] = value
+    for key, problem in okf.problems({**meta, **values}):
+        if key in values:
+            raise SensesError(f"Nothing was written, because `{key}` would be invalid: {problem}")
+    return values | _attribution(meta, {key.lower(): value for key, value in values.items()})
+
+
+def _same(old: Any, new: Any) -> bool:
+    return json.dumps(old) == json.dumps(new)  # In Python, True == 1.
+
+
+def _check_key(memory: Memory, path: str, key: str, value: Any) -> None:
+    if not key:
+        raise SensesError("A key is empty. Give each as KEY=VALUE.")
+    if key in _KEPT_BY_SENSES:
+        raise SensesError(f"`{key}` cannot be set directly. {_KEPT_BY_SENSES[key]}")
+    if key in _ATTRIBUTION and not value:
+        raise SensesError(f"`{key}` cannot be removed: who decided, and when, survives every rewrite. Set a new value.")
+    if key == "type" and not value and layout.top_folder(path) in layout.MODEL_FOLDERS:
+        raise SensesError("Every note here needs a `type`. Set another instead of removing it.")
+    if key == "pinned" and memory.caller.run:
+        raise SensesError("A scheduled job cannot pin or unpin a note. File a question for the person instead.")
+
+
+def _attribution(meta: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
+    """Date a decision, and keep whoever made the one that it replaces."""
+    if not any(key in values for key in _ATTRIBUTION):
+        return {}
+    added: dict[str, Any] = {}
+    if "decided_at" not in values:
+        spelled = next((key for key in meta if key.lower() == "decided_at"), "decided_at")
+        added[spelled] = revising.today()
+    if decider := attribution_of(meta):
+        added["decided_before"] = [*okf.list_of(meta, "decided_before"), decider]
+    return added
+
+
+def attribution_of(meta: Mapping[str, Any]) -> str:
+    """Who decided and when, as `name (date)`; empty if the note does not say."""
+    who, when = ", ".join(okf.list_of(meta, "decided_by")), okf.text_of(meta, "decided_at")
+    return f"{who} ({when})" if who and when else who

@@ -1,0 +1,180 @@
+"""Open questions: filed once, ranked, and answered into the wiki with who said it."""
+
+import difflib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from senses.errors import SensesError
+from senses.notes import okf, sections
+from senses.notes.inline import escape
+from senses.notes.names import fold
+from senses.notes.text import one_line
+from senses.ops import creating, editing, linking, naming, revising, rules
+from senses.ops.draft import Draft
+from senses.ops.memory import Memory, person
+from senses.ops.results import Written
+from senses.search import lookup
+
+ANSWER = "Answer"
+_LONGEST_TITLE = 200
+_ANSWER_HINT = "<!-- Type the answer here, or tell Claude. -->"
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_FILLER = re.compile(r"\b(?:an?|the|is|are|do|does|our|your|we|you)\b|[\W_]|(?:です|ます|でしょう)?か?[?。]*$")
+
+
+@dataclass(frozen=True)
+class Question:
+    path: str
+    text: str
+    state: str
+    importance: float
+    project: str
+    origin: str
+
+
+@dataclass(frozen=True)
+class Questions:
+    questions: list[Question]
+
+
+def listing(memory: Memory, *, everything: bool = False) -> Questions:
+    """The open questions, or all, the most valuable first."""
+    memory.refresh()
+    return Questions([question for question in _all(memory) if everything or question.state == "open"])
+
+
+def add(
+    memory: Memory,
+    text: str,
+    *,
+    context: str = "",
+    importance: float = 0.5,
+    origin: str = "",
+    general: bool = False,
+    keys: Mapping[str, Any] | None = None,
+    reason: str = "",
+) -> Written:
+    """File a question, unless it has been asked before."""
+    rules.refuse_secrets(text, "the question")
+    if not 0 <= importance <= 1:
+        raise SensesError("`importance` runs from 0 to 1.")
+    title = one_line(text, _LONGEST_TITLE)
+    if not title:
+        raise SensesError("The question is empty. Say what you want to know.")
+    memory.catch_up()
+    with memory.change("question", reason) as draft:
+        projects = {"", fold(str((keys or {}).get("project", ""))), *(memory.project.keys if memory.project else ())}
+        if twin := next((old for old in _all(memory) if old.project in projects and _same(old.text, title)), None):
+            return revising.written(draft, twin.path, f"That has been asked before, and is {twin.state}.")
+        parts = [text.strip() if title != one_line(text) else "", context.strip(), f"## {ANSWER}\n\n{_ANSWER_HINT}"]
+        values = {"state": "open", "importance": importance, "origin": origin or None, **(keys or {})}
+        body = "\n\n".join(filter(None, parts))
+        return replace(
+            creating.create(memory, title, "question", title, body, general=general, keys=values), similar=[]
+        )
+
+
+def answer(
+    memory: Memory, note: str, text: str, *, by: str = "", into: str = "", expect: str | None = None, reason: str = ""
+) -> Written:
+    """Close a question and put its answer in the wiki: in the note `into`, or else in a new one."""
+    rules.refuse_secrets(text, "the answer")
+    memory.catch_up()
+    with memory.change("answer", reason) as draft:
+        path = _open_question(memory, note, expect)
+        typed = _typed_answer(draft, path)
+        said = text.strip() or typed
+        if not said:
+            raise SensesError(f"There is no answer to keep for {path}. Give its text.")
+        who = one_line(by, 100) or person(memory.vault)
+        page = _keep_in_wiki(memory, draft, path, said, who, into)
+        closing = f"{said}\n\n" if said != typed else ""
+        closing += f"Kept in {linking.link_to(draft, path, page)}."
+        question = draft.text(path)
+        if _answer_section(question):
+            question = sections.append(question.replace(_ANSWER_HINT, ""), closing, ANSWER)
+        else:
+            question = sections.append(question, f"## {ANSWER}\n\n{closing}")
+        revising.revise(memory, draft, path, question)
+        revising.set_keys(draft, path, {"state": "answered", "answered_by": who, "answered_at": revising.today()})
+        return revising.written(draft, path, f"The answer is in {page}. Rewrite any page that it outdates.")
+
+
+def dismiss(memory: Memory, note: str, *, expect: str | None = None, reason: str = "") -> Written:
+    """Close a question unanswered. It is not asked, or filed, again."""
+    with memory.change("dismiss", reason) as draft:
+        path = _open_question(memory, note, expect)
+        revising.set_keys(draft, path, {"state": "dismissed"})
+        return revising.written(draft, path)
+
+
+def answered_in_editor(memory: Memory) -> list[str]:
+    """The open questions into whose note the person has typed an answer."""
+    view = memory.view
+    return [question.path for question in listing(memory).questions if _typed_answer(view, question.path)]
+
+
+def _all(memory: Memory) -> list[Question]:
+    return [
+        Question(
+            entry.path,
+            entry.title,
+            _state(entry.meta),
+            okf.importance_of(entry.meta),
+            entry.project,
+            okf.text_of(entry.meta, "origin"),
+        )
+        for entry in lookup.entries(memory.vault, memory.db, folder="questions")
+    ]
+
+
+def _state(meta: Mapping[str, Any]) -> str:
+    return okf.text_of(meta, "state").lower() or "open"
+
+
+def _same(one: str, other: str) -> bool:
+    """Whether two questions differ only in case, punctuation, filler words or word endings."""
+    one, other = _FILLER.sub("", fold(one)) or one, _FILLER.sub("", fold(other)) or other
+    if abs(len(one) - len(other)) > 3:
+        return False
+    differences = [each for each in difflib.SequenceMatcher(None, one, other).get_opcodes() if each[0] != "equal"]
+    return all(
+        one[i:j] + other[k:m] in ("s", "es", "ed", "ing", "の", "は", "を", "が") for _, i, j, k, m in differences
+    )
+
+
+def _open_question(memory: Memory, note: str, expect: str | None) -> str:
+    path = naming.find_writable(memory, note, expect)
+    if not path.startswith("questions/"):
+        raise SensesError(f"{path} is not a question. List the questions to get its path.")
+    if (state := _state(revising.meta_of(memory.view, path))) != "open":
+        raise SensesError(f"{path} is {state} already. Set `state` to open to ask it again.")
+    return path
+
+
+def _answer_section(text: str) -> sections.Section | None:
+    return next((each for each in sections.sections(text) if fold(each.title) == fold(ANSWER)), None)
+
+
+def _typed_answer(draft: Draft, path: str) -> str:
+    try:
+        text = draft.text(path)
+    except SensesError:
+        return ""
+    section = _answer_section(text)
+    return _COMMENT.sub("", text[section.body_start : section.end]).strip() if section else ""
+
+
+def _keep_in_wiki(memory: Memory, draft: Draft, path: str, said: str, who: str, into: str) -> str:
+    meta = revising.meta_of(draft, path)
+    asked = okf.title_of(path, meta, "")
+    statement = f"{said}\n\nSaid by {escape(who)} on {revising.today()}, in answer to: {escape(asked)}"
+    if into:
+        return editing.append(memory, into, statement).path
+    keys = {"read_if": asked, "project": meta.get("project"), "decided_by": who}
+    title = f"{one_line(asked, _LONGEST_TITLE).rstrip('?？')} (answer)"
+    return creating.create(
+        memory, title, "fact", creating.first_sentence(said), statement, general=True, keys=keys
+    ).path

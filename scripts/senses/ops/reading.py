@@ -1,0 +1,86 @@
+"""Reading a note, and seeing what it links with."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from senses.errors import SensesError
+from senses.notes import frontmatter, okf, sections
+from senses.notes.links import find_links
+from senses.notes.names import conflict_marker_line, is_conflict_copy
+from senses.notes.resolve import resolve
+from senses.ops import naming, revising
+from senses.ops.memory import Memory
+from senses.search import lookup
+from senses.sources import external, marks
+from senses.store import layout, lock, places, usage
+
+
+@dataclass(frozen=True)
+class Note:
+    path: str
+    version: str
+    frontmatter: dict[str, Any]
+    body: str
+    trust: str
+    labels: list[str]
+    notices: list[str]
+
+
+@dataclass(frozen=True)
+class Links:
+    path: str
+    links: list[str]
+    backlinks: list[str]
+    unresolved: list[str]
+
+
+def read(memory: Memory, note: str, *, section: str | None = None) -> Note:
+    """A note, or one section of it. The read is counted outside the note."""
+    lock.recover_if_idle(memory.vault)
+    path = naming.find(memory, note)
+    if is_conflict_copy(path):
+        raise SensesError(f"{path} is a sync conflict copy, which is never served as fact. The person settles it.")
+    text, version = _content(memory, path)
+    parsed = frontmatter.parse(text)
+    body = parsed.body
+    if section:
+        with revising.about(path):
+            found = sections.find_section(text, section)
+        body = text[found.start : found.end]
+    notices = [f"Line {parsed.problem_line}: the frontmatter is broken ({parsed.problem})."] if parsed.problem else []
+    if line := conflict_marker_line(text):
+        notices.append(f"Line {line} starts an unsettled merge conflict: neither side is settled fact.")
+    if not memory.caller.run:  # What a job opens says nothing of what the person finds useful.
+        usage.count_read(memory.vault, path, memory.caller.session)
+    return Note(path, version, parsed.meta, body, okf.trust(parsed.meta, parsed.body), _labels(memory, path), notices)
+
+
+def links(memory: Memory, note: str) -> Links:
+    memory.refresh()
+    path = naming.find(memory, note)
+    vault, view = memory.vault, memory.view
+    written = find_links(_content(memory, path)[0]) if layout.is_note(path) else []
+    missing = {link.target for link in written if link.target and not resolve(path, link.kind, link.target, view.named)}
+    return Links(
+        path, lookup.forward(vault, memory.db, path), lookup.backlinks(vault, memory.db, path), sorted(missing)
+    )
+
+
+def _content(memory: Memory, path: str) -> tuple[str, str]:
+    """Text and version. Sources come through the ledger's checks, converted and with their secrets masked."""
+    vault = memory.vault
+    is_input = layout.top_folder(path) == "raw" or places.is_inside(path, vault.settings.clippings.strip("/") or "raw")
+    if layout.is_external(path) or is_input:
+        source = external.read(vault, path)
+        marks.note_reading(vault, path, source.version)
+        return source.text, source.version
+    if not layout.is_note(path):
+        raise SensesError(f"{path} is not a Markdown note. Put a copy in raw/ to have it read as a source.")
+    view = memory.view
+    return view.text(path), view.version(path)
+
+
+def _labels(memory: Memory, path: str) -> list[str]:
+    memory.catch_up()
+    entry = lookup.entry(memory.vault, memory.db, path)
+    return lookup.labels(memory.vault, memory.project, [entry]).get(path, []) if entry else []

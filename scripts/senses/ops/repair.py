@@ -1,0 +1,62 @@
+"""Keeping links whole while notes, or parts of them, move."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from senses.notes.links import find_links
+from senses.notes.relink import retarget
+from senses.notes.resolve import Candidates, resolve
+from senses.ops.draft import Draft
+from senses.sources import external
+from senses.store import layout
+
+Place = tuple[str, str]  # A path and an anchor in it.
+
+
+class Repair(NamedTuple):
+    """Make every link lead where it led before, or to where that has gone.
+
+    Comparing before and after also catches a link that a newly arrived name would silently take over.
+    """
+
+    draft: Draft
+    before: Candidates
+    follow: Callable[[str, str], Place]
+
+    def text(self, text: str, was: str, now: str) -> str:
+        """Text that stood in the note `was`, with its links right for standing in `now`."""
+        changes = []
+        for link in find_links(text):
+            meant = resolve(was, link.kind, link.target, self.before) if link.target else was
+            if meant is None:
+                continue  # A page not yet written: never repaired by guessing.
+            wanted = self.follow(meant, link.anchor)
+            reached = resolve(now, link.kind, link.target, self.draft.named) if link.target else now
+            if (reached, link.anchor) != wanted:
+                changes.append((link, *wanted))
+        return retarget(text, now, changes, self.draft.named) if changes else text
+
+    def note(self, path: str, was: str | None = None) -> None:
+        text = self.draft.text(path)
+        if (repaired := self.text(text, was or path, path)) != text:
+            self.draft.write(path, repaired)
+
+    def others(self, *paths: str) -> None:
+        """Repair every other note that links to a name of these paths, the person's own folders included."""
+        for linker in self.draft.linkers(*paths):
+            if linker not in paths and self._may_repair(linker):
+                self.note(linker)
+
+    def _may_repair(self, path: str) -> bool:
+        vault = self.draft.vault
+        if layout.is_external(path):
+            return external.is_shared(vault, path)
+        return layout.is_note(path) and layout.top_folder(path) != "dreams" and not vault.is_hidden(path)
+
+
+def relocate(draft: Draft, old: str, new: str) -> None:
+    """Move a note, with its own links and those that lead to it."""
+    repair = Repair(draft, draft.names_now(old, new), lambda path, anchor: (new if path == old else path, anchor))
+    draft.move(old, new)
+    repair.note(new, was=old)
+    repair.others(old, new)

@@ -1,0 +1,167 @@
+"""Changing which note says what: split, merge and supersede."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from senses.errors import SensesError
+from senses.notes import frontmatter, okf, sections
+from senses.notes.inline import escape
+from senses.notes.links import markdown_link
+from senses.notes.text import match_newlines
+from senses.ops import creating, linking, moving, naming, properties, revising
+from senses.ops.draft import Draft
+from senses.ops.memory import Memory
+from senses.ops.repair import Repair, relocate
+from senses.ops.results import Written
+from senses.sources import projects
+from senses.store import layout
+
+_INHERITED = ("project", "tags", "sources", "decided_by", "decided_at", "decided_before", "status", "stale_after")
+_POOLED = ("tags", "sources", "covers", "aliases")
+_FOOTNOTE = re.compile(r"^\[\^([^\]\s]+)\]:.*(?:\n(?: {4}|\t).*)*", re.MULTILINE)
+
+
+def split(
+    memory: Memory,
+    note: str,
+    headings: Sequence[str],
+    title: str,
+    *,
+    description: str = "",
+    type: str = "",
+    folder: str = "",
+    expect: str | None = None,
+    reason: str = "",
+) -> Written:
+    """Move sections to a new child note, leaving a link in their place. Links to the moved headings follow."""
+    title = creating.required_line("title", title, creating.MAX_TITLE)
+    if not headings:
+        raise SensesError("No section was named. Give the heading of each one to move.")
+    memory.refresh()
+    with memory.change("split", reason) as draft:
+        parent = moving.movable(memory, note, expect)
+        child = naming.free_path(memory, folder or posixpath.dirname(parent), title)
+        if layout.is_external(child) != layout.is_external(parent):
+            raise SensesError("A child note stays on its parent's side, shared or private.")
+        with revising.about(parent):
+            rest, moved = _cut(draft.text(parent), headings, f"- {markdown_link(parent, child, title)}\n\n")
+
+        def follow(target: str, anchor: str) -> tuple[str, str]:
+            went = (
+                anchor
+                and target == parent
+                and sections.has_anchor(moved, anchor)
+                and not sections.has_anchor(rest, anchor)
+            )
+            return (child if went else target), anchor
+
+        repair = Repair(draft, draft.names_now(child), follow)
+        draft.write(child, "")
+        revising.revise(memory, draft, parent, repair.text(rest, parent, parent))
+        inherited = revising.meta_of(draft, parent)
+        meta = {"type": type or okf.text_of(inherited, "type") or "note", "title": title}
+        meta["description"] = description or f"{', '.join(headings)}: split from {_title(draft, parent)}"
+        kept = frontmatter.compose({key: inherited[key] for key in _INHERITED if key in inherited} | meta, "")
+        values: dict[str, Any] = (
+            meta | frontmatter.parse(Repair(draft, draft.named, follow).text(kept, parent, child)).meta
+        )
+        values |= {"parent": linking.link_to(draft, child, parent), **revising.generated(draft, {})}
+        body = repair.text(moved + _footnotes(rest, moved), parent, child)
+        draft.write(child, frontmatter.compose(values, match_newlines(body, "\n")))
+        repair.others(parent, child)
+        return revising.written(draft, child)
+
+
+def merge(memory: Memory, note: str, into: str, *, expect: str | None = None, reason: str = "") -> Written:
+    """Add a note's text to another as a section, lead its links there, and archive it as superseded."""
+    memory.refresh()
+    with memory.change("merge", reason) as draft:
+        source, target = linking.pair(memory, moving.movable(memory, note, expect), into, None)
+        moving.movable(memory, target, None)
+        theirs, ours = revising.meta_of(draft, source), revising.meta_of(draft, target)
+        if projects.project_key(source, theirs) not in ("", projects.project_key(target, ours)):
+            raise SensesError(
+                f"{source} belongs to a project that {target} does not. Link them, or set `project` first."
+            )
+        if linking.parent_of(draft, target) == source:
+            revising.set_keys(draft, target, {"parent": None})
+        repair = Repair(draft, draft.named, lambda path, anchor: (target if path == source else path, anchor))
+        carried = frontmatter.parse(repair.text(draft.text(source), source, target))
+        repair.note(target)
+        repair.others(source, target)
+        title = _title(draft, source)
+        revising.revise(memory, draft, target, sections.append(draft.text(target), _as_section(title, carried)))
+        revising.set_keys(draft, target, _pooled(revising.meta_of(draft, target), carried.meta, title))
+        _deprecate(draft, source, target)
+        if not layout.is_external(source) and layout.top_folder(source) != "archive":
+            relocate(draft, source, moving.vacant(draft, f"archive/{source}"))
+        return revising.written(draft, target)
+
+
+def supersede(memory: Memory, note: str, by: str, *, expect: str | None = None, reason: str = "") -> Written:
+    """Mark a note as replaced by another. It keeps its text and its place, labelled, and ranks below the new one."""
+    memory.catch_up()
+    with memory.change("supersede", reason) as draft:
+        old, new = linking.pair(memory, moving.movable(memory, note, expect), by, None)
+        if "deprecated" in okf.labels(new, revising.meta_of(draft, new), draft.change.at):
+            raise SensesError(f"{new} is deprecated itself. Name the note that is current.")
+        _deprecate(draft, old, new)
+        if not linking.links_between(draft, new, old):
+            draft.write(new, sections.append(draft.text(new), f"Supersedes {linking.link_to(draft, new, old)}."))
+        return revising.written(draft, old)
+
+
+def _title(draft: Draft, path: str) -> str:
+    parsed = frontmatter.parse(draft.text(path))
+    return okf.title_of(path, parsed.meta, parsed.body)
+
+
+def _deprecate(draft: Draft, old: str, new: str) -> None:
+    successor = posixpath.relpath(new, posixpath.dirname(old)) if layout.is_external(new) else f"/{new}"
+    revising.set_keys(draft, old, {"status": "deprecated", "superseded_by": successor})
+
+
+def _cut(text: str, headings: Sequence[str], pointer: str) -> tuple[str, str]:
+    """The text with a pointer in place of the sections, and the sections."""
+    chosen = sorted({sections.find_section(text, heading) for heading in headings}, key=lambda section: section.start)
+    rest, moved, position = [], [], 0
+    for section in chosen:
+        if section.start >= position:  # Otherwise it lies inside the one before.
+            rest += [text[position : section.start], "" if position else match_newlines(pointer, text)]
+            moved.append(text[section.start : section.end].rstrip("\r\n"))
+            position = section.end
+    return "".join(rest) + text[position:], "\n\n".join(moved) + "\n"
+
+
+def _footnotes(rest: str, moved: str) -> str:
+    """Copies of the footnotes that the moved text cites and leaves behind."""
+    return "".join(f"\n{found.group().rstrip()}\n" for found in _FOOTNOTE.finditer(rest) if f"[^{found[1]}]" in moved)
+
+
+def _as_section(title: str, note: frontmatter.Parsed) -> str:
+    """A note's body under a second-level heading, saying who had decided it."""
+    body = "\n" + note.body.strip("\r\n")
+    headings = sections.sections(body)
+    shift = 3 - min((each.level for each in headings if each.title != title), default=3)
+    for each in reversed(headings):
+        if each.title == title and not body[: each.start].strip():
+            body = body[each.body_start :]
+        elif shift > 0:
+            body = f"{body[: each.start]}{'#' * min(each.level + shift, 6)} {each.title}\n{body[each.body_start :]}"
+    deciders = [*okf.list_of(note.meta, "decided_before"), properties.attribution_of(note.meta)]
+    said = f"Decided by {escape(', then '.join(filter(None, deciders)))}.\n\n" if any(deciders) else ""
+    heading = title if any(each.title == title for each in headings) else escape(title)
+    return f"## {heading}\n\n{said}" + body.strip("\r\n")
+
+
+def _pooled(ours: dict[str, Any], theirs: dict[str, Any], title: str) -> dict[str, Any]:
+    """The list keys of the merged note, where the other adds to them. The other's title becomes an alias."""
+    theirs = theirs | {"aliases": [title, *revising.as_list(theirs.get("aliases"))]}
+    values: dict[str, Any] = {key: theirs[key] for key in ("pinned", "contested") if okf.flag_of(theirs, key)}
+    for key in _POOLED:
+        have = revising.as_list(ours.get(key))
+        if more := [item for item in revising.as_list(theirs.get(key)) if item not in have]:
+            values[key] = have + more
+    return values

@@ -1,0 +1,35 @@
+"""Saying that a note still holds: a model confirms, the person verifies."""
+
+from senses.errors import SensesError
+from senses.notes import frontmatter, okf
+from senses.ops import naming, revising
+from senses.ops.memory import Memory, person
+from senses.ops.results import Written
+from senses.sources import citations
+
+
+def confirm(memory: Memory, note: str, *, expect: str | None = None, reason: str = "") -> Written:
+    """A model's check. From a person's shell it still counts only as a machine's."""
+    actor = "process:senses" if memory.caller.is_person else memory.caller.actor
+    return _review(memory, "confirm", actor, note, expect, reason)
+
+
+def verify(memory: Memory, note: str, *, expect: str | None = None, reason: str = "") -> Written:
+    """The person's review."""
+    if memory.caller.run:
+        raise SensesError("Only the person can verify a note. A scheduled job can `confirm` it.")
+    return _review(memory, "verify", person(memory.vault), note, expect, reason)
+
+
+def _review(memory: Memory, op: str, actor: str, note: str, expect: str | None, reason: str) -> Written:
+    with memory.change(op, reason) as draft:
+        path = naming.find_writable(memory, note, expect)
+        meta, _, body, *_ = frontmatter.parse(draft.text(path))
+        at = max(draft.change.at, okf.changed_at(meta) or 0)
+        review = {"by": actor, "at": okf.timestamp(at), "digest": okf.body_digest(body)}
+        others = [earlier for earlier in revising.reviews(meta) if earlier.get("by") != actor]
+        checked_against = revising.code_stamp(memory, path, meta) | citations.renewed(memory.vault, path, meta)
+        revising.set_keys(draft, path, {"verified": [*others, review], **checked_against})
+        stale = "stale" in okf.labels(path, meta, draft.change.at)
+        notices = [f"{path} is past its `stale_after`; set a later date, or remove the key."] if stale else []
+        return revising.written(draft, path, *notices)

@@ -1,0 +1,73 @@
+"""What no change may do, whichever operation drafted it."""
+
+import os
+import time
+from collections.abc import Sequence
+
+from senses.errors import SensesError
+from senses.notes.secrets import find_secrets
+from senses.notes.text import decode, one_line
+from senses.sources import external
+from senses.store import journal, layout
+from senses.store.journal import Change, Edit
+from senses.store.vault import Vault
+
+MAX_REASON = 500
+SETTLING_MINUTES = 5
+
+
+def refuse_secrets(text: str, what: str, known: frozenset[str] = frozenset()) -> None:
+    """Refuse text that holds a secret, naming the line and never the value."""
+    for secret in find_secrets(text):
+        if text[secret.start : secret.end] not in known:
+            raise SensesError(
+                f"Line {secret.line} of {what} looks like a secret ({secret.kind}). Nothing was written. "
+                "Leave the value out and say where it is kept instead."
+            )
+
+
+def secrets_in(*texts: str) -> frozenset[str]:
+    return frozenset(text[secret.start : secret.end] for text in texts for secret in find_secrets(text))
+
+
+def checked_reason(reason: str) -> str:
+    refuse_secrets(reason, "the reason")
+    return one_line(reason, MAX_REASON)
+
+
+def check_edits(vault: Vault, change: Change, edits: Sequence[Edit]) -> None:
+    # A secret that the person typed in must not block moving the note, or editing the secret out.
+    known = secrets_in(*(_text(edit.before) for edit in edits))
+    for edit in edits:
+        if edit.before is None and not change.undoes:
+            refuse_secrets(edit.path, "the file name")
+        reachable = external.is_shared(vault, edit.path) if layout.is_external(edit.path) else _is_visible(vault, edit)
+        if not reachable:
+            raise SensesError(f"{edit.path} is outside what senses may change. Nothing was written.")
+        if not change.undoes:
+            refuse_secrets(_text(edit.after), edit.path, known)
+        if change.run:
+            _check_unattended(vault, edit)
+
+
+def _is_visible(vault: Vault, edit: Edit) -> bool:
+    return vault.path_of(edit.path) == edit.path and not vault.is_hidden(edit.path)
+
+
+def _check_unattended(vault: Vault, edit: Edit) -> None:
+    if layout.is_instructions(edit.path):
+        raise SensesError(f"A scheduled job cannot change {edit.path}. File a question for the person instead.")
+    if edit.before is None:
+        return
+    age = time.time() - os.path.getmtime(vault.file(edit.path))
+    if abs(age) < SETTLING_MINUTES * 60 and not journal.left_by_a_job(vault, edit.path, edit.before):
+        raise SensesError(
+            f"Someone edited {edit.path} in the last {SETTLING_MINUTES} minutes. Leave it for the next run."
+        )
+
+
+def _text(data: bytes | None) -> str:
+    try:
+        return decode(data or b"")[0]
+    except SensesError:
+        return ""  # An attachment.

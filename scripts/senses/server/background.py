@@ -1,0 +1,65 @@
+"""What a server does between calls: watch the vault, and rewrite the generated files."""
+
+import threading
+from contextlib import AbstractContextManager
+
+from senses.errors import SensesError
+from senses.ops.memory import Memory, open_memory
+from senses.ops.perform import perform, regenerate
+from senses.search import watcher
+from senses.store import errorlog
+from senses.store.vault import open_vault
+
+# The catalog of a larger vault takes longer to write than a note does, so it is written once a burst of changes ends.
+SMALL_VAULT = 500
+_QUIET_SECONDS = 1.0
+
+
+class Background:
+    def __init__(self) -> None:
+        self._stop = threading.Event()
+        self._watcher = threading.Thread(target=self._watch, daemon=True)
+        self._guard = threading.Lock()
+        self._timer: threading.Timer | None = None
+        self._sizes: dict[str, int] = {}  # By vault, as the person may choose another while we run.
+
+    def __enter__(self) -> "Background":
+        self._watcher.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop.set()
+        if self._timer:
+            self._timer.cancel()
+            self._regenerate()
+        self._watcher.join(timeout=1)
+
+    def open(self, actor: str, folder: str) -> AbstractContextManager[Memory]:
+        """The vault for one call. After a first full look, writes leave it to the watcher to notice outside edits."""
+        vault = open_vault()
+        if vault.root not in self._sizes:
+            self._sizes[vault.root] = perform(lambda: open_memory(vault=vault), Memory.refresh).notes
+        return open_memory(vault=vault, actor=actor, folder=folder, watched=self._watcher.is_alive())
+
+    def after_change(self, memory: Memory) -> None:
+        if self._sizes[memory.vault.root] <= SMALL_VAULT:
+            regenerate(memory)
+            return
+        with self._guard:
+            if self._timer:
+                self._timer.cancel()
+            self._timer = threading.Timer(_QUIET_SECONDS, self._regenerate)
+            self._timer.daemon = True
+            self._timer.start()
+
+    def _regenerate(self) -> None:
+        try:
+            perform(open_memory, regenerate)
+        except SensesError as error:
+            errorlog.log("server", error)
+
+    def _watch(self) -> None:
+        try:
+            watcher.watch(open_vault(), self._stop)
+        except Exception as error:  # Calls go on without it, and refresh the index themselves.
+            errorlog.log("watcher", error)

@@ -1,0 +1,83 @@
+"""Serving tools over stdio, on the official SDK."""
+
+import json
+import os
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import anyio
+import anyio.to_thread
+import mcp_types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
+
+from senses import __version__
+from senses.errors import SensesError
+from senses.ops.perform import perform
+from senses.ops.results import plain
+from senses.server.background import Background
+from senses.server.tool import Tool
+from senses.store import errorlog
+
+Context = ServerRequestContext[Any]
+
+
+def serve(tools: Sequence[Tool], instructions: str) -> None:
+    """Answer until the client closes stdin."""
+    with Background() as background:
+        anyio.run(_run, _server({tool.name: tool for tool in tools}, instructions, background))
+
+
+async def _run(server: Server[Any]) -> None:
+    async with stdio_server() as (reading, writing):
+        await server.run(reading, writing, server.create_initialization_options())
+
+
+def _server(tools: dict[str, Tool], instructions: str, background: Background) -> Server[Any]:
+    folder = os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
+
+    def call(name: str, arguments: dict[str, Any], actor: str) -> Any:
+        if name not in tools:
+            raise SensesError(f"There is no tool {name!r} here. The tools are: {', '.join(tools)}.")
+        operation = tools[name].bind(arguments)
+        return plain(perform(lambda: background.open(actor, folder), operation, background.after_change))
+
+    async def list_tools(
+        context: Context, params: mcp_types.PaginatedRequestParams | None
+    ) -> mcp_types.ListToolsResult:
+        return mcp_types.ListToolsResult(tools=[tool.definition() for tool in tools.values()])
+
+    async def call_tool(context: Context, params: mcp_types.CallToolRequestParams) -> mcp_types.CallToolResult:
+        try:
+            return _answer(await anyio.to_thread.run_sync(call, params.name, params.arguments or {}, _actor(context)))
+        except SensesError as error:
+            return _refusal(str(error))
+        except Exception as error:
+            errorlog.log(f"tool {params.name}", error)
+            return _refusal(
+                f"senses failed with an unexpected {type(error).__name__}. `senses doctor` shows the error."
+            )
+
+    return Server(
+        "senses", version=__version__, instructions=instructions, on_list_tools=list_tools, on_call_tool=call_tool
+    )
+
+
+def _actor(context: Context) -> str:
+    """The client, as OKF names a producer. Whatever it calls itself, it is never the person."""
+    client = getattr(context.session.client_params, "client_info", None)
+    parts = (client.name, client.version) if client else ("mcp", "unknown")
+    named = "/".join(re.sub(r"[^\w.+-]+", "-", part)[:40] or "unknown" for part in parts)
+    chosen = os.environ.get("SENSES_ACTOR", "")
+    return chosen if chosen and not chosen.startswith("human:") else named
+
+
+def _answer(result: Any) -> mcp_types.CallToolResult:
+    text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
+    structured = result if isinstance(result, dict) else {"result": result}
+    return mcp_types.CallToolResult(content=[mcp_types.TextContent(text=text)], structured_content=structured)
+
+
+def _refusal(message: str) -> mcp_types.CallToolResult:
+    return mcp_types.CallToolResult(content=[mcp_types.TextContent(text=message)], is_error=True)

@@ -1,0 +1,40 @@
+"""Which tools a server offers: a conversation's, or the few that a job is allowed."""
+
+from senses import bundle
+from senses.errors import SensesError
+from senses.server import note_tools, source_tools, upkeep_tools
+from senses.server.tool import Function, Tool
+
+CONVERSATION: list[Function] = [
+    note_tools.search,
+    note_tools.read,
+    note_tools.catalog,
+    note_tools.create,
+    note_tools.append,
+    note_tools.edit,
+    note_tools.set_,
+    note_tools.record,
+    note_tools.question,
+    upkeep_tools.reorganise,
+    upkeep_tools.check,
+    source_tools.sources,
+]
+JOBS_ONLY: list[Function] = []
+
+
+def chosen(allowed: str = "") -> list[Tool]:
+    """The tools in a list such as `search,question:add`; with no list, those of a conversation."""
+    if not allowed.strip():
+        return [Tool(function) for function in CONVERSATION]
+    functions = {function.__name__.rstrip("_"): function for function in [*CONVERSATION, *JOBS_ONLY]}
+    actions: dict[str, list[str]] = {}
+    for item in allowed.split(","):
+        name, _, action = item.strip().partition(":")
+        if name not in functions:
+            raise SensesError(f"There is no tool {name!r}. The tools are: {', '.join(functions)}.")
+        actions.setdefault(name, []).append(action)
+    return [Tool(functions[name], wanted if all(wanted) else ()) for name, wanted in actions.items()]
+
+
+def instructions() -> str:
+    return bundle.text("skills", "memory", "server.md").strip()

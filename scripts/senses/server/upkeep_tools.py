@@ -1,0 +1,78 @@
+"""The tools for reorganising the vault and checking on it."""
+
+from dataclasses import replace
+from typing import Literal
+
+from senses.ops import catalog, history, linking, linting, moving, reading, restructuring, reviewing
+from senses.ops.memory import Memory
+from senses.ops.results import Written
+from senses.server.tool import needed
+
+
+def reorganise(
+    memory: Memory,
+    action: Literal["link", "unlink", "move", "split", "merge", "supersede", "archive", "restore", "undo"],
+    note: str = "",
+    to: str = "",
+    sections: list[str] | None = None,
+    title: str = "",
+    summary: str = "",
+    parent: bool = False,
+    change: str = "",
+    expect: str = "",
+    reason: str = "",
+) -> Written | history.Undone:
+    """One undoable change to `note` that keeps links whole. link, unlink: with the note `to`, both ways (parent: note
+    becomes its parent). move: `to` a path. split: `sections` go to a new child called `title`, described by `summary`.
+    merge: into the note `to`. supersede: the note `to` replaces it. archive: whole, or under a `summary`.
+    undo: the id `change`."""
+    if action == "undo":
+        needed(action, change=change)  # The latest change may be another conversation's.
+        return history.undo(memory, change, reason=reason)
+    needed(action, note=note)
+    if action == "split":
+        needed(action, sections=sections, title=title)
+        return restructuring.split(
+            memory, note, sections or (), title, description=summary, expect=expect, reason=reason
+        )
+    if action == "archive":
+        return moving.archive(memory, note, summary=summary, expect=expect, reason=reason)
+    if action == "restore":
+        return moving.restore(memory, note, expect=expect, reason=reason)
+    needed(action, to=to)
+    if action == "link":
+        return linking.link(memory, note, to, parent=parent, expect=expect, reason=reason)
+    if action == "unlink":
+        return linking.unlink(memory, note, to, expect=expect, reason=reason)
+    if action == "move":
+        return moving.move(memory, note, to, expect=expect, reason=reason)
+    if action == "merge":
+        return restructuring.merge(memory, note, to, expect=expect, reason=reason)
+    return restructuring.supersede(memory, note, to, expect=expect, reason=reason)
+
+
+def check(
+    memory: Memory,
+    action: Literal["lint", "fix", "links", "log", "forgotten", "confirm"],
+    note: str = "",
+    limit: int = 30,
+    expect: str = "",
+    reason: str = "",
+) -> object:
+    """lint: findings, of all notes or of `note`. fix: lint, making the safe repairs. links: a note's links and
+    backlinks. log: recent changes, or a note's with diffs. forgotten: candidates for the archive.
+    confirm: say that you checked `note` against its sources or code, and it still holds."""
+    limit = max(limit, 1)
+    if action in ("lint", "fix"):
+        report = linting.lint(memory, fix=action == "fix", note=note)
+        return replace(report, findings=report.findings[:limit])
+    if action == "log":
+        return history.log(memory, note, limit=limit, diff=bool(note))
+    if action == "forgotten":
+        return catalog.forgotten(memory, limit=limit)
+    needed(action, note=note)
+    return (
+        reading.links(memory, note)
+        if action == "links"
+        else reviewing.confirm(memory, note, expect=expect, reason=reason)
+    )

@@ -1,0 +1,40 @@
+"""The vault lock: one writer at a time, who first finishes what a crashed one left."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from senses.errors import Busy, SensesError
+from senses.store import journal
+from senses.store.vault import Vault
+
+
+@contextmanager
+def locked(vault: Vault, seconds: float | None = None) -> Iterator[None]:
+    """Hold the lock. It is not re-entrant."""
+    from filelock import FileLock, Timeout  # It imports asyncio, which commands that only read have no use for.
+
+    from senses.store import recovery
+
+    seconds = vault.settings.lock_seconds if seconds is None else seconds
+    lock = FileLock(vault.state_file("lock"))
+    try:
+        lock.acquire(timeout=seconds, poll_interval=0.005)
+    except Timeout as error:
+        raise Busy(
+            f"Another senses process has held the vault's lock for {seconds:g} seconds. Nothing was written; try again."
+        ) from error
+    try:
+        recovery.recover(vault)
+        yield
+    finally:
+        lock.release()
+
+
+def recover_if_idle(vault: Vault) -> None:
+    """Let a reader see a crashed change wholly undone, without ever waiting for a live one."""
+    try:
+        if journal.pending(vault):
+            with locked(vault, seconds=0):
+                pass
+    except (SensesError, OSError):
+        pass  # Reading must work all the same. The next writer meets the cause and reports it.

@@ -1,0 +1,65 @@
+"""Taking back a change that was begun and not finished."""
+
+import re
+from collections.abc import Sequence
+
+from senses.errors import Conflict
+from senses.notes.text import decode
+from senses.store import files, journal, swap
+from senses.store.journal import Change, Edit
+from senses.store.vault import Vault
+
+
+def recover(vault: Vault) -> None:
+    """Roll back whatever a crash left pending. The caller holds the lock."""
+    for change in journal.pending(vault):
+        roll_back(vault, change, journal.edits(vault, change.id))
+
+
+def roll_back(vault: Vault, change: Change, edits: Sequence[Edit], applied: int | None = None) -> None:
+    """Undo the first `applied` edits, last first; after a crash, any of them may have been applied.
+
+    Safe to interrupt and repeat. It stops at a file that someone has edited since: going on could remove
+    the only copy of text that the change had moved out of that file.
+    """
+    stuck = None
+    for step, edit in reversed(list(enumerate(edits[:applied]))):
+        try:
+            _restore(vault, edit, swap.staging_name(vault.file(edit.path), change.id, step))
+        except Conflict:
+            stuck = edit
+            break
+    for step, edit in enumerate(edits):
+        files.remove(swap.staging_name(vault.file(edit.path), change.id, step))
+    if stuck:
+        swap.keep_as_conflict(vault.file(stuck.path), _account(vault, change, edits, stuck).encode())
+        journal.settle(vault, change, "set aside")
+    else:
+        journal.drop(vault, change)
+
+
+def _restore(vault: Vault, edit: Edit, staged: str) -> None:
+    file = vault.file(edit.path)
+    if files.read_bytes(file) == edit.before:
+        return
+    if edit.before is None:
+        swap.swap(file, edit.after, None)
+    else:
+        swap.stage(staged, edit.before, like=file)
+        swap.swap(file, edit.after, staged)
+
+
+def _account(vault: Vault, change: Change, edits: Sequence[Edit], stuck: Edit) -> str:
+    """A note for the person, holding every text of the change that is not on disk."""
+    parts = [
+        f"An interrupted `{change.op}` could not be taken back, because `{stuck.path}` was edited afterwards. "
+        "That edit is kept. Copy what you need from the texts below, then delete this file."
+    ]
+    for edit in edits:
+        current = files.read_bytes(vault.file(edit.path))
+        for side, data in (("before", edit.before), ("after", edit.after)):
+            if data and data != current:
+                text, _ = decode(data)
+                fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+                parts.append(f"## `{edit.path}` {side} the change\n\n{fence}\n{text}\n{fence}")
+    return "\n\n".join(parts) + "\n"

@@ -1,0 +1,192 @@
+"""Checking every link of the loop. Hooks fail open, so this is where their faults come to light."""
+
+import os
+import re
+import shutil
+import sqlite3
+import subprocess
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from senses.clients import claude, cursor, folder, launch, rehearsal
+from senses.errors import SensesError
+from senses.search import database
+from senses.sources import external, ledger
+from senses.store import errorlog, files, notices, pause, places
+from senses.store.vault import Vault, open_vault
+
+_ERROR_DAYS = 7
+_ERRORS_SHOWN = 10
+_REINSTALL = "Run `senses install`."
+# The setting of each hook, and an input that it has an answer to. Stop has none without a transcript.
+_HOOKS: dict[str, tuple[str, dict[str, Any]]] = {
+    "SessionStart": ("session_start_hook", {"source": "startup"}),
+    "SubagentStart": ("subagent_start_hook", {}),
+    "UserPromptSubmit": ("prompt_hook", {"prompt": "What did we decide?"}),
+    "Stop": ("stop_hook", {}),
+    "PreToolUse": ("guard_hook", {"tool_name": "mcp__plugin_senses_vault__search", "tool_input": {}}),
+}
+_ALWAYS_ANSWER = ("SessionStart", "SubagentStart", "PreToolUse")
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Literal["ok", "warning", "problem"]
+    detail: str
+    next: str = ""
+
+
+@dataclass
+class Report:
+    checks: list[Check] = field(default_factory=list)
+    briefing: str = ""  # What SessionStart would tell Claude in this folder.
+
+
+def examine() -> Report:
+    report = Report()
+    earlier_errors = list(_swallowed())
+    try:
+        vault = open_vault()
+    except SensesError as error:
+        return Report([Check("vault", "problem", str(error)), *earlier_errors])
+    report.checks += [_vault(vault), *_ledger(), _index(vault)]
+    has_claude, has_cursor = folder.is_ours(claude.location()), folder.is_ours(cursor.location())
+    if has_claude or not has_cursor:
+        report.checks += [_client(), _wiring(vault)]
+    if has_claude:
+        silences = list(_silences(vault))
+        report.checks += [*silences, *(_hook(vault, event, report, bool(silences)) for event in _HOOKS)]
+    if has_cursor:
+        report.checks.append(_cursor())
+    if has_claude or has_cursor:
+        report.checks.append(_server())
+    report.checks += [Check("jobs", "warning", line) for line in notices.lines(vault)] + earlier_errors
+    return report
+
+
+def _vault(vault: Vault) -> Check:
+    if not os.access(vault.root, os.W_OK):
+        return Check("vault", "warning", f"{vault.root} is read-only.", "Make it writable, or nothing can be recorded.")
+    return Check("vault", "ok", places.shortened(vault.root))
+
+
+def _ledger() -> Iterator[Check]:
+    current = ledger.load()
+    missing = [listed.path for listed in current.folders if not listed.private and not os.path.isdir(listed.path)]
+    if current.problem:
+        yield Check("ledger", "problem", current.problem)
+    elif missing:
+        yield Check(
+            "ledger", "warning", f"Missing: {', '.join(missing)}.", "Restore it, or run `senses ledger remove`."
+        )
+    else:
+        yield Check("ledger", "ok", f"outside folders listed: {len(current.folders)}")
+
+
+def _index(vault: Vault) -> Check:
+    try:
+        with closing(database.connect(vault)) as db:
+            if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+                raise sqlite3.DatabaseError("its pages are in the wrong format")
+            notes, unreadable = db.execute("SELECT count(*), total(problem != '') FROM notes").fetchone()
+            if not database.is_built(db):
+                return Check("index", "warning", "It is not built yet.", "Run `senses index`.")
+    except (sqlite3.Error, SensesError) as error:
+        step = f"Delete {database.location(vault)}, which holds nothing of its own, and run `senses index`."
+        return Check("index", "problem", f"It cannot be used: {error.__cause__ or error}.", step)
+    if unreadable:
+        return Check("index", "warning", f"Notes with a fault: {unreadable:.0f} of {notes:,}.", "Run `senses lint`.")
+    return Check("index", "ok", f"notes: {notes:,}")
+
+
+def _client() -> Check:
+    program = shutil.which("claude")
+    if program is None:
+        step = "Install it (https://claude.com/claude-code). senses needs no further step then."
+        return Check("Claude Code", "warning", "There is no `claude` on PATH.", step)
+    try:
+        said = subprocess.run([program, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=30).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        said = b""
+    version = re.search(r"\d+\.\d+\.\d+", said.decode(errors="replace"))
+    if version is None:
+        return Check("Claude Code", "warning", f"{program} does not tell its version.", "Install Claude Code again.")
+    if tuple(map(int, version[0].split("."))) < claude.OLDEST_VERSION:
+        oldest = ".".join(map(str, claude.OLDEST_VERSION))
+        return Check("Claude Code", "warning", f"{version[0]} loads no hooks; {oldest} does.", "Run `claude update`.")
+    if files.read_json(os.path.join(places.claude_dir(), "settings.json")).get("disableAllHooks") is True:
+        return Check("Claude Code", "warning", "Its settings.json sets disableAllHooks.", "Remove that line.")
+    return Check("Claude Code", "ok", version[0])
+
+
+def _wiring(vault: Vault) -> Check:
+    place = claude.location()
+    try:
+        folder.check_free(place)
+    except SensesError as error:
+        return Check("wiring", "problem", str(error))
+    if not folder.is_ours(place):
+        return Check("wiring", "problem", f"senses is not installed in {place}.", _REINSTALL)
+    if differing := folder.differing(place, claude.contents(vault.root)):
+        detail = f"Edited, or made for another vault or another copy of senses: {', '.join(differing)}."
+        return Check("wiring", "problem", detail, _REINSTALL)
+    return Check("wiring", "ok", places.shortened(str(place)))
+
+
+def _silences(vault: Vault) -> Iterator[Check]:
+    if scopes := pause.paused():
+        yield Check("hooks", "warning", f"Paused: {', '.join(scopes)}.", "Run `senses resume`.")
+    if os.environ.get("SENSES_DISABLE", "0") not in ("", "0"):
+        yield Check("hooks", "warning", "SENSES_DISABLE silences them all.", "Unset it.")
+    if external.is_private(vault, "."):
+        yield Check("hooks", "ok", "silent in this folder, which the ledger marks private")
+
+
+def _hook(vault: Vault, event: str, report: Report, silenced: bool) -> Check:
+    setting, sent = _HOOKS[event]
+    if not getattr(vault.settings, setting):
+        return Check(event, "ok", f"switched off by the setting {setting}")
+    try:
+        said = rehearsal.run_hook(claude.location(), event, sent)
+    except SensesError as error:
+        return Check(event, "problem", str(error), "If that names no other cause, run `senses install`.")
+    if event in _ALWAYS_ANSWER and not said.output and not silenced:
+        return Check(event, "problem", "It said nothing, so its Python may be gone.", _REINSTALL)
+    if event == "SessionStart":
+        report.briefing = said.output.get("additionalContext", "")
+    return Check(event, "ok", f"{said.milliseconds} ms")
+
+
+def _cursor() -> Check:
+    try:
+        if cursor.has_server() and not folder.differing(cursor.location(), cursor.contents()):
+            return Check("Cursor", "ok", places.shortened(str(cursor.mcp_file())))
+    except SensesError as error:
+        return Check("Cursor", "problem", str(error))
+    return Check("Cursor", "problem", "Its entry or skill is out of date.", "Run `senses install --client cursor`.")
+
+
+def _server() -> Check:
+    try:
+        return Check("server", "ok", f"tools: {len(rehearsal.server_tools([*launch.command(), 'mcp']))}")
+    except SensesError as error:
+        return Check("server", "problem", str(error), "Run `senses mcp` to see more.")
+
+
+def _swallowed() -> Iterator[Check]:
+    """Each distinct error of the last days, the latest first."""
+    entries = errorlog.since(time.time() - _ERROR_DAYS * 86400)
+    counts = Counter((entry["where"], entry["message"]) for entry in reversed(entries))
+    latest = {(entry["where"], entry["message"]): entry["at"] for entry in entries}
+    shown = list(counts)[:_ERRORS_SHOWN]
+    for key in shown:
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(latest[key])) + f", {counts[key]} times" * (
+            counts[key] > 1
+        )
+        step = f"Once the cause is gone, delete {places.shortened(errorlog.file())}." if key == shown[-1] else ""
+        yield Check("swallowed", "warning", f"{key[0]} ({when}): {key[1]}", step)

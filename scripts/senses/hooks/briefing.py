@@ -1,0 +1,135 @@
+"""Loading what a conversation is told when it starts. Only this project's notes and notes of no project are taken."""
+
+import os
+import re
+import sqlite3
+from collections.abc import Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from senses.errors import SensesError
+from senses.hooks.call import Call
+from senses.notes import okf
+from senses.notes.text import MAX_NOTE_BYTES, decode, unix_newlines
+from senses.search import lookup
+from senses.search.lookup import Entry
+from senses.sources import external, projects
+from senses.store import errorlog, layout, read_counts
+
+_UNLISTED_FOLDERS = ("questions", "dreams", "reviews", "archive", "log")
+_CANDIDATES = 120  # More than the largest budget holds.
+_RECORDS = 3
+_MOST_READ = 40
+_FRONTMATTER = r"(?s)\A---[ \t]*\n(?:[^\s:][^\n:]*:.*?\n|#.*?\n)??---[ \t]*(?:\n|\Z)"
+
+
+class Instructions(NamedTuple):
+    path: str
+    text: str
+
+
+class Catalog(NamedTuple):
+    ours: Sequence[Entry] = ()
+    others: Sequence[Entry] = ()
+    labels: dict[str, list[str]] = {}  # noqa: RUF012
+    folders: dict[str, int] = {}  # noqa: RUF012
+    latest: Entry | None = None  # This project's newest record.
+
+
+def instructions(call: Call, since: float) -> list[Instructions]:
+    """In order of precedence: the project's private ones, the user's, the team's."""
+    paths = [layout.INSTRUCTIONS]
+    if call.project:
+        paths.insert(0, f"{projects.folder_of(call.vault, call.project)}/{layout.INSTRUCTIONS}")
+        shared = os.path.join(call.project.root, projects.BUNDLE, layout.INSTRUCTIONS)
+        paths += [shared] if external.is_shared(call.vault, shared) else []
+    found = (Instructions(path, _without_comments(body(call, path, since))) for path in paths)
+    return [each for each in found if _says_something(each.text)]
+
+
+def body(call: Call, path: str, since: float = 0) -> str:
+    """A note's body if it has changed since then, found without a YAML parser. One bad note costs only itself."""
+    file = call.vault.file(path)
+    try:
+        status = os.lstat(file)
+        is_plain = os.path.isfile(file) and (layout.is_external(path) or call.vault.path_of(path) == path)
+        if not is_plain or status.st_mtime <= since or not lookup.is_visible(call.vault, path):
+            return ""
+        if status.st_size > MAX_NOTE_BYTES:
+            raise SensesError("The file is too large.")
+        with open(file, "rb") as handle:
+            text = unix_newlines(decode(handle.read())[0])
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    except (OSError, SensesError) as error:
+        errorlog.log("start hook", SensesError(f"{path} was left out. {error}"))
+        return ""
+    return re.sub(_FRONTMATTER, "", text, count=1)
+
+
+def _without_comments(text: str) -> str:
+    return re.sub(r"\n{3,}", "\n\n", re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", text)).strip()
+
+
+def _says_something(text: str) -> bool:
+    return any(line.strip() and not re.match(r"#{1,6}(?:\s|$)", line) for line in text.splitlines())
+
+
+def has_answer(call: Call, path: str) -> bool:
+    """Whether the person has written under a question's Answer heading, without changing its state."""
+    parts = re.split(r"(?mi)^#+[ \t]*answer[ \t]*$", body(call, path), maxsplit=1)
+    return bool(_without_comments(re.split(r"(?m)^#{1,2} ", "".join(parts[1:]))[0]))
+
+
+def catalog(call: Call, db: sqlite3.Connection, since: float) -> Catalog:
+    """The notes that have changed since then, the most useful first."""
+    reads = {path: used.reads for path, used in read_counts.counts(call.vault).items()}
+    ours = _useful(call, db, call.project_keys, since, reads) if call.project else []
+    others = _useful(call, db, [""], since, reads)
+    counts = lookup.folder_counts(call.vault, db, [*call.project_keys, ""])
+    folders = {folder: count for folder, count in counts.items() if folder not in _UNLISTED_FOLDERS}
+    folders[""] = folders.get("", 0) - bool(lookup.entry(call.vault, db, layout.INSTRUCTIONS))
+    records = _select(
+        call, db, _listed(call.project_keys or [""], 0).where("kind = 'artifact'"), "changed DESC, mtime DESC", 1
+    )
+    latest = next((record for record in records if record.mtime > since), None)
+    return Catalog(ours, others, lookup.labels(call.vault, call.project, [*ours, *others]), folders, latest)
+
+
+def _listed(keys: Sequence[str], since: float) -> lookup.Scope:
+    unlisted = lookup.marks(_UNLISTED_FOLDERS)
+    scope = lookup.scope_of(projects=keys).where(
+        f"listed AND current AND folder NOT IN ({unlisted})", *_UNLISTED_FOLDERS
+    )
+    return scope.where("mtime > ?", since) if since else scope
+
+
+def _select(call: Call, db: sqlite3.Connection, scope: lookup.Scope, order: str, limit: int) -> list[Entry]:
+    return list(islice(lookup.select(call.vault, db, scope, f"{order} LIMIT {2 * limit}"), limit))
+
+
+def _useful(
+    call: Call, db: sqlite3.Connection, keys: Sequence[str], since: float, reads: dict[str, int]
+) -> list[Entry]:
+    """Pinned, then important, then often read, then new. Records pile up, so only the last few come unasked."""
+    scope = _listed(keys, since)
+    most_read = sorted(reads, key=lambda path: -reads[path])[:_MOST_READ]
+    order = "pinned DESC, importance DESC, changed DESC"
+    found = [
+        *_select(call, db, scope.where("kind = 'artifact' AND NOT pinned"), "changed DESC", _RECORDS),
+        *_select(call, db, scope.where("(kind != 'artifact' OR pinned)"), order, _CANDIDATES),
+        *lookup.select(call.vault, db, scope.where(f"path IN ({lookup.marks(most_read)})", *most_read)),
+    ]
+    notes = {note.path: note for note in found if not layout.is_instructions(note.path)}
+
+    def worth(note: Entry) -> tuple[bool, bool, float, int]:
+        is_own_words = layout.top_folder(note.path) not in ("raw", call.vault.settings.clippings)
+        return okf.flag_of(note.meta, "pinned"), is_own_words, okf.importance_of(note.meta), reads.get(note.path, 0)
+
+    return sorted(notes.values(), key=worth, reverse=True)[:_CANDIDATES]
+
+
+def waiting_dreams(call: Call, db: sqlite3.Connection) -> dict[str, int]:
+    """How many proposals await the person, by dream note."""
+    counts = {note.path: okf.text_of(note.meta, "open") for note in lookup.entries(call.vault, db, folder="dreams")}
+    return {path: int(count) for path, count in counts.items() if count.isdecimal() and int(count)}

@@ -1,0 +1,61 @@
+"""One call of a hook: what the client sent, where it happens, and the shape of an answer."""
+
+import json
+import os
+from typing import Any
+
+from senses.errors import SensesError
+from senses.sources import projects
+from senses.store import events, places
+from senses.store.vault import Vault
+
+Answer = dict[str, Any]
+
+
+def parse(data: bytes) -> dict[str, Any]:
+    """The input is UTF-8 whatever the locale says, and Cursor may put a BOM first."""
+    try:
+        sent = json.loads(data.decode(errors="replace").removeprefix("\ufeff"))
+    except ValueError:
+        sent = None
+    if not isinstance(sent, dict):
+        raise SensesError("The input was not a JSON object. A hook is meant to be run by Claude Code.")
+    return sent
+
+
+class Call:
+    def __init__(self, event: str, sent: dict[str, Any], vault: Vault) -> None:
+        self.event = event
+        self.sent = sent
+        self.vault = vault
+        self.session = self.text("session_id") or self.text("conversation_id")
+        # `senses doctor` asks what a hook would say, and that must leave no trace.
+        self.rehearsal = sent.get("senses_rehearsal") is True
+        workspace = next(iter(sent.get("workspace_roots") or ()), "")
+        home = os.environ.get("CLAUDE_PROJECT_DIR") or workspace or self.text("cwd") or "."
+        self.folder = places.absolute(home)
+        self.cwd = places.absolute(self.text("cwd") or home)  # It follows the model's `cd`; `folder` stays put.
+        self.project = projects.identify(vault, self.folder)
+        self.project_id = self.project.id if self.project else ""
+        self.project_keys = self.project.keys if self.project else ()
+
+    def text(self, key: str) -> str:
+        value = self.sent.get(key)
+        return value if isinstance(value, str) else ""
+
+    def log(self, kind: str, **fields: Any) -> None:
+        if not self.rehearsal:
+            events.log(self.vault, kind, session=self.session, **fields)
+
+    def tell(self, context: str, *, user: str = "") -> Answer:
+        """An answer that gives the model some context, and perhaps shows the user one line."""
+        from senses.notes.secrets import mask
+
+        self.log("context", hook=self.event, chars=len(context))
+        answer: Answer = {"hookSpecificOutput": {"hookEventName": self.event, "additionalContext": mask(context)}}
+        return {**answer, "systemMessage": mask(user)} if user else answer
+
+
+def is_attended() -> bool:
+    """Whether a person is there to be asked and reminded."""
+    return (os.environ.get("SENSES_ATTENDED") or os.environ.get("CLAUDE_CODE_SESSION_ATTENDED")) != "0"

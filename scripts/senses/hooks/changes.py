@@ -1,0 +1,118 @@
+"""Which files a turn changed, told from names, git's metadata and inode times. No file is opened.
+
+A file counts if its inode changed after the turn began. That leaves out what was dirty beforehand at no cost to the
+prompt hook, and unlike an mtime it cannot be carried over by `mv` or `cp -p`.
+"""
+
+import os
+import re
+from collections import deque
+from collections.abc import Iterator
+
+from senses.errors import SensesError
+from senses.hooks.call import Call
+from senses.sources import external, git, projects
+from senses.store import places
+
+MAX_FILES = 200
+_MAX_ROOTS = 4
+_MAX_WALKED = 5000
+_NOT_WALKED = frozenset({"node_modules", "venv", "__pycache__", "site-packages", "target", "build", "dist"})
+_REMOVES = r"\b(?:rm|mv|unlink|remove|delete|rename|rmtree)\b"
+
+
+def find(call: Call, written: list[str], commands: list[str] | None, start: float) -> dict[str, float]:
+    """When each file changed, by its name in the project. With `commands` None, no shell ran."""
+    files = {places.absolute(os.path.join(call.cwd, os.path.expanduser(file))) for file in written if "\0" not in file}
+    removing = any(re.search(_REMOVES, command) for command in commands or ())
+    found: dict[str, float] = {}
+    for root in _roots(call, files):
+        candidates = _candidates(root, files, start, shell=commands is not None)
+        for file in sorted(set(candidates), key=lambda file: (file not in files, file)):
+            moment = _changed_at(file, start, removing)
+            if moment >= start and len(found) < MAX_FILES and _is_work(call, file):
+                found[_name(call, root, file)] = moment
+    return found
+
+
+def _roots(call: Call, files: set[str]) -> list[str]:
+    """The conversation's own folder, and other repositories that it went into or wrote in."""
+    others = (projects.top_of(folder) for folder in (call.cwd, *sorted({os.path.dirname(file) for file in files})))
+    roots = dict.fromkeys([projects.top_of(call.folder) or call.folder, *filter(None, others)])
+    return [root for root in roots if _is_work(call, root)][:_MAX_ROOTS]
+
+
+def _is_work(call: Call, path: str) -> bool:
+    """The vault, Claude Code's plans and memory, and our own state are no one's unrecorded work."""
+    ours = (call.vault.root, places.claude_dir(), places.state_home())
+    inside = any(places.is_inside(path, places.absolute(folder)) for folder in ours)
+    return not inside and not external.is_private(call.vault, path)
+
+
+def _candidates(root: str, files: set[str], start: float, *, shell: bool) -> list[str]:
+    written = [file for file in files if places.is_inside(file, root)]
+    if not (written or shell):
+        return []
+    if projects.top_of(root) != root:
+        # Inside a repository further down, git has the say.
+        plain = [file for file in written if os.path.exists(file) and not projects.top_of(os.path.dirname(file))]
+        return plain + (list(_walk(root)) if shell and not places.is_inside(places.absolute("~"), root) else [])
+    try:
+        listed = [os.path.normpath(os.path.join(root, name)) for name in _dirty_or_committed(root, start)]
+    except SensesError:
+        return written  # There is no git, or it is too slow or distrusts the folder.
+    return listed if shell else [file for file in listed if file in files]
+
+
+def _dirty_or_committed(root: str, start: float) -> list[str]:
+    status = git.names(root, "status", "--porcelain", "--untracked-files=all", "--no-renames", "--ignore-submodules")
+    names = [row[3:] for row in status]
+    try:
+        recent = ("--max-count=50", f"--since=@{int(start)} +0000", "--no-show-signature", "--no-renames")
+        return names + git.names(root, "log", *recent, "--name-only", "--format=")
+    except SensesError:
+        return names  # There is no commit yet.
+
+
+def _walk(root: str) -> Iterator[str]:
+    """The nearest few thousand files."""
+    waiting, left = deque([root]), _MAX_WALKED
+    while waiting:
+        try:
+            for entry in os.scandir(waiting.popleft()):
+                left -= 1
+                if left < 0:
+                    return
+                if entry.name.startswith(".") or entry.name in _NOT_WALKED:
+                    continue
+                if not entry.is_dir(follow_symlinks=False):
+                    yield entry.path
+                elif not os.path.exists(os.path.join(entry.path, ".git")):
+                    waiting.append(entry.path)
+        except OSError:
+            continue
+
+
+def _changed_at(file: str, start: float, removing: bool) -> float:
+    try:
+        if os.path.lexists(file):
+            return os.lstat(file).st_ctime
+        # A removed file leaves only its folder's time, which a new neighbour would have moved as well.
+        folder = os.path.dirname(file)
+        while not os.path.isdir(folder):
+            folder = os.path.dirname(folder)
+        moment = os.stat(folder).st_ctime
+        return moment if moment < start or removing or not _has_news(folder, start) else -1.0
+    except OSError:
+        return -1.0
+
+
+def _has_news(folder: str, start: float) -> bool:
+    entries = (entry for entry in os.scandir(folder) if entry.name != ".git")
+    return any(entry.stat(follow_symlinks=False).st_ctime >= start for entry in entries)
+
+
+def _name(call: Call, root: str, file: str) -> str:
+    """Relative for this folder and every worktree of this project, so that `covers` can match it."""
+    is_here = places.is_inside(call.folder, root) or projects.id_of(root) == call.project_id
+    return os.path.relpath(file, root) if is_here else places.shortened(file)

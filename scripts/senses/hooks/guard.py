@@ -1,0 +1,112 @@
+"""PreToolUse: allow our own tools and reads, turn direct writes back, and leave the person's decisions to them.
+
+The wiring narrows which calls arrive, but another client may ignore that, so every answer is earned here.
+Saying nothing leaves a call under the client's usual permissions.
+"""
+
+import os
+import re
+from typing import Any
+
+from senses.hooks.call import Answer, Call
+from senses.hooks.wording import say
+from senses.notes.names import fold
+from senses.store import layout, places, usage
+
+TOOL_PREFIX = "mcp__plugin_senses_vault__"
+_READING = frozenset({"search", "read", "catalog", "links", "log", "lint", "list"})
+_DECISIONS = ("verify", "purge", "ledger add")
+
+
+def answer(call: Call) -> Answer:
+    tool, arguments = call.text("tool_name"), call.sent.get("tool_input")
+    if not isinstance(arguments, dict):
+        return {}
+    if tool.startswith(TOOL_PREFIX):
+        return _own_tool(call, tool.removeprefix(TOOL_PREFIX), arguments)
+    if tool in ("Bash", "Shell"):
+        return _shell(str(arguments.get("command", "")))
+    written = arguments.get("file_path")
+    if not isinstance(written, str) or "\0" in written:
+        return {}
+    file = os.path.join(call.cwd, os.path.expanduser(written))
+    if tool == "Read":
+        return _read(call, file)
+    return _write(call, file) if tool in ("Write", "Edit", "MultiEdit") else {}
+
+
+def _decide(decision: str, piece: str, path: str = "") -> Answer:
+    reason = say("guard", piece, path=path, tool=TOOL_PREFIX)
+    output = {"hookEventName": "PreToolUse", "permissionDecision": decision, "permissionDecisionReason": reason}
+    return {"hookSpecificOutput": output}
+
+
+def _own_tool(call: Call, tool: str, arguments: dict[str, Any]) -> Answer:
+    reads = tool in _READING or (tool == "check" and str(arguments.get("action")) in _READING)
+    if not reads and _may_be_instructions(call, str(arguments.get("note", ""))):
+        return _decide("ask", "instructions")
+    return _decide("allow", "allowed")
+
+
+def _may_be_instructions(call: Call, note: str) -> bool:
+    """The tools change instructions only under a name that says so. `wiki/Build instructions.md` is just a note."""
+    if "instructions" not in fold(note):
+        return False
+    file = call.vault.file(note)
+    is_other_note = "/" in note and os.path.isfile(file) and not os.path.islink(file)
+    return not is_other_note or fold(os.path.basename(file)) == layout.INSTRUCTIONS
+
+
+def _read(call: Call, file: str) -> Answer:
+    real = os.path.realpath(file)
+    # The client drops `..` before it follows links, and the system after: both must mean the same file.
+    if real != os.path.realpath(os.path.normpath(file)) or not os.path.isfile(real) or not layout.is_note(real):
+        return {}
+    skill = places.absolute(os.path.join(places.claude_dir(), "skills", "memory"))
+    if places.is_inside(real, os.path.join(skill, "references")):
+        return _decide("allow", "allowed")
+    path = call.vault.path_of(real)
+    if path is None or call.vault.is_hidden(path):
+        return {}
+    if not call.rehearsal:
+        usage.count_read(call.vault, path, call.session)
+    return _decide("allow", "allowed")
+
+
+def _write(call: Call, file: str) -> Answer:
+    path = call.vault.path_of(os.path.normpath(file))
+    if path is None:
+        return {}
+    if layout.is_instructions(path):
+        return _decide("ask", "instructions")
+    folder = _kept_folder(call, layout.top_folder(path))
+    if folder in layout.MODEL_FOLDERS:
+        return _decide("deny", "existing note" if os.path.exists(file) else "new note", path)
+    return _decide("deny", folder, path) if folder else {}
+
+
+def _kept_folder(call: Call, folder: str) -> str:
+    """`Projects/` is ours only on a file system where it is `projects/`."""
+    if folder in layout.KEPT_FOLDERS:
+        return folder
+    try:
+        kept = folder.lower()
+        return kept if kept in layout.KEPT_FOLDERS and os.path.samefile(*map(call.vault.file, (folder, kept))) else ""
+    except OSError:
+        return ""
+
+
+def _shell(command: str) -> Answer:
+    """A shell line is never allowed from here. Quotes are dropped, so that `sh -c "..."` is seen through."""
+    unquoted = re.sub(r"""\\\n|[\\'"]""", "", command)
+    for simple in re.split(r"[;&|()`\n]", unquoted):
+        words = [word for word in simple.split() if not word.startswith("-")]
+        starts = [place + 1 for place, word in enumerate(words) if os.path.basename(word) == "senses"]
+        for start in starts:
+            for decision in _DECISIONS:
+                if f"{' '.join(words[start : start + 2])} ".startswith(decision + " "):
+                    return _decide("ask", decision)
+        rest = words[starts[0] :] if starts else []
+        if rest and rest[0] not in _READING and "instructions" in fold(" ".join(rest)):
+            return _decide("ask", "instructions")
+    return {}

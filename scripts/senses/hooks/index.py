@@ -1,0 +1,110 @@
+"""The index as a hook may use it: no waiting, and any long work left to one detached run."""
+
+import os
+import sqlite3
+import sys
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from senses.search import database
+from senses.store import errorlog
+from senses.store.vault import Vault, open_vault
+
+T = TypeVar("T")
+_WAIT_SECONDS = 0.3
+_DETACHED_SECONDS = 900
+_DETACHED = "import sys; sys.path[:] = sys.argv[1:]; from senses.hooks.index import detached_run; detached_run()"
+
+
+def consult(vault: Vault, ask: Callable[[sqlite3.Connection], T]) -> T | None:
+    """What `ask` makes of as much as is indexed, or None if the index is missing, damaged or locked."""
+
+    def unless_missing(db: sqlite3.Connection) -> T | None:
+        if database.is_built(db):
+            return ask(db)
+        answer = ask(db) if db.execute("SELECT 1 FROM notes LIMIT 1").fetchone() else None
+        _start_detached(vault)
+        return answer
+
+    try:
+        return _with_index(vault, unless_missing)
+    except sqlite3.Error as error:
+        if database.is_damage(error):
+            database.discard(vault)
+            _start_detached(vault)
+        elif not database.is_busy(error):
+            raise
+        return None
+
+
+def catch_up(vault: Vault, seconds: float) -> bool:
+    """Take in outside edits for as long as a hook can afford. False if some are left to the detached run."""
+    try:
+        complete = _refresh(vault, time.monotonic() + seconds)
+    except sqlite3.Error as error:
+        if not database.is_busy(error):
+            raise
+        complete = False
+    if not complete:
+        _start_detached(vault)
+    return complete
+
+
+def detached_run() -> None:
+    """The body of the detached process, which holds the lock that it inherited until it ends."""
+    import signal
+
+    signal.alarm(_DETACHED_SECONDS)  # Batches are committed, so the next run goes on from where this one was ended.
+    try:
+        os.nice(10)
+        _refresh(open_vault(), None)
+    except Exception as error:
+        errorlog.log("catching up", error)
+
+
+def _refresh(vault: Vault, deadline: float | None) -> bool:
+    from senses.search import indexer
+
+    def refresh(db: sqlite3.Connection) -> bool:
+        return indexer.refresh(vault, db, deadline=deadline).complete
+
+    wait = _WAIT_SECONDS if deadline else 10
+    try:
+        return _with_index(vault, refresh, wait)
+    except sqlite3.Error as error:
+        if not database.is_damage(error):
+            raise
+    database.discard(vault)
+    return _with_index(vault, refresh, wait)
+
+
+def _with_index(vault: Vault, use: Callable[[sqlite3.Connection], T], wait: float = _WAIT_SECONDS) -> T:
+    db = database.connect(vault, wait=wait)
+    try:
+        return use(db)
+    finally:
+        db.close()
+
+
+def _start_detached(vault: Vault) -> None:
+    """At most one at a time, however many hooks ask."""
+    import fcntl
+    import subprocess
+
+    with open(vault.state_file("catch-up.lock"), "wb") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return
+        # A session of its own lets it outlive `claude -p`, and the client waits on any pipe that stays open.
+        subprocess.Popen(
+            [sys.executable, "-I", "-X", "utf8", "-c", _DETACHED, *sys.path],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            cwd="/",
+            env={**os.environ, "SENSES_VAULT": vault.root},
+            pass_fds=[lock.fileno()],
+            start_new_session=True,
+        )

@@ -1,0 +1,71 @@
+"""The hooks' own entry point, and their one error boundary: a deadline, and status 0 whatever happens."""
+
+import _thread
+import json
+import os
+import sys
+import time
+from typing import NoReturn
+
+from senses.errors import SensesError
+from senses.hooks.call import Answer, Call, parse
+from senses.sources import external
+from senses.store import errorlog, pause
+from senses.store.vault import open_vault
+
+# Module: the client's event, the setting that switches it off, and its deadline in seconds.
+HOOKS = {
+    "start": ("SessionStart", "session_start_hook", 5),
+    "subagent": ("SubagentStart", "subagent_start_hook", 3),
+    "prompt": ("UserPromptSubmit", "prompt_hook", 3),
+    "stop": ("Stop", "stop_hook", 5),
+    "guard": ("PreToolUse", "guard_hook", 3),
+}
+_leaving = _thread.allocate_lock()
+
+
+def main(name: str) -> NoReturn:
+    answer: Answer = {}
+    try:
+        # A thread rather than an alarm, whose handler would have to wait for SQLite to return.
+        _thread.start_new_thread(_give_up, (name, HOOKS[name][2]))
+        answer = respond(name, sys.stdin.buffer.read())
+    except BaseException as error:
+        errorlog.log(f"{name} hook", error)
+    finally:
+        _leave(answer)
+
+
+def respond(name: str, data: bytes) -> Answer:
+    event, setting, _ = HOOKS[name]
+    sent = parse(data)
+    vault = open_vault()
+    if not getattr(vault.settings, setting):
+        return {}
+    call = Call(event, sent, vault)
+    if pause.applies(call.project_id, call.folder):
+        return {}
+    if any(external.is_private(vault, folder) for folder in {call.folder, call.cwd}):
+        return {}
+    # Only the one hook is loaded, and without the cost of importlib.
+    answer: Answer = __import__(f"senses.hooks.{name}", fromlist=["answer"]).answer(call)
+    return answer
+
+
+def _give_up(name: str, seconds: float) -> None:
+    time.sleep(seconds)
+    try:
+        errorlog.log(f"{name} hook", SensesError(f"It gave up after {seconds} seconds."))
+    finally:
+        _leave({})
+
+
+def _leave(answer: Answer) -> NoReturn:
+    """Print the whole answer or none of it, and spare the user the interpreter's slow shutdown."""
+    _leaving.acquire()
+    try:
+        if answer:
+            sys.stdout.buffer.write(json.dumps(answer, ensure_ascii=False).encode(errors="replace") + b"\n")
+            sys.stdout.buffer.flush()
+    finally:
+        os._exit(0)

@@ -1,0 +1,98 @@
+"""UserPromptSubmit: route a prompt that asks for the memory, and for any other, name the notes that matter."""
+
+import os
+import sqlite3
+import time
+
+from senses.hooks import conversation, index, routing
+from senses.hooks.call import Answer, Call
+from senses.hooks.conversation import Conversation
+from senses.notes.text import one_line
+from senses.search import gate, lookup
+from senses.store import places
+
+POINTER_CHARS = 1000
+_HITS = 5
+_HITS_CHARS = 4000
+_MISS_CHARS = 200
+_OWN_COMMANDS = ("/memory", "/senses", "/senses:senses", "/senses:memory")
+
+
+def answer(call: Call) -> Answer:
+    prompt = call.text("prompt")
+    state = Conversation(call)
+    _open_turn(call, state)
+    conversation.save(call, state)
+    first_word = "".join(prompt[:200].split()[:1])
+    if not first_word or first_word in _OWN_COMMANDS or first_word.startswith("<task-notification>"):
+        return {}
+    if route := routing.route(prompt, call.vault.settings):
+        return _routed(call, state, route)
+    return _pointed(call, state, prompt) if call.vault.settings.pointers else {}
+
+
+def _open_turn(call: Call, state: Conversation) -> None:
+    """Mark when the turn began. An interrupted one had no Stop, so if it wrote anything, this one continues it."""
+    if state.turn_open:
+        from senses.hooks import transcript
+
+        activity = transcript.read(call.text("transcript_path"), state.offsets)
+        if state.writers_running or activity.files or activity.commands:
+            return
+    state.turn_start, state.turn_open = time.time(), True
+
+
+def _routed(call: Call, state: Conversation, route: routing.Route) -> Answer:
+    from senses.hooks.wording import say
+
+    text = say("prompt", route.mode, references=os.path.join(places.claude_dir(), "skills", "memory", "references"))
+    if route.mode == "query" and route.request:
+        text += "\n" + _hits(call, state, route.request)
+    return call.tell(text)
+
+
+def _hits(call: Call, state: Conversation, query: str) -> str:
+    from senses.hooks.wording import fitting, note_line, say
+    from senses.notes.secrets import mask
+    from senses.search import ranking
+
+    hits = index.consult(
+        call.vault, lambda db: ranking.search(call.vault, db, query, limit=_HITS, project=call.project)
+    )
+    if hits is None:
+        return say("prompt", "not searched")
+    if not hits:
+        call.log("miss", project=call.project_id, query=one_line(mask(query), _MISS_CHARS))
+        return say("prompt", "no hits")
+    lines = fitting([note_line(hit.path, hit.labels, hit.snippet or hit.title, 400) for hit in hits], _HITS_CHARS)
+    _remember(call, state, [hit.path for hit in hits[: len(lines)]])
+    return "\n".join([say("prompt", "hits"), *lines])
+
+
+def _pointed(call: Call, state: Conversation, prompt: str) -> Answer:
+    def unseen(db: sqlite3.Connection) -> list[lookup.Entry]:
+        return [
+            note for note in gate.judge(call.vault, db, prompt, call.project).pointers if note.path not in state.pointed
+        ]
+
+    notes = index.consult(call.vault, unseen)
+    if not notes:
+        return {}
+    from senses.hooks.wording import fitting, note_line, say, size
+
+    labels = lookup.labels(call.vault, call.project, notes)
+    opening = say("prompt", "pointers")
+    lines = [note_line(note.path, labels[note.path], note.description or note.title, 140) for note in notes]
+    lines = fitting(lines, POINTER_CHARS - size(opening) - 1)
+    paths = [note.path for note in notes[: len(lines)]]
+    if not paths:
+        return {}
+    _remember(call, state, paths)
+    call.log("pointer", paths=paths)
+    shown = say("prompt", "pointers for the user", paths=one_line(", ".join(map(places.shortened, paths)), 300))
+    return call.tell("\n".join([opening, *lines]), user=shown)
+
+
+def _remember(call: Call, state: Conversation, paths: list[str]) -> None:
+    state.pointed = sorted({*state.pointed, *paths})
+    conversation.save(call, state)

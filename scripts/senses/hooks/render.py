@@ -1,0 +1,85 @@
+"""Turning a loaded briefing into text that keeps to its budget. Pure, but for reading the wording."""
+
+from collections.abc import Sequence
+
+from senses.hooks.briefing import Catalog, Instructions
+from senses.hooks.wording import clip, counted, fitting, note_line, quoted, say, size
+from senses.notes import okf
+from senses.notes.names import fold
+from senses.notes.secrets import mask
+from senses.search.lookup import Entry
+from senses.store import layout
+
+# Past 10,000 the client gives the model only a preview.
+MAX_CHARS = 8900
+_INSTRUCTIONS_CHARS = 4500
+_NEXT_CHARS = 600
+_QUESTION_CHARS = 400
+_FOLDERS = 12
+
+
+def instructions(found: Sequence[Instructions]) -> list[str]:
+    """Short ones are given whole, and long ones share what room is left."""
+    room, blocks = _INSTRUCTIONS_CHARS, {}
+    for place, each in enumerate(sorted(found, key=lambda each: len(each.text))):
+        text, share = mask(each.text), room // (len(found) - place)
+        if size(text) > share:
+            text = clip(text, share) + "\n" + say("start", "cut", path=each.path)
+        room -= size(text)
+        piece = "shared instructions" if layout.is_external(each.path) else "instructions"
+        blocks[each.path] = say("start", piece, path=each.path, text=text)
+    return [blocks[each.path] for each in found]
+
+
+def left_to_do(latest: Entry | None) -> str:
+    text = okf.text_of(latest.meta, "next") if latest else ""
+    return say("start", "next", path=latest.path, text=quoted(text, _NEXT_CHARS)) if latest and text else ""
+
+
+def question(note: Entry | None) -> str:
+    return say("start", "question", path=note.path, text=quoted(note.title, _QUESTION_CHARS)) if note else ""
+
+
+def fit(before: Sequence[str], loaded: Catalog, after: Sequence[str], budget: int, project: str, *, whole: bool) -> str:
+    """The blocks with the catalog between them. Long instructions stretch the budget, so as not to starve it."""
+    taken = sum(size(block) + 2 for block in (*before, *after) if block)
+    room = min(max(budget - taken, budget // 4), MAX_CHARS - taken)
+    blocks = [*before, _catalog(loaded, room, project, whole), *after]
+    return clip("\n\n".join(filter(None, blocks)), MAX_CHARS)
+
+
+def _catalog(loaded: Catalog, room: int, project: str, whole: bool) -> str:
+    """`whole` is false when only what is new is listed."""
+    total = max(sum(loaded.folders.values()), len(loaded.ours) + len(loaded.others))
+    if not (loaded.ours or loaded.others):
+        return ""
+    opening = say("start", "catalog")
+    titles = [say("start", "project notes", project=quoted(project, 80)), say("start", "other notes")]
+    folders = _folders(loaded.folders) if whole else ""
+    room -= sum(size(line) + 1 for line in (opening, *titles, folders, _left_out(total)))
+    ours, others = ([_line(note, loaded) for note in notes] for notes in (loaded.ours, loaded.others))
+    kept_for_others = sum(size(line) + 1 for line in fitting(others, room // 3))
+    ours = fitting(ours, room - kept_for_others)
+    others = fitting(others, room - sum(size(line) + 1 for line in ours))
+    left_out = (total if whole else len(loaded.ours) + len(loaded.others)) - len(ours) - len(others)
+    lines = [opening, *([titles[0], *ours] if ours else []), *([titles[1]] if ours and others else []), *others]
+    return "\n".join(filter(None, [*lines, folders, _left_out(left_out) if left_out > 0 else ""]))
+
+
+def _line(note: Entry, loaded: Catalog) -> str:
+    is_named_by_path = fold(note.title) in fold(note.path)
+    line = note_line(
+        note.path, loaded.labels[note.path], note.description or ("" if is_named_by_path else note.title), 160
+    )
+    read_if = "; ".join(okf.list_of(note.meta, "read_if"))
+    return f"{line} (read if: {quoted(read_if, 120)})" if read_if else line
+
+
+def _folders(counts: dict[str, int]) -> str:
+    named = [f"{quoted(folder, 30)}/ {count:,}" for folder, count in counts.items() if folder]
+    more = [f"and {len(named) - _FOLDERS} more"] if len(named) > _FOLDERS else []
+    return say("start", "folders", folders=", ".join(named[:_FOLDERS] + more)) if named else ""
+
+
+def _left_out(count: int) -> str:
+    return say("start", "left out", count=counted(count, "note"))

@@ -1,0 +1,50 @@
+"""Whether a prompt asks for the memory in so many words. Nothing is guessed."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from senses.store.settings import Settings
+
+_READ_CHARS = 20_000
+_INVISIBLE = "\ufeff\u200b"
+_SENTENCE_ENDS = " 。.!?~〜"
+
+
+class Route(NamedTuple):
+    mode: str  # A mode of the skill.
+    request: str  # The prompt without its prefix.
+
+
+def route(prompt: str, settings: Settings) -> Route | None:
+    text = unicodedata.normalize("NFKC", prompt.lstrip().lstrip(_INVISIBLE)[:_READ_CHARS]).strip()
+    modes = (("query", _words(settings.recall_prefixes)), ("record", _words(settings.record_prefixes)))
+    for mode, words in modes:
+        for word in words:
+            if _starts_with(text, word):
+                return Route(mode, text[len(word) :].lstrip(":、,。 \t\r\n"))
+    if "\n" in text or len(prompt) > _READ_CHARS:
+        return None
+    sentence = text.rstrip(_SENTENCE_ENDS)
+    for mode, words in modes:
+        for word in words:
+            if _is_japanese_verb(word) and sentence.casefold().endswith(word):
+                return Route(mode, sentence[: -len(word)].rstrip(" 、,"))
+    return None
+
+
+def _words(prefixes: Sequence[str]) -> list[str]:
+    folded = (unicodedata.normalize("NFKC", prefix).casefold().strip() for prefix in prefixes)
+    return [word for word in folded if word]
+
+
+def _starts_with(text: str, word: str) -> bool:
+    """A word with no colon of its own needs a break after it: 記録してある値は is no request to record."""
+    if text[: len(word)].casefold() != word:
+        return False
+    following = text[len(word) : len(word) + 1] or " "
+    return not word[-1].isalnum() or following.isspace() or unicodedata.category(following).startswith("P")
+
+
+def _is_japanese_verb(word: str) -> bool:
+    return "ぁ" <= word[-1] <= "ゖ"

@@ -1,0 +1,91 @@
+"""SessionStart: the standing instructions, what was left to do, the catalog, one question, and any news of jobs."""
+
+import sqlite3
+import time
+from typing import NamedTuple
+
+from senses.hooks import briefing, conversation, index, render
+from senses.hooks.briefing import Catalog
+from senses.hooks.call import Answer, Call, is_attended
+from senses.hooks.conversation import Conversation
+from senses.hooks.wording import counted, quoted, say
+from senses.search.lookup import Entry
+from senses.sources import ledger
+from senses.store import events, notices, places
+
+_CATCH_UP_SECONDS = 1.0
+_NOTICE_CHARS = 400
+
+
+class _Loaded(NamedTuple):
+    catalog: Catalog
+    question: Entry | None
+    dreams: dict[str, int]
+
+
+def answer(call: Call) -> Answer:
+    source = call.text("source") or "startup"
+    state = Conversation(call)
+    since = _told_until(call, state, source)
+    _begin(call, state, source)
+    caught_up = index.catch_up(call.vault, _CATCH_UP_SECONDS)
+    loaded = index.consult(call.vault, lambda db: _load(call, db, source, since)) or _Loaded(Catalog(), None, {})
+    notice = _notice(call, loaded.dreams)
+    is_new_notice = notice != state.notices
+    state.notices = notice
+    conversation.save(call, state)
+
+    before = [*render.instructions(briefing.instructions(call, since)), render.left_to_do(loaded.catalog.latest)]
+    after = [
+        "" if caught_up or since else say("start", "indexing"),
+        render.question(loaded.question),
+        say("start", "notices", text=notice) if notice and (is_new_notice or not since) else "",
+    ]
+    if since and not any([*before, *after, *loaded.catalog.ours, *loaded.catalog.others]):
+        return {}
+    opening = say("start", "resumed" if since else "opening", vault=places.shortened(call.vault.root))
+    budget = call.vault.settings.catalog_chars
+    text = render.fit([opening, *before], loaded.catalog, after, budget, call.project_id, whole=not since)
+    return call.tell(text, user=f"senses: {notice}" if notice and is_new_notice and is_attended() else "")
+
+
+def _told_until(call: Call, state: Conversation, source: str) -> float:
+    """Up to when the history already holds a briefing: zero if it holds none."""
+    idle = call.sent.get("seconds_since_last_response")
+    if source == "fork" and isinstance(idle, int | float):
+        return time.time() - idle  # A fork has its parent's history under a new id, and does not name the parent.
+    return state.briefed_at if source == "resume" else 0
+
+
+def _begin(call: Call, state: Conversation, source: str) -> None:
+    state.briefed_at = time.time()
+    if source in ("clear", "compact"):
+        state.pointed = []
+    if source != "compact":  # That one can come in the middle of a turn.
+        state.source, state.began_at = source, time.time()
+        state.turn_start, state.turn_open, state.writers_running = time.time(), False, False
+    if source in ("resume", "fork"):
+        from senses.hooks import transcript
+
+        state.offsets = transcript.ends(call.text("transcript_path"))
+    if source == "startup" and not call.rehearsal:
+        conversation.prune(call.vault)
+        events.prune(call.vault)
+
+
+def _load(call: Call, db: sqlite3.Connection, source: str, since: float) -> _Loaded:
+    catalog, question = briefing.catalog(call, db, since), None
+    if source == "startup" and is_attended():
+        from senses.hooks import questions
+
+        question = questions.take_turn(call, db)
+    return _Loaded(catalog, question, briefing.waiting_dreams(call, db))
+
+
+def _notice(call: Call, dreams: dict[str, int]) -> str:
+    lines = notices.lines(call.vault)
+    if dreams:
+        lines.append(say("start", "dream", path=max(dreams), count=counted(sum(dreams.values()), "proposal")))
+    if ledger.load().problem:
+        lines.append(say("start", "ledger"))
+    return " ".join(quoted(line, _NOTICE_CHARS // min(len(lines), 3)) for line in lines[:3])

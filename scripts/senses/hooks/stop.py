@@ -1,0 +1,124 @@
+"""Stop: notice that files changed and nothing was written down, and say so once."""
+
+import time
+
+from senses.hooks import conversation, transcript
+from senses.hooks.call import Answer, Call, is_attended
+from senses.hooks.conversation import Conversation
+from senses.store import events
+
+MAX_REMINDERS = 2
+_NAMED_FILES = 8
+_NAMED_NOTES = 5
+_NAME_CHARS = 120
+
+
+def answer(call: Call) -> Answer:
+    state = Conversation(call)
+    now, start = time.time(), state.turn_start
+    activity = transcript.read(call.text("transcript_path"), state.offsets)
+    shell = bool(activity.commands) or state.writers_running
+    wrote = shell or bool(activity.files)
+    busy = _has_background_tasks(call)
+
+    # Saved before git starts, so that a look which overruns the deadline is not repeated on every later turn.
+    state.offsets, state.writers_running, state.turn_open = activity.offsets, busy and wrote, busy and wrote
+    if not state.turn_open:
+        state.turn_start = now
+    conversation.save(call, state)
+    if not (wrote or state.unrecorded):
+        return {}
+
+    changed = {}
+    if wrote:
+        from senses.hooks import changes
+
+        changed = changes.find(call, activity.files, activity.commands if shell else None, start)
+    _settle(call, state, changed)
+    is_news = wrote and any(moment >= start for moment in state.unrecorded.values())
+    remind = is_news and not busy and _may_remind(call, state, now)
+    if remind:
+        state.reminders, state.reminded_at = state.reminders + 1, now
+        call.log("reminder")
+    conversation.save(call, state)
+    return call.tell(_reminder(call, state)) if remind else {}
+
+
+def _has_background_tasks(call: Call) -> bool:
+    tasks = call.sent.get("background_tasks") or ()
+    return any(
+        not isinstance(task, dict) or task.get("status") not in ("completed", "failed", "killed") for task in tasks
+    )
+
+
+def _settle(call: Call, state: Conversation, changed: dict[str, float]) -> None:
+    """Add this turn's changes, and strike off those that a write to the vault has followed."""
+    fresh = {name: moment for name, moment in changed.items() if moment > state.unrecorded.get(name, 0)}
+    state.unrecorded.update(fresh)
+    if not state.unrecorded:
+        return
+    written_at = _last_write(call, state, min(state.unrecorded.values()))
+    # The retrospective goes by the order of these events.
+    _log_changed(call, [name for name, moment in fresh.items() if moment <= written_at])
+    if written_at:
+        call.log("recorded")
+        state.reminders = 0
+        state.unrecorded = {name: moment for name, moment in state.unrecorded.items() if moment > written_at}
+    _log_changed(call, [name for name in state.unrecorded if written_at or name in fresh])
+
+
+def _log_changed(call: Call, names: list[str]) -> None:
+    if names:
+        from senses.notes.secrets import mask
+
+        call.log("changed", project=call.project_id, files=[mask(name) for name in names])
+
+
+def _last_write(call: Call, state: Conversation, start: float) -> float:
+    for event in reversed(events.since(call.vault, start, "write")):
+        session = event.get("session") or ""
+        is_here = (event.get("project") or "") == call.project_id
+        if not event.get("run") and (session == call.session or (is_here and _is_unowned(call, state, session))):
+            return float(event["at"])
+    return 0.0
+
+
+def _is_unowned(call: Call, state: Conversation, session: str) -> bool:
+    """The CLI may have no id, and after /clear or /resume the server keeps that of a conversation that is over."""
+    if not session:
+        return True
+    return state.source != "startup" and conversation.last_active(call.vault, session) < state.began_at
+
+
+def _may_remind(call: Call, state: Conversation, now: float) -> bool:
+    rested = now - state.reminded_at >= call.vault.settings.reminder_minutes * 60
+    return is_attended() and not call.sent.get("stop_hook_active") and state.reminders < MAX_REMINDERS and rested
+
+
+def _reminder(call: Call, state: Conversation) -> str:
+    from senses.hooks.wording import say
+
+    names = sorted(state.unrecorded, key=lambda name: -state.unrecorded[name])
+    text = say("stop", "reminder", files=_listed(names, _NAMED_FILES))
+    if notes := _covering(call, names):
+        text += " " + say("stop", "covering", paths=_listed(notes, _NAMED_NOTES))
+    return text
+
+
+def _covering(call: Call, names: list[str]) -> list[str]:
+    """This project's current notes that describe any of these files."""
+    from senses.hooks import index
+    from senses.search import lookup
+    from senses.sources import drift
+
+    here = [name for name in names if not name.startswith(("/", "~/"))]
+    scope = lookup.scope_of(projects=[*call.project_keys, ""]).where("covering AND current AND listed")
+    notes = index.consult(call.vault, lambda db: list(lookup.select(call.vault, db, scope))) or []
+    return [note.path for note in notes if drift.covered(note.meta, here)]
+
+
+def _listed(names: list[str], limit: int) -> str:
+    from senses.hooks.wording import quoted, say
+
+    shown = ", ".join(quoted(name, _NAME_CHARS) for name in names[:limit])
+    return say("stop", "more", names=shown, count=len(names) - limit) if len(names) > limit else shown

@@ -1,0 +1,60 @@
+"""Which writing tools a conversation and its subagents have used. Nothing else is taken from a transcript."""
+
+import json
+import os
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+_FILE_ARGUMENTS = {"Write": "file_path", "Edit": "file_path", "MultiEdit": "file_path", "NotebookEdit": "notebook_path"}
+
+
+class Activity(NamedTuple):
+    files: list[str]  # As given to Write, Edit and the like.
+    commands: list[str]
+    offsets: dict[str, int]  # Where the next reading starts.
+
+
+def read(transcript: str, offsets: dict[str, int]) -> Activity:
+    """The calls made since the reading that gave `offsets`."""
+    activity = Activity([], [], dict(offsets))
+    for path in _transcripts(transcript):
+        for line in _new_lines(path, activity.offsets):
+            for name, arguments in _tool_calls(line) if b'"tool_use"' in line else ():
+                if name == "Bash":
+                    activity.commands.append(str(arguments.get("command", "")))
+                elif isinstance(file := arguments.get(_FILE_ARGUMENTS.get(name, "")), str):
+                    activity.files.append(file)
+    return activity
+
+
+def ends(transcript: str) -> dict[str, int]:
+    """Offsets that pass over everything so far."""
+    return {path: os.path.getsize(path) for path in _transcripts(transcript)}
+
+
+def _transcripts(transcript: str) -> Iterator[str]:
+    if os.path.isfile(transcript):  # There is none before the first reply, nor in Cursor.
+        yield transcript
+        for folder, _, names in os.walk(os.path.join(transcript.removesuffix(".jsonl"), "subagents")):
+            yield from (os.path.join(folder, name) for name in names if name.endswith(".jsonl"))
+
+
+def _new_lines(path: str, offsets: dict[str, int]) -> Iterator[bytes]:
+    with open(path, "rb") as file:
+        position = offsets.get(path, 0)
+        if position and os.pread(file.fileno(), 1, position - 1) != b"\n":
+            position = 0  # The file was replaced.
+        file.seek(position)
+        for line in file:
+            yield line
+            if line.endswith(b"\n"):  # The client may be halfway through the last line.
+                position += len(line)
+        offsets[path] = position
+
+
+def _tool_calls(line: bytes) -> list[tuple[str, dict[str, Any]]]:
+    try:
+        blocks = json.loads(line)["message"]["content"]
+        return [(str(block["name"]), dict(block["input"])) for block in blocks if block["type"] == "tool_use"]
+    except (ValueError, LookupError, TypeError):
+        return []  # The format is the client's own, and has many other kinds of line.

@@ -1,0 +1,48 @@
+"""The hooks' words, which live in `hooks/wording/` (a file for each hook, a section for each piece), and their size."""
+
+from collections.abc import Iterable, Sequence
+
+from senses import bundle
+from senses.notes.secrets import mask
+from senses.notes.text import one_line
+
+
+def say(hook: str, piece: str, **values: object) -> str:
+    sections = bundle.text("hooks", "wording", hook + ".md").split("\n## ")
+    pieces = dict(section.split("\n", 1) for section in sections[1:])
+    return pieces[piece].strip().format(**values)
+
+
+def quoted(text: str, limit: int) -> str:
+    """A note's text on one line. Secrets go first, as half of one would no longer be recognised."""
+    return one_line(mask(text), limit)
+
+
+def note_line(path: str, labels: Sequence[str], about: str, limit: int) -> str:
+    warning = f" [{', '.join(labels)}]" if labels else ""
+    shown = path if path.isprintable() else one_line(path)
+    return f"- {shown}{warning}" + (f": {quoted(about, limit)}" if about else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def size(text: str) -> int:
+    """Length as the client counts it, in UTF-16 units."""
+    return len(text.encode("utf-16-le", "replace")) // 2
+
+
+def clip(text: str, limit: int) -> str:
+    return text.encode("utf-16-le", "replace")[: 2 * max(limit, 0)].decode("utf-16-le", "ignore")
+
+
+def fitting(lines: Iterable[str], room: int) -> list[str]:
+    """The first lines, as many as fit with a line break after each."""
+    kept = []
+    for line in lines:
+        room -= size(line) + 1
+        if room < 0:
+            break
+        kept.append(line)
+    return kept

@@ -1,0 +1,86 @@
+"""What each scheduled run did and cost: a table in the vault for each device and month, and a copy on this machine."""
+
+import math
+import os
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from senses.notes import okf
+from senses.notes.inline import escape, unescape
+from senses.notes.secrets import mask
+from senses.notes.text import one_line
+from senses.store import files, places, tables
+from senses.store.device import device_id
+from senses.store.vault import Vault
+
+DONE = "done"
+IDLE = "idle"  # There was nothing to do, so no model was started.
+SKIPPED = "skipped"  # The monthly cap left no room for it.
+FAILED = "failed"
+RUNNING = "running"  # Charged its whole budget until it ends, which a killed run never does.
+
+FORMAT = 1
+_COLUMNS = ("when", "run", "job", "outcome", "USD", "message")
+_MONTH = slice(len("log/runs-"), len("log/runs-2000-01"))
+_MESSAGE_CHARS = 300
+
+
+class Run(NamedTuple):
+    id: str
+    job: str
+    started: float
+    outcome: str
+    cost_usd: float = 0.0
+    message: str = ""
+
+
+def since(vault: Vault, start: float) -> list[Run]:
+    """Every device's runs from `start` on, oldest first, as the vault has them."""
+    names = [path for path in tables.names(vault, "runs") if path[_MONTH] >= _month(start)]
+    return _ordered((_run(cells) for path in names for cells in tables.read(vault, path, _COLUMNS).rows), start)
+
+
+def known(vault: Vault, start: float) -> list[Run]:
+    """Likewise, but a table that was deleted, edited or evicted cannot hide what this device has spent."""
+    copies = [entry.path for entry in os.scandir(_folder(vault)) if entry.name >= _month(start)]
+    return _ordered([*since(vault, start), *(run for copy in copies for run in _copied(copy))], start)
+
+
+def save(vault: Vault, run: Run) -> Run:
+    """Record a run, in place of any earlier record of it. The caller holds the jobs' lock."""
+    run = run._replace(cost_usd=round(run.cost_usd, 4), message=one_line(mask(run.message), _MESSAGE_CHARS))
+    month = _month(run.started)
+    copy = os.path.join(_folder(vault), f"{month}.jsonl")
+    files.append_json(copy, {"v": FORMAT, **run._asdict()})
+    tables.write(vault, f"log/runs-{month}-{device_id()}.md", {}, _COLUMNS, map(_cells, _ordered(_copied(copy), 0)))
+    return run
+
+
+def _ordered(runs: Iterable[Run], start: float) -> list[Run]:
+    latest = {run.id: run for run in runs}
+    return sorted((run for run in latest.values() if run.started >= start), key=lambda run: run.started)
+
+
+def _month(moment: float) -> str:
+    return okf.timestamp(max(moment, 0))[:7]
+
+
+def _folder(vault: Vault) -> str:
+    return places.private_dir(vault.state_file("runs"))
+
+
+def _copied(copy: str) -> list[Run]:
+    return [Run(*(row[key] for key in Run._fields)) for row in files.read_json_lines(copy) if row.get("v") == FORMAT]
+
+
+def _cells(run: Run) -> list[str]:
+    return [okf.timestamp(run.started), run.id, run.job, run.outcome, f"{run.cost_usd:.4f}", escape(run.message)]
+
+
+def _run(cells: list[str]) -> Run:
+    when, run_id, job, outcome, written_cost, message = cells
+    try:
+        cost = float(written_cost)
+    except ValueError:
+        cost = 0.0
+    return Run(run_id, job, okf.parse_time(when) or 0, outcome, cost if 0 <= cost < math.inf else 0, unescape(message))

@@ -9,11 +9,12 @@ from urllib.parse import unquote
 
 from senses.errors import NotFound, SensesError
 from senses.notes import okf
-from senses.notes.inline import is_url
-from senses.notes.links import percent_encode
+from senses.notes.links import Link, percent_encode, relative_url
 from senses.notes.names import fold
-from senses.notes.text import one_line, version
-from senses.sources import external, marks
+from senses.notes.resolve import Candidates, resolve
+from senses.notes.spans import is_url
+from senses.notes.text import line_breaks, one_line, version
+from senses.sources import external, marks, projects
 from senses.store import layout, places
 from senses.store.vault import Vault
 
@@ -21,17 +22,17 @@ Citation = dict[str, Any]
 _ID_LENGTH = 40
 
 
-def cite(vault: Vault, resource: str) -> Citation:
+def cite(vault: Vault, resource: str, note: str = "") -> Citation:
     """The OKF entry for a URL or a file. A file that may be read gets a `version`: the one that was read."""
     resource = resource.strip()
-    path = path_of(vault, "", resource)
+    path = path_of(vault, note, resource)
     if path is None:
         if not is_url(resource):
             raise NotFound(
                 f"There is no file {resource!r} to cite. Give a path in the vault, an absolute one or a URL."
             )
         return {"resource": resource, "id": footnote_id(resource)}
-    entry = {"resource": resource_of(path), "id": footnote_id(path), "title": _stem(path)}
+    entry = {"resource": resource_of(path, note), "id": footnote_id(path), "title": _stem(path)}
     if not may_look_at(vault, path):
         if layout.is_external(path):
             return entry  # Code, say: it is named, and never opened.
@@ -42,6 +43,16 @@ def cite(vault: Vault, resource: str) -> Citation:
     raise NotFound(f"There is no file {resource!r} to cite. `senses scan` lists the sources.")
 
 
+def renewed(vault: Vault, note: str, meta: Mapping[str, Any]) -> dict[str, Any]:
+    """The keys to set when a note is confirmed: it now holds for its sources as they are."""
+    updated = []
+    for entry in entries(meta):
+        path = path_of(vault, note, okf.text_of(entry, "resource")) if "version" in entry else None
+        now = current_version(vault, path) if path else ""
+        updated.append({**entry, "version": now} if now else entry)
+    return {"sources": updated} if updated != entries(meta) else {}
+
+
 def entries(meta: Mapping[str, Any]) -> list[Citation]:
     """A note's citations, with a bare path or URL read as an entry."""
     value = okf.value_of(meta, "sources")
@@ -49,10 +60,20 @@ def entries(meta: Mapping[str, Any]) -> list[Citation]:
     return [item if isinstance(item, dict) else {"resource": item} for item in items if item]
 
 
-def cited_files(vault: Vault, note: str, meta: Mapping[str, Any]) -> list[tuple[str, Citation]]:
+def cited_files(vault: Vault, note: str, meta: Mapping[str, Any], named: Candidates) -> list[tuple[str, Citation]]:
     """Each file that the note cites, whether or not it still exists, with its entry."""
-    paths = ((path_of(vault, note, okf.text_of(entry, "resource")), entry) for entry in entries(meta))
-    return [(path, entry) for path, entry in paths if path]
+    found = []
+    for entry in entries(meta):
+        resource = okf.text_of(entry, "resource")
+        link = re.fullmatch(r"\[\[([^\]|#]+)[^\]]*\]\]", resource)
+        if path := resolve(note, "wiki", link[1], named) if link else path_of(vault, note, resource):
+            found.append((path, entry))
+    return found
+
+
+def is_citation(link: Link) -> bool:
+    """Whether a link is a bare path under `sources`, which `path_of` understands."""
+    return link.kind == "property" and (link.key or "").lower() == "sources"
 
 
 def path_of(vault: Vault, note: str, resource: str) -> str | None:
@@ -66,10 +87,12 @@ def path_of(vault: Vault, note: str, resource: str) -> str | None:
     return vault.path_of(file) or os.path.realpath(file)
 
 
-def resource_of(path: str) -> str:
+def resource_of(path: str, note: str) -> str:
     """From the root of the vault or of the home folder, so that it holds when the note moves, and on other devices."""
     if not layout.is_external(path):
         return "/" + percent_encode(path)
+    if layout.is_external(note) and places.is_inside(path, projects.top_of(posixpath.dirname(note))):
+        return relative_url(note, path)  # The only form that holds in a teammate's clone.
     short = places.shortened(path)
     return percent_encode(short) if short != path else "file://" + percent_encode(path)
 
@@ -84,6 +107,22 @@ def footnote_id(path_or_url: str) -> str:
 
 def may_look_at(vault: Vault, path: str) -> bool:
     return external.allows(vault, path) if layout.is_external(path) else not vault.is_hidden(path)
+
+
+def is_gone(vault: Vault, path: str) -> bool:
+    """A file that cannot be reached, or that iCloud has evicted, is not gone."""
+    folder, name = os.path.split(vault.file(path))
+    try:
+        os.lstat(vault.file(path))
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError) and not os.path.exists(
+            f"{folder}/.{name}.icloud"
+        )
+    return False
+
+
+def line_of(text: str, entry: Citation) -> int:
+    return line_breaks(text, 0, max(text.find(okf.text_of(entry, "resource")), 0)) + 1
 
 
 def current_version(vault: Vault, path: str) -> str:
@@ -102,7 +141,7 @@ def _meanings(vault: Vault, note: str, written: str) -> Iterable[str]:
         return [in_vault, written] if has_top_folder else [written, in_vault]
     beside = vault.file(os.path.join(os.path.dirname(note), written))
     if layout.is_external(note) or written.startswith("."):
-        return [beside]
+        return [beside, vault.file(written)]
     return [vault.file(written), beside]
 
 

@@ -31,16 +31,19 @@ def check_size(path: str, size: int) -> None:
         raise SensesError(f"{path} is too big: the limit for its kind is {limit >> 20} MiB. Split it, or leave it out.")
 
 
-def check_installed(path: str) -> None:
+def missing_converter(path: str) -> str:
+    """What to install in order to read this file, if anything."""
     converter = _converter(path)
     if converter and not all(importlib.util.find_spec(module) for module in converter.modules):
-        raise SensesError(f"{path} needs the converters. Install senses with the extra: senses-memory[convert].")
+        return f"{path} needs the converters. Install senses with the extra: senses-memory[convert]."
+    return ""
 
 
 def to_text(path: str, data: bytes) -> str:
     if is_image(path):
         raise SensesError(f"{path} is an image. In a conversation, look at it with the Read tool and describe it.")
-    check_installed(path)
+    if message := missing_converter(path):
+        raise SensesError(message)
     converter = _converter(path)
     try:
         text = converter.run(data) if converter else decode(data)[0]
@@ -78,7 +81,8 @@ def _html(data: bytes) -> str:
     import trafilatura
 
     page = decode(data)[0]
-    return trafilatura.extract(page, output_format="markdown", favor_recall=True) or _markdown(page)
+    article = trafilatura.extract(page, output_format="html", favor_recall=True, include_formatting=True)
+    return _markdown(article or page)
 
 
 def _markdown(html: str) -> str:

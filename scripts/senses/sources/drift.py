@@ -2,6 +2,7 @@
 
 import os
 import re
+import zlib
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
@@ -27,7 +28,7 @@ def stamp(project: Project | None, meta: Mapping[str, Any]) -> dict[str, Any]:
     if project is None or not globs(meta):
         return {}
     try:
-        return {KEY: _Worktree(project.root).digest(meta)}
+        return {KEY: f"{_tag(project.keys[0])}-{_Worktree(project.root).digest(meta)}"}
     except SensesError:
         return {}
 
@@ -54,7 +55,14 @@ def globs(meta: Mapping[str, Any]) -> list[str]:
 def _is_of(project: Project, path: str, meta: Mapping[str, Any]) -> bool:
     if layout.is_external(path):
         return places.is_inside(path, project.root)
-    return projects.project_key(path, meta) in project.keys
+    if key := projects.project_key(path, meta):
+        return key in project.keys
+    # A note of no project is about the code in which it was stamped.
+    return okf.text_of(meta, KEY).partition("-")[0] in ("", *map(_tag, project.keys))
+
+
+def _tag(project_key: str) -> str:
+    return f"{zlib.crc32(os.fsencode(project_key)):08x}"
 
 
 def _matching(meta: Mapping[str, Any], folded: Mapping[str, str]) -> list[str]:
@@ -82,7 +90,7 @@ class _Worktree:
             if commit := self._last_commit(os.path.relpath(path, self._root)):
                 return bool(covered(meta, self._changed_since(commit)))
         elif stamped := okf.text_of(meta, KEY):
-            return stamped != self.digest(meta)
+            return stamped.partition("-")[2] != self.digest(meta)
         return self._changed_after(meta, mtime)
 
     def digest(self, meta: Mapping[str, Any]) -> str:
@@ -93,7 +101,7 @@ class _Worktree:
         changed = [file for file in files if file in self._unstaged and self._is_plain(file)]
         ids = git.future_ids(self._root, changed)
         lines = (f"{ids.get(file) or self._staged.get(file)} {file}\n" for file in sorted(files))
-        return "git-" + version(os.fsencode("".join(lines)))
+        return version(os.fsencode("".join(lines)))
 
     def _changed_after(self, meta: Mapping[str, Any], moment: float) -> bool:
         """For a note without a stamp: compare with the commit that was checked out when it was saved."""

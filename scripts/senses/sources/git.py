@@ -7,7 +7,7 @@ from senses.errors import SensesError
 _SECONDS = 20
 
 
-def run(root: str, *arguments: str, stdin: str = "") -> str:
+def run(root: str, *arguments: str, stdin: str = "", seconds: float = _SECONDS) -> str:
     import subprocess
 
     # Inside one of the user's own git hooks, these would point at another repository.
@@ -23,7 +23,7 @@ def run(root: str, *arguments: str, stdin: str = "") -> str:
         *arguments,
     ]
     try:
-        done = subprocess.run(command, input=os.fsencode(stdin), capture_output=True, env=environment, timeout=_SECONDS)
+        done = subprocess.run(command, input=os.fsencode(stdin), capture_output=True, env=environment, timeout=seconds)
     except (OSError, subprocess.TimeoutExpired) as error:
         raise SensesError(f"git could not be run in {root}: {error}") from error
     if done.returncode:
@@ -31,8 +31,8 @@ def run(root: str, *arguments: str, stdin: str = "") -> str:
     return os.fsdecode(done.stdout)
 
 
-def names(root: str, command: str, *arguments: str) -> list[str]:
-    return run(root, command, "-z", *arguments).split("\0")[:-1]
+def names(root: str, command: str, *arguments: str, seconds: float = _SECONDS) -> list[str]:
+    return run(root, command, "-z", *arguments, seconds=seconds).split("\0")[:-1]
 
 
 def staged_ids(root: str) -> dict[str, str]:

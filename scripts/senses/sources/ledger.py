@@ -12,7 +12,7 @@ from senses.store import files, patterns, places, snapshot
 from senses.store.patterns import Rules
 
 # Matched against one folded name at a time, which is many times quicker than gitignore patterns.
-_DEPENDENCY_FOLDERS = frozenset(
+DEPENDENCY_FOLDERS = frozenset(
     {"node_modules", "bower_components", "vendor", "venv", "site-packages", "__pycache__", "pods", "third_party"}
 )
 _CREDENTIAL_NAME = (
@@ -166,7 +166,7 @@ def _exclusion(folder: Folder, relative: str) -> str:
     reason = ""
     if name.startswith("."):
         reason = "is hidden: its name starts with a dot"
-    elif is_folder and name in _DEPENDENCY_FOLDERS:
+    elif is_folder and name in DEPENDENCY_FOLDERS:
         reason = "is a folder of dependencies"
     elif re.search(_CREDENTIAL_NAME, name):
         reason = "has a name that suggests credentials"

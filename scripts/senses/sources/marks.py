@@ -45,10 +45,6 @@ def stored_in(vault: Vault) -> list[str]:
     return [place for place in places if os.path.exists(place)]
 
 
-def has_external(vault: Vault) -> bool:
-    return os.path.exists(_external_file(vault))
-
-
 def save(vault: Vault, new: Mapping[str, Mark]) -> None:
     """The caller holds the lock."""
     known = load(vault)

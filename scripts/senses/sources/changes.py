@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from senses import __version__
-from senses.errors import SensesError
+from senses.errors import NotFound, SensesError
 from senses.notes.names import fold, icloud_stub_of, is_conflict_copy
 from senses.notes.text import version
 from senses.sources import convert, external, ledger, marks
@@ -67,6 +67,10 @@ def scan(vault: Vault, *, remember: bool = True) -> Scan:
     return Scan(differences, len(found), hashed)
 
 
+def has_run(vault: Vault) -> bool:
+    return os.path.exists(vault.state_file("scan-hashes.json"))
+
+
 def last_reported(vault: Vault) -> dict[str, str]:
     """The version of each source that the last scan reported."""
     return {path: reported for path, _, reported, *_ in _stored(vault, "scan.json").get("differences", ())}
@@ -104,7 +108,8 @@ def _inbox_listing(vault: Vault) -> Iterator[tuple[str, os.stat_result]]:
     for place, folders, names in os.walk(vault.root, onerror=_stop):
         prefix = "" if place == vault.root else os.path.relpath(place, vault.root) + "/"
         folders[:] = [name for name in folders if is_on_the_way(f"{prefix}{name}/")]
-        for name in names if fold(prefix).startswith(tuple(inboxes)) else ():
+        symlinks = [name for name in folders if os.path.islink(os.path.join(place, name))]
+        for name in names + symlinks if fold(prefix).startswith(tuple(inboxes)) else ():
             path = icloud_stub_of(prefix + name) or prefix + name
             if not (vault.is_hidden(path) or is_conflict_copy(path)) and ledger.is_nameable(path):
                 try:
@@ -137,6 +142,8 @@ def _look_at(vault: Vault, path: str, status: os.stat_result) -> _Seen:
         return _Seen(_stamp(status), f"unread-{status.st_size}", str(error))
     try:
         data = external.read_bytes(vault, path)
+    except NotFound:
+        return _Seen(0, "", f"{path} is not on this disk now. If iCloud has evicted it, download it.")
     except SensesError as error:
         return _Seen(0, "", str(error))
     try:

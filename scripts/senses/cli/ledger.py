@@ -1,0 +1,69 @@
+"""`senses ledger`."""
+
+from typing import Any
+
+import click
+
+from senses.cli.shell import command, counted, run
+from senses.ops import ledger as operations
+from senses.store.places import shortened
+
+
+@click.group(epilog="Example: senses ledger add ~/code/api --category work")
+def ledger() -> None:
+    """Choose the folders outside the vault that senses may read."""
+
+
+def _describe_added(added: operations.Added) -> str:
+    if added.private:
+        return f"{shortened(added.path)} is {added.category}: it is never read, and hooks stay silent there."
+    summary = f"{shortened(added.path)} ({added.category}): {counted(added.files, 'file')} to search, {added.queued:,} queued."
+    advice = "\nA model will read the queued files. To queue only later changes, repeat this with --from-now."
+    return summary + (advice if added.queued else "")
+
+
+@command("senses ledger add ~/code/api --category work --include docs/ --from-now", _describe_added, group=ledger)
+@click.argument("folder", metavar="DIR")
+@click.option("--category", default="", help="Any word. A folder of the category `private` is never read.")
+@click.option("--include", metavar="PATTERN", multiple=True, help="Read only what matches. Repeatable.")
+@click.option("--exclude", metavar="PATTERN", multiple=True, help="Never read what matches. Repeatable.")
+@click.option("--from-now", is_flag=True, help="Search the present files, but queue only later changes.")
+def add(folder: str, **options: Any) -> operations.Added:
+    """List a folder, or change its category."""
+    return run(operations.add, folder, **options)
+
+
+@command(
+    "senses ledger remove ~/code/api", lambda removed: f"{shortened(removed.path)} is off the ledger.", group=ledger
+)
+@click.argument("folder", metavar="DIR")
+def remove(folder: str) -> operations.Removed:
+    """Take a folder off, and its text out of the index."""
+    return run(operations.remove, folder)
+
+
+def _describe_listing(listing: operations.Listing) -> str:
+    lines = []
+    for each in listing.folders:
+        state = "never read" if each.private else counted(each.files, "file")
+        lines.append(
+            f"{shortened(each.path)} ({each.category}): {state}" + (f"; {each.problem}" if each.problem else "")
+        )
+    return "\n".join(lines) or "The ledger lists no folder, so nothing outside the vault is read."
+
+
+@command("senses ledger list", _describe_listing, name="list", group=ledger)
+def list_folders() -> operations.Listing:
+    """Show the listed folders."""
+    return run(lambda memory: operations.folders(memory.vault))
+
+
+def _describe_verdict(found: operations.Explained) -> str:
+    return f"{shortened(found.path)} is {'read' if found.allowed else 'not read'}: {found.reason}."
+
+
+@command("senses ledger explain ~/code/api/docs/keys.md", _describe_verdict, group=ledger)
+@click.argument("file")
+def explain(file: str) -> operations.Explained:
+    """Say why a file is or is not read."""
+    return run(lambda memory: operations.explain(memory.vault, file))

@@ -1,0 +1,187 @@
+"""A project's documents: its private folder in the vault, and the bundle that it shares through its repository."""
+
+import json
+import os
+import posixpath
+import shlex
+from dataclasses import dataclass
+
+from senses.errors import SensesError
+from senses.notes import frontmatter, okf, splice
+from senses.notes.inline import escape
+from senses.notes.links import Link, find_links, percent_encode
+from senses.notes.resolve import resolve
+from senses.ops import moving, naming, revising
+from senses.ops.draft import Draft
+from senses.ops.memory import Memory
+from senses.ops.results import Written
+from senses.sources import citations, drift, external, projects, sharing
+from senses.sources.projects import Project
+from senses.store import files, layout, places
+
+# About 200 lines. Only the size is looked at, since the ledger may not allow the content.
+OVERGROWN_BYTES = 8000
+_AGENT_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
+_PRIVATE_KEYS = ("project", "pinned", drift.KEY)
+_INSTRUCTIONS = """\
+# Instructions for {name}
+
+<!-- What you write here is given to Claude at the start of every conversation in this project, and stays private.
+Keep it to a few standing rules. Facts belong in notes beside this one. -->
+"""
+_BUNDLE_INDEX = """\
+---
+okf_version: "0.3"
+---
+# Shared knowledge
+
+Decisions, constraints and how-tos of this project, one Markdown note each, reviewed like code.
+The notes are not listed here, so that branches which add some never conflict.
+"""
+
+
+@dataclass(frozen=True)
+class Initialised:
+    project: str
+    path: str
+    shared: str | None
+    created: list[str]
+    overgrown: list[str]
+    notices: list[str]
+
+
+def current(memory: Memory) -> Project:
+    if memory.project is None:
+        raise SensesError(f"{memory.caller.folder} is in no project. Run this inside a git repository.")
+    if external.is_private(memory.vault, memory.caller.folder):
+        raise SensesError("The ledger marks this folder as private, so senses keeps nothing about it.")
+    return memory.project
+
+
+def init(memory: Memory, *, shared: bool = False) -> Initialised:
+    """Make what is missing. Only `shared` puts anything in the repository."""
+    project = current(memory)
+    with memory.change("project-init") as draft:
+        folder = claim_folder(memory, draft, project)
+        created = draft.touched()
+    bundle = os.path.join(project.root, projects.BUNDLE)
+    if shared:
+        created += _start_bundle(bundle)
+    is_shared = os.path.isfile(f"{bundle}/index.md")
+    places_of_rules = (os.path.join(project.root, name) for name in _AGENT_FILES)
+    overgrown = [file for file in places_of_rules if os.path.isfile(file) and os.path.getsize(file) > OVERGROWN_BYTES]
+    notices = [
+        f"{os.path.relpath(file, project.root)} is {os.path.getsize(file) // 1000} KB, and is loaded into every "
+        f"conversation. Claude can move its lasting facts into {folder}/: ask with `/memory project`."
+        for file in overgrown
+    ]
+    if is_shared and not external.is_shared(memory.vault, f"{bundle}/note.md"):
+        notices.append(_not_listed(project))
+    return Initialised(project.id, folder, bundle if is_shared else None, created, overgrown, notices)
+
+
+def claim_folder(memory: Memory, draft: Draft, project: Project) -> str:
+    """The project's private folder. The `project` key of the instructions there keeps namesakes out of it."""
+    folder = projects.folder_of(memory.vault, project)
+    path = f"{folder}/{layout.INSTRUCTIONS}"
+    if not draft.exists(path):
+        meta = {
+            "type": "instructions",
+            "description": f"Standing instructions for {project.name}",
+            "project": project.id,
+        }
+        draft.write(path, frontmatter.compose(meta, _INSTRUCTIONS.format(name=escape(project.name))))
+    elif okf.text_of(revising.meta_of(draft, path), "project") != project.id:
+        revising.set_keys(draft, path, {"project": project.id})
+    return folder
+
+
+def promote(memory: Memory, note: str, *, expect: str | None = None, reason: str = "") -> Written:
+    """Move a note into the project's shared bundle, unless that would give away something private."""
+    vault, project = memory.vault, current(memory)
+    bundle = os.path.join(project.root, projects.BUNDLE)
+    if not os.path.isfile(f"{bundle}/index.md"):
+        raise SensesError("This project has no shared bundle. The person can add one: `senses project init --shared`.")
+    if not external.is_shared(vault, f"{bundle}/note.md"):
+        raise SensesError(_not_listed(project))
+    memory.refresh()
+    with memory.change("promote", reason) as draft:
+        old = moving.movable(memory, note, expect)
+        meta = revising.meta_of(draft, old)
+        if layout.is_external(old):
+            raise SensesError(f"{old} is shared already.")
+        if projects.project_key(old, meta) not in ("", *project.keys):
+            raise SensesError(
+                f"{old} belongs to another project. If it is meant for this one, set its `project` first."
+            )
+        new = naming.destination(memory, f"{bundle}/{posixpath.basename(old)}")
+        if moving.vacant(draft, new) != new:
+            raise SensesError(f"{new} exists already. Rename the note, or add what it says to the shared one.")
+        text = _as_shared(memory, draft, old, new)
+        for linker in draft.linkers(old):
+            if linker != old and not layout.is_external(linker) and layout.top_folder(linker) != "dreams":
+                _point_outside(draft, linker, old, new)
+        draft.move(old, new)
+        draft.write(new, text)
+        return revising.written(draft, new, f"Nothing is committed: review {new}, and commit it with the code.")
+
+
+def _not_listed(project: Project) -> str:
+    command = f"senses ledger add {shlex.quote(project.root)} --include /{projects.BUNDLE}/"
+    return f"senses does not read {projects.BUNDLE}/ until the ledger allows it. The person can run `{command}`."
+
+
+def _start_bundle(bundle: str) -> list[str]:
+    index = f"{bundle}/index.md"
+    if os.path.islink(bundle):
+        raise SensesError(f"{bundle} is a symlink, which senses never writes through.")
+    if os.path.lexists(index):
+        return []
+    os.makedirs(bundle, exist_ok=True)
+    files.write_new(index, _BUNDLE_INDEX.encode())
+    return [index]
+
+
+def _as_shared(memory: Memory, draft: Draft, old: str, new: str) -> str:
+    vault = memory.vault
+    text = draft.text(old)
+    parsed = frontmatter.parse(text)
+    if parsed.problem:
+        raise SensesError(f"{old}, line {parsed.problem_line}: the frontmatter is broken. Mend it in an editor.")
+    # A link that leads nowhere may still name a note that is excluded.
+    private = [link.target for link in find_links(text) if link.target and not citations.is_citation(link)]
+    entries = citations.entries(parsed.meta)
+    for entry in entries:
+        cited = citations.path_of(vault, old, okf.text_of(entry, "resource"))
+        if cited and places.is_inside(cited, projects.top_of(os.path.dirname(new))):
+            entry["resource"] = citations.resource_of(cited, new)
+        elif cited:
+            private.append(cited)
+    with revising.about(old):
+        text = splice.remove_keys(text, [key for key in parsed.meta if key.lower() in _PRIVATE_KEYS])
+        if entries != citations.entries(frontmatter.parse(text).meta):
+            text = splice.set_keys(text, {"sources": entries})
+    text = sharing.with_relative_urls(new, text)
+    private = private or [target for _, target in sharing.private_references(vault, new, text, draft.named)]
+    if private:
+        raise SensesError(
+            f"{old} refers to what teammates cannot see: {', '.join(dict.fromkeys(private[:10]))}. Nothing was moved. "
+            "Promote those notes first, or take the links and citations out."
+        )
+    return text
+
+
+def _point_outside(draft: Draft, linker: str, old: str, new: str) -> None:
+    """No ordinary link can leave the vault, but Obsidian opens a file:// one."""
+
+    def rewritten(link: Link) -> str:
+        url = f"file://{percent_encode(new)}" + (f"#{percent_encode(link.anchor)}" if link.anchor else "")
+        if link.key is not None:
+            return json.dumps(url, ensure_ascii=False)
+        if link.kind == "markdown":
+            return link.written[: link.place[0]] + url + link.written[link.place[1] :]
+        return f"[{escape(link.label or link.target)}]({url})"
+
+    text = draft.text(linker)
+    links = [link for link in find_links(text) if resolve(linker, link.kind, link.target, draft.named) == old]
+    draft.write(linker, splice.apply_edits(text, [(link.start, link.end, rewritten(link)) for link in links]))

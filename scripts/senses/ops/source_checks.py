@@ -1,0 +1,70 @@
+"""Lint's checks of notes against what they rest on: cited sources, covered code and the code map."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache, partial
+
+from senses.errors import SensesError
+from senses.notes import okf
+from senses.ops import code_map
+from senses.ops.findings import Finding
+from senses.ops.memory import Memory
+from senses.search.lookup import Entry
+from senses.sources import citations, drift, marks, sharing
+from senses.store import layout
+
+
+def findings(memory: Memory, entries: Sequence[Entry]) -> Iterator[Finding]:
+    live = [entry for entry in entries if not entry.problem and layout.top_folder(entry.path) != "archive"]
+    yield from _citations(memory, live)
+    yield from _private_references(memory, live)
+    for path in sorted(drift.outdated(memory.vault, memory.project, [(e.path, e.meta, e.mtime) for e in live])):
+        advice = "Compare the note with the code, then rewrite or confirm it."
+        yield Finding("possibly-outdated", "warning", path, 1, f"Code that this note covers has changed. {advice}")
+    with suppress(SensesError):  # Without git or a valid ledger, the map cannot be compared.
+        yield from _code_map(memory, {entry.path for entry in live})
+
+
+def _citations(memory: Memory, entries: Sequence[Entry]) -> Iterator[Finding]:
+    vault, view = memory.vault, memory.view
+    marked = cache(partial(marks.load, vault))
+    version_now = cache(partial(citations.current_version, vault))
+    for note in entries:
+        for path, entry in citations.cited_files(vault, note.path, note.meta, view.named):
+            if not citations.may_look_at(vault, path):
+                continue
+            # A citation that was typed in has no version, and then the ingested one stands for it.
+            cited = okf.text_of(entry, "version") or (marked()[path].version if path in marked() else "")
+            if citations.is_gone(vault, path) and (cited or "/" in okf.text_of(entry, "resource")):
+                code, message = "source-missing", f"Its source {path} is gone. Cite it where it is now, or say so."
+            elif cited and version_now(path) not in ("", cited):
+                code, message = "source-changed", f"Its source {path} has changed. Read it, then revise or confirm."
+            else:
+                continue
+            yield Finding(code, "warning", note.path, citations.line_of(view.text(note.path), entry), message)
+
+
+def _private_references(memory: Memory, entries: Sequence[Entry]) -> Iterator[Finding]:
+    view = memory.view
+    for path in (entry.path for entry in entries if layout.is_external(entry.path) and os.path.isfile(entry.path)):
+        for line, target in sharing.private_references(memory.vault, path, view.text(path), view.named):
+            message = f"This shared note refers to {target}, which teammates cannot see. Promote that, or take it out."
+            yield Finding("shared-links-private", "error", path, line, message)
+
+
+def _code_map(memory: Memory, checked: set[str]) -> Iterator[Finding]:
+    pages = code_map.pages_of(memory, memory.project) if memory.project else {}
+    if not memory.project or checked.isdisjoint(pages.values()):
+        return
+    tree = code_map.tree_of(memory.project)
+    listed = {folder: code_map.contents_of(memory.view, note) for folder, note in pages.items()}
+    anywhere = {path for contents in listed.values() for path in contents.words}
+    for folder, note in pages.items():
+        gone = [path for path in listed[folder].words.keys() - listed[folder].gone if path not in tree]
+        new = [path for path in tree.lines(folder)[0] if path not in anywhere]
+        if note in checked and (new or gone):
+            message = (
+                f"The code has {len(new)} new and {len(gone)} vanished paths. Refresh the map: `senses project map`."
+            )
+            yield Finding("possibly-outdated", "warning", note, 1, message)

@@ -1,0 +1,45 @@
+"""What a note in a repository's shared bundle may refer to: the web and that repository, nothing private."""
+
+import os
+import re
+from urllib.parse import unquote
+
+from senses.notes import frontmatter, okf
+from senses.notes.links import find_links, relative_url
+from senses.notes.resolve import Candidates, resolve
+from senses.notes.text import line_breaks
+from senses.sources import citations, projects
+from senses.store import places
+from senses.store.vault import Vault
+
+_LOCAL_URL = re.compile(r"""(?:file://(?=/)|obsidian://)[^\s()<>"'#]++""")
+
+
+def private_references(vault: Vault, path: str, text: str, candidates: Candidates) -> list[tuple[int, str]]:
+    """The lines on which the shared note at `path` names a private note or a place outside its repository."""
+    root = projects.top_of(os.path.dirname(path))
+    found = [(line_breaks(text, 0, url.start()) + 1, url[0]) for url in _LOCAL_URL.finditer(text)]
+    for link in find_links(text):
+        if not link.target or citations.is_citation(link) or resolve(path, link.kind, link.target, candidates):
+            continue
+        place = os.path.normpath(os.path.join(os.path.dirname(path), os.path.expanduser(link.target)))
+        is_elsewhere = not places.is_inside(place, root) and (link.target[0] != "/" or os.path.lexists(place))
+        is_in_vault = resolve("note.md", link.kind, link.target.lstrip("./"), candidates)
+        if is_elsewhere or (is_in_vault and not os.path.lexists(place)):
+            found.append((link.line, link.target))
+    for cited, entry in citations.cited_files(vault, path, frontmatter.parse(text).meta, candidates):
+        resource = okf.text_of(entry, "resource")
+        if not places.is_inside(cited, root) and not _LOCAL_URL.match(resource):
+            found.append((citations.line_of(text, entry), resource))
+    return sorted(found)
+
+
+def with_relative_urls(path: str, text: str) -> str:
+    """The text with its file:// links into the repository made relative, so that they hold in every clone."""
+    root = projects.top_of(os.path.dirname(path))
+
+    def relative(url: re.Match[str]) -> str:
+        target = unquote(url[0].removeprefix("file://"))
+        return relative_url(path, target) if places.is_inside(target, root) else url[0]
+
+    return _LOCAL_URL.sub(relative, text)

@@ -9,7 +9,7 @@ from senses.errors import SensesError
 from senses.notes import frontmatter, links, names, okf, secrets
 from senses.notes.resolve import name_key
 from senses.notes.text import MAX_NOTE_BYTES, decode, one_line, version
-from senses.search import database, passages, tokens
+from senses.search import database, passages, query, tokens
 from senses.search.lookup import CONFLICTED, phrase_key
 from senses.sources import external, projects
 from senses.store import layout
@@ -17,6 +17,7 @@ from senses.store.vault import Vault
 
 _MOST_NAMES = 30
 _LONGEST_FIELD = 1000
+_CLAUSE_BREAK = r"[,;、。；]|\. | or |または"
 # Keys that are indexed in their own right, or whose values are bookkeeping.
 _UNSEARCHED_KEYS = (
     *("title", "aliases", "description", "read_if", "tags", "type", "id", "status", "state", "importance", "pinned"),
@@ -85,7 +86,7 @@ def parse(vault: Vault, path: str, content: Content, mtime: float) -> Document:
     tags = okf.tags_of(meta)
     pieces = [*passages.passages(text, len(parsed.head)), *_properties(meta)]
     parts = _parts([title, stem, *aliases], [note["description"], " ".join(tags)[:_LONGEST_FIELD], *cues], pieces)
-    return Document(content.version, note, _handles(stem, title, aliases, tags), outgoing, parts)
+    return Document(content.version, note, _handles(stem, title, aliases, tags, cues), outgoing, parts)
 
 
 def _describe(vault: Vault, path: str, meta: dict[str, Any], mtime: float) -> dict[str, Any]:
@@ -134,13 +135,18 @@ def _properties(meta: dict[str, Any]) -> list[passages.Passage]:
     return [("", text[: passages.PART_SIZE])] if text else []
 
 
-def _handles(stem: str, title: str, aliases: list[str], tags: list[str]) -> tuple[tuple[str, str, str], ...]:
+def _handles(
+    stem: str, title: str, aliases: list[str], tags: list[str], cues: list[str]
+) -> tuple[tuple[str, str, str], ...]:
     handles = [("stem", names.fold(stem), ""), ("title", names.fold(title), "")]
     handles += [("alias", names.fold(alias), "") for alias in aliases]
     handles += [("tag", names.fold(tag), "") for tag in tags]
     for name in dict.fromkeys([title, stem, *aliases]):
         if terms := tokens.sequence(name):
-            handles.append(("phrase", phrase_key(terms), name))
+            handles.append(("phrase", phrase_key(terms), f" {' '.join(terms)} |{name}"))
+    clauses = [clause.strip() for cue in cues for clause in re.split(_CLAUSE_BREAK, cue)]
+    for cue in (*aliases, *clauses):
+        handles += [("cue", key, cue) for key in query.major_terms_of(cue)]
     return tuple(dict.fromkeys(handles))
 
 

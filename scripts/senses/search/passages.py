@@ -9,6 +9,8 @@ from senses.notes.sections import sections
 PASSAGE_SIZE = 600
 PART_SIZE = 6000
 _BREAKS = (r"\n[ \t\r]*\n", r"\n", r"[.!?][ \t]|[。！？]", r"[ \t、]")
+# Editors append these by the dozen, and no reader sees them.
+_LINK_DEFINITION = r"(?m)^\[[^^\[\]\n][^\[\]\n]*\]: (?!https?:)\S+\.md\b.*\n?"
 
 Passage = tuple[str, str]  # (heading, text)
 
@@ -36,6 +38,8 @@ def parts(passages: list[Passage]) -> list[list[Passage]]:
 
 
 def _under(heading: str, text: str) -> Iterator[Passage]:
+    if "]: " in text:
+        text = re.sub(_LINK_DEFINITION, "", text)
     for piece in _cut(text.strip()):
         yield heading[:200], piece.strip()
 

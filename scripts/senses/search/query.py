@@ -2,18 +2,20 @@
 
 import os
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from senses.search import tokens
 from senses.search.tokens import HAN, HIRAGANA, KATAKANA, UNSPACED, WORD
 
 # How common a word is in the language at large, whatever it is in this vault. The lists are in words/.
-RARE, COMMON, TALK = range(3)
+RARE, COMMON, TALK, STOP = range(4)
+_LISTS = {COMMON: "common.txt", TALK: "talk.txt", STOP: "stop.txt"}
 
 _ENDINGS = ("", "e", "er", "ate", "ion", "ation", "ment", "ly")
 _LETTERS_PER_WORD = {HAN: 2.0, KATAKANA: 4.0, UNSPACED: 2.5}
 _LONGEST_LISTED = 10
+_COINED = 1.25  # A word with a capital inside is a name or an identifier, never small talk.
 _INNER_WORD = 0.3
 _LONE_KANJI = 0.7
 _LOOSE_KANJI = 0.3
@@ -37,21 +39,28 @@ def terms_of(text: str) -> dict[str, Term]:
     return found
 
 
+def major_terms_of(text: str) -> dict[str, Term]:
+    return {key: term for key, term in terms_of(text).items() if not term.minor}
+
+
+@lru_cache(maxsize=4096)
 def _word_terms(word: str) -> list[tuple[str, Term]]:
     stem = tokens.stem(word)
-    if word.lower() in _words("stop"):
+    if word.lower() in word_list(STOP):
         is_acronym = word.isupper() and len(word) > 1
         return [(stem, Term(1.0, TALK))] if is_acronym else []
-    if len(word) < 2 or (word.isdigit() and len(word) < 4):
-        return [(stem, Term(1.0, TALK))]
+    if len(word) < 2 or (word.isdigit() and len(word) <= 4):
+        return [(stem, Term(1.0, TALK if len(word) < 3 else COMMON))]
     inner = [(part, Term(_INNER_WORD, COMMON, minor=True)) for part in tokens.inner_words(word)]
-    return [(stem, Term(1.0, _tier(word.lower()) or _tier(*(stem + ending for ending in _ENDINGS)))), *inner]
+    tier = _tier(word.lower()) or _tier(*(stem + ending for ending in _ENDINGS))
+    is_coined = tier == RARE and word[1:] != word[1:].lower()
+    return [(stem, Term(_COINED if is_coined else 1.0, tier)), *inner]
 
 
 def _tier(*spellings: str) -> int:
-    if not _words("talk").isdisjoint(spellings):
+    if not word_list(TALK).isdisjoint(spellings):
         return TALK
-    return RARE if _words("common").isdisjoint(spellings) else COMMON
+    return RARE if word_list(COMMON).isdisjoint(spellings) else COMMON
 
 
 def _unspaced_terms(run: str, scripts: str) -> list[tuple[str, Term]]:
@@ -62,7 +71,7 @@ def _unspaced_terms(run: str, scripts: str) -> list[tuple[str, Term]]:
         word, script = run[start:end], scripts[start]
         if script == HIRAGANA:
             terms += [(pair, Term(_HIRAGANA_PAIR, TALK, minor=True)) for pair in tokens.pairs(word) if len(pair) > 1]
-        elif word not in _words("stop"):
+        elif word not in word_list(STOP):
             terms += _compound_terms(word, script)
         if end < len(run):
             terms.append((run[end - 1 : end + 1], Term(_INFLECTED_KANJI, TALK, minor=True)))
@@ -92,6 +101,6 @@ def _character_tiers(word: str) -> list[int]:
 
 
 @cache
-def _words(name: str) -> frozenset[str]:
-    with open(os.path.join(os.path.dirname(__file__), "words", name + ".txt"), encoding="utf-8") as file:
+def word_list(tier: int) -> frozenset[str]:
+    with open(os.path.join(os.path.dirname(__file__), "words", _LISTS[tier]), encoding="utf-8") as file:
         return frozenset(" ".join(line for line in file if line[0] != "#").split())

@@ -1,7 +1,6 @@
 """Search: keyword scores, mixed with similarity if there is any, spread along links and adjusted by standing."""
 
 import json
-import math
 import re
 import sqlite3
 from collections.abc import Mapping, Sequence
@@ -17,9 +16,10 @@ from senses.store.vault import Vault
 
 _CANDIDATES = 50
 _SIMILARITY_WEIGHT = 0.3
-_SEEDS = 3
-_HOP_WEIGHT = 0.3
-_BACKLINK_WEIGHT = 0.5
+_SEEDS = 5
+_HOP_WEIGHT = 0.45
+_BACKLINK_WEIGHT = 0.2
+_BELOW_LENDER = 0.95
 _FEW_LINKS = 4
 _MOST_LINKS = 40
 _THIS_PROJECT = 1.25
@@ -110,15 +110,15 @@ def search(
 
 def similar(vault: Vault, db: sqlite3.Connection, title: str, description: str, limit: int = 3) -> list[str]:
     """Notes whose name or description says much the same: likely duplicates of one about to be created."""
-    fields = [query.terms_of(text[:1000]) for text in (title, f"{title}\n{description}")]
+    fields = [query.major_terms_of(text[:1000]) for text in (title, f"{title}\n{description}")]
     counts = matching.count(db, fields[1])
-    searched = counts.rarest([key for key, term in fields[1].items() if not term.minor], 12, 1500)
+    searched = counts.rarest(fields[1], 12, 1500)
     match = searched and f"{{names about}}: ({matching.expression(searched)})"
     parts = matching.candidates(db, match or "", Scope().where("current AND listed"), 20)
     likeness = {entry.path: 1.0 for entry in lookup.named(vault, db, title)}
     for part in parts:
         for terms, held in zip(fields, (part.names, part.names + part.about), strict=True):
-            weights = {key: term.share * (0.5 if term.everyday else 1) for key, term in terms.items() if not term.minor}
+            weights = {key: term.share * (0.5 if term.everyday else 1) for key, term in terms.items()}
             shared = sum(weight for key, weight in weights.items() if f" {key} " in held)
             likeness[part.path] = max(likeness.get(part.path, 0), shared / (sum(weights.values()) + 0.25))
     alike = [path for path in likeness if likeness[path] >= 0.55 and lookup.is_visible(vault, path)]
@@ -143,23 +143,21 @@ def _mix_in(results: _Results, similarity: Mapping[str, float]) -> None:
 
 
 def _follow_links(results: _Results, hops: int) -> None:
-    """The best notes lend score to their neighbours. The more links a note has, the less each one gets."""
-    lenders = {path: results.scores[path] for path in results.best(_SEEDS)}
-    spent: set[str] = set()
+    """The best notes lift their neighbours, though never above themselves. A page of many links lifts each little."""
+    lenders = results.best(_SEEDS)
     for hop in range(1, hops + 1):
-        loans: dict[str, float] = {}
-        for lender, score in lenders.items():
-            for follow, weight in ((lookup.forward, 1.0), (lookup.backlinks, _BACKLINK_WEIGHT)):
+        lifted: dict[str, float] = {}
+        for lender in lenders:
+            score = results.scores[lender]
+            for follow, weight in ((lookup.forward, _HOP_WEIGHT), (lookup.backlinks, _BACKLINK_WEIGHT)):
                 linked = follow(results.vault, results.db, lender, _MOST_LINKS)
-                loan = _HOP_WEIGHT * weight * score / math.sqrt(max(len(linked) / _FEW_LINKS, 1))
-                for path in linked:
-                    if path not in spent and loan > loans.get(path, 0) and results.admit(path, hop):
-                        loans[path] = loan
-        for path, loan in loans.items():
-            results.scores[path] += loan
-        spent.update(lenders, loans)
-        fresh = sorted(loans.keys() - lenders.keys(), key=lambda path: (-results.scores[path], path))
-        lenders = {path: loans[path] for path in fresh[: 2 * _SEEDS]}
+                loan = weight * score * min(_FEW_LINKS / (len(linked) or 1), 1)
+                for path in (path for path in linked if results.admit(path, hop)):
+                    own = results.scores[path]
+                    lifted[path] = max(lifted.get(path, own), min(own + loan, _BELOW_LENDER * score))
+        results.scores.update(lifted)
+        lenders = [path for path in results.best(len(results.scores)) if path in lifted and path not in lenders]
+        del lenders[2 * _SEEDS :]
 
 
 def _standing(entry: Entry, project: Project | None) -> float:

@@ -17,11 +17,11 @@ _NAME_WEIGHT = 3.0
 _ABOUT_WEIGHT = 2.0
 _EVERYDAY = 0.85
 _SATURATION = 0.9
-_LENGTH_EFFECT = 0.6
+_LENGTH_EFFECT = 0.75
 _PASSAGE_SATURATION = 0.4
 _PASSAGE_WEIGHT = 1.0
 _PHRASE_WEIGHT = 0.3
-_WHOLE_NAME_WEIGHT = 0.5
+_WHOLE_NAME_WEIGHT = 1.0
 
 
 class Query(NamedTuple):
@@ -37,7 +37,7 @@ class Score(NamedTuple):
 
 
 def prepare(db: sqlite3.Connection, text: str) -> Query:
-    text = ends(text, _LONGEST_QUERY)
+    text = tokens.ends(text, _LONGEST_QUERY)
     sequence = tokens.sequence(text)
     terms = query.terms_of(text)
     if all(term.minor for term in terms.values()):
@@ -59,11 +59,6 @@ def prepare(db: sqlite3.Connection, text: str) -> Query:
     pairs = (pair for pair in pairwise(sequence[:200]) if pair[0] in weights and pair[1] in weights)
     phrases = {f" {a} {b} ": min(weights[a], weights[b]) for a, b in pairs}
     return Query({f" {key} ": weight for key, weight in weights.items()}, phrases, matching.expression(searched))
-
-
-def ends(text: str, size: int) -> str:
-    """What is asked stands before or after whatever was pasted."""
-    return text if len(text) <= size else f"{text[: size // 2]}\n{text[-size // 2 :]}"
 
 
 def typical_size(parts: list[Part]) -> float:

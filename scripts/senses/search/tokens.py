@@ -20,9 +20,11 @@ _SCRIPTS = (
 _LONGEST_WORD = 40
 _MEMO_SIZE = 100_000
 _VOWELS = frozenset("aeiouy")
+# Such a root keeps or regains its e, or "note" would be "not".
+_SHORT_ROOT = re.compile("[^aeiou]*[aeiouy][^aeiouwxy]").fullmatch
 # (suffix, replacement, the fewest letters that must come before it); of each group the first that fits is applied.
 _PLURALS = (("ies", "y", 2), ("ss", "ss", 0), ("us", "us", 0), ("sis", "sis", 0), ("s", "", 3))
-_TENSES = (("ied", "y", 2), ("eed", "eed", 0), ("ed", "", 3), ("ing", "", 3), ("ly", "", 5))
+_TENSES = (("ied", "y", 2), ("eed", "eed", 0), ("ed", "", 2), ("ing", "", 2), ("ly", "", 5))
 _DERIVATIONS = (
     *(("ization", "iz", 3), ("isation", "iz", 3), ("ification", "ify", 3), ("ation", "", 5), ("ate", "", 5)),
     *(("at", "", 5), ("tion", "t", 4), ("ssion", "ss", 4), ("ment", "", 5), ("er", "", 5), ("e", "", 3)),
@@ -73,6 +75,11 @@ def runs(text: str) -> Iterator[tuple[str, str]]:
         yield text[found.start() : found.end()], found[0]
 
 
+def ends(text: str, size: int) -> str:
+    """What is asked stands before or after whatever was pasted."""
+    return text if len(text) <= size else f"{text[: size // 2]}\n{text[-size // 2 :]}"
+
+
 def pairs(run: str) -> list[str]:
     return list(map(add, run, run[1:])) or [run]
 
@@ -96,14 +103,16 @@ def _stem(word: str) -> str:
         word = "".join(c for c in unicodedata.normalize("NFD", word) if not "\u0300" <= c <= "\u036f") or word
     singular = _strip(word, _PLURALS)
     plain = _strip(singular, _TENSES)
-    if plain != singular and len(plain) > 3 and plain[-1] == plain[-2] and plain[-1] not in "lsfz":
+    if plain != singular and _SHORT_ROOT(plain):
+        plain += "e"
+    elif plain != singular and len(plain) > 3 and plain[-1] == plain[-2] and plain[-1] not in "lsfz":
         plain = plain[:-1]
-    return _strip(plain, _DERIVATIONS)
+    return plain if plain[-1:] == "e" and _SHORT_ROOT(plain[:-1]) else _strip(plain, _DERIVATIONS)
 
 
 def _strip(word: str, rules: tuple[tuple[str, str, int], ...]) -> str:
     for suffix, replacement, shortest in rules:
-        if word.endswith(suffix):
+        if word[-1] == suffix[-1] and word.endswith(suffix):
             root = word[: -len(suffix)]
             if len(root) >= shortest and (suffix == "s" or not _VOWELS.isdisjoint(root)):
                 return root + replacement

@@ -1,0 +1,1 @@
+"""Quality and speed of senses, measured from outside. Run `scripts/benchmark --help`."""

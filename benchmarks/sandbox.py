@@ -1,0 +1,130 @@
+"""Scratch homes with a wiped environment, and the timing of whole processes in them."""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import venv
+from argparse import Namespace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks import vaults
+
+SENSES = str(Path(sys.executable).with_name("senses"))
+
+
+class Run(NamedTuple):
+    wall: float
+    cpu: float
+    megabytes: float
+    output: str
+
+
+class Home:
+    def __init__(self, folder: Path, vault: Path) -> None:
+        self.folder, self.vault = folder, vault
+        self.project = folder / "project"
+        self.project.mkdir(parents=True)
+        (folder / "bin").mkdir()
+        for program in ("crontab", "claude"):  # The real crontab ignores HOME, and the real claude spends money.
+            (folder / "bin" / program).write_text("#!/bin/sh\nexit 97\n")
+            (folder / "bin" / program).chmod(0o755)
+        self.environment = {"HOME": str(folder), "PATH": f"{folder}/bin:/usr/bin:/bin", "LANG": "C.UTF-8"}
+        self.sessions = 0
+
+    def run(self, *command: str | Path, stdin: str = "") -> Run:
+        with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output:
+            given.write(stdin.encode())
+            given.seek(0)
+            start = time.perf_counter()
+            process = subprocess.Popen(
+                command, stdin=given, stdout=output, stderr=output, env=self.environment, cwd=self.project
+            )
+            _, status, usage = os.wait4(process.pid, 0)
+            wall = time.perf_counter() - start
+            process.returncode = os.waitstatus_to_exitcode(status)
+            output.seek(0)
+            text = output.read().decode(errors="replace")
+        if process.returncode:
+            sys.exit(f"{' '.join(map(str, command))} failed:\n{text}")
+        megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+        return Run(wall, usage.ru_utime + usage.ru_stime, megabytes, text)
+
+    def senses(self, *arguments: str | Path) -> Run:
+        return self.run(SENSES, *arguments)
+
+    def install(self) -> "Home":
+        self.run("git", "init", "-q")
+        self.run("git", "remote", "add", "origin", "https://example.com/team/project.git")
+        self.senses("init", self.vault)
+        self.senses("install")
+        self.senses("index")
+        return self
+
+    def hook(self, event: str, **fields: object) -> Run:
+        """The installed command for the event, run as the client runs it. Each call is a new conversation."""
+        wiring = json.loads((self.folder / ".claude/skills/memory/hooks/hooks.json").read_text())
+        self.sessions += 1
+        sent = {"hook_event_name": event, "session_id": f"s{self.sessions}", "cwd": str(self.project), **fields}
+        return self.run("sh", "-c", wiring["hooks"][event][0]["hooks"][0]["command"], stdin=json.dumps(sent))
+
+    def check_error_log(self) -> None:
+        """A hook that fails is quick, so its time would flatter."""
+        for log in self.folder.glob(".local/state/senses/error*"):
+            if log.read_text():
+                sys.exit(f"senses swallowed errors, so the figures above are void:\n{log.read_text()}")
+
+
+class Bench:
+    """What the sections share. Each piece is made on first use."""
+
+    def __init__(self, scratch: Path, options: Namespace, qmd: str | None) -> None:
+        self.scratch, self.options, self.qmd = scratch, options, qmd
+        self.outer_environment = dict(os.environ)
+
+    def home(self, vault: Path) -> Home:
+        return Home(Path(tempfile.mkdtemp(prefix="home-", dir=self.scratch)), vault)
+
+    def generated(self, notes: int, name: str = "vault") -> Path:
+        folder = self.scratch / f"{name}-{notes}"
+        if not folder.exists():
+            vaults.generate(folder, notes)
+        return folder
+
+    @cached_property
+    def vault(self) -> Path:
+        if self.options.vault:
+            return Path(shutil.copytree(self.options.vault, self.scratch / "copy", symlinks=True))
+        return self.generated(self.options.notes)
+
+    @cached_property
+    def installed(self) -> Home:
+        return self.home(self.vault).install()
+
+    @cached_property
+    def bare_python(self) -> Path:
+        """In an empty environment: start-up files of installed packages would lengthen the yardstick."""
+        venv.create(self.scratch / "bare", symlinks=True)
+        return self.scratch / "bare/bin/python"
+
+    def interleaved(self, commands: Mapping[str, Callable[[], Run]]) -> dict[str, Run]:
+        """The median run of each, taken in turns so that a busy spell hits all alike. The first round only warms up."""
+        rounds = [{name: command() for name, command in commands.items()} for _ in range(self.options.runs + 1)][1:]
+        medians = {}
+        for name in commands:
+            walls, cpus, sizes, outputs = zip(*(taken[name] for taken in rounds), strict=True)
+            medians[name] = Run(statistics.median(walls), statistics.median(cpus), max(sizes), outputs[-1])
+        return medians
+
+
+def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print(f"\n## {title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |", flush=True)

@@ -1,0 +1,177 @@
+"""Speed, through the installed hook commands, the `senses` command and a running MCP server."""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from benchmarks import vaults
+from benchmarks.sandbox import SENSES, Bench, Home, Run, table
+
+_STAT_WALK = """import os, sys
+waiting = [sys.argv[1]]
+while waiting:
+    for entry in os.scandir(waiting.pop()):
+        waiting.append(entry.path) if entry.is_dir() else entry.stat()
+"""
+
+
+def everyday(bench: Bench) -> None:
+    vaults.plant(bench.vault)
+    home = bench.installed
+    home.senses("index")
+    commands = _hooks(home) | _searches(home)
+    if bench.qmd:
+        _qmd(bench, home, "collection", "add", str(home.vault), "--name", "vault")
+        commands["`qmd search`"] = partial(_qmd, bench, home, "search", "hydraulic seals")
+    _in_bare_starts(bench, home, f"Speed on {_size(home)}", commands)
+
+
+def indexing(bench: Bench) -> None:
+    def rows() -> Iterator[tuple[str, ...]]:
+        for _ in range(min(bench.options.runs, 3)):
+            home = bench.home(bench.vault)
+            home.environment["SENSES_VAULT"] = str(bench.vault)
+            yield _indexed("`senses index`", home.senses("index"), home, ".local/state")
+            if bench.qmd:
+                yield _indexed(
+                    "`qmd collection add`", _qmd(bench, home, "collection", "add", str(home.vault)), home, ".cache"
+                )
+            shutil.rmtree(home.folder)
+
+    title = f"Cold index of {_size(bench.home(bench.vault))}" + ("" if bench.qmd else " (qmd is not on PATH)")
+    table(title, ("command", "seconds", "CPU seconds", "peak MB", "MB on disk"), rows())
+
+
+def scale(bench: Bench) -> None:
+    rows = []
+    for notes in (bench.options.notes, 10 * bench.options.notes):
+        home = bench.home(bench.generated(notes))
+        home.environment["SENSES_VAULT"] = str(home.vault)
+        rows.append(_indexed(f"{notes:,}", home.senses("index"), home, ".local/state"))
+    table("Cold index by size", ("notes", "seconds", "CPU seconds", "peak MB", "MB on disk"), rows)
+    _in_bare_starts(bench, home.install(), f"Speed on {_size(home)}", _hooks(home) | _searches(home))
+
+
+def writes(bench: Bench) -> None:
+    homes = [bench.home(bench.generated(100)).install(), bench.installed]
+    vaults.plant(bench.vault)
+    times: dict[str, list[list[float]]] = {"append": [[], []], "create": [[], []]}
+    with _server(homes[0]) as small, _server(homes[1]) as large:
+        for turn in range(bench.options.runs + 1):
+            fresh = {"title": f"Tide table {turn}", "type": "concept", "description": f"High water on day {turn}"}
+            for tool, arguments in (("append", {"note": next(iter(vaults.PLANTED))}), ("create", fresh)):
+                for side, call in enumerate((small, large)):
+                    times[tool][side].append(call(tool, {**arguments, "body": f"Entry number {turn}."}))
+    medians = {tool: [statistics.median(side[1:]) for side in sides] for tool, sides in times.items()}
+    rows = ((tool, _ms(few), _ms(many), f"{many / few:.1f}") for tool, (few, many) in medians.items())
+    table("Writes through a running MCP server", ("tool", "ms, 100 notes", f"ms, {_size(homes[1])}", "ratio"), rows)
+
+
+def sources(bench: Bench) -> None:
+    outside = bench.generated(bench.options.notes, "outside")
+    home = bench.home(bench.generated(100, "beside")).install()
+    home.senses("ledger", "add", outside)
+    pending = [item["path"] for item in json.loads(home.senses("scan", "--json").output)["pending"]]
+    for start in range(0, len(pending), 1000):
+        home.senses("ingested", *pending[start : start + 1000])
+    home.senses("index")
+    commands = {
+        "`senses scan`, nothing changed": partial(home.senses, "scan"),
+        "`senses ledger list` (a command's start)": partial(home.senses, "ledger", "list"),
+        "a bare stat walk": partial(home.run, bench.bare_python, "-I", "-c", _STAT_WALK, outside),
+    }
+    title = f"Speed with {bench.options.notes:,} external files in the ledger"
+    bare, scan, start, walk, *_ = _in_bare_starts(bench, home, title, commands | _hooks(home) | _searches(home))
+    print(f"\nThe scan takes {scan.wall / (start.wall + walk.wall - bare.wall):.2f} times a start plus a walk.")
+
+
+def _hooks(home: Home) -> dict[str, Callable[[], Run]]:
+    (path, (_, english)), (_, (_, japanese)) = vaults.PLANTED.items()
+    prompt = partial(home.hook, "UserPromptSubmit")
+    if path not in prompt(prompt=english).output:
+        home.check_error_log()
+        sys.exit(f"The prompt hook did not point to {path}, so its time would mean nothing.")
+    words = vaults.words_from(home.vault, 2000)
+    commonest = " ".join(word for word, _ in Counter(words).most_common(16))
+    transcript = home.folder / "transcript.jsonl"
+    transcript.write_text(json.dumps({"type": "assistant", "message": {"content": [{"type": "text", "text": "Hi"}]}}))
+    return {
+        "prompt hook, pointing (English)": partial(prompt, prompt=english),
+        "prompt hook, pointing (Japanese)": partial(prompt, prompt=japanese),
+        "prompt hook, chat": partial(prompt, prompt="looks good, now fix the other test and commit"),
+        "prompt hook, the vault's commonest words": partial(prompt, prompt=commonest),
+        "prompt hook, 2,000 words": partial(prompt, prompt=" ".join([*words, english])),
+        "Stop, quiet turn": partial(home.hook, "Stop", transcript_path=str(transcript), stop_hook_active=False),
+        "SessionStart": partial(home.hook, "SessionStart", source="startup"),
+    }
+
+
+def _searches(home: Home) -> dict[str, Callable[[], Run]]:
+    question = next(iter(vaults.PLANTED.values()))[1]
+    ordinary = " ".join(vaults.words_from(home.vault, 8))
+    return {
+        "`senses search`, a question": partial(home.senses, "search", question),
+        "`senses search`, eight words of a note": partial(home.senses, "search", ordinary),
+    }
+
+
+def _in_bare_starts(bench: Bench, home: Home, title: str, commands: dict[str, Callable[[], Run]]) -> list[Run]:
+    yardstick = {"`python -I -c pass`": partial(home.run, bench.bare_python, "-I", "-c", "pass")}
+    runs = bench.interleaved(yardstick | commands)
+    bare = next(iter(runs.values()))
+    rows = (
+        (name, _ms(run.wall), f"{run.wall / bare.wall:.1f}", f"{run.cpu / bare.cpu:.1f}") for name, run in runs.items()
+    )
+    table(title, ("command", "ms", "bare starts", "by CPU time"), rows)
+    home.check_error_log()
+    return list(runs.values())
+
+
+def _qmd(bench: Bench, home: Home, *arguments: str) -> Run:
+    node = os.path.dirname(shutil.which("node", path=bench.outer_environment.get("PATH")) or "")
+    return home.run("env", f"PATH={node}:{home.environment['PATH']}", str(bench.qmd), *arguments)
+
+
+def _indexed(name: str, run: Run, home: Home, folder: str) -> tuple[str, ...]:
+    stored = sum(file.stat().st_size for file in (home.folder / folder).rglob("*") if file.is_file())
+    return name, f"{run.wall:.1f}", f"{run.cpu:.1f}", f"{run.megabytes:.0f}", f"{stored / 2**20:.0f}"
+
+
+@contextmanager
+def _server(home: Home) -> Iterator[Callable[[str, dict[str, str]], float]]:
+    """A function that calls a tool and returns the seconds it took."""
+    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
+    with subprocess.Popen([SENSES, "mcp"], env=home.environment, cwd=home.project, **pipes) as server:
+
+        def send(method: str, **message: Any) -> None:
+            print(json.dumps({"jsonrpc": "2.0", "method": method, **message}), file=server.stdin, flush=True)
+
+        def ask(method: str, params: dict[str, Any]) -> float:
+            start = time.perf_counter()
+            send(method, id=time.monotonic_ns(), params=params)
+            reply = next(reply for reply in map(json.loads, server.stdout or ()) if "id" in reply)
+            if "error" in reply or reply["result"].get("isError"):
+                sys.exit(f"The server refused {params}: {reply}")
+            return time.perf_counter() - start
+
+        client = {"name": "benchmark", "version": "1"}
+        ask("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client})
+        send("notifications/initialized")
+        yield lambda tool, arguments: ask("tools/call", {"name": tool, "arguments": arguments})
+
+
+def _size(home: Home) -> str:
+    return f"{sum(1 for _ in home.vault.rglob('*.md')):,} notes"
+
+
+def _ms(seconds: float) -> str:
+    return f"{seconds * 1000:.0f}"

@@ -1,0 +1,85 @@
+"""A made-up vault of any size: the same every time, English and Japanese, with word frequencies by Zipf's law."""
+
+import itertools
+import random
+from pathlib import Path
+
+from senses.search.query import COMMON, TALK, word_list
+
+_FOLDERS = ("wiki", "wiki", "qa", "artifacts", "raw", "projects/project")
+_SYLLABLES = [consonant + vowel for consonant in "bdfgjklmnprstvz" for vowel in "aeiou"]
+
+# One real fact in each language, so that a timed command can be seen to have done its work.
+PLANTED = {
+    "wiki/Harbour crane.md": (
+        "The harbour crane's hydraulic seals are replaced every ninety days, at the insurer's demand.",
+        "how often are the hydraulic seals of the crane replaced?",
+    ),
+    "wiki/倉庫.md": ("冷凍倉庫の霜取りは毎朝四時に行うと決めた。", "冷凍倉庫の霜取りはいつ行うことにした？"),
+}
+
+
+class Language:
+    """The commonest words are real ones that prompts use too; the long tail is invented."""
+
+    def __init__(self, chance: random.Random, japanese: bool) -> None:
+        self.chance, self.japanese = chance, japanese
+        listed = sorted(word for word in word_list(TALK) | word_list(COMMON) if word.isascii() != japanese)
+        chance.shuffle(listed)
+        letters, lengths = ([chr(0x5000 + 7 * n) for n in range(400)], (2, 2)) if japanese else (_SYLLABLES, (2, 4))
+        invented = ["".join(chance.choices(letters, k=chance.randint(*lengths))) for _ in range(15_000)]
+        self.vocabulary = [word for word in listed if len(word) > 1] + invented
+        self.weights = list(itertools.accumulate(1 / (rank + 3) for rank in range(len(self.vocabulary))))
+
+    def words(self, count: int) -> list[str]:
+        return self.chance.choices(self.vocabulary, cum_weights=self.weights, k=count)
+
+    def phrase(self, count: int) -> str:
+        return ("の" if self.japanese else " ").join(self.words(count))
+
+    def sentence(self) -> str:
+        pick, between = self.chance.choice, self.chance.randint
+        if self.japanese:
+            return "".join(word + pick("はをにのでとが") for word in self.words(between(4, 8))) + "進めることにした。"
+        joints = (" ", " ", " ", " the ", " of ", " in ", " and ")
+        return "".join(word + pick(joints) for word in self.words(between(7, 14))).strip().capitalize() + ". "
+
+
+def generate(root: Path, notes: int) -> None:
+    chance = random.Random(1)
+    english, japanese = Language(chance, False), Language(chance, True)
+    languages = [japanese if number % 5 >= 3 else english for number in range(notes)]
+    titles = [f"{language.phrase(3)} {number}" for number, language in enumerate(languages)]
+    for number, (language, title) in enumerate(zip(languages, titles, strict=True)):
+        text = f"---\ntype: concept\ndescription: {language.sentence()}\ntags: [{', '.join(english.words(2))}]\n---\n"
+        text += f"# {title}\n"
+        for _ in range(chance.randint(2, 5)):
+            text += (
+                f"\n## {language.phrase(1)}\n\n{''.join(language.sentence() for _ in range(chance.randint(3, 9)))}\n"
+            )
+        text += "\n## Related\n\n" + "".join(
+            f"- [[{other}]]\n" for other in chance.choices(titles, k=chance.randint(3, 8))
+        )
+        _write(root / chance.choice(_FOLDERS) / f"{number % 40:02}" / f"{title}.md", text)
+    plant(root)
+
+
+def plant(root: Path) -> None:
+    for path, (fact, _) in PLANTED.items():
+        _write(root / path, f"---\ntype: concept\n---\n{fact}\n")
+
+
+def words_from(root: Path, count: int) -> list[str]:
+    """Running text of the vault itself: the hardest prompt, as every word of it matches something."""
+    words: list[str] = []
+    for file in sorted(root.rglob("*.md"))[::7]:
+        prose = (line for line in file.read_text(errors="replace").splitlines() if len(line) > 150 and line.isascii())
+        words += " ".join(prose).split()
+        if len(words) >= count:
+            break
+    return words[:count]
+
+
+def _write(file: Path, text: str) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(text, encoding="utf-8")

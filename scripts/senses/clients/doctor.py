@@ -9,7 +9,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from senses.clients import claude, cursor, folder, launch, rehearsal
@@ -41,32 +41,40 @@ class Check:
     next: str = ""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Report:
-    checks: list[Check] = field(default_factory=list)
-    briefing: str = ""  # What SessionStart would tell Claude in this folder.
+    healthy: bool  # No check found a problem, though some may warn.
+    checks: list[Check]
+    briefing: str  # What SessionStart would tell Claude in this folder.
 
 
 def examine() -> Report:
-    report = Report()
     earlier_errors = list(_swallowed())
+    contexts: dict[str, str] = {}
     try:
         vault = open_vault()
     except SensesError as error:
-        return Report([Check("vault", "problem", str(error)), *earlier_errors])
-    report.checks += [_vault(vault), *_ledger(), _index(vault)]
+        checks = [Check("vault", "problem", str(error))]
+    else:
+        # The clients come first, because SessionStart brings the index up to date.
+        clients = list(_clients(vault, contexts))
+        jobs = [Check("jobs", "warning", line) for line in notices.lines(vault)]
+        checks = [_vault(vault), _ledger(), _index(vault), *clients, *jobs]
+    healthy = all(check.status != "problem" for check in checks)
+    return Report(healthy, checks + earlier_errors, contexts.get("SessionStart", ""))
+
+
+def _clients(vault: Vault, contexts: dict[str, str]) -> Iterator[Check]:
     has_claude, has_cursor = folder.is_ours(claude.location()), folder.is_ours(cursor.location())
     if has_claude or not has_cursor:
-        report.checks += [_client(), _wiring(vault)]
+        yield from (_claude_code(), _wiring(vault))
     if has_claude:
-        silences = list(_silences(vault))
-        report.checks += [*silences, *(_hook(vault, event, report, bool(silences)) for event in _HOOKS)]
+        yield from (silences := list(_silences(vault)))
+        yield from (_hook(vault, event, contexts, bool(silences)) for event in _HOOKS)
     if has_cursor:
-        report.checks.append(_cursor())
+        yield _cursor()
     if has_claude or has_cursor:
-        report.checks.append(_server())
-    report.checks += [Check("jobs", "warning", line) for line in notices.lines(vault)] + earlier_errors
-    return report
+        yield _server()
 
 
 def _vault(vault: Vault) -> Check:
@@ -75,17 +83,15 @@ def _vault(vault: Vault) -> Check:
     return Check("vault", "ok", places.shortened(vault.root))
 
 
-def _ledger() -> Iterator[Check]:
+def _ledger() -> Check:
     current = ledger.load()
     missing = [listed.path for listed in current.folders if not listed.private and not os.path.isdir(listed.path)]
     if current.problem:
-        yield Check("ledger", "problem", current.problem)
-    elif missing:
-        yield Check(
-            "ledger", "warning", f"Missing: {', '.join(missing)}.", "Restore it, or run `senses ledger remove`."
-        )
-    else:
-        yield Check("ledger", "ok", f"outside folders listed: {len(current.folders)}")
+        return Check("ledger", "problem", current.problem)
+    if missing:
+        step = "Restore it, or run `senses ledger remove`."
+        return Check("ledger", "warning", f"Missing: {', '.join(missing)}.", step)
+    return Check("ledger", "ok", f"outside folders: {len(current.folders)}")
 
 
 def _index(vault: Vault) -> Check:
@@ -104,7 +110,7 @@ def _index(vault: Vault) -> Check:
     return Check("index", "ok", f"notes: {notes:,}")
 
 
-def _client() -> Check:
+def _claude_code() -> Check:
     program = shutil.which("claude")
     if program is None:
         step = "Install it (https://claude.com/claude-code). senses needs no further step then."
@@ -147,7 +153,7 @@ def _silences(vault: Vault) -> Iterator[Check]:
         yield Check("hooks", "ok", "silent in this folder, which the ledger marks private")
 
 
-def _hook(vault: Vault, event: str, report: Report, silenced: bool) -> Check:
+def _hook(vault: Vault, event: str, contexts: dict[str, str], silenced: bool) -> Check:
     setting, sent = _HOOKS[event]
     if not getattr(vault.settings, setting):
         return Check(event, "ok", f"switched off by the setting {setting}")
@@ -157,8 +163,7 @@ def _hook(vault: Vault, event: str, report: Report, silenced: bool) -> Check:
         return Check(event, "problem", str(error), "If that names no other cause, run `senses install`.")
     if event in _ALWAYS_ANSWER and not said.output and not silenced:
         return Check(event, "problem", "It said nothing, so its Python may be gone.", _REINSTALL)
-    if event == "SessionStart":
-        report.briefing = said.output.get("additionalContext", "")
+    contexts[event] = said.output.get("additionalContext", "")
     return Check(event, "ok", f"{said.milliseconds} ms")
 
 

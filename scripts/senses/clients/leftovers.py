@@ -8,7 +8,15 @@ from pathlib import Path
 from senses.store import places
 
 # In a vault's state. The rest (journal, events, counts, what was ingested and spent) is history.
-_DISPOSABLE = ("index.sqlite*", "conversations", "scan.json", "notices.json", "asked.*", "catch-up.lock")
+_DISPOSABLE = (
+    "index.sqlite*",
+    "conversations",
+    "scan.json",
+    "notices.json",
+    "asked.*",
+    "most-read.json",
+    "catch-up.lock",
+)
 _MACHINE_WIDE = ("*.yaml.json", "errors.jsonl", "paused.json")
 # `scripts/install` leaves this in the environment that it makes, holding the path of the command's link.
 _ENVIRONMENT_MARKER = "installed-by-senses"

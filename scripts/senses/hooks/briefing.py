@@ -3,6 +3,7 @@
 import os
 import re
 import sqlite3
+import time
 from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -14,12 +15,13 @@ from senses.notes.text import MAX_NOTE_BYTES, decode, unix_newlines
 from senses.search import lookup
 from senses.search.lookup import Entry
 from senses.sources import external, projects
-from senses.store import errorlog, layout, read_counts
+from senses.store import errorlog, files, layout
 
 _UNLISTED_FOLDERS = ("questions", "dreams", "reviews", "archive", "log")
 _CANDIDATES = 120  # More than the largest budget holds.
 _RECORDS = 3
 _MOST_READ = 40
+_MOST_READ_FORMAT = 1
 _FRONTMATTER = r"(?s)\A---[ \t]*\n(?:[^\s:][^\n:]*:.*?\n|#.*?\n)??---[ \t]*(?:\n|\Z)"
 
 
@@ -83,7 +85,7 @@ def has_answer(call: Call, path: str) -> bool:
 
 def catalog(call: Call, db: sqlite3.Connection, since: float) -> Catalog:
     """The notes that have changed since then, the most useful first."""
-    reads = {path: used.reads for path, used in read_counts.counts(call.vault).items()}
+    reads = _most_read(call)
     ours = _useful(call, db, call.project_keys, since, reads) if call.project else []
     others = _useful(call, db, [""], since, reads)
     counts = lookup.folder_counts(call.vault, db, [*call.project_keys, ""])
@@ -94,6 +96,19 @@ def catalog(call: Call, db: sqlite3.Connection, since: float) -> Catalog:
     )
     latest = next((record for record in records if record.mtime > since), None)
     return Catalog(ours, others, lookup.labels(call.vault, call.project, [*ours, *others]), folders, latest)
+
+
+def _most_read(call: Call) -> dict[str, int]:
+    """Counted once a day, as every device's table has to be parsed for it."""
+    file, stamp = call.vault.state_file("most-read.json"), [_MOST_READ_FORMAT, time.strftime("%F")]
+    stored = files.read_json(file)
+    if stored.get("stamp") != stamp:
+        from senses.store import read_counts
+
+        ranked = sorted(read_counts.counts(call.vault).items(), key=lambda pair: pair[1], reverse=True)
+        stored = {"stamp": stamp, "reads": {path: used.reads for path, used in ranked[:_MOST_READ]}}
+        files.write_json(file, stored)
+    return dict(stored["reads"])
 
 
 def _listed(keys: Sequence[str], since: float) -> lookup.Scope:
@@ -113,12 +128,11 @@ def _useful(
 ) -> list[Entry]:
     """Pinned, then important, then often read, then new. Records pile up, so only the last few come unasked."""
     scope = _listed(keys, since)
-    most_read = sorted(reads, key=lambda path: -reads[path])[:_MOST_READ]
     order = "pinned DESC, importance DESC, changed DESC"
     found = [
         *_select(call, db, scope.where("kind = 'artifact' AND NOT pinned"), "changed DESC", _RECORDS),
         *_select(call, db, scope.where("(kind != 'artifact' OR pinned)"), order, _CANDIDATES),
-        *lookup.select(call.vault, db, scope.where(f"path IN ({lookup.marks(most_read)})", *most_read)),
+        *lookup.select(call.vault, db, scope.where(f"path IN ({lookup.marks(list(reads))})", *reads)),
     ]
     notes = {note.path: note for note in found if not layout.is_instructions(note.path)}
 

@@ -16,6 +16,7 @@ from senses.store import places
 
 MAX_FILES = 200
 _MAX_ROOTS = 4
+_GIT_SECONDS = 2
 _MAX_WALKED = 5000
 _NOT_WALKED = frozenset({"node_modules", "venv", "__pycache__", "site-packages", "target", "build", "dist"})
 _REMOVES = r"\b(?:rm|mv|unlink|remove|delete|rename|rmtree)\b"
@@ -65,11 +66,14 @@ def _candidates(root: str, files: set[str], start: float, *, shell: bool) -> lis
 
 
 def _dirty_or_committed(root: str, start: float) -> list[str]:
-    status = git.names(root, "status", "--porcelain", "--untracked-files=all", "--no-renames", "--ignore-submodules")
-    names = [row[3:] for row in status]
+    everything = ("--porcelain", "--untracked-files=all", "--no-renames", "--ignore-submodules")
+    names = [row[3:] for row in git.names(root, "status", *everything, seconds=_GIT_SECONDS)]
+    reflog = os.path.join(root, ".git", "logs", "HEAD")
+    if os.path.exists(reflog) and os.stat(reflog).st_ctime < start:
+        return names  # HEAD has not moved.
+    recent = ("--max-count=50", f"--since=@{int(start)} +0000", "--no-show-signature", "--no-renames")
     try:
-        recent = ("--max-count=50", f"--since=@{int(start)} +0000", "--no-show-signature", "--no-renames")
-        return names + git.names(root, "log", *recent, "--name-only", "--format=")
+        return names + git.names(root, "log", *recent, "--name-only", "--format=", seconds=_GIT_SECONDS)
     except SensesError:
         return names  # There is no commit yet.
 

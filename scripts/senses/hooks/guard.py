@@ -15,7 +15,7 @@ from senses.store import layout, places, usage
 
 TOOL_PREFIX = "mcp__plugin_senses_vault__"
 _READING = frozenset({"search", "read", "catalog", "links", "log", "lint", "list"})
-_DECISIONS = ("verify", "purge", "ledger add")
+_DECISIONS = ("verify", "purge", "ledger add", "ledger remove")
 
 
 def answer(call: Call) -> Answer:

@@ -1,0 +1,123 @@
+"""`senses install`, `uninstall`, `doctor`, `pause` and `resume`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+
+from senses.cli.shell import command, counted, listed
+from senses.clients import claude, cursor, leftovers
+from senses.clients.doctor import Report, examine
+from senses.sources import projects
+from senses.store import pause, places
+from senses.store.vault import open_vault
+
+_CLIENTS = click.Choice(["claude", "cursor"])
+_INSTALLED = {
+    "claude": (
+        "Installed for Claude Code in {path}; it takes effect in the next conversation.\n"
+        "Claude may use the vault's tools and read its notes without asking you. A change to your instructions asks."
+    ),
+    "cursor": "Installed for Cursor: the server in {path}, and the skill beside it. Restart Cursor.",
+}
+_COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
+
+
+@dataclass(frozen=True)
+class Installed:
+    client: str
+    path: str
+
+
+@dataclass(frozen=True)
+class Uninstalled:
+    removed: list[str]
+    settings_kept: bool
+
+
+@dataclass(frozen=True)
+class Paused:
+    scopes: list[str]
+
+
+@command(
+    "senses install --client cursor", lambda done: _INSTALLED[done.client].format(path=places.shortened(done.path))
+)
+@click.option("--client", type=_CLIENTS, default="claude", show_default=True, help="The program to wire senses into.")
+def install(client: str) -> Installed:
+    """Wire senses into Claude Code or Cursor."""
+    return Installed(client, str(claude.install() if client == "claude" else cursor.install()))
+
+
+def _describe_removal(result: Uninstalled) -> str:
+    removed = listed([places.shortened(path) for path in result.removed], most=6)
+    lines = [f"Removed {removed}." if removed else "Nothing was installed.", "The vault and its history are untouched."]
+    if result.settings_kept:
+        lines.append("Your settings and the senses command stay too; `senses uninstall --all` removes them.")
+    return "\n".join(lines)
+
+
+@command("senses uninstall", _describe_removal)
+@click.option("--client", type=_CLIENTS, help="Only this client's wiring.")
+@click.option("--all", "everything", is_flag=True, help="Also the settings, the ledger and the program itself.")
+def uninstall(client: str | None, everything: bool) -> Uninstalled:
+    """Remove the wiring, the schedule and the index. The vault stays."""
+    if client and everything:
+        raise click.UsageError("Give --client or --all, not both.")
+    removed: list[Path] = []
+    if client != "cursor":
+        removed += claude.uninstall()
+    if client is None:
+        _remove_schedule()
+    if client != "claude":
+        removed += cursor.uninstall()
+    if client is None:
+        removed += leftovers.remove_disposable()
+    if everything:
+        removed += leftovers.remove_settings() + leftovers.remove_program()
+    return Uninstalled([str(path) for path in removed], settings_kept=not everything)
+
+
+def _remove_schedule() -> None:
+    """The crontab block goes here."""
+
+
+def _describe_report(report: Report) -> str:
+    lines = []
+    for check in report.checks:
+        status = click.style(f"{check.status:8}", fg=_COLOURS[check.status])
+        lines.append(f"{status} {check.name:17} {check.detail} {check.next}".rstrip())
+    if report.briefing and click.get_current_context().params["show"]:
+        lines += ["", "What Claude will be told when a conversation starts here:", ""]
+        lines += [f"  {line}".rstrip() for line in report.briefing.splitlines()]
+    problems = sum(check.status == "problem" for check in report.checks)
+    return "\n".join([*lines, "", f"{counted(problems, 'problem')} to mend."] if problems else lines)
+
+
+@command("senses doctor --show", _describe_report, failed=lambda report: not report.healthy)
+@click.option("--show", is_flag=True, help="Also print what Claude will be told in this folder.")
+def doctor(show: bool) -> Report:
+    """Run each hook and the server, and show the errors that they swallowed."""
+    return examine()
+
+
+@command(
+    "senses pause --project", lambda done: f"Hooks paused: {done.scopes[0]}. `senses resume` ends it.", name="pause"
+)
+@click.option("--project", is_flag=True, help="Only in this project; outside git, in this folder.")
+def pause_hooks(project: bool) -> Paused:
+    """Silence the hooks. The skill, the tools and the jobs go on working."""
+    scope = pause.EVERYWHERE
+    if project:
+        found = projects.identify(open_vault(), ".")
+        scope = found.id if found else places.absolute(".")
+    pause.add(scope)
+    return Paused([scope])
+
+
+@command(
+    "senses resume", lambda done: f"Hooks resumed: {listed(done.scopes)}." if done.scopes else "Nothing was paused."
+)
+def resume() -> Paused:
+    """End every pause."""
+    return Paused(pause.lift())

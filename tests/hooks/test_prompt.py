@@ -1,0 +1,121 @@
+import pytest
+
+from senses.hooks.routing import route
+from senses.store import events
+from senses.store.settings import Settings
+from support import configure, contents, note
+from support.hooks import Chat, skill_folder
+
+ASKED = "Can you check on the Zephyrine importer?"
+
+
+@pytest.fixture
+def notes(chat, root):
+    note(root, "wiki/Zephyrine importer.md", "It batches rows by tenant.\n", description="Why rows are batched")
+    note(root, "wiki/請求書の端数.md", "請求書の端数は切り捨てる。\n", description="端数の丸め方")
+    note(root, "wiki/Quillfeather gateway.md", "Retries twice.\n", project="example.com/other/shop")
+    chat.start()
+
+
+@pytest.mark.parametrize(
+    ("prompt", "expected"),
+    [
+        ("recall: the Cache", ("query", "the Cache")),
+        ("  \n RECALL:x", ("query", "x")),
+        ("\ufeff　ｖａｕｌｔ：ＡＰＩ", ("query", "API")),
+        ("参照：端数", ("query", "端数")),
+        ("思い出して、端数の話", ("query", "端数の話")),
+        ("思い出して", ("query", "")),
+        ("端数の話を思い出して？", ("query", "端数の話を")),
+        ("Remember: tabs\nand more", ("record", "tabs\nand more")),
+        ("記録して　端数", ("record", "端数")),
+        ("これ覚えておいて", ("record", "これ")),
+        ("これ、覚えておいて。\n", ("record", "これ")),
+        ("memory leak in the parser", None),
+        ("記録してある値は", None),
+        ("recall the cache", None),
+        ("please recall: x", None),
+        ("the yaml has a key vault:", None),
+        ("下記を参照:", None),
+        ("一行目\nこれ覚えておいて", None),
+        ("", None),
+    ],
+)
+def test_routing(prompt, expected):
+    assert route(prompt, Settings()) == expected
+
+
+def test_the_words_are_settings():
+    settings = Settings(recall_prefixes=["Wiki", "", "??"], record_prefixes=[])
+    assert route("wiki cache", settings) == route("??cache", settings) == ("query", "cache")
+    assert not any(route(prompt, settings) for prompt in ("wikipedia", "see the wiki", "recall: x", "remember: x"))
+
+
+def test_a_recall_names_the_mode_and_attaches_hits(chat, notes):
+    text = chat.prompt("recall: how are rows batched?")
+    assert f"{skill_folder()}/references/query.md" in text and "reference material" in text
+    assert "- wiki/Zephyrine importer.md: It batches rows by tenant." in text
+    assert "wiki/Quillfeather gateway.md" in chat.prompt("recall: quillfeather"), (
+        "what is asked for may be any project's"
+    )
+
+
+def test_remember_names_the_record_mode(chat, notes):
+    assert f"{skill_folder()}/references/record.md" in chat.prompt("これ覚えておいて")
+
+
+def test_a_miss_is_logged_without_its_secret(chat, notes, vault, home):
+    key = "AKIA" + "Q7ZP3XK9" * 2
+    assert "found nothing" in chat.prompt(f"recall: xylophone {'y' * 180} {key}")
+    [miss] = events.since(vault, 0, "miss")
+    assert (miss["session"], miss["project"], miss["query"][:9]) == ("first", "example.com/acme/api", "xylophone")
+    assert not any(b"AKIA" in data for data in contents(home / ".local/state").values())
+
+
+def test_a_pointer_is_given_once_a_conversation_until_the_history_is_lost(chat, notes, vault):
+    text = chat.prompt(ASKED)
+    assert "- wiki/Zephyrine importer.md: Why rows are batched" in text and "by tenant" not in text
+    assert chat.last["systemMessage"] == "senses: see wiki/Zephyrine importer.md"
+    assert [event["paths"] for event in events.since(vault, 0, "pointer")] == [["wiki/Zephyrine importer.md"]]
+    chat.start("resume")
+    assert chat.prompt(ASKED) == ""
+    assert Chat(chat.folder, "second").prompt(ASKED) == text
+    chat.start("compact")
+    assert chat.prompt(ASKED) == text
+
+
+def test_pointers_keep_under_a_thousand_characters(chat, root):
+    names = ["Zephyrine importer", "Quillfeather gateway", "Marrowgate scheduler"]
+    for name in names:
+        note(root, f"wiki/{'deep/' * 40}{name}.md", description="long " * 500, contested=True)
+    chat.start()
+    text = chat.prompt("Compare the " + ", the ".join(names))
+    assert len(text) < 1000 and ".md [contested]: long" in text
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "yes go on",
+        "Can you check on the Quillfeather gateway?",
+        "/memory query Zephyrine importer",
+        "<task-notification>\nZephyrine importer",
+        '"NEAR( * AND ^ 😀',
+        "lorem ipsum dolor " * 300_000,
+        " ",
+    ],
+    ids=lambda prompt: prompt[:20],
+)
+def test_silence(chat, notes, prompt):
+    assert chat.prompt(prompt) == "" and chat.last == {}
+
+
+def test_pointers_can_be_switched_off_alone(chat, notes):
+    configure(pointers=False)
+    assert chat.prompt(ASKED) == ""
+    assert "Zephyrine" in chat.prompt("recall: zephyrine")
+
+
+def test_japanese_is_read_as_utf8_in_any_locale(chat, notes):
+    other = Chat(chat.folder, LANG="C", LC_ALL="C", PYTHONIOENCODING="cp932")
+    assert "- wiki/請求書の端数.md: 請求書の端数は切り捨てる。" in other.prompt("思い出して 端数はどう丸める？")

@@ -1,0 +1,82 @@
+"""Calling the installed hooks as Claude Code does: through the shell line in hooks.json, with its input."""
+
+import fcntl
+import json
+import os
+import subprocess
+from pathlib import Path
+
+from senses.store import errorlog
+from senses.store.vault import open_vault
+
+
+def skill_folder():
+    return Path.home() / ".claude" / "skills" / "memory"
+
+
+def run_hook(event, stdin, env=None):
+    """The hook's stdout. Whatever happens it must end with status 0 and an empty stderr."""
+    handler = json.loads((skill_folder() / "hooks/hooks.json").read_text())["hooks"][event][0]["hooks"][0]
+    environment = {**os.environ, **(env or {})}
+    done = subprocess.run(handler["command"], shell=True, input=stdin, capture_output=True, env=environment, timeout=60)
+    assert (done.returncode, done.stderr) == (0, b"")
+    return done.stdout
+
+
+def swallowed():
+    return [entry["message"] for entry in errorlog.since(0)]
+
+
+def wait_for_catch_up():
+    with open(open_vault().state_file("catch-up.lock"), "wb") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+
+
+class Chat:
+    """One conversation. Each hook gives the context for the model, and leaves its whole output in `last`."""
+
+    def __init__(self, folder, session="first", **env):
+        self.folder, self.session = Path(folder), session
+        self.env = {"CLAUDE_PROJECT_DIR": str(folder), "CLAUDE_CODE_SESSION_ATTENDED": "1", **env}
+        self.transcript = Path.home() / ".claude" / "projects" / "any" / f"{session}.jsonl"
+        self.last = {}
+
+    def hook(self, event, **fields):
+        common = {"session_id": self.session, "transcript_path": str(self.transcript), "cwd": str(self.folder)}
+        sent = json.dumps({**common, "hook_event_name": event, **fields}, ensure_ascii=False)
+        self.last = json.loads(run_hook(event, sent.encode(), self.env) or "{}")
+        output = self.last.get("hookSpecificOutput", {"hookEventName": event})
+        assert output["hookEventName"] == event
+        return output.get("additionalContext", "")
+
+    def start(self, source="startup", **fields):
+        return self.hook("SessionStart", source=source, **fields)
+
+    def prompt(self, text="go on"):
+        return self.hook("UserPromptSubmit", prompt=text)
+
+    def stop(self, **fields):
+        return self.hook("Stop", **{"stop_hook_active": False, "background_tasks": [], **fields})
+
+    def guard(self, tool, **arguments):
+        """The decision: allow, ask, deny, or None."""
+        self.hook("PreToolUse", tool_name=tool, tool_input={name: str(value) for name, value in arguments.items()})
+        return self.last.get("hookSpecificOutput", {}).get("permissionDecision")
+
+    def used(self, tool, *, agent=None, **arguments):
+        """Put a tool call in the transcript."""
+        file = self.transcript.with_suffix("") / "subagents" / f"agent-{agent}.jsonl" if agent else self.transcript
+        file.parent.mkdir(parents=True, exist_ok=True)
+        block = {"type": "tool_use", "id": "toolu_1", "name": tool, "input": arguments}
+        with file.open("a") as transcript:
+            transcript.write(json.dumps({"type": "assistant", "message": {"content": [block]}}) + "\n")
+
+    def write(self, path, text="new\n", agent=None):
+        file = self.folder / path
+        self.used("Write", agent=agent, file_path=str(file), content=text)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text)
+
+    def bash(self, command):
+        self.used("Bash", command=command)
+        subprocess.run(command, shell=True, check=True, cwd=self.folder, capture_output=True)

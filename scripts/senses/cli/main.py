@@ -17,7 +17,8 @@ COMMANDS = {
     "Write down": {"write": ["create", "append", "edit", "set", "record"], "question": ["question"]},
     "Reorganise": {"reorganise": ["link", "unlink", "move", "split", "merge", "supersede", "archive", "restore"]},
     "Check": {"lint": ["lint"], "history": ["log", "undo", "confirm", "verify", "purge"]},
-    "Sources": {"ledger": ["ledger"], "ingest": ["scan", "ingested"], "project": ["project"]},
+    "Sources": {"ledger": ["ledger"], "scan": ["scan"], "ingest": ["ingested"], "project": ["project"]},
+    "Look after": {"dream": ["dream"], "kpi": ["kpi"]},
     "Plumbing": {"index": ["index", "watch"], "mcp": ["mcp"]},
 }
 _MODULES = {name: module for modules in COMMANDS.values() for module, names in modules.items() for name in names}

@@ -1,0 +1,27 @@
+"""`senses scan`."""
+
+from senses.cli.shell import command, counted, listed, run
+from senses.ops import ingest
+
+_SHOWN = 20
+
+
+def _describe_scan(found: ingest.Scanned) -> str:
+    rows = [(each.state, each.path + (f" (was {each.was})" if each.was else "")) for each in found.pending[:_SHOWN]]
+    if len(found.pending) > _SHOWN:
+        rows.append(("", f"and {len(found.pending) - _SHOWN:,} more; --json lists them"))
+    if found.images:
+        rows.append(("images", f"{listed(found.images)} (Claude describes them in a conversation)"))
+    rows += [("problem", each.message) for each in found.problems]
+    summary = f"{len(found.pending):,} pending of {counted(found.files, 'source')}."
+    advice = " In Claude Code, `/memory maintain` takes them in." if found.pending or found.images else ""
+    return "\n".join([*(f"{state:8} {text}" for state, text in rows), summary + advice])
+
+
+@command("senses scan --json", _describe_scan)
+def scan() -> ingest.Scanned:
+    """List the sources that wait to be ingested.
+
+    Looks in raw/, in Web Clipper's folder and in the folders of the ledger. Changes no note.
+    """
+    return run(lambda memory: ingest.scan(memory.vault))

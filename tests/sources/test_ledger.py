@@ -125,6 +125,8 @@ def test_the_walk_and_the_verdict_agree(vault, tmp_path_factory, paths, include,
     [
         ("  - path: ~/b\n    exlude: [x]\n", 5, "did you mean exclude"),
         ("  - path: relative/b\n", 4, "starts with /"),
+        ("  - path: ~/a/*/hr\n    category: private\n", 4, "one folder"),
+        ("  - path: ~/b\n    exclude:\n      - !keep.md\n", 6, "in quotes"),
         ("  - category: private\n", 4, "needs a `path`"),
         ("  - path: ~/b\n    path: ~/c\n", 5, "path"),
         ("  - path: ~/b\n    exclude: *.md\n", 5, ""),

@@ -1,10 +1,21 @@
 import pytest
 
 from senses.errors import SensesError
-from senses.ops import catalog, creating, editing, naming, projects, reading, reviewing, searching, source_checks
+from senses.ops import (
+    catalog,
+    creating,
+    editing,
+    ingest,
+    naming,
+    projects,
+    reading,
+    reviewing,
+    searching,
+    source_checks,
+)
 from senses.ops.memory import open_memory
 from senses.search import lookup
-from support import contents, git, note, write
+from support import contents, git, note, senses, write
 from support.ledger import allow
 
 
@@ -95,6 +106,16 @@ def test_promote_moves_a_note_and_keeps_links_and_citations_whole(in_api, api, r
     shared = b"".join(contents(bundle).values()).decode()
     assert [word for word in ("project:", "covers_digest", "~/", str(api)) if word in shared] == []
     assert findings(in_api) == []
+    assert [each.path for each in ingest.scan(in_api.vault).pending if "knowledge" in each.path] == []
+
+
+def test_an_outdated_note_or_another_projects_is_not_promoted(in_api, api, root, bundle):
+    note(root, "projects/other/Pricing.md")
+    page = create(in_api, "Tax", keys={"covers": ["src/"]})
+    write(api, "src/app.py", "changed\n")
+    for name, words in (("Pricing", "another project"), (page, "Rewrite or confirm")):
+        with pytest.raises(SensesError, match=words):
+            projects.promote(in_api, name)
 
 
 @pytest.mark.parametrize(
@@ -131,6 +152,12 @@ def test_private_comes_before_user_and_user_before_shared(in_api, root, bundle):
         in_api.refresh()
         assert in_api.vault.file(naming.find(in_api, "Deploy")) == str(file)
         file.unlink()
+
+
+def test_a_project_has_a_catalog_page(root, api):
+    senses("project", "init", cwd=api)
+    senses("create", "Queue", "--type", "decision", "--description", "Why Kafka", cwd=api)
+    assert "[Queue](Queue.md) - Why Kafka" in (root / "projects/api/index.md").read_text()
 
 
 def test_two_teammates_change_the_bundle_on_branches_and_git_merges_them(in_api, api, bundle, home, monkeypatch):

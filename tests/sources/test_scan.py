@@ -5,7 +5,7 @@ import pytest
 
 from senses.errors import NotFound, SensesError
 from senses.notes.text import MAX_NOTE_BYTES
-from senses.ops import creating, editing, ingest, ledger, reading, reviewing, source_checks
+from senses.ops import creating, editing, ingest, ledger, marking, reading, reviewing, source_checks
 from senses.ops.memory import open_memory
 from senses.search import lookup
 from senses.sources import marks
@@ -18,7 +18,7 @@ def pending(memory):
 
 
 def mark_all(memory):
-    ingest.ingested(memory, [each.path for each in ingest.scan(memory.vault).pending], skipped="nothing to keep")
+    marking.ingested(memory, [each.path for each in ingest.scan(memory.vault).pending], skipped="nothing to keep")
 
 
 def cite(memory, source, title="Rounding"):
@@ -76,9 +76,9 @@ def test_a_source_is_marked_at_the_version_that_was_scanned(memory, inbox):
     file = write(inbox, "a.md", "one")
     (path,) = (each.path for each in ingest.scan(memory.vault).pending)
     file.write_text("two")
-    assert ingest.ingested(memory, [path], skipped="read").still_pending == [path]
+    assert marking.ingested(memory, [path], skipped="read").still_pending == [path]
     assert pending(memory) == {"a.md": "changed"}
-    assert ingest.ingested(memory, [path], skipped="read again").still_pending == []
+    assert marking.ingested(memory, [path], skipped="read again").still_pending == []
     assert pending(memory) == {}
 
 
@@ -88,7 +88,7 @@ def test_a_source_is_cited_and_marked_at_the_version_that_was_read(memory, inbox
     file.write_text("two")
     ingest.scan(memory.vault)
     page = cite(memory, file)
-    (marked,) = ingest.ingested(memory, [str(file)]).marked
+    (marked,) = marking.ingested(memory, [str(file)]).marked
     assert (marked.version, marked.cited_by) == (source.version, [page])
     assert pending(memory) == {"a.md": "changed"}
     assert findings(memory) == [("source-changed", page)]
@@ -98,11 +98,11 @@ def test_marking_is_all_or_nothing_and_needs_a_citation_or_a_reason(memory, root
     cite(memory, write(root, "raw/a.md", "a"))
     write(root, "raw/b.md", "b")
     with pytest.raises(SensesError, match=r"No note cites raw/b\.md"):
-        ingest.ingested(memory, ["raw/a.md", "raw/b.md"])
+        marking.ingested(memory, ["raw/a.md", "raw/b.md"])
     with pytest.raises(NotFound, match="not a source"):
-        ingest.ingested(memory, ["raw/a.md", "raw/typo.md"])
+        marking.ingested(memory, ["raw/a.md", "raw/typo.md"])
     assert len(pending(memory)) == 2
-    ingest.ingested(memory, ["raw/a.md", "raw/b.md"], skipped="an | advert")
+    marking.ingested(memory, ["raw/a.md", "raw/b.md"], skipped="an | advert")
     kept = {path: mark[2:] for path, mark in marks.load(memory.vault).items()}
     assert kept == {"raw/a.md": (["wiki/Rounding.md"], ""), "raw/b.md": ([], "an | advert")}
 
@@ -141,7 +141,7 @@ def test_lint_flags_a_page_whose_source_changed_or_vanished(memory, inbox):
 def test_a_citation_that_was_typed_in_is_held_to_the_ingested_version(memory, root, resource):
     file = write(root, "raw/a b.md", "one")
     note(root, "wiki/page.md", sources=[{"resource": resource}, "https://example.com/a.md", "a talk about Node.js"])
-    assert ingest.ingested(memory, ["raw/a b.md"]).marked[0].cited_by == ["wiki/page.md"]
+    assert marking.ingested(memory, ["raw/a b.md"]).marked[0].cited_by == ["wiki/page.md"]
     assert findings(memory) == []
     file.write_text("two")
     assert findings(memory) == [("source-changed", "wiki/page.md")]
@@ -152,7 +152,7 @@ def test_marking_a_moved_source_points_its_citations_at_the_new_place(memory, in
     page = cite(memory, write(inbox, "a.md", "one"))
     mark_all(memory)
     (inbox / "a.md").rename(inbox / "b.md")
-    assert ingest.batch(memory).pending[0].cited_by == [page]
+    assert marking.batch(memory).pending[0].cited_by == [page]
     mark_all(memory)
     assert reading.read(memory, page).frontmatter["sources"][0]["resource"].endswith("/b.md")
     assert findings(memory) == []
@@ -175,7 +175,7 @@ def test_a_folder_that_cannot_be_scanned_stops_everything(memory, root, docs, fo
         write_ledger("folders: [")
     else:
         forbid(named)
-    for attempt in (lambda: ingest.scan(memory.vault), lambda: ingest.ingested(memory, ["raw/sub/a.md"], skipped="x")):
+    for attempt in (lambda: ingest.scan(memory.vault), lambda: marking.ingested(memory, ["raw/sub/a.md"], skipped="x")):
         with pytest.raises(SensesError, match=str(named or "ledger.yaml, line")):
             attempt()
     assert marks.load(memory.vault) == {}
@@ -195,7 +195,7 @@ def test_an_unreadable_evicted_or_excluded_file_is_not_taken_for_a_removed_one(m
     assert [each.path for each in found.problems] == ["raw/evicted.md", str(locked)]
     assert "iCloud" in found.problems[0].message
     with pytest.raises(SensesError, match="Permission denied"):
-        ingest.ingested(memory, [str(locked)], skipped="x")
+        marking.ingested(memory, [str(locked)], skipped="x")
 
 
 def test_huge_binary_and_linked_files_are_reported_and_images_listed(memory, root, home):
@@ -211,7 +211,7 @@ def test_huge_binary_and_linked_files_are_reported_and_images_listed(memory, roo
     assert "binary" in messages["raw/program.md"]
     assert "symlink" in messages["raw/link.md"]
     assert "symlink" in messages["raw/folder"]
-    ingest.ingested(memory, [*messages, *found.images], skipped="seen")
+    marking.ingested(memory, [*messages, *found.images], skipped="seen")
     found = ingest.scan(memory.vault)
     assert (found.problems, found.images) == ([], [])
 
@@ -229,7 +229,7 @@ def test_a_batch_is_bounded_and_takes_the_vaults_own_sources_first(memory, root,
     for number in range(12):
         write(docs, f"{number}.md", str(number))
     write(root, "raw/Tax guide.md", "text")
-    work = ingest.batch(memory)
+    work = marking.batch(memory)
     assert (len(work.pending), work.more) == (10, 3)
     assert (work.pending[0].path, work.pending[0].footnote) == ("raw/Tax guide.md", "[^tax-guide]")
 

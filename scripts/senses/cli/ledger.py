@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from senses.cli.shell import command, counted, run
+from senses.cli.shell import command, counted, progress_bar, run
 from senses.ops import ledger as operations
 from senses.store.places import shortened
 
@@ -17,9 +17,9 @@ def ledger() -> None:
 def _describe_added(added: operations.Added) -> str:
     if added.private:
         return f"{shortened(added.path)} is {added.category}: it is never read, and hooks stay silent there."
-    summary = f"{shortened(added.path)} ({added.category}): {counted(added.files, 'file')} to search, {added.queued:,} queued."
+    numbers = f"{counted(added.files, 'file')} to search, {added.queued:,} queued"
     advice = "\nA model will read the queued files. To queue only later changes, repeat this with --from-now."
-    return summary + (advice if added.queued else "")
+    return f"{shortened(added.path)} ({added.category}): {numbers}." + (advice if added.queued else "")
 
 
 @command("senses ledger add ~/code/api --category work --include docs/ --from-now", _describe_added, group=ledger)
@@ -30,7 +30,8 @@ def _describe_added(added: operations.Added) -> str:
 @click.option("--from-now", is_flag=True, help="Search the present files, but queue only later changes.")
 def add(folder: str, **options: Any) -> operations.Added:
     """List a folder, or change its category."""
-    return run(operations.add, folder, **options)
+    with progress_bar("Indexing") as progress:
+        return run(operations.add, folder, progress=progress, **options)
 
 
 @command(

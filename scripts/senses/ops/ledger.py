@@ -2,11 +2,11 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from senses.errors import NotFound, SensesError
-from senses.ops import ingest
+from senses.ops import marking
 from senses.ops.memory import Memory
 from senses.search import database
 from senses.sources import changes, external, ledger, ledger_edit, ledger_file, marks
@@ -65,6 +65,7 @@ def add(
     include: Sequence[str] = (),
     exclude: Sequence[str] = (),
     from_now: bool = False,
+    progress: Callable[[int, int], None] | None = None,
 ) -> Added:
     """List a folder, or change the category of a listed one. `from_now` leaves its present files out of the queue."""
     vault, path = memory.vault, places.absolute(folder)
@@ -89,11 +90,14 @@ def add(
         _withdraw(memory)
         return Added(path, private.category, private=True)
     try:
-        queued = _queue(memory, path, from_now)
+        found = _new_files(vault, path)
     except SensesError:
         if before is None:
             ledger_edit.remove(path)
         raise
+    memory.refresh(progress)
+    marking.mark_cited(memory, found)
+    queued = _queue(vault, _new_files(vault, path), from_now)
     listed = _listed(vault, current, next(each for each in current.folders if each.path == path))
     return Added(path, listed.category, False, listed.files, queued)
 
@@ -151,14 +155,12 @@ def _listed(vault: Vault, current: ledger.Ledger, folder: ledger.Folder) -> List
     return Listed(folder.path, folder.category, bool(ledger.private_folder(current, folder.path)), count, problem)
 
 
-def _queue(memory: Memory, folder: str, from_now: bool) -> int:
-    vault = memory.vault
+def _new_files(vault: Vault, folder: str) -> list[changes.Difference]:
+    differences = changes.scan(vault).differences
+    return [each for each in differences if each.state == "new" and places.is_inside(each.path, folder)]
 
-    def new_files() -> list[changes.Difference]:
-        return [each for each in changes.scan(vault).differences if each.state == "new"]
 
-    ingest.mark_cited(memory, [each for each in new_files() if places.is_inside(each.path, folder)])
-    waiting = [each for each in new_files() if places.is_inside(each.path, folder)]
+def _queue(vault: Vault, waiting: list[changes.Difference], from_now: bool) -> int:
     if not from_now:
         return sum(1 for each in waiting if not each.problem)
     now = time.time()

@@ -114,6 +114,8 @@ def promote(memory: Memory, note: str, *, expect: str | None = None, reason: str
             raise SensesError(
                 f"{old} belongs to another project. If it is meant for this one, set its `project` first."
             )
+        if drift.outdated(vault, project, [(old, meta, os.path.getmtime(vault.file(old)))]):
+            raise SensesError(f"Code that {old} covers has changed. Rewrite or confirm it before you share it.")
         new = naming.destination(memory, f"{bundle}/{posixpath.basename(old)}")
         if moving.vacant(draft, new) != new:
             raise SensesError(f"{new} exists already. Rename the note, or add what it says to the shared one.")

@@ -4,10 +4,11 @@ import os
 import stat
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import Any, NamedTuple
 
 from senses import __version__
-from senses.errors import NotFound, SensesError
+from senses.errors import SensesError
 from senses.notes.names import fold, icloud_stub_of, is_conflict_copy
 from senses.notes.text import version
 from senses.sources import convert, external, ledger, marks
@@ -40,12 +41,10 @@ class _Seen(NamedTuple):
 def scan(vault: Vault, *, remember: bool = True) -> Scan:
     """Compare every source with its mark. An invalid ledger or a folder that cannot be listed stops it all."""
     current = ledger.valid()
-    found = dict(_inbox_listing(vault))
-    found.update(external.listing(vault, _stop))
-    stamps = [_stamp(status) for status in found.values()]
+    found = {path: _stamp(status) for path, status in chain(_inbox_listing(vault), external.listing(vault, _stop))}
     # When nothing at all has changed, the last answer stands and the tables of hashes and marks stay unread.
     marks_stamps = [_stamp(os.stat(file)) for file in marks.stored_in(vault)]
-    setting = repr((__version__, current, vault.settings, marks_stamps, hash(tuple(stamps))))
+    setting = repr((__version__, current, vault.settings, marks_stamps, hash(tuple(found.values()))))
     fingerprint = version(os.fsencode("\0".join([setting, *found])))
     last = _stored(vault, "scan.json")
     if last.get("fingerprint") == fingerprint:
@@ -53,11 +52,11 @@ def scan(vault: Vault, *, remember: bool = True) -> Scan:
 
     cached = _stored(vault, "scan-hashes.json").get("seen", {})
     seen, hashed = {}, 0
-    for (path, status), stamp in zip(found.items(), stamps, strict=True):
+    for path, stamp in found.items():
         if path in cached and cached[path][0] == stamp:
             seen[path] = _Seen(*cached[path])
         else:
-            seen[path] = _look_at(vault, path, status)
+            seen[path] = _look_at(vault, path)
             hashed += 1
     differences = _compare(vault, seen)
     _store(vault, "scan-hashes.json", seen=seen)
@@ -133,7 +132,11 @@ def _stamp(status: os.stat_result) -> int:
     return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns))
 
 
-def _look_at(vault: Vault, path: str, status: os.stat_result) -> _Seen:
+def _look_at(vault: Vault, path: str) -> _Seen:
+    try:
+        status = os.lstat(vault.file(path))
+    except OSError:
+        return _Seen(0, "", f"{path} is not on this disk now. If iCloud has evicted it, download it.")
     try:
         convert.check_size(path, status.st_size)
         if not stat.S_ISREG(status.st_mode):
@@ -142,8 +145,6 @@ def _look_at(vault: Vault, path: str, status: os.stat_result) -> _Seen:
         return _Seen(_stamp(status), f"unread-{status.st_size}", str(error))
     try:
         data = external.read_bytes(vault, path)
-    except NotFound:
-        return _Seen(0, "", f"{path} is not on this disk now. If iCloud has evicted it, download it.")
     except SensesError as error:
         return _Seen(0, "", str(error))
     try:
@@ -169,6 +170,10 @@ def _compare(vault: Vault, seen: Mapping[str, _Seen]) -> list[Difference]:
         else:
             differences.append(Difference(path, "changed" if path in marked else "new", current, problem=problem))
     differences += [Difference(path, "removed", marks.GONE) for paths in vanished.values() for path in paths]
+    # A shared bundle holds notes already: ingesting them would only make copies.
+    differences = [
+        each for each in differences if not (layout.is_external(each.path) and external.is_shared(vault, each.path))
+    ]
     # What the person put in the vault comes before the backlog of a listed folder.
     return sorted(differences, key=lambda each: (layout.is_external(each.path), each.path))
 

@@ -2,7 +2,6 @@
 
 import importlib.util
 import io
-import logging
 import os
 from collections.abc import Callable
 from typing import NamedTuple
@@ -55,6 +54,8 @@ def to_text(path: str, data: bytes) -> str:
 
 
 def _pdf(data: bytes) -> str:
+    import logging
+
     import pypdf
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)

@@ -1,9 +1,8 @@
 """Whether the code that a note `covers` has changed since the note was written."""
 
 import os
-import re
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +11,7 @@ from senses.notes import okf
 from senses.notes.names import fold
 from senses.sources import git, projects
 from senses.sources.projects import Project
+from senses.sources.selection import selected
 from senses.store import layout, patterns, places
 from senses.store.vault import Vault
 
@@ -66,16 +66,14 @@ def _tag(project_key: str) -> str:
 
 
 def _matching(meta: Mapping[str, Any], folded: Mapping[str, str]) -> list[str]:
-    selected: set[str] = set()
+    rules: list[Sequence[Any]] = []
     for glob in globs(meta):
         try:
-            rules = patterns.compile_rules([glob])
+            rules += patterns.compile_rules([glob])
         except SensesError:
             continue
-        for pattern, selects in rules:
-            fitting = set(filter(re.compile(pattern).search, folded.values()))
-            selected = selected | fitting if selects else selected - fitting
-    return [file for file, key in folded.items() if key in selected] if selected else []
+    fitting = selected(rules, folded.values())
+    return [file for file, key in folded.items() if key in fitting] if fitting else []
 
 
 class _Worktree:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from senses.errors import SensesError
 from senses.notes.names import fold
+from senses.sources.selection import selected
 from senses.store import files, patterns, places, snapshot
 from senses.store.patterns import Rules
 
@@ -19,6 +20,8 @@ _CREDENTIAL_NAME = (
     r"secret(?!ar)|credential|passw(?:or)?d|passphrase|(?:api|access|private|ssh)[-_ ]?key|id_(?:rsa|ed25519|ecdsa)"
     r"|(?:recovery|backup)[-_ ]?code|token(?!i[sz])|\.env(?![a-z])|パスワード|認証情報|秘密鍵|暗証番号|トークン|機密"
 )
+
+Entry = os.DirEntry[str]
 
 
 class Folder(NamedTuple):
@@ -119,7 +122,7 @@ def walk(
         return
     top = folder.path.rstrip("/") + "/"
     not_ours = {vault_root, *(other.path for other in ledger.folders)}
-    is_filtered = folder.include or folder.exclude or any(os.path.isfile(other.path) for other in ledger.folders)
+    lists_a_file = any(os.path.isfile(other.path) for other in ledger.folders)
     waiting = [""]
     while waiting:
         prefix = waiting.pop()
@@ -128,18 +131,16 @@ def walk(
         except OSError as error:
             on_error(error)
             continue
-        plain = not (is_filtered or _any_suspect(entries))
+        found = []
         for entry in entries:
-            if entry.is_dir(follow_symlinks=False):
+            if entry.is_file(follow_symlinks=False):
+                if entry.name.lower().endswith(ledger.extensions):
+                    found.append(entry)
+            elif entry.is_dir(follow_symlinks=False) and entry.path not in not_ours:
                 inner = f"{prefix}{entry.name}/"
-                if not (entry.path in not_ours or _exclusion(folder, inner) or private_folder(ledger, entry.path)):
+                if not (_exclusion(folder, inner) or private_folder(ledger, entry.path)):
                     waiting.append(inner)
-            elif entry.name.lower().endswith(ledger.extensions) and entry.is_file(follow_symlinks=False):
-                try:
-                    if plain or not judge(ledger, entry.path).layer:
-                        yield entry.path, entry.stat(follow_symlinks=False)
-                except OSError as error:
-                    on_error(error)
+        yield from _statuses(_allowed(ledger, folder, prefix, found, lists_a_file), on_error)
 
 
 def is_nameable(path: str) -> bool:
@@ -147,10 +148,31 @@ def is_nameable(path: str) -> bool:
     return path.isprintable() or not re.search("[\x00-\x1f\ud800-\udfff]", path)
 
 
-def _any_suspect(entries: Sequence[os.DirEntry[str]]) -> bool:
-    """One look at all the names of a folder spares most folders a look at each."""
-    names = "/" + "/".join([entry.name for entry in entries])
-    return "/." in names or not is_nameable(names) or bool(re.search(_CREDENTIAL_NAME, fold(names)))
+def _allowed(ledger: Ledger, folder: Folder, prefix: str, found: list[Entry], one_by_one: bool) -> list[Entry]:
+    """Of one folder's files, those that `judge` allows. One look at all the names spares most a look at each."""
+    names = "/" + "/".join([entry.name for entry in found])
+    if one_by_one or "/." in names or not is_nameable(names) or _suggests_credentials(fold(names)):
+        return [entry for entry in found if not judge(ledger, entry.path).layer]
+    if not (folder.include or folder.exclude):
+        return found
+    paths = {entry: fold(prefix + entry.name) for entry in found}
+    wanted = selected(folder.include, paths.values()) if folder.include else set(paths.values())
+    wanted -= selected(folder.exclude, wanted)
+    return [entry for entry, path in paths.items() if path in wanted]
+
+
+def _statuses(entries: list[Entry], on_error: Callable[[OSError], None]) -> list[tuple[str, os.stat_result]]:
+    statuses = []
+    for entry in entries:
+        try:
+            statuses.append((entry.path, entry.stat(follow_symlinks=False)))
+        except OSError as error:
+            on_error(error)
+    return statuses
+
+
+def _suggests_credentials(folded: str) -> bool:
+    return re.search(_CREDENTIAL_NAME, folded) is not None
 
 
 def _exclusion(folder: Folder, relative: str) -> str:
@@ -168,7 +190,7 @@ def _exclusion(folder: Folder, relative: str) -> str:
         reason = "is hidden: its name starts with a dot"
     elif is_folder and name in DEPENDENCY_FOLDERS:
         reason = "is a folder of dependencies"
-    elif re.search(_CREDENTIAL_NAME, name):
+    elif _suggests_credentials(name):
         reason = "has a name that suggests credentials"
     # A `!pattern` lifts a built-in exclusion, just as it would lift an earlier pattern.
     return reason if reason and patterns.matches([("", True), *folder.exclude], relative) else ""

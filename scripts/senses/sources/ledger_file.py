@@ -88,6 +88,8 @@ def _folder(node: Node, exclude: Rules, never_read: set[str]) -> Folder:
     path = _word(keys["path"]) if "path" in keys else ""
     if "\0" in path or not os.path.isabs(os.path.expanduser(path)):
         raise _Flaw(keys.get("path", node), "each folder needs a `path` that starts with / or ~/")
+    if "*" in path and not os.path.exists(os.path.expanduser(path)):
+        raise _Flaw(keys["path"], "a `path` is one folder; put patterns under `include` or `exclude`")
     category = _word(keys["category"]).strip() if "category" in keys else DEFAULT_CATEGORY
     with _at(keys.get("category", node)):
         _check_category(category, never_read)

@@ -5,6 +5,7 @@ folder loses nothing. Those of external files stay on this machine, like the led
 """
 
 import os
+import re
 import time
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from typing import NamedTuple
 from senses.errors import SensesError
 from senses.notes import okf
 from senses.notes.inline import escape, unescape
-from senses.store import files, layout, tables
+from senses.store import files, layout
 from senses.store.device import device_id
 from senses.store.vault import Vault
 
@@ -32,7 +33,7 @@ class Mark(NamedTuple):
 def load(vault: Vault) -> dict[str, Mark]:
     """The latest mark of each source, on any device."""
     latest = _external(vault)
-    for table in tables.names(vault, "ingested"):
+    for table in _tables(vault):
         for path, mark in _table(vault, table).items():
             if path not in latest or mark.at > latest[path].at:
                 latest[path] = mark
@@ -41,12 +42,14 @@ def load(vault: Vault) -> dict[str, Mark]:
 
 def stored_in(vault: Vault) -> list[str]:
     """The files that hold marks."""
-    places = [_external_file(vault), *map(vault.file, tables.names(vault, "ingested"))]
+    places = [_external_file(vault), *map(vault.file, _tables(vault))]
     return [place for place in places if os.path.exists(place)]
 
 
 def save(vault: Vault, new: Mapping[str, Mark]) -> None:
     """The caller holds the lock."""
+    from senses.store import tables
+
     known = load(vault)
     # Later than the mark that it replaces, even if another device's clock runs ahead.
     new = {
@@ -103,7 +106,14 @@ def _save_external(vault: Vault, marks: Mapping[str, Mark]) -> None:
     files.write_json(_external_file(vault), {"format": FORMAT, "marks": marks})
 
 
+def _tables(vault: Vault) -> list[str]:
+    # Found without store.tables, which loads a YAML parser that an idle scan has no use for.
+    return sorted(path for path, _ in vault.walk("log") if re.fullmatch(r"log/ingested-\w+\.md", path))
+
+
 def _table(vault: Vault, table: str) -> dict[str, Mark]:
+    from senses.store import tables
+
     marks = {}
     for path, version, at, cited_by, skipped in tables.read(vault, table, _COLUMNS).rows:
         notes = [unescape(note) for note in cited_by.split("<br>") if note]

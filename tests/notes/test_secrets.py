@@ -101,3 +101,8 @@ def test_placeholders_and_talk_about_secrets_pass(text):
 def test_the_sample_vaults_raise_no_alarm(shared_data):
     notes = (shared_data / "vaults").rglob("*.md")
     assert [path for path in notes if find_secrets(decode(path.read_bytes())[0])] == []
+
+
+def test_a_token_whose_underscores_a_clipper_escaped_is_masked():
+    token = "ghp\\_" + "Zq7Lm2Xv9Rt4Kp8Wn3Yb6Hd1Fs5Gj0CaZq7L"
+    assert mask(f"a\\_b {token} c\\_d") == "a\\_b [redacted GitHub token] c\\_d"

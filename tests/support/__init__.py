@@ -21,7 +21,9 @@ def write(folder, path, content):
 
 def note(folder, path, body="", **meta):
     """Write a note as an editor would, behind senses' back."""
-    keys = "".join(f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in {"type": "note", **meta}.items())
+    keys = "".join(
+        f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in {"type": "note", **meta}.items()
+    )
     return write(folder, path, f"---\n{keys}---\n{body}")
 
 

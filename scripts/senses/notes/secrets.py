@@ -5,6 +5,7 @@ The rules use ASCII look-arounds, because `\\b` sees no boundary between kana an
 
 import math
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -75,7 +76,7 @@ def find_secrets(text: str) -> list[Secret]:
     """The secrets in order. Where two rules overlap they give one secret."""
     secrets: list[Secret] = []
     line, position = 1, 0
-    for kind, start, end in sorted([*_tokens(text), *_passwords(text)], key=lambda found: found[1]):
+    for kind, start, end in sorted([*_tokens(text), *_escaped_tokens(text), *_passwords(text)], key=lambda found: found[1]):
         if secrets and start < secrets[-1].end:
             secrets[-1] = secrets[-1]._replace(end=max(end, secrets[-1].end))
             continue
@@ -104,6 +105,14 @@ def _tokens(text: str) -> Iterator[tuple[str, int, int]]:
     if "PRIVATE KEY" in text:
         for found in re.finditer(_PRIVATE_KEY, text):
             yield "private key", found.start(), found.start() + len(found[0].rstrip(" \t\r\n>\"'"))
+
+
+def _escaped_tokens(text: str) -> Iterator[tuple[str, int, int]]:
+    """Tools that turn HTML into Markdown put a backslash before each underscore."""
+    if "\\_" in text:
+        dropped = [found.start() - count for count, found in enumerate(re.finditer(r"\\_", text))]
+        for kind, start, end in _tokens(text.replace("\\_", "_")):
+            yield kind, start + bisect_left(dropped, start), end + bisect_left(dropped, end)
 
 
 def _passwords(text: str) -> Iterator[tuple[str, int, int]]:

@@ -50,10 +50,7 @@ class Draft:
     def write(self, path: str, text: str) -> None:
         """Set a note's text, in the encoding that it already has."""
         current = self.data(path)
-        try:
-            self.put(path, encode(text, decode(current)[1] if current else UTF8))
-        except UnicodeEncodeError as error:
-            raise SensesError(f"The text for {path} is not valid Unicode. Send it as UTF-8.") from error
+        self.put(path, encode(text, decode(current)[1] if current else UTF8))
 
     def put(self, path: str, data: bytes | None, origin: str = "") -> None:
         """Set a file's bytes, or remove it."""

@@ -13,6 +13,7 @@ from senses.ops.results import Written
 from senses.store import layout
 
 RELATED = "Related"
+_EMPTIED = re.compile(rf"(?m)(?:^\r?\n)?^## {RELATED}\s*\Z")
 _BULLET = re.compile(r"[ \t]*(?:[-*+][ \t]+)?")
 
 
@@ -106,4 +107,5 @@ def _remove_links(draft: Draft, source: str, target: str) -> None:
             text = text[:start] + text[end:]
         else:
             text = text[: link.start] + (link.label or link.target) + text[link.end :]
-    draft.write(source, text)
+    if text != draft.text(source):
+        draft.write(source, _EMPTIED.sub("", text))

@@ -30,10 +30,9 @@ def find(memory: Memory, note: str) -> str:
             path = _by_name(memory, reference)
         if path:
             return path
-    raise NotFound(
-        f"No note is called {one_line(mask(note), 120)!r}. Search for it, and use the path that the search gives. "
-        "A file outside the vault can be read only if the ledger allows it."
-    )
+        if reference.startswith(("/", "~/")) and memory.vault.path_of(os.path.expanduser(reference)) is None:
+            return external.locate(memory.vault, reference)  # It knows why the ledger refuses.
+    raise NotFound(f"No note is called {one_line(mask(note), 120)!r}. Search for it, and use the path that you get.")
 
 
 def find_writable(memory: Memory, note: str, expect: str | None = None) -> str:
@@ -75,6 +74,8 @@ def destination(memory: Memory, path: str) -> str:
     """A checked path for a note that does not exist yet."""
     if "\0" in path or len(path) > _LONGEST_REFERENCE or path.count("/") > _MOST_FOLDERS:
         raise SensesError(f"That path is not usable: a note can lie at most {_MOST_FOLDERS} folders deep.")
+    if any(len(os.fsencode(part)) > 255 for part in path.split("/")):
+        raise SensesError("A part of that path is too long for a file name. Shorten it.")
     inside = memory.vault.path_of(path)
     checked = inside or os.path.realpath(memory.vault.file(path))
     if inside is None and not external.is_shared(memory.vault, checked):

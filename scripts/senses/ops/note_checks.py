@@ -107,7 +107,7 @@ def _links(survey: Survey, path: str, text: str) -> Iterator[Problem]:
     for link in find_links(text):
         target = survey.resolve(path, link)
         if target is None:
-            if not _is_something_else(survey.vault, path, link):
+            if not (_is_something_else(survey.vault, path, link) or _echoes_a_wikilink(link, text)):
                 yield "broken-link", link.line, f"{one_line(link.target, 120)!r} leads to no file."
             continue
         if target != path:
@@ -135,6 +135,11 @@ def _is_something_else(vault: Vault, path: str, link: Link) -> bool:
     if layout.is_external(path):
         return os.path.exists(relative)
     return vault.path_of(relative) is not None and os.path.isdir(vault.file(relative))
+
+
+def _echoes_a_wikilink(link: Link, text: str) -> bool:
+    """Foam adds a link definition for each wikilink, and one fault is one finding."""
+    return link.written.lstrip().startswith(f"[{link.label}]:") and f"[[{link.label}]]" in text
 
 
 def _has_anchor(survey: Survey, target: str, anchor: str) -> bool:

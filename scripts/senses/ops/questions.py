@@ -1,6 +1,5 @@
 """Open questions: filed once, ranked, and answered into the wiki with who said it."""
 
-import difflib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -21,7 +20,8 @@ ANSWER = "Answer"
 _LONGEST_TITLE = 200
 _ANSWER_HINT = "<!-- Type the answer here, or tell Claude. -->"
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-_FILLER = re.compile(r"\b(?:an?|the|is|are|do|does|our|your|we|you)\b|[\W_]|(?:です|ます|でしょう)?か?[?。]*$")
+_FILLER = frozenset({"a", "an", "the", "is", "are", "do", "does", "our", "your", "we", "you"})
+_ENDING = re.compile(r"(?:です|ます|でしょう)?か?[?。]?$")
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,9 @@ def add(
     memory.catch_up()
     with memory.change("question", reason) as draft:
         projects = {"", fold(str((keys or {}).get("project", ""))), *(memory.project.keys if memory.project else ())}
-        if twin := next((old for old in _all(memory) if old.project in projects and _same(old.text, title)), None):
+        if twin := next(
+            (old for old in _all(memory) if old.project in projects and _gist(old.text) == _gist(title)), None
+        ):
             return revising.written(draft, twin.path, f"That has been asked before, and is {twin.state}.")
         parts = [text.strip() if title != one_line(text) else "", context.strip(), f"## {ANSWER}\n\n{_ANSWER_HINT}"]
         values = {"state": "open", "importance": importance, "origin": origin or None, **(keys or {})}
@@ -134,15 +136,10 @@ def _state(meta: Mapping[str, Any]) -> str:
     return okf.text_of(meta, "state").lower() or "open"
 
 
-def _same(one: str, other: str) -> bool:
-    """Whether two questions differ only in case, punctuation, filler words or word endings."""
-    one, other = _FILLER.sub("", fold(one)) or one, _FILLER.sub("", fold(other)) or other
-    if abs(len(one) - len(other)) > 3:
-        return False
-    differences = [each for each in difflib.SequenceMatcher(None, one, other).get_opcodes() if each[0] != "equal"]
-    return all(
-        one[i:j] + other[k:m] in ("s", "es", "ed", "ing", "の", "は", "を", "が") for _, i, j, k, m in differences
-    )
+def _gist(question: str) -> list[str]:
+    """What is left without case, punctuation, filler words, plurals and polite endings."""
+    words = re.findall(r"\w+", _ENDING.sub("", fold(question)))
+    return [word.removesuffix("s") if len(word) > 3 else word for word in words if word not in _FILLER] or [question]
 
 
 def _open_question(memory: Memory, note: str, expect: str | None) -> str:

@@ -1,9 +1,11 @@
 """Keeping links whole while notes, or parts of them, move."""
 
+import posixpath
 from collections.abc import Callable
 from typing import NamedTuple
 
-from senses.notes.links import find_links
+from senses.notes.links import Link, find_links
+from senses.notes.names import fold
 from senses.notes.relink import retarget
 from senses.notes.resolve import Candidates, resolve
 from senses.ops.draft import Draft
@@ -32,7 +34,9 @@ class Repair(NamedTuple):
                 continue  # A page not yet written: never repaired by guessing.
             wanted = self.follow(meant, link.anchor)
             reached = resolve(now, link.kind, link.target, self.draft.named) if link.target else now
-            if (reached, link.anchor) != wanted:
+            # Obsidian also finds a relative link by its last part, but other readers do not.
+            loosened = _is_exact(was, link, meant) and not _is_exact(now, link, wanted[0])
+            if (reached, link.anchor) != wanted or loosened:
                 changes.append((link, *wanted))
         return retarget(text, now, changes, self.draft.named) if changes else text
 
@@ -52,6 +56,11 @@ class Repair(NamedTuple):
         if layout.is_external(path):
             return external.is_shared(vault, path)
         return layout.is_note(path) and layout.top_folder(path) != "dreams" and not vault.is_hidden(path)
+
+
+def _is_exact(source: str, link: Link, target: str) -> bool:
+    spelled = fold(posixpath.normpath(posixpath.join(posixpath.dirname(source), link.target)))
+    return link.kind != "wiki" and fold(target) in (spelled, f"{spelled}.md")
 
 
 def relocate(draft: Draft, old: str, new: str) -> None:

@@ -50,7 +50,7 @@ class Tool:
             problems = "; ".join(f"`{each['loc'][0]}`: {each['msg']}" for each in error.errors())
             takes = ", ".join(self._arguments.model_fields)
             raise SensesError(f"{problems}. {self.name} takes: {takes}.") from error
-        return lambda memory: self._function(memory, **dict(checked))
+        return lambda memory: self._function(memory, **vars(checked))
 
 
 def _compact(schema: dict[str, Any]) -> dict[str, Any]:

@@ -40,7 +40,8 @@ def newest_first(vault: Vault) -> Iterator[Row]:
     """Every device's changes. Older months are read only if the caller gets that far."""
     for _, month in itertools.groupby(reversed(tables.names(vault, "changes")), key=lambda path: path[_MONTH]):
         cells = [row for path in month for row in tables.read(vault, path, _COLUMNS).rows]
-        yield from map(_row, sorted(reversed(cells), key=lambda row: row[0], reverse=True))
+        cells.sort(key=lambda row: row[0])  # Stable, so rows of one second keep their order.
+        yield from map(_row, reversed(cells))
 
 
 def erase(vault: Vault, paths: set[str]) -> None:

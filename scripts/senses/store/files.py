@@ -18,7 +18,7 @@ def read_bytes(path: str) -> bytes | None:
 def remove(path: str) -> None:
     try:
         os.unlink(path)
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         pass
 
 

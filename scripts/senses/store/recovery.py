@@ -1,7 +1,9 @@
 """Taking back a change that was begun and not finished."""
 
+import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from senses.errors import Conflict
 from senses.notes.text import decode
@@ -26,11 +28,12 @@ def roll_back(vault: Vault, change: Change, edits: Sequence[Edit], applied: int 
     for step, edit in reversed(list(enumerate(edits[:applied]))):
         try:
             _restore(vault, edit, swap.staging_name(vault.file(edit.path), change.id, step))
-        except Conflict:
+        except (Conflict, IsADirectoryError):
             stuck = edit
             break
     for step, edit in enumerate(edits):
-        files.remove(swap.staging_name(vault.file(edit.path), change.id, step))
+        with suppress(OSError):  # What kept it from being staged must not keep the change pending for ever.
+            files.remove(swap.staging_name(vault.file(edit.path), change.id, step))
     if stuck:
         swap.keep_as_conflict(vault.file(stuck.path), _account(vault, change, edits, stuck).encode())
         journal.settle(vault, change, "set aside")
@@ -56,7 +59,8 @@ def _account(vault: Vault, change: Change, edits: Sequence[Edit], stuck: Edit) -
         "That edit is kept. Copy what you need from the texts below, then delete this file."
     ]
     for edit in edits:
-        current = files.read_bytes(vault.file(edit.path))
+        file = vault.file(edit.path)
+        current = files.read_bytes(file) if os.path.isfile(file) else None
         for side, data in (("before", edit.before), ("after", edit.after)):
             if data and data != current:
                 text, _ = decode(data)

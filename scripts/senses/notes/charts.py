@@ -1,0 +1,41 @@
+"""Small Mermaid charts of one series, which Obsidian draws without a plugin."""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from typing import Literal
+
+# The theme's own first colour is too pale to see. This one shows on both light and dark.
+_LOOK = {"xyChart": {"width": 700, "height": 220, "titleFontSize": 16}}
+_COLOURS = {"xyChart": {"plotColorPalette": "#7c6fe0"}}
+_FEWEST_FOR_A_LINE = 3
+
+
+def chart(title: str, points: Mapping[str, float], kind: Literal["line", "bar"], top: float = 0) -> str:
+    """A code block. The axis runs from zero to `top`, or else to a round number above the values."""
+    kind = kind if len(points) >= _FEWEST_FOR_A_LINE else "bar"
+    lines = [
+        "```mermaid",
+        f"%%{{init: {json.dumps({**_LOOK, 'themeVariables': _COLOURS})}}}%%",
+        "xychart-beta",
+        f"    title {_quoted(title)}",
+        f"    x-axis [{', '.join(map(_quoted, points))}]",
+        f"    y-axis 0 --> {_number(top or _round_up(max(points.values())))}",
+        f"    {kind} [{', '.join(map(_number, points.values()))}]",
+        "```",
+    ]
+    return "\n".join(lines)
+
+
+def _round_up(value: float) -> float:
+    power = 10.0 ** math.floor(math.log10(max(value, 1)))
+    return next(step * power for step in (1, 2, 4, 5, 8, 10) if step * power >= value)
+
+
+def _number(value: float) -> str:
+    return f"{value:.2f}".rstrip("0").rstrip(".")  # Mermaid reads no exponents.
+
+
+def _quoted(text: str) -> str:
+    return '"' + re.sub(r"[^\w ,.()/-]", " ", text) + '"'

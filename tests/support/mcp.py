@@ -1,0 +1,35 @@
+"""A real `senses mcp` process behind the official SDK's client, for tests that are not async."""
+
+import os
+import sys
+from contextlib import contextmanager
+
+from anyio.from_thread import start_blocking_portal
+from mcp import Client, StdioServerParameters
+
+
+class Connected:
+    def __init__(self, portal, client):
+        self._portal, self._client = portal, client
+
+    def tools(self):
+        return self._portal.call(self._client.list_tools).tools
+
+    def call(self, tool, /, **arguments):
+        result = self._portal.call(self._client.call_tool, tool, arguments)
+        assert not result.is_error, result.content[0].text
+        return result.structured_content
+
+    def refusal(self, tool, /, **arguments):
+        result = self._portal.call(self._client.call_tool, tool, arguments)
+        assert result.is_error, result.structured_content
+        return result.content[0].text
+
+
+@contextmanager
+def server(*options, env=None):
+    command = StdioServerParameters(
+        command=sys.executable, args=["-m", "senses", "mcp", *options], env={**os.environ, **(env or {})}
+    )
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(Client(command)) as client:
+        yield Connected(portal, client)

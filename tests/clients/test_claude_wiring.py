@@ -54,6 +54,14 @@ def test_choosing_another_vault_refreshes_the_wiring(installed, home):
     assert f"Edit(/{home}/私の \\[vault\\]/**)" in [handler.get("if") for group in hooks for handler in group["hooks"]]
 
 
+def test_a_home_whose_name_means_something_to_a_shell(home, monkeypatch):
+    awkward = home / 'it\'s "$(touch ran)" @VAULT@ \\ 家'
+    monkeypatch.setenv("HOME", str(awkward))
+    senses("init")
+    senses("install")
+    assert "senses vault" in Chat(home).start() and not (home / "ran").exists()
+
+
 def test_the_clients_folder_can_be_elsewhere(root, home):
     senses("install", env={"CLAUDE_CONFIG_DIR": str(home / "work")})
     assert (home / "work/skills/memory/SKILL.md").exists() and not (home / ".claude").exists()

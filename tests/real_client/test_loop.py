@@ -20,8 +20,8 @@ RECORD = {
 
 @pytest.fixture
 def home(home, monkeypatch):
-    """Every path here has a space, Japanese, a quote and characters that mean something in a glob."""
-    awkward = home / "山田's [home] (1)"
+    """Every path here has a space, Japanese and characters that mean something in a glob."""
+    awkward = home / "私の [home] (1)"
     awkward.mkdir()
     (awkward / "bin").symlink_to(home / "bin")
     monkeypatch.setenv("HOME", str(awkward))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from senses import __version__, bundle
 from senses.clients import folder, launch
+from senses.notes import frontmatter
 from senses.store import places
 from senses.store.vault import open_vault
 
@@ -35,7 +36,9 @@ def uninstall() -> list[Path]:
 
 def contents(root: str) -> dict[str, str]:
     """Every file of the folder, for the vault at `root`."""
-    skill, manifest = folder.shipped_skill(), ".claude-plugin/plugin.json"
+    skill, manifest, alias = folder.shipped_skill(), ".claude-plugin/plugin.json", "commands/senses.md"
+    # /senses carries the router itself, so it works whoever owns the name /memory.
+    router = folder.placed(frontmatter.parse(skill["SKILL.md"]).body.rstrip(), location())
     shim = {"PYTHON": shlex.quote(launch.command()[0]), "LIBRARIES": shlex.join(launch.libraries())}
     rules = {"VAULT": _literal(root), "SKILL": _literal(str(location()))}
     hooks = {"SHIM": shlex.quote(str(location() / "hooks" / "hook.sh")), **rules}
@@ -43,6 +46,7 @@ def contents(root: str) -> dict[str, str]:
     return {
         **skill,
         manifest: _fill(skill[manifest], {"VERSION": __version__}),
+        alias: _fill(skill[alias], {"ROUTER": router}),
         "hooks/hooks.json": _fill(bundle.text("hooks", "hooks.json"), in_json),
         "hooks/hook.sh": _fill(bundle.text("hooks", "hook.sh"), shim),
         ".mcp.json": json.dumps({"mcpServers": {"vault": launch.server_entry()}}, indent=2, ensure_ascii=False) + "\n",

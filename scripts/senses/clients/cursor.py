@@ -77,7 +77,7 @@ def has_server() -> bool:
 def contents() -> dict[str, str]:
     """The skill alone. Cursor fills in no variables, and has no use for the plugin's parts."""
     skill = {path: text for path, text in folder.shipped_skill().items() if path.startswith(("SKILL", "references/"))}
-    return {path: text.replace("${CLAUDE_SKILL_DIR}", str(location())) for path, text in skill.items()}
+    return {path: folder.placed(text, location()) for path, text in skill.items()}
 
 
 def _is_ours(entry: Any) -> bool:

@@ -21,6 +21,11 @@ def shipped_skill() -> dict[str, str]:
     return {file.relative_to(top).as_posix(): file.read_text("utf-8") for file in found}
 
 
+def placed(text: str, folder: Path) -> str:
+    """The skill's text for a reader that does not fill in the variable for its folder."""
+    return text.replace("${CLAUDE_SKILL_DIR}", str(folder))
+
+
 def is_ours(folder: Path) -> bool:
     return (folder / MARKER).is_file()
 

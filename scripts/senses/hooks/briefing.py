@@ -91,10 +91,7 @@ def catalog(call: Call, db: sqlite3.Connection, since: float) -> Catalog:
     counts = lookup.folder_counts(call.vault, db, [*call.project_keys, ""])
     folders = {folder: count for folder, count in counts.items() if folder not in _UNLISTED_FOLDERS}
     folders[""] = folders.get("", 0) - bool(lookup.entry(call.vault, db, layout.INSTRUCTIONS))
-    records = _select(
-        call, db, _listed(call.project_keys or [""], 0).where("kind = 'artifact'"), "changed DESC, mtime DESC", 1
-    )
-    latest = next((record for record in records if record.mtime > since), None)
+    latest = next((note for note in _records(call, db, call.project_keys or [""], 0)[:1] if note.mtime > since), None)
     return Catalog(ours, others, lookup.labels(call.vault, call.project, [*ours, *others]), folders, latest)
 
 
@@ -120,7 +117,15 @@ def _listed(keys: Sequence[str], since: float) -> lookup.Scope:
 
 
 def _select(call: Call, db: sqlite3.Connection, scope: lookup.Scope, order: str, limit: int) -> list[Entry]:
+    """Twice as many are fetched, as some may have been excluded since they were indexed."""
     return list(islice(lookup.select(call.vault, db, scope, f"{order} LIMIT {2 * limit}"), limit))
+
+
+def _records(call: Call, db: sqlite3.Connection, keys: Sequence[str], since: float) -> list[Entry]:
+    """The newest few. Naming the project and the folders again lets SQLite use its index."""
+    places = f"project IN ({lookup.marks(keys)}) AND folder IN ('artifacts', 'projects')"
+    scope = _listed(keys, since).where(f"kind = 'artifact' AND {places}", *keys)
+    return _select(call, db, scope, "changed DESC, mtime DESC", _RECORDS)
 
 
 def _useful(
@@ -130,7 +135,7 @@ def _useful(
     scope = _listed(keys, since)
     order = "pinned DESC, importance DESC, changed DESC"
     found = [
-        *_select(call, db, scope.where("kind = 'artifact' AND NOT pinned"), "changed DESC", _RECORDS),
+        *_records(call, db, keys, since),
         *_select(call, db, scope.where("(kind != 'artifact' OR pinned)"), order, _CANDIDATES),
         *lookup.select(call.vault, db, scope.where(f"path IN ({lookup.marks(list(reads))})", *reads)),
     ]

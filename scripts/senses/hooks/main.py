@@ -1,6 +1,7 @@
 """The hooks' own entry point, and their one error boundary: a deadline, and status 0 whatever happens."""
 
 import _thread
+import gc
 import json
 import os
 import sys
@@ -25,6 +26,7 @@ _leaving = _thread.allocate_lock()
 
 
 def main(name: str) -> NoReturn:
+    gc.disable()  # The process is too short-lived to gain from it.
     answer: Answer = {}
     try:
         # A thread rather than an alarm, whose handler would have to wait for SQLite to return.

@@ -105,3 +105,12 @@ def test_a_large_vaults_catalog_is_written_by_the_time_the_server_ends(root):
     with server() as vault:
         vault.call("create", title="Latest", type="note", description="d", body="b")
     assert "wiki/Latest.md" in (root / "index.md").read_text()
+
+
+def test_a_job_reads_a_long_text_in_pages(root):
+    text = "".join(f"line {number}\n" for number in range(2500))
+    note(root, "wiki/long.md", text)
+    with server("--tools", "read", env={"SENSES_RUN": "run-1"}) as vault:
+        first = vault.call("read", note="long")
+        assert f"offset={len(first['body'])}" in first["notices"][0]
+        assert first["body"] + vault.call("read", note="long", offset=len(first["body"]))["body"] == text

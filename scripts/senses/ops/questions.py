@@ -65,10 +65,7 @@ def add(
         raise SensesError("The question is empty. Say what you want to know.")
     memory.catch_up()
     with memory.change("question", reason) as draft:
-        projects = {"", fold(str((keys or {}).get("project", ""))), *(memory.project.keys if memory.project else ())}
-        if twin := next(
-            (old for old in _all(memory) if old.project in projects and _gist(old.text) == _gist(title)), None
-        ):
+        if twin := _asked_before(memory, title, str((keys or {}).get("project") or "")):
             return revising.written(draft, twin.path, f"That has been asked before, and is {twin.state}.")
         parts = [text.strip() if title != one_line(text) else "", context.strip(), f"## {ANSWER}\n\n{_ANSWER_HINT}"]
         values = {"state": "open", "importance": importance, "origin": origin or None, **(keys or {})}
@@ -134,6 +131,14 @@ def _all(memory: Memory) -> list[Question]:
 
 def _state(meta: Mapping[str, Any]) -> str:
     return okf.text_of(meta, "state").lower() or "open"
+
+
+def _asked_before(memory: Memory, text: str, project: str) -> Question | None:
+    """The same question in this project or in none. A job works for every project, so it looks in all."""
+    here, gist = {"", fold(project), *(memory.project.keys if memory.project else ())}, _gist(text)
+    return next(
+        (old for old in _all(memory) if (memory.caller.run or old.project in here) and _gist(old.text) == gist), None
+    )
 
 
 def _gist(question: str) -> list[str]:

@@ -8,7 +8,7 @@ from senses.store import files
 from senses.store.vault import Vault
 
 # Raise it whenever the schema or the terms made from a text change.
-FORMAT = 3
+FORMAT = 4
 # A long note is indexed in parts. A part's row id is its note's id, shifted by this many bits, plus its number.
 PART_BITS = 12
 # The key in `terms` whose count is that of all parts.
@@ -37,6 +37,7 @@ CREATE TABLE terms (term TEXT PRIMARY KEY, parts INTEGER) WITHOUT ROWID;
 CREATE TABLE vectors (part INTEGER PRIMARY KEY, model TEXT, data BLOB);
 CREATE INDEX vectors_by_model ON vectors (model);
 CREATE VIRTUAL TABLE parts USING fts5 (names, about, body, passages UNINDEXED, tokenize = 'ascii');
+INSERT INTO parts (parts, rank) VALUES ('automerge', 8);
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
@@ -62,7 +63,17 @@ def connect(vault: Vault, *, wait: float = 10.0) -> sqlite3.Connection:
 
 def is_built(db: sqlite3.Connection) -> bool:
     """Whether a refresh has ever run to its end, which tells a new index from that of an empty vault."""
-    return db.execute("SELECT 1 FROM facts WHERE key = 'built'").fetchone() is not None
+    return bool(fact(db, "built"))
+
+
+def fact(db: sqlite3.Connection, key: str) -> str:
+    row = db.execute("SELECT value FROM facts WHERE key = ?", (key,)).fetchone()
+    return str(row[0]) if row else ""
+
+
+def set_fact(db: sqlite3.Connection, key: str, value: str) -> None:
+    if fact(db, key) != value:
+        db.execute("REPLACE INTO facts VALUES (?, ?)", (key, value))
 
 
 def discard(vault: Vault) -> None:

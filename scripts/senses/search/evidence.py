@@ -24,8 +24,8 @@ _ABSENT = 0.7
 _IN_NAME = 1.5
 _ELSEWHERE = 0.3
 _MOST_TALK = 0.3
-_CONTENT_NEEDED = 0.75
-_NEEDED_PER_DECADE = 0.45  # The more notes there are, the more of them match by chance.
+_CONTENT_NEEDED = 0.72
+_NEEDED_PER_DECADE = 0.5  # The more notes there are, the more of them match by chance.
 _DECADES = 0.9
 
 _NAME_NEEDED = 0.55

@@ -84,12 +84,12 @@ def _strongest(found: list[Evidence]) -> dict[str, Evidence]:
 
 def _decide(vault: Vault, db: sqlite3.Connection, called: dict[str, Evidence], matched: dict[str, Evidence]) -> Verdict:
     """A note that is called for comes first. One that only matches must be nearly as good as the best match."""
-    best = _strongest([*called.values(), *matched.values()])
+    called_for = {path: found for path, found in called.items() if found.strength >= 1}
+    best = _strongest([*called.values(), *matched.values()]) | called_for
 
     def rank(path: str) -> tuple[bool, float]:
-        is_called = path in called and called[path].strength >= 1
         content = matched[path].strength if path in matched else 0
-        return best[path].strength >= 1, content + (min(called[path].strength, 3) if is_called else 0)
+        return best[path].strength >= 1, content + (min(called[path].strength, 3) if path in called_for else 0)
 
     pointers: list[Entry] = []
     reasons: list[str] = []
@@ -97,7 +97,7 @@ def _decide(vault: Vault, db: sqlite3.Connection, called: dict[str, Evidence], m
     for path in sorted(best, key=rank, reverse=True):
         if entry := _pointable(vault, db, path):
             strength, _, reason = best[path]
-            needed = 1.0 if path in called and called[path].strength >= 1 else bar
+            needed = 1.0 if path in called_for else bar
             if strength < needed or len(pointers) == MOST_POINTERS:
                 cause = f"strength {strength:.2f} of {needed:.2f} needed" if strength < needed else "three is the limit"
                 reasons.append(f"Silent on {path} ({cause}): {reason}.")

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from senses.notes import okf
 from senses.notes.names import fold
 from senses.notes.resolve import name_key, resolve
+from senses.search import database
 from senses.sources import drift, external
 from senses.sources.projects import Project
 from senses.store import layout
@@ -71,10 +72,9 @@ def is_visible(vault: Vault, path: str) -> bool:
     return external.allows(vault, path) if layout.is_external(path) else not vault.is_hidden(path)
 
 
-def knows_exclusions(vault: Vault, db: sqlite3.Connection) -> bool:
-    """Whether the index was last refreshed under the `exclude` patterns now in force."""
-    row = db.execute("SELECT value FROM facts WHERE key = 'exclude'").fetchone()
-    return bool((row[0] if row else "[]") == ascii(list(vault.settings.exclude)))
+def exclusions(vault: Vault) -> str:
+    """The `exclude` patterns, as the index records those under which it was last refreshed."""
+    return ascii(list(vault.settings.exclude))
 
 
 def select(vault: Vault, db: sqlite3.Connection, scope: Scope, order: str = "path") -> Iterator[Entry]:
@@ -115,7 +115,7 @@ def folder_counts(vault: Vault, db: sqlite3.Connection, projects: Sequence[str] 
     scope = scope_of(projects=projects)
     counts: Counter[str] = Counter()
     one_by_one = scope
-    if knows_exclusions(vault, db):
+    if database.fact(db, "exclude") == exclusions(vault):
         grouped = f"SELECT folder, count(*) FROM notes WHERE {scope.sql} AND folder != '' GROUP BY project, folder"
         for folder, count in db.execute(grouped, scope.values):
             counts[folder] += count

@@ -3,38 +3,47 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
 
 from senses.notes.resolve import name_key
-from senses.search import database
+from senses.search import database, stamps
+from senses.search.documents import Document
+from senses.search.reading import Reading
+from senses.store.vault import Vault
 
-if TYPE_CHECKING:
-    from senses.search.documents import Document
-
+_CACHE_KILOBYTES = 32_000
 _Vectors = dict[tuple[str, ...], tuple[str, bytes]]  # (model, data), by the fields of the part that was embedded.
 
 
-class Reading(NamedTuple):
-    path: str
-    stamp: int
-    document: "Document | None"  # None if the content is what the index has already.
-
-
-def write(db: sqlite3.Connection, readings: Sequence[Reading], gone: Iterable[str] = ()) -> None:
+def write(
+    vault: Vault, db: sqlite3.Connection, readings: Sequence[Reading], gone: Iterable[str] = (), rebuild: bool = False
+) -> int:
+    """Returns how many notes got new content."""
     counts: Counter[str] = Counter()
     vectors: _Vectors = {}
+    db.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
     with db:
         db.execute("BEGIN IMMEDIATE")
+        database.set_fact(db, "listing", "")
+        readings = [reading for reading in readings if _is_news(vault, db, reading, rebuild)]
         # All drops come first: FTS5 writes a new segment each time that row ids go backwards.
         for path in (*gone, *(reading.path for reading in readings if reading.document)):
             for (number,) in db.execute("SELECT id FROM files WHERE path = ?", (path,)).fetchall():
                 _drop(db, number, counts, vectors)
-        for path, stamp, document in readings:
-            if document:
-                _add(db, path, stamp, document, counts, vectors)
+        for reading in readings:
+            stamp = reading.stamp if reading.settled else stamps.UNSETTLED
+            if reading.document:
+                _add(db, reading.path, stamp, reading.document, counts, vectors)
             else:
-                db.execute("UPDATE files SET stamp = ? WHERE path = ?", (stamp, path))
+                same = (stamp, reading.path, reading.version)
+                db.execute("UPDATE files SET stamp = ? WHERE path = ? AND version = ?", same)
         _count_terms(db, counts)
+    return sum(1 for reading in readings if reading.document and reading.document.note)
+
+
+def _is_news(vault: Vault, db: sqlite3.Connection, reading: Reading, rebuild: bool) -> bool:
+    """While it was being read, another process may have stored the same, or the file may have moved on."""
+    stored = db.execute("SELECT stamp FROM files WHERE path = ?", (reading.path,)).fetchone()
+    return (rebuild or stored != (reading.stamp,)) and stamps.current(vault, reading.path) == reading.stamp
 
 
 def _drop(db: sqlite3.Connection, number: int, counts: Counter[str], vectors: _Vectors) -> None:
@@ -52,7 +61,7 @@ def _drop(db: sqlite3.Connection, number: int, counts: Counter[str], vectors: _V
 
 
 def _add(
-    db: sqlite3.Connection, path: str, stamp: int, document: "Document", counts: Counter[str], vectors: _Vectors
+    db: sqlite3.Connection, path: str, stamp: int, document: Document, counts: Counter[str], vectors: _Vectors
 ) -> None:
     row = (path, name_key(path), stamp, document.version)
     number = db.execute("INSERT INTO files (path, key, stamp, version) VALUES (?, ?, ?, ?)", row).lastrowid or 0

@@ -19,6 +19,14 @@ _SCRIPTS = (
 )
 _LONGEST_WORD = 40
 _MEMO_SIZE = 100_000
+_IRREGULAR = """
+    begin began begun, break broke broken, bring brought, build built, buy bought, catch caught, child children,
+    choose chose chosen, come came, draw drew drawn, drive drove driven, eat ate eaten, feel felt, find found, fly flew,
+    forget forgot forgotten, freeze froze frozen, get got gotten, give gave given, go goes went gone, grow grew grown,
+    hear heard, hide hid hidden, hold held, index indices, keep kept, know knew known, lead led, lose lost, make made,
+    mean meant, meet met, pay paid, run ran, say said, see seen, sell sold, send sent, show shown, speak spoke spoken,
+    spend spent, take took taken, teach taught, tell told, think thought, throw threw thrown, write wrote written"""
+_BASE_FORMS = {form: forms[0] for forms in map(str.split, _IRREGULAR.split(",")) for form in forms}
 _VOWELS = frozenset("aeiouy")
 # Such a root keeps or regains its e, or "note" would be "not".
 _SHORT_ROOT = re.compile("[^aeiou]*[aeiouy][^aeiouwxy]").fullmatch
@@ -101,7 +109,7 @@ def _stem(word: str) -> str:
     word = word[:_LONGEST_WORD].casefold()
     if not word.isascii():
         word = "".join(c for c in unicodedata.normalize("NFD", word) if not "\u0300" <= c <= "\u036f") or word
-    singular = _strip(word, _PLURALS)
+    singular = _strip(_BASE_FORMS.get(word, word), _PLURALS)
     plain = _strip(singular, _TENSES)
     if plain != singular and _SHORT_ROOT(plain):
         plain += "e"

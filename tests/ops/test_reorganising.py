@@ -2,6 +2,7 @@ import pytest
 
 from senses.errors import SensesError
 from senses.ops import catalog, linking, linting, moving, reading, restructuring, reviewing, searching
+from senses.ops.memory import open_memory
 from support import note, write
 from support.notes import body, meta, notes_in
 
@@ -148,3 +149,15 @@ def test_archive_keeps_the_whole_text_and_restore_brings_it_back(memory, root, s
     moving.restore(memory, "plan")
     assert before.items() <= notes_in(root).items()
     assert not broken(memory)
+
+
+def test_a_move_waits_for_an_index_that_knows_every_link(memory, root):
+    note(root, "wiki/a.md")
+    memory.refresh()
+    note(root, "wiki/b.md", "[[a]]")
+    memory.db.execute("PRAGMA busy_timeout = 10")
+    with open_memory() as other:
+        other.db.execute("BEGIN IMMEDIATE")
+        with pytest.raises(SensesError, match="still indexing"):
+            moving.move(memory, "wiki/a.md", "c")
+    assert (root / "wiki/a.md").exists()

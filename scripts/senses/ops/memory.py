@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from senses.errors import SensesError
+from senses.errors import Busy, SensesError
 from senses.search import database, indexer
 from senses.sources import projects
 from senses.store import events, lock
@@ -60,6 +60,11 @@ class Memory:
         """Refresh, unless that was just done or a watcher sees to it."""
         if not self._current:
             self.refresh()
+
+    def require_every_link(self) -> None:
+        """Link repair finds its work in the index, so it must not start from one that is behind."""
+        if not self.refresh().complete:
+            raise Busy("Another process is still indexing the vault. Nothing was written; try again shortly.")
 
     @contextmanager
     def change(self, op: str, reason: str = "", *, dry_run: bool = False) -> Iterator["Draft"]:

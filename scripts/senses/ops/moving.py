@@ -20,8 +20,8 @@ _NOT_FOR_A_SUMMARY = ("verified", "aliases", "parent", "covers")
 
 def move(memory: Memory, note: str, to: str, *, expect: str | None = None, reason: str = "") -> Written:
     """Move or rename a note. `to` is a path, a folder, or a new name for the same folder."""
-    memory.refresh()
     with memory.change("move", reason) as draft:
+        memory.require_every_link()
         old = movable(memory, note, expect)
         new = naming.destination(memory, _spelled_out(memory, old, to))
         if layout.is_external(old) != layout.is_external(new):
@@ -38,8 +38,8 @@ def move(memory: Memory, note: str, to: str, *, expect: str | None = None, reaso
 def archive(memory: Memory, note: str, *, summary: str = "", expect: str | None = None, reason: str = "") -> Written:
     """Move a note to archive/. With a summary, that takes its place there and the full original lies beside it."""
     rules.refuse_secrets(summary, "the summary")
-    memory.refresh()
     with memory.change("archive", reason) as draft:
+        memory.require_every_link()
         old = movable(memory, note, expect)
         if layout.is_external(old):
             raise SensesError(
@@ -57,8 +57,8 @@ def archive(memory: Memory, note: str, *, summary: str = "", expect: str | None 
 
 def restore(memory: Memory, note: str, *, expect: str | None = None, reason: str = "") -> Written:
     """Bring an archived note back to where it was, in full. A summary of it stays in the archive."""
-    memory.refresh()
     with memory.change("restore", reason) as draft:
+        memory.require_every_link()
         was_at = f"archive/{note}"
         archived = naming.find_writable(
             memory, was_at if memory.vault.path_of(was_at) == was_at and draft.exists(was_at) else note, expect

@@ -39,8 +39,8 @@ def split(
     title = creating.required_line("title", title, creating.MAX_TITLE)
     if not headings:
         raise SensesError("No section was named. Give the heading of each one to move.")
-    memory.refresh()
     with memory.change("split", reason) as draft:
+        memory.require_every_link()
         parent = moving.movable(memory, note, expect)
         child = naming.free_path(memory, folder or posixpath.dirname(parent), title)
         if layout.is_external(child) != layout.is_external(parent):
@@ -76,8 +76,8 @@ def split(
 
 def merge(memory: Memory, note: str, into: str, *, expect: str | None = None, reason: str = "") -> Written:
     """Add a note's text to another as a section, lead its links there, and archive it as superseded."""
-    memory.refresh()
     with memory.change("merge", reason) as draft:
+        memory.require_every_link()
         source, target = linking.pair(memory, moving.movable(memory, note, expect), into, None)
         moving.movable(memory, target, None)
         theirs, ours = revising.meta_of(draft, source), revising.meta_of(draft, target)

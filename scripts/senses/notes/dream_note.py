@@ -21,7 +21,8 @@ _LINE = re.compile(r"[^\r\n]+")
 _BOX = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])\s+\[([^\]]?)\]\s+(?:\*\*(\d{1,2})\.\*\* )?(.*)")
 # What the Tasks and Dataview plugins, or a link to the block, add to a task's line.
 _ADDITION = re.compile(r"[✅❌📅⏳🛫➕]\ufe0f? ?\d{4}-\d\d-\d\d|\[\w{1,20}:: ?[\d:T -]{1,25}\]| \^[\w-]{1,40}\s*$")
-_OUTCOME = re.compile(r"\*\*(Applied|Refused|Declined)\*\* (.*?)(?: <!-- carried (.*) -->)?")
+_OUTCOME = re.compile(r"\*\*(Applied|Refused|Declined)\*\* (.*)")
+_CARRIED = " <!-- carried "
 _LOOKS_LIKE_A_BOX = re.compile(r"\[([ xX-])\]")
 
 
@@ -68,9 +69,9 @@ def with_outcome(text: str, proposal: Proposal, outcome: str, detail: str, carri
     """The note with this proposal's outcome line written, and its count of open proposals brought up to date."""
     start, end = proposal.outcome_span
     line = f"**{outcome.capitalize()}** {escape(one_line(detail))}"
-    line += f" <!-- carried {_json(carried)} -->" if carried else ""
+    line += f"{_CARRIED}{_json(carried)} -->" if carried else ""
     gap = "" if proposal.outcome else match_newlines("\n\n", text)
-    return _counted(text[:start] + gap + line + text[end:])
+    return recounted(text[:start] + gap + line + text[end:])
 
 
 def without_outcome(text: str, change: str) -> str | None:
@@ -78,11 +79,12 @@ def without_outcome(text: str, change: str) -> str | None:
     for proposal in proposals(text):
         if proposal.outcome == "applied" and change in proposal.detail:
             start, end = proposal.outcome_span
-            return _counted(text[:start].rstrip("\r\n") + text[end:])
+            return recounted(text[:start].rstrip("\r\n") + text[end:])
     return None
 
 
-def _counted(text: str) -> str:
+def recounted(text: str) -> str:
+    """The note with `open` set to the number of proposals that have no outcome."""
     return splice.set_keys(text, {"open": sum(not proposal.outcome for proposal in proposals(text))})
 
 
@@ -98,8 +100,10 @@ def _proposal(found: list[re.Match[str]], place: int) -> Proposal:
     proposal = Proposal(int(box[2] or place), box[1], reason, plan, "", "", None, (end, end))
     for line in found:
         if said := _OUTCOME.fullmatch(line[0].strip()):
+            detail, _, comment = said[2].partition(_CARRIED)
+            carried = _loaded(comment.removesuffix(" -->"))
             return proposal._replace(
-                outcome=said[1].lower(), detail=unescape(said[2]), carried=_loaded(said[3]), outcome_span=line.span()
+                outcome=said[1].lower(), detail=unescape(detail), carried=carried, outcome_span=line.span()
             )
     return proposal
 
@@ -119,8 +123,8 @@ def _json(value: Any) -> str:
     return written.replace(">", "\\u003e").replace("  ", " \\u0020")
 
 
-def _loaded(written: str | None) -> Any:
+def _loaded(written: str) -> Any:
     try:
-        return json.loads(written or "null")
+        return json.loads(written)
     except (ValueError, RecursionError):
         return None

@@ -9,13 +9,14 @@ from senses.notes.inline import escape
 from senses.notes.links import markdown_link
 from senses.notes.names import fold, is_conflict_copy
 from senses.notes.text import MAX_NOTE_BYTES, one_line
+from senses.ops import home
+from senses.ops.change_lines import change_line
 from senses.ops.history import visible
 from senses.ops.memory import Memory
 from senses.search import lookup
 from senses.store import changelog, files, layout, lock, read_counts
 
 RECENT_CHANGES = 200
-_LINKS_PER_CHANGE = 5
 
 
 def regenerate(memory: Memory) -> list[str]:
@@ -76,23 +77,8 @@ def _log(memory: Memory) -> str:
     rows = itertools.islice(visible(memory.vault, changelog.newest_first(memory.vault)), RECENT_CHANGES)
     lines = [layout.MARKER, "", "# Recent changes"]
     for day, group in itertools.groupby(rows, key=lambda row: row.at[:10]):
-        lines += ["", f"## {day}", "", *(f"* {change_line(memory, row)}" for row in group)]
+        lines += ["", f"## {day}", "", *(f"* {change_line(memory.vault, row)}" for row in group)]
     return "\n".join(lines) + "\n"
 
 
-def change_line(memory: Memory, row: changelog.Row) -> str:
-    """One change as Markdown for a page at the root, linking the notes that are still there."""
-    paths = [path for path in row.paths if not layout.is_external(path)]
-    notes = [
-        markdown_link("log.md", path, os.path.basename(path).removesuffix(".md"))
-        if os.path.exists(memory.vault.file(path))
-        else escape(path)
-        for path in paths[:_LINKS_PER_CHANGE]
-    ]
-    if len(row.paths) > len(notes):
-        notes.append(f"{len(row.paths) - len(notes)} more")
-    why = f" - {escape(row.reason)}" if row.reason else ""
-    return f"**{escape(row.op)}**: {', '.join(notes)}{why} ({escape(row.actor)}, `{row.id}`)"
-
-
-PAGES: dict[str, Callable[[Memory], str]] = {"index.md": _index, "log.md": _log}
+PAGES: dict[str, Callable[[Memory], str]] = {"index.md": _index, "log.md": _log, home.PATH: home.render}

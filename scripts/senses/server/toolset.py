@@ -2,7 +2,7 @@
 
 from senses import bundle
 from senses.errors import SensesError
-from senses.server import note_tools, source_tools, upkeep_tools
+from senses.server import dream_tools, note_tools, source_tools, upkeep_tools
 from senses.server.tool import Function, Tool
 
 CONVERSATION: list[Function] = [
@@ -18,8 +18,10 @@ CONVERSATION: list[Function] = [
     upkeep_tools.reorganise,
     upkeep_tools.check,
     source_tools.sources,
+    dream_tools.dream,
 ]
-JOBS_ONLY: list[Function] = []
+# A function here stands in for a conversation's of the same name.
+JOBS_ONLY: list[Function] = [dream_tools.dream_]
 
 
 def chosen(allowed: str = "") -> list[Tool]:

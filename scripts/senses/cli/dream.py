@@ -1,0 +1,74 @@
+"""`senses dream`."""
+
+from itertools import groupby
+
+import click
+
+from senses.cli.shell import command, counted, run, stdin_text
+from senses.errors import SensesError
+from senses.notes.text import MAX_NOTE_BYTES, decode
+from senses.ops import dream_steps, dreams
+from senses.ops.results import Written
+
+
+@click.group(epilog="Example: senses dream list")
+def dream() -> None:
+    """Propose reorganising, and apply what you ticked."""
+
+
+@command(
+    """echo '[{"reason": "Done", "steps": [{"op": "archive", "note": "wiki/a.md"}]}]' | senses dream propose""",
+    lambda written: f"{written.path}\nTick the proposals that you want there, then run `senses dream apply`.",
+    group=dream,
+)
+@click.argument("file", type=click.Path(allow_dash=True), default="-")
+def propose(file: str) -> Written:
+    """Write proposals, given as JSON in FILE or on stdin, into a note to tick.
+
+    A step is link, unlink, move, split, merge, supersede, archive or restore, with that command's arguments.
+    """
+    return run(dreams.propose, dream_steps.read_json(stdin_text() if file == "-" else _file_text(file)))
+
+
+def _file_text(path: str) -> str:
+    with open(path, "rb") as file:
+        data = file.read(MAX_NOTE_BYTES + 1)
+    if len(data) > MAX_NOTE_BYTES:
+        raise SensesError(f"{path} is over the limit of {MAX_NOTE_BYTES >> 20} MiB. Give at most ten proposals.")
+    return decode(data)[0]
+
+
+def _describe(proposals: list[dreams.Listed]) -> list[str]:
+    lines = []
+    for path, group in groupby(proposals, key=lambda each: each.path):
+        lines.append(click.style(path, bold=True))
+        for each in group:
+            lines.append(f"{each.number:3}. {each.state:9} {each.reason}")
+            lines += [f"{'':15}{line}" for line in (*each.steps, each.detail) if line]
+    return lines
+
+
+@command(
+    "senses dream list --all",
+    lambda found: "\n".join(_describe(found.proposals)) or "No proposals yet. `senses job run dream` asks for some.",
+    name="list",
+    group=dream,
+)
+@click.option("--all", "everything", is_flag=True, help="Those of earlier dreams too.")
+def list_proposals(everything: bool) -> dreams.Listing:
+    """Show the proposals, and what became of each."""
+    return run(dreams.listing, everything=everything)
+
+
+def _describe_applied(done: dreams.Applied) -> str:
+    lines = _describe(sorted([*done.applied, *done.declined], key=lambda each: (each.path, each.number)))
+    lines = lines or ["Nothing was applied." if done.notices else "Nothing is ticked."]
+    if done.open:
+        lines.append(f"Still open: {counted(done.open, 'proposal')}. `senses dream list` shows where to tick.")
+    return "\n".join(lines)
+
+
+@command("senses dream apply", _describe_applied, group=dream, failed=lambda done: bool(done.notices))
+def apply() -> dreams.Applied:
+    """Apply the ticked proposals, each as one change that can be undone."""
+    return run(dreams.apply)

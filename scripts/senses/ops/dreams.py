@@ -1,0 +1,266 @@
+"""Dreams: a model proposes, the person ticks, and only what is ticked is applied."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from senses.errors import Busy, Conflict, SensesError
+from senses.notes import dream_note, frontmatter, okf
+from senses.notes.dream_note import Proposal
+from senses.notes.names import conflict_marker_line
+from senses.notes.secrets import mask
+from senses.ops import dream_briefing, dream_plan, dream_steps, moving, revising
+from senses.ops.draft import Draft
+from senses.ops.memory import Memory
+from senses.ops.results import Written
+from senses.search import lookup
+from senses.store.vault import Vault
+
+LAPSE_DAYS = 28
+_MOST_BOXES = 5 * dream_steps.MOST_PROPOSALS
+_PREFACE = (
+    "Tick the proposals that you want, then run `/memory dream-apply` in Claude Code, or `senses dream apply`.\n"
+    f"To decline one, put a `-` in its box, or leave it for {LAPSE_DAYS} days. Editing a proposal voids it.\n"
+)
+
+
+@dataclass(frozen=True)
+class Listed:
+    path: str
+    number: int
+    state: str  # open, ticked, applied, refused or declined.
+    reason: str
+    steps: list[str]
+    detail: str  # The outcome; before there is one, what would stand in the way.
+    change: str | None = None
+
+
+@dataclass(frozen=True)
+class Listing:
+    proposals: list[Listed]
+    notices: list[str]
+
+
+@dataclass(frozen=True)
+class Applied:
+    applied: list[Listed]
+    refused: list[Listed]
+    declined: list[Listed]
+    open: int
+    notices: list[str]
+
+
+class _Dream(NamedTuple):
+    path: str
+    at: float
+    proposals: list[Proposal]
+
+
+def propose(memory: Memory, given: Any) -> Written:
+    """Rehearse each proposal, and write those that are new into one note for the person to tick."""
+    proposals = dream_steps.checked(given)
+    memory.refresh()
+    dreams, _ = _dreams(memory)
+    known = [(state, dream_steps.gist(steps)) for state, steps in _not_to_repeat(memory, dreams)]
+    fresh, notices = [], []
+    for number, (reason, steps) in enumerate(proposals, 1):
+        try:
+            plan, diff = dream_plan.rehearse(memory, steps)
+        except Busy:
+            raise
+        except SensesError as error:
+            raise SensesError(f"Proposal {number}: {error} Nothing was proposed.") from error
+        gist = dream_steps.gist(plan.steps)
+        if state := next((state for state, earlier in known if earlier <= gist), None):
+            notices.append(f"Proposal {number} was left out: it has been proposed before, and is {state}.")
+        else:
+            fresh.append((reason, plan, diff))
+            known.append(("open", gist))
+    if not fresh:
+        raise SensesError(" ".join([*notices, "Nothing was proposed."]))
+    with suppress(SensesError):  # An old note that is being edited lapses another time.
+        _decline(memory, dreams)
+    return replace(_write(memory, fresh), notices=notices)
+
+
+def listing(memory: Memory, *, everything: bool = False) -> Listing:
+    """The proposals of the latest dream and of any that has open ones; or of all."""
+    memory.refresh()
+    dreams, problems = _dreams(memory)
+    shown = [dream for dream in dreams if everything or dream is dreams[-1] or any(map(_is_waiting, dream.proposals))]
+    view = memory.view
+    listed = [_listed(view, dream, each) for dream in shown for each in dream.proposals]
+    return Listing(listed, problems)
+
+
+def apply(memory: Memory) -> Applied:
+    """Apply each ticked proposal as one change, with its outcome line. The unticked stay open."""
+    if memory.caller.run:
+        raise SensesError("A scheduled job cannot apply proposals. The person runs `senses dream apply`.")
+    memory.refresh()
+    dreams, problems = _dreams(memory)
+    declined = _decline(memory, dreams)
+    view = memory.view
+    ticked = [
+        (not dream_plan.obstacle(view, each, dream.proposals), dream.path, place)
+        for dream in dreams
+        for place, each in enumerate(dream.proposals)
+        if _state(each) == "ticked"
+    ]
+    # Refusals are noted first, so that a plain `undo` afterwards takes back something that was applied.
+    ticked.sort(key=lambda each: each[0])
+    settled = [result for _, path, place in ticked if (result := _settle(memory, path, place))]
+    refused = [each for each in settled if each.state == "refused"]
+    problems += [f"Proposal {each.number} of {each.path} was refused. {each.detail}" for each in refused]
+    return Applied(
+        [each for each in settled if each.state == "applied"],
+        refused,
+        declined,
+        sum(_is_waiting(each) for dream in _dreams(memory)[0] for each in dream.proposals),
+        problems,
+    )
+
+
+def briefing(memory: Memory) -> str | None:
+    """What the dreaming model is shown, or None if there is nothing to dream about."""
+    memory.refresh()
+    dreams, _ = _dreams(memory)
+    return dream_briefing.briefing(memory, list(_not_to_repeat(memory, dreams)), dreams[-1].at if dreams else 0)
+
+
+def _write(memory: Memory, proposals: list[tuple[str, dream_plan.Plan, str]]) -> Written:
+    with memory.change("propose") as draft:
+        title = f"Dream {revising.today()}"
+        path = moving.vacant(draft, f"dreams/{title}.md")
+        parts = [_PREFACE]
+        for number, (reason, plan, diff) in enumerate(proposals, 1):
+            steps = [dream_steps.in_words(step, path) for step in plan.steps]
+            parts.append(dream_note.block(number, reason, steps, mask(diff), plan._asdict()))
+        meta: dict[str, Any] = {"type": "dream", "title": title, "description": "Proposals for reorganising the vault."}
+        meta |= {"open": len(proposals), dream_note.FORMAT_KEY: dream_note.FORMAT, **revising.generated(draft, {})}
+        draft.write(path, frontmatter.compose(meta, "\n".join(parts)))
+        return revising.written(draft, path)
+
+
+def _dreams(memory: Memory) -> tuple[list[_Dream], list[str]]:
+    """The dream notes, oldest first, and what is wrong with those that cannot be used."""
+    dreams, problems = [], []
+    for entry in lookup.entries(memory.vault, memory.db, folder="dreams"):
+        try:
+            dreams.append(_read(memory.view, entry.path))
+        except SensesError as error:
+            problems.append(str(error))
+    return sorted((dream for dream in dreams if dream.proposals), key=lambda dream: dream.at), problems
+
+
+def _read(draft: Draft, path: str) -> _Dream:
+    text = draft.text(path)
+    parsed = frontmatter.parse(text)
+    written = okf.text_of(parsed.meta, dream_note.FORMAT_KEY)
+    if not written and dream_note.SEAL_START not in text:
+        return _Dream(path, 0, [])  # An adopted vault may keep other dreams here.
+    if line := conflict_marker_line(text):
+        raise SensesError(f"{path}, line {line}: a merge left its markers here. Keep the right text and remove them.")
+    if written.isdecimal() and written != str(dream_note.FORMAT):
+        raise SensesError(f"{path} was written by a newer senses. Upgrade senses.")
+    if written != str(dream_note.FORMAT):
+        cause = parsed.problem or f"it must start with frontmatter that has `{dream_note.FORMAT_KEY}: 1`"
+        raise SensesError(f"{path} was passed over, because {cause}. Mend it in an editor.")
+    proposals = dream_note.proposals(text)
+    if len(proposals) > _MOST_BOXES:
+        raise SensesError(f"{path} was passed over, because it has {len(proposals)} boxes. Remove those added to it.")
+    return _Dream(path, okf.changed_at(parsed.meta) or time.time(), proposals)
+
+
+def _state(proposal: Proposal) -> str:
+    if proposal.is_ticked and proposal.outcome in ("", "declined"):  # The person may change their mind.
+        return "ticked"
+    return proposal.outcome or ("declined" if proposal.mark == "-" else "open")
+
+
+def _is_waiting(proposal: Proposal) -> bool:
+    return _state(proposal) in ("open", "ticked")
+
+
+def _may_show(vault: Vault, proposal: Proposal) -> bool:
+    """Not if it names a note that has since been excluded."""
+    plan = dream_plan.plan_of(proposal)
+    return not (plan and any(map(vault.is_hidden, plan.pins)))
+
+
+def _not_to_repeat(memory: Memory, dreams: list[_Dream]) -> Iterator[tuple[str, list[dream_steps.Step]]]:
+    for dream in dreams:
+        for proposal in dream.proposals:
+            plan = dream_plan.plan_of(proposal)
+            if plan and _state(proposal) not in ("applied", "refused") and _may_show(memory.vault, proposal):
+                yield _state(proposal), plan.steps
+
+
+def _listed(view: Draft, dream: _Dream, proposal: Proposal) -> Listed:
+    listed = _described(view, dream.path, proposal)
+    if _is_waiting(proposal):
+        return replace(listed, detail=dream_plan.obstacle(view, proposal, dream.proposals))
+    return listed
+
+
+def _described(view: Draft, path: str, proposal: Proposal) -> Listed:
+    if not _may_show(view.vault, proposal):
+        return Listed(path, proposal.number, _state(proposal), "(It names an excluded note.)", [], "")
+    plan = dream_plan.plan_of(proposal)
+    steps = [dream_steps.in_words(step) for step in plan.steps] if plan else []
+    return Listed(path, proposal.number, _state(proposal), mask(proposal.reason), steps, mask(proposal.detail))
+
+
+def _decline(memory: Memory, dreams: list[_Dream]) -> list[Listed]:
+    """Close what the person has struck out, or left unticked for too long."""
+    declined = []
+    with memory.change("decline") as draft:
+        for path, at, _ in dreams:
+            has_lapsed = time.time() - at > LAPSE_DAYS * 86400
+            # From the end, so that a new line moves none of the places still to be written.
+            for proposal in reversed(_read(draft, path).proposals):
+                state = _state(proposal)
+                if not proposal.outcome and (state == "declined" or (state == "open" and has_lapsed)):
+                    why = "It was struck out" if state == "declined" else f"It went unticked for {LAPSE_DAYS} days"
+                    detail = f"{why}, and will not be proposed again."
+                    declined.append(_conclude(draft, path, proposal, "declined", detail))
+            draft.write(path, dream_note.recounted(draft.text(path)))  # The person may have deleted a proposal.
+    return declined[::-1]
+
+
+def _settle(memory: Memory, path: str, place: int) -> Listed | None:
+    try:
+        with memory.change("dream") as draft:
+            batch = _read(draft, path).proposals
+            # Read again under the lock: another process may have been here first, or the tick may be gone.
+            if place >= len(batch) or _state(batch[place]) != "ticked":
+                return None
+            return _carry_out(memory, draft, path, batch[place], batch)
+    except (Busy, Conflict):
+        raise  # These pass, so the proposal stays as it is.
+    except SensesError as error:
+        with memory.change("refuse", mask(str(error))) as draft:
+            batch = _read(draft, path).proposals
+            if place >= len(batch) or _state(batch[place]) != "ticked":
+                raise
+            return _conclude(draft, path, batch[place], "refused", f"{mask(str(error))} Nothing was changed.")
+
+
+def _carry_out(memory: Memory, draft: Draft, path: str, proposal: Proposal, batch: list[Proposal]) -> Listed:
+    plan, obstacle = dream_plan.plan_of(proposal), dream_plan.obstacle(draft, proposal, batch)
+    if obstacle or not plan:
+        raise SensesError(obstacle)
+    draft.change = draft.change._replace(reason=mask(proposal.reason))
+    for step in plan.steps:
+        dream_steps.run(memory, step)
+    detail = f"To take it back: senses undo {draft.change.id}, then untick it."
+    return _conclude(draft, path, proposal, "applied", detail, dream_plan.carried(draft, proposal, batch))
+
+
+def _conclude(draft: Draft, path: str, proposal: Proposal, outcome: str, detail: str, carried: Any = None) -> Listed:
+    dated = f"({revising.today()}) {detail}"
+    with revising.about(path):
+        draft.write(path, dream_note.with_outcome(draft.text(path), proposal, outcome, dated, carried))
+    return replace(_described(draft, path, proposal), state=outcome, detail=detail, change=draft.change.id)

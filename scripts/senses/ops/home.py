@@ -1,0 +1,117 @@
+"""Home.md, the person's page. It is rewritten after every change, so it opens no note and never looks at the clock."""
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from senses.notes import okf
+from senses.notes.inline import escape
+from senses.notes.links import markdown_link
+from senses.notes.names import is_conflict_copy
+from senses.notes.text import one_line
+from senses.ops import history, trends
+from senses.ops.change_lines import change_line
+from senses.ops.memory import Memory
+from senses.search import lookup
+from senses.store import changelog, layout, runs
+
+PATH = "Home.md"
+_MOST_OF_A_KIND = 5
+_RECENT_CHANGES = 8
+_RUNS_LOOKED_BACK = 100 * 86400
+
+
+def render(memory: Memory) -> str:
+    vault = memory.vault
+    rows = list(islice(history.visible(vault, changelog.newest_first(vault)), _RECENT_CHANGES))
+    latest = okf.parse_time(rows[0].at) if rows else None
+    ran = runs.since(vault, (latest or 0) - _RUNS_LOOKED_BACK)
+    needs = [*_failed_jobs(ran), *_conflicts(memory), *_dreams(memory), *_questions(memory)]
+    changes = [f"{row.at[:10]} {change_line(vault, row)}" for row in rows]
+    return _template().format(
+        marker=layout.MARKER,
+        needs=_bullets(needs) or "Nothing.",
+        changes=_bullets(changes) or "Nothing yet. In Claude Code, start a prompt with `remember:` to keep something.",
+        figures=_figures(memory),
+        jobs=_cost(ran),
+    )
+
+
+def _template() -> str:
+    with open(os.path.join(os.path.dirname(__file__), "home.md"), encoding="utf-8") as file:
+        return file.read()
+
+
+def _bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def _link(path: str, label: str = "") -> str:
+    return markdown_link(PATH, path, label or path)
+
+
+def _first_few(lines: list[str], more: str) -> list[str]:
+    left = len(lines) - _MOST_OF_A_KIND
+    return [*lines[:_MOST_OF_A_KIND], f"… and {left} more {more}"] if left > 0 else lines
+
+
+def _failed_jobs(ran: list[runs.Run]) -> Iterator[str]:
+    for job, run in sorted({run.job: run for run in ran}.items()):
+        if run.outcome in (runs.FAILED, runs.SKIPPED):
+            day = okf.timestamp(run.started)[:10]
+            yield f"**Job {run.outcome}:** {escape(job)}, on {day}. {escape(one_line(run.message))}"
+
+
+def _conflicts(memory: Memory) -> list[str]:
+    vault, db = memory.vault, memory.db
+    suspects = db.execute("SELECT path FROM files WHERE path LIKE '%conflict%' OR path LIKE '%競合%' ORDER BY path")
+    copies = [path for (path,) in suspects if is_conflict_copy(path) and not vault.is_hidden(path)]
+    # The index still has the copies of generated files that were removed just now.
+    lines = [
+        f"**Sync conflict:** {_link(path)}. Take what it adds into the note, then delete it."
+        for path in copies
+        if not layout.is_external(path) and os.path.exists(vault.file(path))
+    ]
+    scope = lookup.Scope().where("path NOT LIKE '/%'")
+    for entry in lookup.select(vault, db, scope.where("problem = ?", lookup.CONFLICTED)):
+        lines.append(f"**Sync conflict:** {_link(entry.path, entry.title)} has a merge's markers in it.")
+    for entry in lookup.select(vault, db, scope.where("current AND meta LIKE '%\"contested\"%'")):
+        if "contested" in okf.labels(entry.path, entry.meta, now=0):
+            lines.append(f"**Settle:** {_link(entry.path, entry.title)} holds claims that contradict each other.")
+    return _first_few(lines, "conflicts.")
+
+
+def _dreams(memory: Memory) -> Iterator[str]:
+    for entry in _folder(memory, "dreams"):
+        count = okf.text_of(entry.meta, "open")
+        if count.isdecimal() and count != "0":
+            proposals = "1 proposal" if count == "1" else f"{count} proposals"
+            yield f"**Tick:** {proposals} in {_link(entry.path, entry.title)}, then run `/memory dream-apply`."
+
+
+def _questions(memory: Memory) -> list[str]:
+    asked = [each for each in _folder(memory, "questions") if okf.text_of(each.meta, "state").lower() in ("", "open")]
+    asked.sort(key=lambda entry: -okf.importance_of(entry.meta))
+    return _first_few([f"**Answer:** {_link(each.path, each.title)}" for each in asked], "questions, listed below.")
+
+
+def _folder(memory: Memory, folder: str) -> list[lookup.Entry]:
+    """By path, as the times of files differ from one device to the next."""
+    return sorted(lookup.entries(memory.vault, memory.db, folder=folder), key=lambda entry: entry.path)
+
+
+def _figures(memory: Memory) -> str:
+    weeks = trends.weeks(memory)
+    if not weeks:
+        return "Figures and charts come with the first weekly review. `senses kpi --save` writes one now."
+    return (
+        f"From {_link(weeks[-1].path, 'the latest weekly review')}.\n\n{trends.table(weeks)}\n\n{trends.drawn(weeks)}"
+    )
+
+
+def _cost(ran: list[runs.Run]) -> str:
+    if not ran:
+        return "No job has run lately. `senses cron install` lets the vault look after itself."
+    month = okf.timestamp(ran[-1].started)[:7]
+    costs = [run.cost_usd for run in ran if okf.timestamp(run.started).startswith(month)]
+    return f"Jobs have cost \\${sum(costs):,.2f} in {month}."

@@ -1,0 +1,118 @@
+"""The weekly figures: how the notes in reviews/ keep them, and how they are shown as a table and as charts."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from senses.notes import charts, okf
+from senses.notes.inline import escape
+from senses.ops.memory import Memory
+from senses.search import lookup
+
+FORMAT = 1
+FORMAT_KEY = "kpi_format"
+TYPE = "kpi"
+CHARTED_WEEKS = 26
+
+Figures = Mapping[str, float]
+
+
+class Week(NamedTuple):
+    name: str  # As 2026-W09.
+    path: str
+    figures: Figures
+
+
+class Measure(NamedTuple):
+    label: str
+    key: str
+    out_of: str = ""  # The key of the whole, if this is a share.
+    pattern: str = "{:,.0f}"
+
+    def value(self, figures: Figures) -> float | None:
+        if self.key not in figures or (self.out_of and not figures.get(self.out_of)):
+            return None
+        return 100 * figures[self.key] / figures[self.out_of] if self.out_of else figures[self.key]
+
+    def shown(self, figures: Figures) -> str:
+        value = self.value(figures)
+        if value is None:
+            return "-"
+        if self.out_of:
+            return f"{value:.0f}% ({figures[self.key]:,.0f} of {figures[self.out_of]:,.0f})"
+        return self.pattern.format(value)
+
+
+MEASURES = {
+    measure.key: measure
+    for measure in (
+        Measure("Notes", "notes"),
+        Measure("Lines", "lines"),
+        Measure("Changes", "changes"),
+        Measure("Orphans", "orphans"),
+        Measure("Broken links", "broken_links"),
+        Measure("Stale notes", "stale_notes", "notes"),
+        Measure("Verified notes", "verified_notes", "notes"),
+        Measure("Work recorded", "work_recorded", "work_done"),
+        Measure("Pointers opened", "pointers_opened", "pointers_shown"),
+        Measure("Lookups that failed", "lookups_failed"),
+        Measure("Questions answered", "questions_answered"),
+        Measure("Questions open", "questions_open"),
+        Measure("Context injected", "context_chars", pattern="{:,.0f} characters"),
+        Measure("Job cost", "job_cost_usd", pattern="${:,.2f}"),
+    )
+}
+_CHARTS: dict[str, tuple[str, Literal["line", "bar"]]] = {
+    "notes": ("Notes", "line"),
+    "orphans": ("Orphans", "line"),
+    "broken_links": ("Broken links", "line"),
+    "work_recorded": ("Work recorded, per cent", "line"),
+    "pointers_opened": ("Pointers opened, per cent", "line"),
+    "job_cost_usd": ("Job cost, USD", "bar"),
+}
+
+
+def weeks(memory: Memory) -> list[Week]:
+    """The weekly notes that this version can read, oldest first."""
+    found = {}
+    entries = lookup.entries(memory.vault, memory.db, folder="reviews", type=TYPE)
+    for entry in sorted(entries, key=lambda entry: entry.path):
+        name = okf.text_of(entry.meta, "week").upper()
+        if re.fullmatch(r"\d{4}-W\d\d", name) and okf.text_of(entry.meta, FORMAT_KEY) == str(FORMAT):
+            found[name] = Week(name, entry.path, _figures(entry.meta))
+    return sorted(found.values())
+
+
+def table(history: Sequence[Week]) -> str:
+    """The last week beside the one before it."""
+    shown = history[:-3:-1]
+    rows = [["", *(week.name for week in shown)], [":--", *("--:" for _ in shown)]]
+    rows += [[each.label, *(escape(each.shown(week.figures)) for week in shown)] for each in MEASURES.values()]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def drawn(history: Sequence[Week]) -> str:
+    """A chart of each main measure that has something to show. One week is no trend, and gives none."""
+    blocks = []
+    for key, (title, kind) in _CHARTS.items():
+        measure = MEASURES[key]
+        values = {week.name: measure.value(week.figures) for week in history[-CHARTED_WEEKS:]}
+        known = {name: value for name, value in values.items() if value is not None}
+        if len(known) > 1 and any(known.values()):
+            # Week numbers alone fit the axis, but repeat after a gap of a year.
+            points = {name[-2:]: value for name, value in known.items()}
+            points = points if len(points) == len(known) else known
+            blocks.append(charts.chart(f"{title}, by week", points, kind, 100 if measure.out_of else 0))
+    return "\n\n".join(blocks) or "Charts appear once there are two weeks to compare."
+
+
+def _figures(meta: okf.Meta) -> Figures:
+    figures = {}
+    for key in {name for measure in MEASURES.values() for name in (measure.key, measure.out_of) if name}:
+        try:
+            value = float(okf.text_of(meta, key))
+        except ValueError:
+            continue
+        if 0 <= value < 1e15:
+            figures[key] = value
+    return figures

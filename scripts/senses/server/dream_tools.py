@@ -1,0 +1,21 @@
+"""The `dream` tool, in a conversation's form and in a job's. Neither can tick."""
+
+from typing import Any, Literal
+
+from senses.ops import dream_steps, dreams
+from senses.ops.memory import Memory
+from senses.ops.results import Written
+
+
+def dream(memory: Memory, action: Literal["list", "apply"]) -> dreams.Listing | dreams.Applied:
+    """Proposals for reorganising the vault. list: each with its state. apply: carry out those that the user has
+    ticked in the dream note. Only the user ticks."""
+    return dreams.listing(memory) if action == "list" else dreams.apply(memory)
+
+
+def dream_(memory: Memory, action: Literal["propose"], proposals: list[dict[str, Any]]) -> Written:
+    return dreams.propose(memory, proposals)
+
+
+dream_.__doc__ = f"""Put up to {dream_steps.MOST_PROPOSALS} proposals before the user, all in one call. Each is
+{{"reason": "...", "steps": [{{"op": "archive", "note": "wiki/a.md"}}]}}. {dream_steps.usage()}"""

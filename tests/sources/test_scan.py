@@ -250,3 +250,10 @@ def test_a_folder_that_cannot_be_scanned_is_not_added(memory, home, forbid):
     with pytest.raises(SensesError, match="a/sub"):
         ledger.add(memory, "~/a")
     assert ledger.folders(memory.vault).folders == []
+
+
+def test_a_private_folder_that_is_not_where_the_ledger_says_is_reported(memory, docs):
+    write(docs, "hr/pay.md", "text")
+    allow(docs, {"path": f"{docs}/hr\u3000", "category": "private"}, {"path": docs / "legl", "category": "private"})
+    found = ingest.scan(memory.vault)
+    assert (found.pending, [each.path for each in found.problems]) == ([], [str(docs / "legl")])

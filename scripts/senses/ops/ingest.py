@@ -1,9 +1,10 @@
 """The queue of sources: what waits to be read."""
 
+import os
 from dataclasses import dataclass
 
 from senses.ops.memory import open_memory
-from senses.sources import changes, convert
+from senses.sources import changes, convert, ledger
 from senses.store import layout
 from senses.store.vault import Vault
 
@@ -40,7 +41,7 @@ def scan(vault: Vault) -> Scanned:
         with open_memory(vault=vault) as memory:
             marking.mark_cited(memory, found.differences)
         found = changes.scan(vault)._replace(hashed=found.hashed)
-    pending, images, problems = [], [], []
+    pending, images, problems = [], [], _misplaced_private_folders()
     for each in found.differences:
         is_to_be_read = each.state in ("new", "changed")
         if is_to_be_read and (message := each.problem or convert.missing_converter(each.path)):
@@ -50,3 +51,9 @@ def scan(vault: Vault) -> Scanned:
         else:
             pending.append(Pending(each.path, each.state, each.was or None))
     return Scanned(pending, images, problems, found.files, found.hashed)
+
+
+def _misplaced_private_folders() -> list[Problem]:
+    """A private folder that was renamed or misspelt no longer protects anything."""
+    missing = [folder.path for folder in ledger.load().folders if folder.private and not os.path.exists(folder.path)]
+    return [Problem(path, f"{path} is listed as private but does not exist. Check the ledger.") for path in missing]

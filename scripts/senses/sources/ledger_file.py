@@ -96,7 +96,10 @@ def _folder(node: Node, exclude: Rules, never_read: set[str]) -> Folder:
     include = _rules(keys.get("include"))
     if "include" in keys and not include:
         raise _Flaw(keys["include"], "`include` lists nothing; add a pattern or remove the key")
-    return Folder(path, category, fold(category) in never_read, include, [*exclude, *_rules(keys.get("exclude"))])
+    private = fold(category) in never_read
+    if private and not os.path.exists(os.path.expanduser(path)):
+        path = path.strip()  # YAML keeps a full-width space that an input method left at the end.
+    return Folder(path, category, private, include, [*exclude, *_rules(keys.get("exclude"))])
 
 
 def _keys(node: Node, known: Sequence[str]) -> dict[str, Node]:

@@ -1,0 +1,89 @@
+"""One scenario's scratch machine: a vault, a project, and senses installed in Claude Code."""
+
+import json
+import os
+import subprocess
+import time
+from contextlib import nullcontext
+
+from senses.notes import frontmatter
+from support import note, repository, senses, senses_json, write
+from support.notes import notes_in
+
+PROJECT = "example.com/acme/shop"
+FILES = {
+    "README.md": "# Shop\n\nThe checkout service. It recieves orders and charges cards.\n",
+    "payments/config.py": "RETRY_LIMIT = 5\nTIMEOUT_SECONDS = 30\n",
+    "billing/export.py": 'COLUMNS = ["id", "date", "total"]\nENCODING = "utf-8"\n',
+}
+# No shell: a trial must be safe to run unwatched.
+_TOOLS = ("--tools", "Read,Edit,Write,Glob,Grep,Skill,ToolSearch", "--permission-mode", "acceptEdits")
+
+
+class World:
+    def __init__(self, home, seat=nullcontext):
+        """`seat` is entered for each conversation or job, so that a relay can hand each to another model."""
+        self.vault = home / "senses-vault"
+        self.project = repository(home / "shop", f"https://{PROJECT}.git", FILES)
+        self.seat = seat
+        self._before = None
+        senses("init")
+        senses("install")
+        for question in (self.vault / "questions").iterdir():
+            question.unlink()
+
+    def note(self, path, body, **meta):
+        """A note of this project, written some days ago."""
+        _backdate(note(self.vault, path, body, **{"project": PROJECT, **meta}))
+
+    def clip(self, name, text):
+        _backdate(write(self.vault, f"Clippings/{name}.md", f"---\nsource: https://example.com/docs\n---\n{text}"))
+
+    def senses(self, *arguments):
+        return senses_json(*arguments, cwd=self.project)
+
+    def talk(self, *prompts):
+        """One attended conversation. Gives everything that the model said in each turn."""
+        self._begin()
+        with self.seat():
+            return [self._turn(prompt, ["--continue"] if number else []) for number, prompt in enumerate(prompts)]
+
+    def job(self, name):
+        self._begin()
+        with self.seat():
+            subprocess.run(["senses", "job", "run", name], capture_output=True)
+
+    def changed(self):
+        """The text of each note that is new or different since the first conversation began."""
+        now = notes_in(self.vault)
+        return {path: data.decode() for path, data in now.items() if data != self._before.get(path)}
+
+    def live(self):
+        """Each current note of knowledge, parsed."""
+        kept = ("wiki/", "qa/", "artifacts/", "projects/")
+        parsed = {path: frontmatter.parse(data.decode()) for path, data in notes_in(self.vault).items()}
+        return {path: each for path, each in parsed.items() if path.startswith(kept) and not each.meta.get("status")}
+
+    def questions(self):
+        return self.senses("question", "list", "--all")["questions"]
+
+    def code(self, path):
+        return (self.project / path).read_text()
+
+    def _begin(self):
+        senses("index")
+        self._before = self._before or notes_in(self.vault)
+
+    def _turn(self, prompt, flags):
+        command = ["claude", "-p", "--output-format", "stream-json", "--verbose", *_TOOLS, *flags]
+        environment = {**os.environ, "SENSES_ATTENDED": "1"}
+        done = subprocess.run(command, input=prompt, capture_output=True, text=True, cwd=self.project, env=environment)
+        assert done.returncode == 0, f"claude failed: {(done.stderr or done.stdout)[-300:]}"
+        events = map(json.loads, done.stdout.splitlines())
+        blocks = [block for event in events if event["type"] == "assistant" for block in event["message"]["content"]]
+        return "\n".join(block["text"] for block in blocks if block["type"] == "text")
+
+
+def _backdate(file):
+    moment = time.time() - 3 * 86400
+    os.utime(file, (moment, moment))

@@ -61,7 +61,7 @@ def test_maintain_turns_a_clipping_and_a_document_into_cited_pages_once(claude, 
 def test_the_reading_subagent_is_cheap_and_cannot_write(claude, home):
     write(home / "senses-vault", CLIPPING, "Round once an invoice.\n")
     task = {"subagent_type": "senses:source-reader", "description": "Read", "prompt": f"Read {CLIPPING}"}
-    claude.ask("go", call("Agent", **task), use("read", note=CLIPPING), say("Read."), flags=["--allowedTools", "Agent"])
+    claude.ask("go", use("sources", action="scan"), call("Agent", **task), flags=["--allowedTools", "Agent"])
     theirs = [each for each in claude.requests() if "You read sources for another agent" in json.dumps(each["system"])]
     assert "haiku" in theirs[0]["model"]
     offered = {tool["name"] for tool in theirs[0]["tools"]} - {"DeferredToolPlaceholder"}

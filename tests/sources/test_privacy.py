@@ -50,9 +50,8 @@ def _own_bytes(file):
 
 
 def test_no_operation_opens_or_yields_a_file_outside_the_ledger(in_api, api, home, forbidden, opened):
-    results = [searching.search(in_api, query, hops=2) for query in ("zebra migration", CANARY)]
+    results = [searching.search(in_api, "zebra migration", hops=2)]
     assert [hit.path for hit in results[0].results] == [str(api / "guide.md")]
-    assert results.pop().results == []
     results += [catalog.catalog(in_api), ingest.scan(in_api.vault), reading.links(in_api, str(api / "guide.md"))]
     for name in forbidden:
         with pytest.raises(SensesError):
@@ -66,6 +65,7 @@ def test_no_operation_opens_or_yields_a_file_outside_the_ledger(in_api, api, hom
     }
     assert CANARY not in repr(results)
     assert CANARY.encode() not in stored(home)
+    assert searching.search(in_api, CANARY).results == []
 
 
 def test_no_tool_yields_a_file_outside_the_ledger_or_changes_the_ledger(api, home, forbidden):

@@ -2,14 +2,17 @@
 
 import os
 import re
+from collections.abc import Iterable
 from urllib.parse import unquote
 
+from senses.errors import SensesError
 from senses.notes import frontmatter, okf
 from senses.notes.links import find_links, relative_url
 from senses.notes.resolve import Candidates, resolve
-from senses.notes.text import line_breaks
+from senses.notes.text import decode, line_breaks
 from senses.sources import citations, projects
-from senses.store import places
+from senses.store import layout, places
+from senses.store.journal import Edit
 from senses.store.vault import Vault
 
 _LOCAL_URL = re.compile(r"""(?:file://(?=/)|obsidian://)[^\s()<>"'#]++""")
@@ -32,6 +35,21 @@ def private_references(vault: Vault, path: str, text: str, candidates: Candidate
         if not places.is_inside(cited, root) and not _LOCAL_URL.match(resource):
             found.append((citations.line_of(text, entry), resource))
     return sorted(found)
+
+
+def refuse_new_references(vault: Vault, edits: Iterable[Edit], candidates: Candidates) -> None:
+    """Refuse a change that has a shared note name something private. What it named already is lint's to report."""
+    for edit in edits:
+        if layout.is_external(edit.path) and edit.after is not None:
+            before, after = (
+                {target for _, target in private_references(vault, edit.path, decode(data or b"")[0], candidates)}
+                for data in (edit.before, edit.after)
+            )
+            if added := sorted(after - before):
+                raise SensesError(
+                    f"{edit.path} is shared, and teammates cannot see {', '.join(added[:10])}. Nothing was written. "
+                    "Promote that first, or leave the link or citation out."
+                )
 
 
 def with_relative_urls(path: str, text: str) -> str:

@@ -91,7 +91,7 @@ def test_purge_asks_first(root):
 
 
 def test_japanese_survives_a_bare_locale(root):
-    bare = {"LANG": "C", "LC_ALL": "C", "PYTHONIOENCODING": "cp932"}
+    bare = {"LANG": "C", "LC_ALL": "C", "PYTHONIOENCODING": "cp932", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     senses("create", "設計", "--type", "note", "--description", "説明", stdin="本文🙂", env=bare)
     assert senses_json("read", "設計", env=bare)["body"] == "本文🙂\n"
 

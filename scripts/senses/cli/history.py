@@ -58,8 +58,9 @@ def verify(note: str, **options: Any) -> Written:
 
 
 def _describe_purge(result: purging.Purged) -> str:
-    broken = f"\nStill linked from: {listed(result.backlinks)}" if result.backlinks else ""
-    return f"Erased {result.path}. Backups, git history and other devices' journals may still hold it.{broken}"
+    traces = {"Still linked from": result.backlinks, "May be quoted in": result.dreams}
+    lines = [f"Erased {result.path}. Backups, git history and other devices' journals may still hold it."]
+    return "\n".join(lines + [f"{where}: {listed(paths)}" for where, paths in traces.items() if paths])
 
 
 @command("senses purge wiki/Mistake.md", _describe_purge)

@@ -1,5 +1,6 @@
 """The `senses` command: finds the subcommand, loads only that, and turns every failure into one message."""
 
+import gc
 import importlib
 import io
 import os
@@ -18,7 +19,8 @@ COMMANDS = {
     "Reorganise": {"reorganise": ["link", "unlink", "move", "split", "merge", "supersede", "archive", "restore"]},
     "Check": {"lint": ["lint"], "history": ["log", "undo", "confirm", "verify", "purge"]},
     "Sources": {"ledger": ["ledger"], "scan": ["scan"], "ingest": ["ingested"], "project": ["project"]},
-    "Look after": {"dream": ["dream"], "kpi": ["kpi"]},
+    "Look after": {"job": ["job"], "cron": ["cron"], "dream": ["dream"], "kpi": ["kpi"]},
+    "Move": {"importing": ["import"], "sync": ["sync"]},
     "Plumbing": {"index": ["index", "watch"], "mcp": ["mcp"]},
 }
 _MODULES = {name: module for modules in COMMANDS.values() for module, names in modules.items() for name in names}
@@ -63,6 +65,9 @@ def senses(ctx: click.Context, as_json: bool) -> None:
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() != "utf-8":  # Under a legacy locale, Japanese names could not be opened.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    gc.set_threshold(100_000)  # Collections while importing, and at exit, were a seventh of a search's time.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
@@ -74,3 +79,5 @@ def main() -> None:
         if os.environ.get("SENSES_DEBUG"):
             raise
         sys.exit(f"senses: an unexpected {type(error).__name__}. That is a bug; SENSES_DEBUG=1 shows where.")
+    finally:
+        gc.freeze()

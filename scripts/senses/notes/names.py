@@ -8,7 +8,7 @@ from senses.notes.text import line_breaks, one_line
 # A name has 255 bytes. This leaves room for " 123.md", and for the suffix of a temporary file or a conflict copy.
 MAX_STEM_BYTES = 180
 
-_FORBIDDEN = '[#^\\[\\]|*"\\\\/<>:?\ud800-\udfff]'
+_FORBIDDEN = str.maketrans(dict.fromkeys('#^[]|*"\\/<>:?', " "))
 _RESERVED = r"index|log|con|prn|aux|nul|com[1-9]|lpt[1-9]"  # By OKF, and by Windows, which a vault may be synced to.
 _CONFLICT_COPY = r"\.sync-conflict-\d|\([^()]*?(?:conflicted copy|競合コピー|case conflict)"
 
@@ -22,7 +22,8 @@ def fold(text: str) -> str:
 
 def file_stem(title: str) -> str:
     """A file name, without its `.md`, that Obsidian can link to and every file system can hold."""
-    stem = one_line(re.sub(_FORBIDDEN, " ", unicodedata.normalize("NFC", title))).lstrip(". ")
+    whole = title.encode(errors="replace").decode()  # A lone surrogate becomes "?", and so a space.
+    stem = one_line(unicodedata.normalize("NFC", whole).translate(_FORBIDDEN)).lstrip(". ")
     if is_conflict_copy(stem):  # Under this name the note would be hidden.
         stem = one_line(re.sub(r"[().（）．]", " ", stem))
     stem = stem.encode()[:MAX_STEM_BYTES].decode(errors="ignore").rstrip(". ")

@@ -118,7 +118,8 @@ def _decode_unmarked_utf16(data: bytes) -> tuple[str, Encoding]:
         text = _try_decode(data, codec)
         if text and not re.search(_CONTROL, text) and ("\n" in text or _ascii_count(text) * 5 > len(text)):
             readings.append((text.count("\n"), _ascii_count(text), text, codec))
-    if not readings:
+    # Real UTF-16 has a NUL in each newline. UTF-8 with one stray NUL reads as UTF-16 too, but as nonsense.
+    if not readings or (data.count(b"\0") * 10 < len(data) and _try_decode(data, "utf-8") is not None):
         raise SensesError("The file is binary, not text: it holds NUL bytes. Save it as UTF-8 text.")
     _, _, text, codec = max(readings)
     return text, Encoding(codec)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from senses.errors import SensesError
-from senses.notes.text import line_breaks
+from senses.notes.text import line_breaks, unix_newlines
 
 MAX_CHARACTERS = 256 * 1024
 MAX_DEPTH = 32
@@ -30,6 +30,12 @@ _WORDS = {
 # Unlike the core schema, `01234` stays text: it is a postcode or an id, and as a number it would lose its zero.
 _INTEGER = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,99})|0o[0-7]{1,99}|0x[0-9a-fA-F]{1,99}")
 _FLOAT = re.compile(r"[-+]?(?=[0-9]*+[.eE])(?:\.[0-9]++|[0-9]++(?:\.[0-9]*+)?)(?:[eE][-+]?[0-9]++)?")
+_SLIPS = {
+    r" *\t": "it is indented with a tab; use spaces",
+    r"[ -]*(?:[\w-]+:)?[\xa0\u3000]": "it has a no-break or full-width space; use a plain one",
+    r"[ -]*[\w-]+：[^:]*$": "it has a full-width colon; use a plain one, followed by a space",
+    r"```": "it has a code fence; remove that line",
+}
 _TYPED_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null")}
 
 
@@ -64,11 +70,22 @@ def tree(source: str) -> Node:
         mark = error.problem_mark
         if error.context_mark and (mark is None or mark.index >= len(source)):
             mark = error.context_mark
-        raise YamlError(error.problem or "it cannot be parsed", mark.line + 1 if mark else 1) from None
+        line = mark.line + 1 if mark else 1
+        raise _typing_slip(source, line) or YamlError(error.problem or "it cannot be parsed", line) from None
     except (yaml.YAMLError, UnicodeError):
         found = re.search("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]", source)
         line = line_breaks(source, 0, found.start()) + 1 if found else 1
         raise YamlError("it holds a control character", line) from None
+
+
+def _typing_slip(source: str, line: int) -> YamlError | None:
+    """The parser's words name none of the slips that people make, and it often stumbles a line later."""
+    lines = unix_newlines(source).split("\n")[:line]
+    for number in range(len(lines), max(len(lines) - 2, 0), -1):
+        for pattern, problem in _SLIPS.items():
+            if re.match(pattern, lines[number - 1]):
+                return YamlError(problem, number)
+    return None
 
 
 def entries(mapping: Node) -> list[tuple[Node, Node]]:

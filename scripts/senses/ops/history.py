@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from senses.errors import Conflict, NotFound, SensesError
+from senses.notes import dream_note
 from senses.notes.secrets import mask
 from senses.notes.text import decode, one_line
 from senses.ops import naming
@@ -18,6 +19,8 @@ from senses.store.journal import Change, Edit
 from senses.store.vault import Vault
 
 _MOST_DIFF_LINES = 2000
+# These change the instructions only to repair a link in them.
+_REPAIRING = ("move", "split", "merge", "archive", "restore", "dream")
 
 
 @dataclass(frozen=True)
@@ -135,21 +138,24 @@ def _reverse(memory: Memory, draft: Draft, change: Change) -> None:
     edits = journal.edits(memory.vault, change.id)
     came_back = {edit.origin: edit.path for edit in edits if edit.origin}
     for edit in edits:
-        if (
-            layout.is_instructions(edit.path)
-            and change.op in ("append", "edit", "set", "undo")
-            and not memory.caller.is_person
-        ):
-            raise SensesError(
-                f"{change.id} changed {edit.path}, so only the person can undo it: `senses undo {change.id}`."
-            )
-        if draft.data(edit.path) != edit.after:
+        if layout.is_instructions(edit.path) and change.op not in _REPAIRING and not memory.caller.is_person:
+            raise SensesError(f"That changed {edit.path}, so only the person can undo it: `senses undo {change.id}`.")
+        if draft.data(edit.path) == edit.after:
+            draft.put(edit.path, edit.before, origin=came_back.get(edit.path, ""))
+        elif not _strike_outcome(draft, edit.path, change):
             raise Conflict(
                 f"{edit.path} has changed since {change.op} {change.id}, so nothing was undone. "
                 "Undo the later changes first, or edit the note."
             )
-    for edit in edits:
-        draft.put(edit.path, edit.before, origin=came_back.get(edit.path, ""))
+
+
+def _strike_outcome(draft: Draft, path: str, change: Change) -> bool:
+    """A dream note moves on with every tick, which must not keep one of its proposals from being undone."""
+    is_dream = layout.top_folder(path) == "dreams" and draft.exists(path)
+    text = dream_note.without_outcome(draft.text(path), change.id) if is_dream else None
+    if text is not None:
+        draft.write(path, text)
+    return text is not None
 
 
 def _diff(vault: Vault, row: Row) -> str | None:

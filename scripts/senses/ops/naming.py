@@ -31,7 +31,7 @@ def find(memory: Memory, note: str) -> str:
         if path:
             return path
         if reference.startswith(("/", "~/")) and memory.vault.path_of(os.path.expanduser(reference)) is None:
-            return external.locate(memory.vault, reference)  # It knows why the ledger refuses.
+            external.locate(memory.vault, reference)  # If the ledger refuses it, this says why.
     raise NotFound(f"No note is called {one_line(mask(note), 120)!r}. Search for it, and use the path that you get.")
 
 
@@ -99,8 +99,6 @@ def free_path(memory: Memory, folder: str, title: str) -> str:
     """A path named after the title, unique in the whole vault ignoring case, so that it takes over no old link."""
     view = memory.view
     stem = file_stem(title)
-    if is_conflict_copy(f"{stem}.md"):
-        stem = file_stem(stem.replace("(", "").replace(")", "").replace(".", " "))
     name, number = stem, 1
     while True:
         path = posixpath.join(folder, f"{name}.md")
@@ -128,7 +126,7 @@ def _by_path(memory: Memory, reference: str) -> str | None:
         for file in (spelled, f"{spelled}.md", spelled.lstrip("/")):
             path = vault.path_of(file)
             if path is None:
-                if os.path.isabs(file) and external.allows(vault, os.path.realpath(file)):
+                if os.path.isabs(file) and os.path.isfile(file) and external.allows(vault, os.path.realpath(file)):
                     return os.path.realpath(file)
             elif not vault.is_hidden(path) and view.exists(path):
                 return path

@@ -13,6 +13,7 @@ from senses.store import changelog, events, files, journal, layout, lock, read_c
 class Purged:
     path: str
     backlinks: list[str]  # Notes whose links to it are now broken.
+    dreams: list[str]  # Proposals that name it, and so may quote it.
 
 
 def purgeable(memory: Memory, note: str, expect: str | None = None) -> str:
@@ -42,4 +43,7 @@ def purge(memory: Memory, note: str, *, expect: str | None = None) -> Purged:
         indexer.update(vault, memory.db, [path])
         database.scrub(memory.db)
     memory.changed = True
-    return Purged(path, backlinks)
+    view, dreams = memory.view, lookup.entries(vault, memory.db, folder="dreams")
+    return Purged(
+        path, backlinks, [each.path for each in dreams if any(name in view.text(each.path) for name in names)]
+    )

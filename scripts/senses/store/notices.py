@@ -22,6 +22,11 @@ def read(vault: Vault) -> dict[str, Any]:
     return {"heartbeat": None, **stored}
 
 
+def update(vault: Vault, **values: Any) -> None:
+    """Replace `notices`, `heartbeat` or both."""
+    files.write_json(file(vault), {**read(vault), **values})
+
+
 def lines(vault: Vault) -> list[str]:
     stored = read(vault)
     found = [str(line) for line in stored["notices"].values()]

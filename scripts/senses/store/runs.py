@@ -42,8 +42,13 @@ def since(vault: Vault, start: float) -> list[Run]:
 
 def known(vault: Vault, start: float) -> list[Run]:
     """Likewise, but a table that was deleted, edited or evicted cannot hide what this device has spent."""
+    return _ordered([*since(vault, start), *own(vault, start)], start)
+
+
+def own(vault: Vault, start: float) -> list[Run]:
+    """This device's runs."""
     copies = [entry.path for entry in os.scandir(_folder(vault)) if entry.name >= _month(start)]
-    return _ordered([*since(vault, start), *(run for copy in copies for run in _copied(copy))], start)
+    return _ordered((run for copy in copies for run in _copied(copy)), start)
 
 
 def save(vault: Vault, run: Run) -> Run:

@@ -1,0 +1,98 @@
+"""`senses job`."""
+
+import shlex
+import time
+
+import click
+
+from senses.cli.shell import command
+from senses.jobs import scheduler
+from senses.jobs.client import Invocation
+from senses.jobs.scheduler import Listed, Listing, Ran
+from senses.store import runs
+
+
+@click.group(epilog="Example: senses job list")
+def job() -> None:
+    """Run and list the scheduled jobs."""
+
+
+def _describe(result: Ran | Invocation) -> str:
+    if isinstance(result, Invocation):
+        parts = {
+            "Command": shlex.join(result.command),
+            "Server (mcp.json)": shlex.join(result.server),
+            "System prompt (job.md)": result.system,
+            "Prompt (stdin)": result.prompt or "There is nothing to do, so no model would start.",
+        }
+        return "\n\n".join(f"=== {name} ===\n{text}" for name, text in parts.items())
+    for run in filter(_went_wrong, result.runs):
+        click.echo(f"senses: {run.job} {run.outcome} (${run.cost_usd:.2f}). {run.message}", err=True)
+    lines = [
+        f"{run.job}: {run.message}" + (f" (${run.cost_usd:.2f}, run {run.id})" if run.outcome == runs.DONE else "")
+        for run in result.runs
+        if not _went_wrong(run)
+    ]
+    return "\n".join(lines) or result.message
+
+
+def _went_wrong(run: runs.Run) -> bool:
+    return run.outcome in (runs.FAILED, runs.SKIPPED)
+
+
+def _failed(result: Ran | Invocation) -> bool:
+    return isinstance(result, Ran) and any(map(_went_wrong, result.runs))
+
+
+@command("senses job run maintain --dry-run", _describe, group=job, failed=_failed)
+@click.argument("name")
+@click.option("--dry-run", is_flag=True, help="Show the command and the prompt, and start nothing.")
+def run(name: str, dry_run: bool) -> Ran | Invocation:
+    """Run one job now, whatever the schedule or device.
+
+    The monthly cap still holds. `senses undo RUN` takes back all that a run changed.
+    """
+    if dry_run:
+        return scheduler.preview(name) or Ran([], f"{name} needs no model, so it has no command or prompt.")
+    return scheduler.run_now(name)
+
+
+@command("senses job due", _describe, group=job, failed=_failed)
+def due() -> Ran:
+    """Run the jobs that are due, as cron does every hour."""
+    return scheduler.tick()
+
+
+def _describe_listing(listing: Listing) -> str:
+    rows = [["job", "schedule", "model", "last run", "result", "cost", "month", "next run"], *map(_row, listing.jobs)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    lines += ["", f"${listing.spent_usd:.2f} of the monthly cap of ${listing.cap_usd:.2f} is spent."]
+    if listing.device and not listing.here:
+        lines.append(f"Jobs run on another device, {listing.device}. `senses cron install` moves them here.")
+    elif listing.installed:
+        lines.append(f"Jobs run on this device, {listing.device}.")
+    else:
+        lines.append("Nothing is scheduled until you run `senses cron install`.")
+    lines += [f"{each.name}: {each.last.message}" for each in listing.jobs if each.last and _went_wrong(each.last)]
+    return "\n".join(lines)
+
+
+def _row(each: Listed) -> list[str]:
+    last = (
+        [_when(each.last.started), each.last.outcome, f"${each.last.cost_usd:.2f}"]
+        if each.last
+        else ["never", "-", "-"]
+    )
+    coming = "-" if each.next is None else "due" if each.next <= time.time() else _when(each.next)
+    return [each.name, each.schedule, each.model or "-", *last, f"${each.month_usd:.2f}", coming]
+
+
+def _when(moment: float) -> str:
+    return time.strftime("%b %d %H:%M", time.localtime(moment))
+
+
+@command("senses job list", _describe_listing, name="list", group=job)
+def list_jobs() -> Listing:
+    """Show each job's last run, result, cost and next run."""
+    return scheduler.listing()

@@ -1,0 +1,104 @@
+"""Starting one confined `claude -p`, and making sure that it ends."""
+
+import json
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import IO
+
+from senses.jobs import login, replies
+from senses.jobs.definitions import Job
+from senses.jobs.replies import SERVER, Reply
+from senses.store import files, places
+from senses.store.vault import Vault
+
+# -E and -P keep a PYTHONPATH and the working folder's modules out.
+SENSES = (sys.executable, "-E", "-P", "-m", "senses")
+_ENVIRONMENT = {
+    "SENSES_DISABLE": "1",
+    "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+    "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
+}
+_OF_A_CONVERSATION = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PROJECT_DIR")
+_API_RETRIES = "3"  # The client's own number takes minutes, and the scheduler tries again anyway.
+
+
+@dataclass(frozen=True)
+class Invocation:
+    command: list[str]
+    server: list[str]  # What mcp.json has the client start.
+    system: str  # The text of job.md.
+    prompt: str  # Goes on stdin.
+
+
+def invocation(vault: Vault, job: Job, run_id: str, system: str, prompt: str) -> Invocation:
+    # With --verbose the output also shows whether the server started, and what each tool gave back.
+    command = shlex.split(
+        f"claude -p --model {shlex.quote(job.model)} --restricted --setting-sources '' --tools ''"
+        f" --strict-mcp-config --mcp-config mcp.json --allowedTools mcp__{SERVER} --permission-mode dontAsk"
+        f" --system-prompt-file job.md --max-turns {job.turns} --max-budget-usd {job.budget_usd:g}"
+        " --no-session-persistence --output-format json --verbose"
+    )
+    server = [
+        "/usr/bin/env",
+        f"SENSES_VAULT={vault.root}",
+        f"CLAUDE_PROJECT_DIR={vault.root}",  # The one folder that is never a project.
+        f"SENSES_RUN={run_id}",
+        f"SENSES_ACTOR=claude-code/{job.model}",
+        *(*SENSES, "mcp", "--tools", ",".join(job.tools)),
+    ]
+    return Invocation(command, server, system, prompt)
+
+
+def ask(vault: Vault, job: Job, call: Invocation) -> Reply:
+    """Run the client to its end, or to the job's time limit."""
+    folder = places.private_dir(vault.state_file("job"))
+    server = {"command": call.server[0], "args": call.server[1:]}
+    files.replace(os.path.join(folder, "mcp.json"), json.dumps({"mcpServers": {SERVER: server}}).encode())
+    files.replace(os.path.join(folder, "job.md"), call.system.encode())
+    inherited = {name: value for name, value in os.environ.items() if name not in _OF_A_CONVERSATION}
+    environment = {"CLAUDE_CODE_MAX_RETRIES": _API_RETRIES, **inherited, **login.variables(), **_ENVIRONMENT}
+    # Files, as a process that outlives the client would hold a pipe open.
+    with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
+        stdin.write(call.prompt.encode(errors="replace"))
+        stdin.seek(0)
+        try:
+            with _process_group(call.command, folder, environment, (stdin, stdout, stderr)) as process:
+                status = process.wait(job.minutes * 60)
+        except subprocess.TimeoutExpired:
+            return Reply(job.budget_usd, f"It was stopped at its time limit of {job.minutes:g} minutes.")
+        except OSError as error:
+            advice = "Install Claude Code; if it has moved, run `senses cron install` again."
+            return Reply(0.0, f"`claude` could not be started: {error.strerror}. {advice}")
+        return replies.parse(job, status, _text(stdout), _text(stderr))
+
+
+@contextmanager
+def _process_group(
+    command: list[str], folder: str, environment: Mapping[str, str], streams: tuple[IO[bytes], IO[bytes], IO[bytes]]
+) -> Iterator["subprocess.Popen[bytes]"]:
+    """A process that ends with all its children when the block does, or when we are killed."""
+    stdin, stdout, stderr = streams
+    process = subprocess.Popen(
+        command, cwd=folder, env=environment, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True
+    )
+    try:
+        # Its stdin closes however we end, even by SIGKILL.
+        sentry = ["/bin/sh", "-c", f"read -r _; kill -s KILL -- -{process.pid} 2>/dev/null"]
+        with subprocess.Popen(sentry, stdin=subprocess.PIPE, start_new_session=True):
+            yield process
+    finally:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def _text(stream: IO[bytes]) -> str:
+    stream.seek(0)
+    return stream.read().decode(errors="replace")

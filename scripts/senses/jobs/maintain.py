@@ -1,0 +1,115 @@
+"""The maker: a batch of pending sources, of which only those shown to be done stay marked."""
+
+import os
+import time
+from collections.abc import Collection, Sequence
+from functools import partial
+
+from senses.errors import SensesError
+from senses.jobs.replies import Reply
+from senses.jobs.work import Work, as_prompt, edits_of, no_evidence
+from senses.notes.text import version
+from senses.ops import ingest, marking
+from senses.ops.memory import Memory
+from senses.ops.results import plain
+from senses.sources import external, marks
+from senses.store import files, layout, lock
+from senses.store.vault import Vault
+
+FORMAT = 1
+BATCH = 5
+MOST_TRIES = 3
+_CONSIDERED = 1000
+
+
+def prepare(memory: Memory) -> Work | None:
+    vault = memory.vault
+    pending = marking.batch(memory, _CONSIDERED).pending
+    if not pending:
+        return None
+    batch = _next_batch(vault, pending)
+    projects = {
+        each.path: external.project_key_of(vault, each.path) if layout.is_external(each.path) else "" for each in batch
+    }
+    sources = [{**plain(each), "project": projects[each.path]} for each in batch]
+    return Work(as_prompt(memory, sources=sources), partial(_judge, batch), projects, partial(_count_try, vault, batch))
+
+
+def remember_marks(vault: Vault, seconds: float) -> None:
+    """On disk, so that the marks of a run can be taken back even after a crash."""
+    files.write_json(_marks_file(vault), {"format": FORMAT, "until": time.time() + seconds, "marks": marks.load(vault)})
+
+
+def settle_marks(vault: Vault, keep: Collection[str] = ()) -> None:
+    """Take back the marks made since `remember_marks`, but for those to keep."""
+    stored = files.read_json(_marks_file(vault))
+    if stored.get("format") == FORMAT:
+        before = {path: marks.Mark(*mark) for path, mark in stored["marks"].items()}
+        unmarked = marks.Mark(marks.GONE, 0, [], "a scheduled run did not finish it")
+        with lock.locked(vault):
+            made = [
+                path
+                for path, mark in marks.load(vault).items()
+                if mark != before.get(path) and mark.at < stored["until"]
+            ]
+            if taken_back := {path: before.get(path, unmarked) for path in made if path not in keep}:
+                marks.save(vault, taken_back)
+    files.remove(_marks_file(vault))
+
+
+def _judge(batch: Sequence[marking.Assignment], memory: Memory, reply: Reply) -> str:
+    vault = memory.vault
+    waiting = {each.path for each in ingest.scan(vault).pending}
+    marked = [each for each in batch if each.path not in waiting]
+    done = [each.path for each in marked if each.path in reply.read or each.state in ("moved", "removed")]
+    if not done:
+        raise no_evidence(reply, "no source was both read and marked")
+    # Following a move also marks the old place.
+    moved_from = [
+        path for path, mark in marks.load(vault).items() if mark.version == marks.GONE and mark.skipped == "moved"
+    ]
+    settle_marks(vault, keep=[*done, *moved_from])
+    notes = {edit.path for edit in edits_of(vault, memory.caller.run)}
+    left = len(ingest.scan(vault).pending)
+    return f"Sources done: {len(done)}. Notes written: {len(notes)}. Still pending: {left}."
+
+
+def _next_batch(vault: Vault, pending: Sequence[marking.Assignment]) -> list[marking.Assignment]:
+    """Untried sources first. One that a paid run left undone goes alone, so that it cannot sink the others again."""
+    counts = _tries(vault)
+    tries = {each.path: counts.get(_try_key(vault, each), 0) for each in pending} if counts else {}
+    if untried := [each for each in pending if not tries.get(each.path)]:
+        return untried[:BATCH]
+    least = min(pending, key=lambda each: tries[each.path])
+    if tries[least.path] >= MOST_TRIES:
+        raise SensesError(
+            f"Sources that {MOST_TRIES} runs could not finish, and that wait for you: {len(pending)}. "
+            "`senses scan` lists them; run `/memory maintain` in Claude Code."
+        )
+    return [least]
+
+
+def _count_try(vault: Vault, batch: Sequence[marking.Assignment]) -> None:
+    counts = _tries(vault)
+    waiting = {each.path for each in ingest.scan(vault).pending}
+    for each in batch:
+        key = _try_key(vault, each)
+        tried = counts.pop(key, 0)
+        if each.path in waiting:
+            counts[key] = tried + 1
+    files.write_json(vault.state_file("source-tries.json"), {"format": FORMAT, "tries": counts})
+
+
+def _tries(vault: Vault) -> dict[str, int]:
+    stored = files.read_json(vault.state_file("source-tries.json"))
+    return dict(stored["tries"]) if stored.get("format") == FORMAT else {}
+
+
+def _try_key(vault: Vault, source: marking.Assignment) -> str:
+    """An edited source starts afresh, and no name stays behind once its folder leaves the ledger."""
+    file = vault.file(source.path)
+    return version(os.fsencode(f"{file} {os.path.getmtime(file) if os.path.exists(file) else 0}"))
+
+
+def _marks_file(vault: Vault) -> str:
+    return vault.state_file("marks-before-run.json")

@@ -1,0 +1,149 @@
+"""The jobs that look back and ask: the retrospective, blind spots and the dream."""
+
+import itertools
+import time
+from collections import Counter, defaultdict
+from functools import partial
+from typing import Any
+
+from senses.jobs.replies import Reply
+from senses.jobs.work import Work, as_prompt, created, no_evidence
+from senses.notes import okf
+from senses.notes.text import version
+from senses.ops import dreams, history, linting
+from senses.ops.memory import Memory
+from senses.search import lookup
+from senses.sources import changes
+from senses.store import changelog, events, files, journal, layout, runs
+from senses.store.vault import Vault
+
+FORMAT = 1
+NOTHING = "NOTHING TO ADD"
+_DAY = 86400
+_REVIEWED_DAYS = 7
+_LOOKUP_DAYS = 30
+_MOST_CHANGES = 100
+_MOST_LISTED = 30
+
+Item = dict[str, Any]
+
+
+def retrospective(memory: Memory, now: float) -> Work | None:
+    """What people and conversations did since the last review. The jobs' own changes are no news."""
+    vault = memory.vault
+    earliest = now - _REVIEWED_DAYS * _DAY
+    reviews = (run for run in runs.known(vault, earliest) if run.job == "retrospective" and run.outcome == runs.DONE)
+    start = max((run.started for run in reviews if run.started <= now), default=earliest)
+    by_jobs = {change.id for change in journal.done(vault) if change.run}
+    recent = itertools.takewhile(lambda row: row.at >= okf.timestamp(start), changelog.newest_first(vault))
+    rows = [row for row in history.visible(vault, recent) if row.id not in by_jobs][:_MOST_CHANGES]
+    unrecorded = _unrecorded(vault, start)
+    if not rows and not unrecorded:
+        return None
+    prompt = as_prompt(
+        memory,
+        title=time.strftime("Retrospective %Y-%m-%d", time.localtime(now)),
+        changes=[
+            {"at": row.at, "by": row.actor, "op": row.op, "notes": row.paths[:_MOST_LISTED], "reason": row.reason}
+            for row in reversed(rows)
+        ],
+        unrecorded=[{"project": project, "files": names[:_MOST_LISTED]} for project, names in unrecorded.items()],
+    )
+    projects = _projects(memory, [path for row in rows for path in row.paths], list(unrecorded))
+    return Work(prompt, _judge_review, projects)
+
+
+def blindspots(memory: Memory, now: float) -> Work | None:
+    """The gaps that no earlier run was shown, so that a link left broken for a year is paid for once."""
+    gaps = {
+        "failed_lookups": _failed_lookups(memory.vault, now),
+        "unwritten_pages": _unwritten_pages(memory),
+        "contested": _contested(memory),
+    }
+    stored = files.read_json(_shown_file(memory.vault))
+    current = {_key(item) for items in gaps.values() for item in items}
+    shown = current.intersection(stored["shown"] if stored.get("format") == FORMAT else ())
+    fresh = {kind: [item for item in items if _key(item) not in shown][:_MOST_LISTED] for kind, items in gaps.items()}
+    items = [item for items in fresh.values() for item in items]
+    if not items:
+        return None
+    paths = [path for item in items for path in item.get("notes", ())]
+    projects = _projects(memory, paths, [item.get("project", "") for item in items])
+    return Work(as_prompt(memory, **fresh), partial(_judge_questions, shown | set(map(_key, items))), projects)
+
+
+def dream(memory: Memory) -> Work | None:
+    briefing = dreams.briefing(memory)
+    return Work(briefing, _judge_dream) if briefing else None
+
+
+def _judge_review(memory: Memory, reply: Reply) -> str:
+    if not (reviews := created(memory, "reviews/")):
+        raise no_evidence(reply, "no review was written")
+    return f"Wrote {reviews[0]}. New questions: {len(created(memory, 'questions/'))}."
+
+
+def _judge_questions(shown: set[str], memory: Memory, reply: Reply) -> str:
+    asked = created(memory, "questions/")
+    if not (asked or reply.asked or NOTHING in reply.text):
+        raise no_evidence(reply, "no question was asked")
+    files.write_json(_shown_file(memory.vault), {"format": FORMAT, "shown": sorted(shown)})
+    return f"New questions: {len(asked)}."
+
+
+def _judge_dream(memory: Memory, reply: Reply) -> str:
+    if written := created(memory, "dreams/"):
+        return f"Proposals await your tick in {written[0]}."
+    if NOTHING not in reply.text:
+        raise no_evidence(reply, "nothing was proposed")
+    return "It found nothing worth proposing."
+
+
+def _unrecorded(vault: Vault, start: float) -> dict[str, list[str]]:
+    """By project, the files that a conversation changed with no write to the vault after it."""
+    sessions = defaultdict(list)
+    for event in events.since(vault, start, "changed", "recorded"):
+        if event["kind"] == "changed":
+            sessions[event.get("session")].append(event)
+        else:
+            sessions.pop(event.get("session"), None)
+    names = defaultdict(set)
+    for event in itertools.chain(*sessions.values()):
+        names[event.get("project") or ""].update(event["files"])
+    return {project: sorted(each) for project, each in names.items()}
+
+
+def _failed_lookups(vault: Vault, now: float) -> list[Item]:
+    misses = events.since(vault, now - _LOOKUP_DAYS * _DAY, "miss")
+    counts = Counter((miss["query"].lower(), miss.get("project") or "") for miss in misses)
+    return [{"about": query, "project": project, "times": times} for (query, project), times in counts.most_common()]
+
+
+def _unwritten_pages(memory: Memory) -> list[Item]:
+    linkers = defaultdict(list)
+    for finding in linting.lint(memory).findings:
+        is_live = layout.top_folder(finding.path) not in ("archive", "reviews", "questions")
+        if finding.code == "broken-link" and is_live and not changes.is_source(memory.vault, finding.path):
+            linkers[finding.message].append(finding.path)
+    ranked = sorted(linkers.items(), key=lambda pair: -len(pair[1]))
+    return [{"about": message, "links": len(paths), "notes": sorted(set(paths))[:3]} for message, paths in ranked]
+
+
+def _contested(memory: Memory) -> list[Item]:
+    notes = lookup.entries(memory.vault, memory.db, without=("archive",))
+    disputed = (note for note in notes if "contested" in okf.labels(note.path, note.meta, 0))
+    return [{"about": note.title, "project": note.project, "notes": [note.path]} for note in disputed]
+
+
+def _projects(memory: Memory, paths: list[str], names: list[str]) -> dict[str, str]:
+    notes = filter(None, (lookup.entry(memory.vault, memory.db, path) for path in set(paths)))
+    by_path = {note.path: note.project for note in notes}
+    return by_path | {name: name for name in [*names, *by_path.values()] if name}
+
+
+def _key(item: Item) -> str:
+    return version(ascii((item["about"], item.get("project"))).encode())
+
+
+def _shown_file(vault: Vault) -> str:
+    return vault.state_file("blindspots.json")

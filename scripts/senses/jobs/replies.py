@@ -1,0 +1,96 @@
+"""What the client's output says really happened. Neither its exit status nor its `subtype` can be trusted alone."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from senses.jobs import login
+from senses.jobs.definitions import Job
+
+SERVER = "vault"
+Message = Mapping[str, Any]
+
+
+class Reply(NamedTuple):
+    cost_usd: float
+    failure: str = ""
+    text: str = ""
+    read: frozenset[str] = frozenset()  # The notes and sources that the server handed to the model.
+    asked: bool = False  # Whether the server took a question, be it new or known.
+    outage: bool = False  # Whether the API failed, whatever it was asked.
+
+
+def parse(job: Job, status: int, stdout: str, stderr: str) -> Reply:
+    """A run whose cost is unknown is charged its budget."""
+    messages = _messages(stdout)
+    result = next((each for each in reversed(messages) if each.get("type") == "result"), None)
+    if result is None:
+        said = (stderr.strip() or stdout.strip() or "no output").splitlines()[-1]
+        if "unknown option" in said:
+            return Reply(0.0, f"This Claude Code is too old ({said}). Run `claude update`.")
+        return Reply(job.budget_usd, f"`claude` ended with status {status} and no result: {said}")
+    cost = result.get("total_cost_usd")
+    if not isinstance(cost, int | float) or not 0 <= cost < math.inf:
+        cost = job.budget_usd
+    failure = _failure(job, status, result) or _dead_server(job, messages)
+    read, asked = _paths(messages, "read"), _paths(messages, "question")
+    outage = result.get("terminal_reason") == "api_error" and result.get("api_error_status") not in (400, 413)
+    return Reply(cost, failure, str(result.get("result") or ""), read, bool(asked), outage)
+
+
+def _messages(stdout: str) -> list[Message]:
+    for text in (stdout, *reversed(stdout.split("\n"))):  # A wrapper script may print lines of its own.
+        with suppress(ValueError):
+            loaded = json.loads(text)
+            return _mappings(loaded if isinstance(loaded, list) else [loaded])
+    return []
+
+
+def _failure(job: Job, status: int, result: Message) -> str:
+    reason, code = result.get("terminal_reason", "completed"), result.get("api_error_status")
+    if code in (401, 403) or result.get("api_error") == "no_credential":
+        return f"Claude Code is not logged in{f', or its login was refused ({code})' if code else ''}. {login.ADVICE}"
+    if code == 429:
+        return "The account has reached a rate or usage limit (429)."
+    if code == 529:
+        return "The API is overloaded (529)."
+    if reason == "budget_exhausted":
+        return f"It used up its budget of ${job.budget_usd:.2f}. Raise its `budget_usd` if that keeps happening."
+    if reason == "max_turns":
+        return f"It used up its {job.turns} turns. Raise its `turns` if that keeps happening."
+    if status or result.get("is_error") or reason != "completed":
+        said = result.get("result") or result.get("errors") or f"exit status {status}"
+        return f"Claude Code stopped ({reason}): {said}"
+    if denied := sorted({str(each.get("tool_name")) for each in _mappings(result.get("permission_denials"))}):
+        return f"Claude Code denied it the use of {', '.join(denied)}. A managed policy may forbid it."
+    return ""
+
+
+def _dead_server(job: Job, messages: Sequence[Message]) -> str:
+    servers = [server for message in messages for server in _mappings(message.get("mcp_servers"))]
+    if any(server.get("status") == "failed" for server in servers):
+        return f"The vault's MCP server did not start. `senses mcp --tools {','.join(job.tools)}` shows why."
+    return ""
+
+
+def _paths(messages: Sequence[Message], tool: str) -> frozenset[str]:
+    """The `path` in each answer that one of our tools gave."""
+    bodies = _mappings([message.get("message") for message in messages])
+    blocks = [block for body in bodies for block in _mappings(body.get("content"))]
+    calls = {block.get("id") for block in blocks if block.get("name") == f"mcp__{SERVER}__{tool}"}
+    paths = set()
+    for block in blocks:
+        if block.get("type") == "tool_result" and block.get("tool_use_id") in calls:
+            content = block.get("content")
+            text = (
+                content if isinstance(content, str) else "".join(str(part.get("text")) for part in _mappings(content))
+            )
+            with suppress(ValueError, KeyError, TypeError):  # A refusal, or an answer too long for the client.
+                paths.add(json.JSONDecoder().raw_decode(text)[0]["path"])
+    return frozenset(paths)
+
+
+def _mappings(value: Any) -> list[Message]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

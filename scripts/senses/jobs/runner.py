@@ -1,0 +1,165 @@
+"""One run of one job: is there work, is there money, did it happen; and if not, taking it all back."""
+
+import os
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TypeVar
+
+from filelock import FileLock, Timeout
+
+from senses import bundle
+from senses.errors import Busy, SensesError
+from senses.jobs import check, client, definitions, maintain, reflect, schedule
+from senses.jobs.definitions import Job
+from senses.jobs.replies import Reply
+from senses.jobs.work import Work, assign_projects, edits_of
+from senses.notes import frontmatter
+from senses.notes.secrets import mask
+from senses.ops import history, kpi
+from senses.ops.memory import Memory, open_memory
+from senses.ops.perform import perform
+from senses.search import lookup
+from senses.store import errorlog, layout, runs
+from senses.store.runs import Run
+from senses.store.vault import Vault
+
+Result = TypeVar("Result")
+_PREPARE: dict[str, Callable[[Memory, float], Work | None]] = {
+    "maintain": lambda memory, now: maintain.prepare(memory),
+    "check": lambda memory, now: check.prepare(memory),
+    "retrospective": reflect.retrospective,
+    "blindspots": reflect.blindspots,
+    "dream": lambda memory, now: reflect.dream(memory),
+}
+_INSTRUCTIONS_CHARS = 4000
+
+
+@contextmanager
+def exclusive(vault: Vault, now: float) -> Iterator[None]:
+    """Be the only one running jobs. A run still open, on entering or on leaving, is one that was cut short."""
+    lock = FileLock(vault.state_file("jobs.lock"))
+    try:
+        lock.acquire(timeout=0)
+    except Timeout as error:
+        raise Busy("Another job is running. Try again when it has ended; `senses job list` shows it.") from error
+    try:
+        _close_interrupted(vault, now)
+        try:
+            yield
+        except KeyboardInterrupt:
+            _close_interrupted(vault, now)
+            raise
+    finally:
+        lock.release()
+
+
+def run(vault: Vault, job: Job, now: float) -> Run:
+    """Run a job and record how it went. The caller is `exclusive`."""
+    begun = Run(new_id(job.name, now), job.name, now, runs.RUNNING)
+    try:
+        if job.model:
+            ended = _with_model(vault, job, begun)
+        else:
+            written = operate(vault, begun.id, kpi.write_review)
+            ended = begun._replace(outcome=runs.DONE, message=f"Wrote {written.path}.")
+    except Exception as error:
+        ended = begun._replace(outcome=runs.FAILED, message=_explained(job, error))
+    return runs.save(vault, ended)
+
+
+def preview(vault: Vault, job: Job, now: float) -> client.Invocation | None:
+    """What a run would send. With nothing to do, its prompt is empty."""
+    if not job.model:
+        return None
+    work = operate(vault, "", lambda memory: _PREPARE[job.name](memory, now))
+    return _invocation(vault, job, new_id(job.name, now), work.prompt if work else "")
+
+
+def new_id(name: str, now: float) -> str:
+    return f"{name}-{time.strftime('%Y%m%d', time.localtime(now))}-{os.urandom(3).hex()}"
+
+
+def operate(vault: Vault, run_id: str, operation: Callable[[Memory], Result]) -> Result:
+    """Do something to the vault as part of a run, in no project."""
+
+    def refreshed(memory: Memory) -> Result:
+        memory.refresh()
+        return operation(memory)
+
+    return perform(lambda: open_memory(vault=vault, actor="process:senses", folder=vault.root, run=run_id), refreshed)
+
+
+def _with_model(vault: Vault, job: Job, begun: Run) -> Run:
+    work = operate(vault, begun.id, lambda memory: _PREPARE[job.name](memory, begun.started))
+    if work is None:
+        return begun._replace(outcome=runs.IDLE, message="Nothing to do.")
+    cap = vault.settings.monthly_cap_usd
+    spent = schedule.spent(runs.known(vault, begun.started - schedule.HISTORY_SECONDS), begun.started)
+    if round(spent + job.budget_usd, 4) > cap:
+        message = f"${spent:.2f} of the monthly cap of ${cap:.2f} is spent, and it may need ${job.budget_usd:.2f}."
+        return begun._replace(outcome=runs.SKIPPED, message=f"{message} `monthly_cap_usd` sets the cap.")
+    call = _invocation(vault, job, begun.id, work.prompt)
+    runs.save(vault, begun._replace(cost_usd=job.budget_usd))
+    if job.name == "maintain":
+        maintain.remember_marks(vault, job.minutes * 60 + 60)
+    reply = client.ask(vault, job, call)
+    paid = begun._replace(cost_usd=reply.cost_usd)
+    try:
+        ended = paid._replace(outcome=runs.DONE, message=operate(vault, begun.id, lambda m: _accept(m, work, reply)))
+    except Exception as error:
+        ended = _taken_back(vault, paid, _explained(job, error))
+    if reply.cost_usd and not reply.outage:
+        with suppress(SensesError, OSError):  # Nothing may now keep the cost from being recorded.
+            work.tried()
+    return ended
+
+
+def _accept(memory: Memory, work: Work, reply: Reply) -> str:
+    if reply.failure:
+        raise SensesError(reply.failure)
+    assign_projects(memory, work)
+    return work.judge(memory, reply)
+
+
+def _taken_back(vault: Vault, failed: Run, cause: str) -> Run:
+    """Half-done work goes, as the next attempt would otherwise write it a second time."""
+    try:
+        maintain.settle_marks(vault)
+        if edits_of(vault, failed.id):
+            operate(vault, f"undo-{failed.id}", lambda memory: history.undo(memory, failed.id, reason="the run failed"))
+    except (SensesError, OSError) as error:
+        cause = f"{cause} Its changes could not be undone: {error}"
+    return failed._replace(outcome=runs.FAILED, message=cause)
+
+
+def _close_interrupted(vault: Vault, now: float) -> None:
+    for each in runs.own(vault, now - schedule.HISTORY_SECONDS):
+        if each.outcome == runs.RUNNING:
+            runs.save(vault, _taken_back(vault, each, "It was interrupted, and is charged its whole budget."))
+
+
+def _explained(job: Job, error: Exception) -> str:
+    if isinstance(error, SensesError | OSError):
+        return str(error)
+    errorlog.log(f"job {job.name}", error)
+    return f"senses failed with an unexpected {type(error).__name__}. `senses doctor` shows the error."
+
+
+def _invocation(vault: Vault, job: Job, run_id: str, prompt: str) -> client.Invocation:
+    parts = [bundle.text("cron", "common.md"), definitions.prompt_of(job)]
+    if job.name == "maintain":
+        parts.append(bundle.text("skills", "memory", "references", "maintain.md"))
+    if standing := operate(vault, run_id, _standing_instructions):
+        parts.append(f"# The person's standing instructions\n\n{standing}")
+    return client.invocation(vault, job, run_id, "\n\n".join(part.strip() for part in parts), prompt)
+
+
+def _standing_instructions(memory: Memory) -> str:
+    if not lookup.entry(memory.vault, memory.db, layout.INSTRUCTIONS):
+        return ""
+    body = frontmatter.parse(memory.view.text(layout.INSTRUCTIONS)).body
+    text = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", body).strip()
+    says_something = any(line.strip() and not line.startswith("#") for line in text.splitlines())
+    return mask(text)[:_INSTRUCTIONS_CHARS] if says_something else ""

@@ -1,0 +1,155 @@
+"""What runs when, and on which device."""
+
+import time
+from collections import Counter
+from datetime import date, datetime, timedelta
+
+import pytest
+
+from senses.errors import SensesError
+from senses.jobs import definitions, host, runner, schedule, scheduler
+from senses.jobs.definitions import Job
+from senses.jobs.work import Work
+from senses.store import notices, runs, settings
+from senses.store.runs import Run
+from senses.store.vault import open_vault
+from support import configure, senses, write
+from support.jobs import only, told
+
+NEW_YORK = "EST5EDT,M3.2.0,M11.1.0"
+HOUR = 3600
+
+
+def at(*parts):
+    return datetime(*parts).timestamp()
+
+
+def test_sixty_days_of_sleeps_clock_changes_and_failures_run_each_job_once_a_period(fake, vault, zone, monkeypatch):
+    zone(NEW_YORK)
+    for name in runner._PREPARE:
+        monkeypatch.setitem(runner._PREPARE, name, lambda *_: Work("Work.", lambda *_: "Done."))
+    days = [date(2027, 2, 20) + timedelta(days=number) for number in range(60)]  # Summer time starts on 14 March.
+    asleep = {*days[8:12], *days[30:33], days[50]}  # Over the start of a month, and of two weeks.
+    awake = [day for day in days if day not in asleep]
+
+    def tick(day, hour):
+        return scheduler.tick(lambda: at(day.year, day.month, day.day, hour, 17)).runs
+
+    for number, day in enumerate(awake):
+        if number % 4 == 0:
+            fake.reports(1, is_error=True, terminal_reason="api_error", api_error_status=529)
+        tick(day, 9)
+        fake.reports()
+        tick(day, 10)
+        if number % 10 == 5:
+            assert tick(day - timedelta(days=1 if day - timedelta(days=1) in awake else 0), 23) == []  # Set back.
+            assert tick(day + timedelta(days=1), 2) == []
+
+    history = runs.since(vault, 0)
+    done = Counter((run.job, date.fromtimestamp(run.started)) for run in history if run.outcome == "done")
+    weeks = {day.isocalendar()[:2]: day for day in reversed(awake)}.values()
+    months = {day.month: day for day in reversed(awake)}.values()
+    expected = {
+        "maintain": awake,
+        "check": awake,
+        "retrospective": awake,
+        "blindspots": weeks,
+        "kpi": weeks,
+        "dream": months,
+    }
+    assert done == Counter((job, day) for job, each in expected.items() for day in each)
+    assert sum(run.outcome == "failed" for run in history) > 39
+
+
+@pytest.mark.parametrize("hour", [0, 1, 2, 3, 23])
+@pytest.mark.parametrize("rule", [NEW_YORK, "JST-9", "<-04>4<-03>,M9.1.6/24,M4.1.6/24"])
+def test_hourly_ticks_through_a_year_give_one_run_a_day_even_in_a_skipped_or_doubled_hour(zone, rule, hour):
+    zone(rule)
+    job, history = Job("kpi", "daily", hour), []
+    for now in range(int(at(2027, 1, 1, hour, 17)), int(at(2028, 1, 1, hour)), HOUR):
+        if schedule.is_due(job, history[-2:], now):
+            history.append(Run("", "kpi", now, "done"))
+    assert len(history) == len({date.fromtimestamp(run.started - 2 * HOUR * (hour == 23)) for run in history}) == 365
+
+
+@pytest.mark.parametrize(
+    ("outcome", "cost", "hours"),
+    [("failed", 0.5, [0, 1, 5]), ("failed", 0, [0, 1, 5, 29, 53, 77]), ("skipped", 0, [0, 24, 48, 72])],
+)
+def test_retries_back_off_and_only_three_are_paid_for(outcome, cost, hours):
+    job, history, start = Job("dream", "monthly", 3), [], at(2027, 1, 1, 3, 17)
+    for hour in range(90):
+        if schedule.is_due(job, history, start + hour * HOUR):
+            history.append(Run(str(hour), "dream", start + hour * HOUR + 600, outcome, cost))
+    assert [int(run.id) for run in history] == hours
+
+
+def test_a_run_under_a_clock_set_years_ahead_holds_nothing_up(root):
+    configure(jobs=only("maintain"))
+    scheduler.tick(lambda: at(2037, 1, 1, 12))
+    assert len(scheduler.tick(lambda: at(2027, 1, 1, 12)).runs) == 1
+    assert scheduler.listing(lambda: at(2027, 1, 1, 13)).jobs[0].last.started == at(2027, 1, 1, 12)
+
+
+def test_only_the_device_that_claimed_last_runs_the_jobs(home, root, monkeypatch):
+    configure(jobs=only("maintain"))
+
+    def on(device, day):
+        monkeypatch.setenv("XDG_STATE_HOME", str(home / device))
+        return scheduler.tick(lambda: at(2027, 1, day, 12)).runs
+
+    assert on("desk", 10) and not on("laptop", 11) and told() == ""
+    assert not on("laptop", 14) and "No job has run since 2027-01-10" in told()
+    assert on("desk", 14) and not on("laptop", 14)
+    host.claim(open_vault(), at(2027, 1, 1))  # The laptop's clock is behind.
+    assert not on("laptop", 14), "what the other device did today counts"
+    assert not on("desk", 15) and on("laptop", 15)
+    host.release(open_vault())
+    assert on("desk", 16)
+
+
+def test_a_quiet_scheduler_is_told_until_it_ticks_again(vault):
+    notices.update(vault, heartbeat=time.time() - 72 * HOUR)
+    assert "gone quiet" in told()
+    scheduler.tick()
+    assert told() == ""
+
+
+def test_settings_change_a_job_however_they_are_spelled(home):
+    text = "jobs:\n  Dream:\n    Schedule: Weekly\n    budget-usd: '1.5'\n    tools: read, search\n"
+    write(home, ".config/senses/config.yaml", text + "  kpi: {schedule: false}\n")
+    jobs = definitions.load(settings.load())
+    assert (jobs["dream"].schedule, jobs["dream"].budget_usd, jobs["dream"].tools) == (
+        "weekly",
+        1.5,
+        ["read", "search"],
+    )
+    assert jobs["kpi"].schedule == "off"
+
+
+@pytest.mark.parametrize(
+    ("jobs", "cause"),
+    [
+        ({"dreams": {}}, "no such job"),
+        ({"dream": False}, "expected indented keys"),
+        ({"dream": {"budget": 1}}, "no such key"),
+        ({"kpi": {"model": "opus"}}, "no such key"),
+        ({"dream": {"schedule": "0 3 * * *"}}, "daily, weekly"),
+        ({"dream": {"budget_usd": 0}}, "cannot be empty or zero"),
+        ({"dream": {"budget_usd": "$3"}}, "plain number"),
+        ({"dream": {"hour": 24}}, "0 to 23"),
+        ({"dream": {"model": "--help"}}, "name of a model"),
+        ({"dream": {"tools": []}}, "cannot be empty"),
+        ({"dream": {"tools": ["read,reorganise:archive"]}}, "not allowed"),
+        ({"dream": {"tools": ["question"]}}, "not allowed"),
+    ],
+)
+def test_a_bad_setting_stops_the_tick_and_is_told(root, jobs, cause):
+    configure(jobs=jobs)
+    with pytest.raises(SensesError, match=cause):
+        scheduler.tick()
+    assert cause in told() and "config.yaml" in told()
+
+
+def test_an_unknown_job_is_refused_with_the_names(root):
+    assert "maintain, check" in senses("job", "run", "tidy", status=1).stderr

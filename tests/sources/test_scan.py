@@ -257,3 +257,14 @@ def test_a_private_folder_that_is_not_where_the_ledger_says_is_reported(memory, 
     allow(docs, {"path": f"{docs}/hr\u3000", "category": "private"}, {"path": docs / "legl", "category": "private"})
     found = ingest.scan(memory.vault)
     assert (found.pending, [each.path for each in found.problems]) == ([], [str(docs / "legl")])
+
+
+def test_the_sources_on_a_disk_that_is_not_mounted_are_not_missing(memory, docs):
+    cite(memory, write(docs, "a.md", "text"))
+    shutil.rmtree(docs)
+    assert findings(memory) == []
+
+
+def test_a_batch_says_which_project_a_source_is_from(memory, api):
+    allow(api)
+    assert [each.project for each in marking.batch(memory).pending] == ["github.com/acme/api"]

@@ -25,6 +25,7 @@ class Assignment:
     state: str
     footnote: str
     cited_by: list[str]
+    project: str  # That pages made from it belong to.
 
 
 @dataclass(frozen=True)
@@ -53,12 +54,11 @@ def batch(memory: Memory, limit: int = BATCH) -> Batch:
     """The head of the queue, with what a model needs to work on it."""
     found = ingest.scan(memory.vault)
     citing = _citing(memory) if found.pending else {}
-    work = [
-        Assignment(
-            each.path, each.state, f"[^{citations.footnote_id(each.path)}]", [*citing.get(each.was or each.path, ())]
-        )
-        for each in found.pending[:limit]
-    ]
+    work = []
+    for each in found.pending[:limit]:
+        notes = [*citing.get(each.was or each.path, ())]
+        project = external.project_key_of(memory.vault, each.path) if layout.is_external(each.path) else ""
+        work.append(Assignment(each.path, each.state, f"[^{citations.footnote_id(each.path)}]", notes, project))
     images = [memory.vault.file(path) for path in found.images[:limit]]
     return Batch(work, len(found.pending) - len(work), images, found.problems[:limit])
 

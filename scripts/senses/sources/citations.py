@@ -14,7 +14,7 @@ from senses.notes.names import fold
 from senses.notes.resolve import Candidates, resolve
 from senses.notes.spans import is_url
 from senses.notes.text import line_breaks, one_line, version
-from senses.sources import external, marks, projects
+from senses.sources import external, ledger, marks, projects
 from senses.store import layout, places
 from senses.store.vault import Vault
 
@@ -111,6 +111,9 @@ def may_look_at(vault: Vault, path: str) -> bool:
 
 def is_gone(vault: Vault, path: str) -> bool:
     """A file that cannot be reached, or that iCloud has evicted, is not gone."""
+    listed = ledger.folder_for(ledger.load(), path) if layout.is_external(path) else None
+    if listed and not os.path.isdir(listed.path):
+        return False  # Perhaps on a disk that is not mounted. The scan reports it.
     folder, name = os.path.split(vault.file(path))
     try:
         os.lstat(vault.file(path))

@@ -43,7 +43,7 @@ def outdated(vault: Vault, project: Project | None, notes: Iterable[tuple[str, d
         try:
             if globs(meta) and _is_of(project, path, meta) and worktree.has_moved_on(path, meta, mtime):
                 found.add(path)
-        except SensesError:
+        except (SensesError, OSError, ValueError):
             break  # Without git, or before the first commit, nothing can be told.
     return found
 

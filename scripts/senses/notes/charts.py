@@ -7,21 +7,22 @@ from collections.abc import Mapping
 from typing import Literal
 
 # The theme's own first colour is too pale to see. This one shows on both light and dark.
-_LOOK = {"xyChart": {"width": 700, "height": 220, "titleFontSize": 16}}
+_LOOK = {"xyChart": {"width": 700, "height": 220, "titleFontSize": 16, "yAxis": {"labelFontSize": 11}}}
 _COLOURS = {"xyChart": {"plotColorPalette": "#7c6fe0"}}
-_FEWEST_FOR_A_LINE = 3
 
 
-def chart(title: str, points: Mapping[str, float], kind: Literal["line", "bar"], top: float = 0) -> str:
-    """A code block. The axis runs from zero to `top`, or else to a round number above the values."""
-    kind = kind if len(points) >= _FEWEST_FOR_A_LINE else "bar"
+def chart(title: str, points: Mapping[str, float], least_top: float, kind: Literal["line", "bar"] = "line") -> str:
+    """A code block. The axis runs from zero to a round number above the values, and `least_top` at least.
+
+    Give no zero as a bar: Mermaid starts bars below the axis's zero, so that nothing looks like something.
+    """
     lines = [
         "```mermaid",
         f"%%{{init: {json.dumps({**_LOOK, 'themeVariables': _COLOURS})}}}%%",
         "xychart-beta",
         f"    title {_quoted(title)}",
         f"    x-axis [{', '.join(map(_quoted, points))}]",
-        f"    y-axis 0 --> {_number(top or _round_up(max(points.values())))}",
+        f"    y-axis 0 --> {_number(_round_up(max(least_top, *points.values())))}",
         f"    {kind} [{', '.join(map(_number, points.values()))}]",
         "```",
     ]
@@ -30,7 +31,7 @@ def chart(title: str, points: Mapping[str, float], kind: Literal["line", "bar"],
 
 def _round_up(value: float) -> float:
     power = 10.0 ** math.floor(math.log10(max(value, 1)))
-    return next(step * power for step in (1, 2, 4, 5, 8, 10) if step * power >= value)
+    return next(step * power for step in (1, 1.5, 2, 4, 5, 8, 10) if step * power >= value)
 
 
 def _number(value: float) -> str:

@@ -29,7 +29,9 @@ def rehearse(memory: Memory, steps: list[Step]) -> tuple[Plan, str]:
         if not draft.edits():
             raise SensesError("It would change nothing.")
         pins = {path: _pin(draft.original(path)) for path in dream_steps.notes_of(steps)}
-        return Plan(steps, pins), history.diff_of(draft.edits())
+        # A long preview is cut, so the link repairs come last.
+        edits = sorted(draft.edits(), key=lambda edit: edit.before is not None and edit.path not in pins)
+        return Plan(steps, pins), history.diff_of(edits)
 
 
 def plan_of(proposal: Proposal) -> Plan | None:

@@ -67,6 +67,9 @@ def read_json(text: str) -> Any:
             raise ValueError("an object has the same key twice")
         return dict(pairs)
 
+    text = text.strip()
+    if text.startswith("```"):  # As it is copied from a model's answer.
+        text = text.partition("\n")[2].removesuffix("```")
     try:
         return json.loads(text, object_pairs_hook=each_key_once, strict=False)
     except (ValueError, RecursionError) as error:

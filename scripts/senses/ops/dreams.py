@@ -149,18 +149,18 @@ def _dreams(memory: Memory) -> tuple[list[_Dream], list[str]]:
     dreams, problems = [], []
     for entry in lookup.entries(memory.vault, memory.db, folder="dreams"):
         try:
-            dreams.append(_read(memory.view, entry.path))
+            # An adopted vault may keep other dreams in this folder.
+            if dream_note.FORMAT_KEY in entry.meta or dream_note.SEAL_START in memory.view.text(entry.path):
+                dreams.append(_read(memory.view, entry.path))
         except SensesError as error:
             problems.append(str(error))
-    return sorted((dream for dream in dreams if dream.proposals), key=lambda dream: dream.at), problems
+    return sorted(dreams, key=lambda dream: (dream.at, len(dream.path), dream.path)), problems
 
 
 def _read(draft: Draft, path: str) -> _Dream:
     text = draft.text(path)
     parsed = frontmatter.parse(text)
     written = okf.text_of(parsed.meta, dream_note.FORMAT_KEY)
-    if not written and dream_note.SEAL_START not in text:
-        return _Dream(path, 0, [])  # An adopted vault may keep other dreams here.
     if line := conflict_marker_line(text):
         raise SensesError(f"{path}, line {line}: a merge left its markers here. Keep the right text and remove them.")
     if written.isdecimal() and written != str(dream_note.FORMAT):

@@ -23,7 +23,8 @@ _RUNS_LOOKED_BACK = 100 * 86400
 
 def render(memory: Memory) -> str:
     vault = memory.vault
-    rows = list(islice(history.visible(vault, changelog.newest_first(vault)), _RECENT_CHANGES))
+    every = history.visible(vault, changelog.newest_first(vault))
+    rows = list(islice((row for row in every if row.op != "kpi"), _RECENT_CHANGES))
     latest = okf.parse_time(rows[0].at) if rows else None
     ran = runs.since(vault, (latest or 0) - _RUNS_LOOKED_BACK)
     needs = [*_failed_jobs(ran), *_conflicts(memory), *_dreams(memory), *_questions(memory)]
@@ -59,7 +60,8 @@ def _failed_jobs(ran: list[runs.Run]) -> Iterator[str]:
     for job, run in sorted({run.job: run for run in ran}.items()):
         if run.outcome in (runs.FAILED, runs.SKIPPED):
             day = okf.timestamp(run.started)[:10]
-            yield f"**Job {run.outcome}:** {escape(job)}, on {day}. {escape(one_line(run.message))}"
+            cause = escape(one_line(run.message).replace("`", '"'))
+            yield f"**Job {run.outcome}:** {escape(job)}, on {day}. {cause}"
 
 
 def _conflicts(memory: Memory) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from senses.notes import charts, okf
 from senses.notes.inline import escape
@@ -13,6 +13,7 @@ FORMAT = 1
 FORMAT_KEY = "kpi_format"
 TYPE = "kpi"
 CHARTED_WEEKS = 26
+_NO_TREND = "Trends appear once there are two weeks to compare."
 
 Figures = Mapping[str, float]
 
@@ -62,13 +63,14 @@ MEASURES = {
         Measure("Job cost", "job_cost_usd", pattern="${:,.2f}"),
     )
 }
-_CHARTS: dict[str, tuple[str, Literal["line", "bar"]]] = {
-    "notes": ("Notes", "line"),
-    "orphans": ("Orphans", "line"),
-    "broken_links": ("Broken links", "line"),
-    "work_recorded": ("Work recorded, per cent", "line"),
-    "pointers_opened": ("Pointers opened, per cent", "line"),
-    "job_cost_usd": ("Job cost, USD", "bar"),
+# Each title, and the least height of its axis. Below ten, Mermaid would mark fractions of a note.
+_CHARTS = {
+    "notes": ("Notes", 10),
+    "orphans": ("Orphans", 10),
+    "broken_links": ("Broken links", 10),
+    "work_recorded": ("Work recorded, per cent", 100),
+    "pointers_opened": ("Pointers opened, per cent", 100),
+    "job_cost_usd": ("Job cost, USD", 1),
 }
 
 
@@ -92,9 +94,11 @@ def table(history: Sequence[Week]) -> str:
 
 
 def drawn(history: Sequence[Week]) -> str:
-    """A chart of each main measure that has something to show. One week is no trend, and gives none."""
+    """A chart of each main measure that has something to show. One week is no trend, so it gets bars instead."""
+    if len(history) == 1:
+        return _first_week(history[0])
     blocks = []
-    for key, (title, kind) in _CHARTS.items():
+    for key, (title, least_top) in _CHARTS.items():
         measure = MEASURES[key]
         values = {week.name: measure.value(week.figures) for week in history[-CHARTED_WEEKS:]}
         known = {name: value for name, value in values.items() if value is not None}
@@ -102,8 +106,14 @@ def drawn(history: Sequence[Week]) -> str:
             # Week numbers alone fit the axis, but repeat after a gap of a year.
             points = {name[-2:]: value for name, value in known.items()}
             points = points if len(points) == len(known) else known
-            blocks.append(charts.chart(f"{title}, by week", points, kind, 100 if measure.out_of else 0))
-    return "\n\n".join(blocks) or "Charts appear once there are two weeks to compare."
+            blocks.append(charts.chart(f"{title}, by week", points, least_top))
+    return "\n\n".join(blocks) or _NO_TREND
+
+
+def _first_week(week: Week) -> str:
+    keys = ("notes", "verified_notes", "stale_notes", "orphans", "broken_links", "questions_open")
+    counts = {MEASURES[key].label: week.figures[key] for key in keys if week.figures.get(key)}
+    return f"{charts.chart(week.name, counts, 10, 'bar')}\n\n{_NO_TREND}" if counts else _NO_TREND
 
 
 def _figures(meta: okf.Meta) -> Figures:

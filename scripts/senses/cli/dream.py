@@ -70,5 +70,5 @@ def _describe_applied(done: dreams.Applied) -> str:
 
 @command("senses dream apply", _describe_applied, group=dream, failed=lambda done: bool(done.notices))
 def apply() -> dreams.Applied:
-    """Apply the ticked proposals, each as one change that can be undone."""
+    """Apply the ticked proposals, each as one undoable change."""
     return run(dreams.apply)

@@ -141,5 +141,5 @@ def _catalog(memory: Memory, entries: list[Entry]) -> str:
         else:
             left_out[layout.top_folder(entry.path) + "/"] += 1
     missing = ", ".join(f"{count} in {folder}" for folder, count in left_out.most_common(20))
-    ending = f"\nLeft out for lack of room: {left_out.total()} notes ({missing}). `catalog` lists a folder.\n"
+    ending = f"\nLeft out for lack of room: {left_out.total()} notes ({missing}). `search` finds them.\n"
     return _section("Catalog", sorted(lines)) + (ending if left_out else "")

@@ -87,6 +87,16 @@ def test_uninstall_leaves_the_vault_its_history_and_the_users_own_files(home):
     assert senses_json("uninstall")["removed"] == []
 
 
+def test_uninstall_takes_out_the_schedule(installed, home):
+    table = write(home, "table", "@daily backup\n")
+    write(home, "bin/crontab", f'#!/bin/sh\nif [ "$1" = -l ]; then cat {table}; else cat "$1" >{table}; fi\n')
+    senses("cron", "install")
+    senses("uninstall", "--client", "claude")
+    assert "senses" in table.read_text()
+    senses("uninstall")
+    assert table.read_text() == "@daily backup\n"
+
+
 def test_pause_and_resume(installed, home):
     inside, outside = write(home, "plain/deep/a", "").parent, home
     assert senses_json("pause", "--project", cwd=inside.parent) == {"scopes": [str(inside.parent)]}

@@ -75,7 +75,7 @@ def test_a_miss_is_logged_without_its_secret(chat, notes, vault, home):
 def test_a_pointer_is_given_once_a_conversation_until_the_history_is_lost(chat, notes, vault):
     text = chat.prompt(ASKED)
     assert "- wiki/Zephyrine importer.md: Why rows are batched" in text and "by tenant" not in text
-    assert chat.last["systemMessage"] == "senses: see wiki/Zephyrine importer.md"
+    assert chat.last["systemMessage"] == "Related in the senses vault: wiki/Zephyrine importer.md"
     assert [event["paths"] for event in events.since(vault, 0, "pointer")] == [["wiki/Zephyrine importer.md"]]
     chat.start("resume")
     assert chat.prompt(ASKED) == ""

@@ -138,6 +138,22 @@ def test_ten_thousand_notes_are_caught_up_with_in_the_background(chat, root):
     assert "wiki/Note 201.md" in chat.prompt("recall: item201x")
 
 
+def test_covered_code_that_changed_is_labelled_unless_git_is_too_slow(chat, root, project, home):
+    note(root, "wiki/App.md", covers=["app.py"], covers_digest="git-0", project=API)
+    assert "- wiki/App.md [possibly outdated]" in chat.start()
+    write(home, "bin/git", "#!/bin/sh\nexec sleep 6\n").chmod(0o755)
+    assert "- wiki/App.md\n" in chat.start()
+
+
+def test_a_huge_note_does_not_cost_the_briefing(chat, root):
+    note(root, "wiki/Small.md")
+    chat.start()
+    note(root, "wiki/Huge.md", "".join(f"- 項目{number} [[n{number}]] `x`\n" for number in range(140_000)))
+    assert "wiki/Small.md" in chat.start()
+    wait_for_catch_up()
+    assert "wiki/Huge.md" in chat.start()
+
+
 def test_exactly_one_question_the_most_valuable_then_none_for_hours(chat, root):
     question(root, "Small", importance=0.2)
     question(root, "Large", importance=0.9)

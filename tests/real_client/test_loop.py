@@ -6,7 +6,7 @@ from support import configure, contents, git, note, repository, senses
 from support.claude import VAULT_TOOL, call, say
 from support.hooks import skill_folder, swallowed
 
-REMINDER = "nothing has been recorded"
+REMINDER = "nothing recorded"
 MAY_WRITE = ["--allowedTools", "Write,Edit,Bash,Agent"]
 RECORD = {
     "title": "Retries use jitter",

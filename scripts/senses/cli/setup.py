@@ -8,6 +8,7 @@ import click
 from senses.cli.shell import command, counted, listed
 from senses.clients import claude, cursor, leftovers
 from senses.clients.doctor import Report, examine
+from senses.jobs import crontab
 from senses.sources import projects
 from senses.store import pause, places
 from senses.store.vault import open_vault
@@ -64,22 +65,18 @@ def uninstall(client: str | None, everything: bool) -> Uninstalled:
     """Remove the wiring, the schedule and the index. The vault stays."""
     if client and everything:
         raise click.UsageError("Give --client or --all, not both.")
-    removed: list[Path] = []
+    removed: list[Path | str] = []
     if client != "cursor":
         removed += claude.uninstall()
-    if client is None:
-        _remove_schedule()
+    if client is None and crontab.remove():
+        removed.append("the crontab entry")
     if client != "claude":
         removed += cursor.uninstall()
-    if client is None:
-        removed += leftovers.remove_disposable()
+    if client is None and leftovers.remove_disposable():
+        removed.append("the index and the hooks' state")
     if everything:
         removed += leftovers.remove_settings() + leftovers.remove_program()
     return Uninstalled([str(path) for path in removed], settings_kept=not everything)
-
-
-def _remove_schedule() -> None:
-    """The crontab block goes here."""
 
 
 def _describe_report(report: Report) -> str:

@@ -11,7 +11,7 @@ from senses.store import places
 _DISPOSABLE = (
     "index.sqlite*",
     "conversations",
-    "scan.json",
+    "scan*.json",
     "notices.json",
     "asked.*",
     "most-read.json",
@@ -30,7 +30,9 @@ def remove_disposable() -> list[Path]:
 
 
 def remove_settings() -> list[Path]:
-    removed = _remove([Path(places.config_file()), Path(places.ledger_file())])
+    removed = _remove(
+        [Path(places.config_file()), Path(places.ledger_file()), Path(places.state_home(), "private-folders.json")]
+    )
     _remove_if_empty(Path(places.config_dir()))
     return removed
 

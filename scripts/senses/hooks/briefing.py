@@ -9,6 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from senses.errors import SensesError
+from senses.hooks import index
 from senses.hooks.call import Call
 from senses.notes import okf
 from senses.notes.text import MAX_NOTE_BYTES, decode, unix_newlines
@@ -92,7 +93,7 @@ def catalog(call: Call, db: sqlite3.Connection, since: float) -> Catalog:
     folders = {folder: count for folder, count in counts.items() if folder not in _UNLISTED_FOLDERS}
     folders[""] = folders.get("", 0) - bool(lookup.entry(call.vault, db, layout.INSTRUCTIONS))
     latest = next((note for note in _records(call, db, call.project_keys or [""], 0)[:1] if note.mtime > since), None)
-    return Catalog(ours, others, lookup.labels(call.vault, call.project, [*ours, *others]), folders, latest)
+    return Catalog(ours, others, index.labels(call.vault, call.project, [*ours, *others]), folders, latest)
 
 
 def _most_read(call: Call) -> dict[str, int]:

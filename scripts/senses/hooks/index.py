@@ -4,15 +4,18 @@ import os
 import sqlite3
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from senses.search import database
+from senses.hooks.patience import within
+from senses.search import database, lookup
+from senses.sources.projects import Project
 from senses.store import errorlog
 from senses.store.vault import Vault, open_vault
 
 T = TypeVar("T")
 _WAIT_SECONDS = 0.3
+_DRIFT_SECONDS = 1.0
 _DETACHED_SECONDS = 900
 _DETACHED = "import sys; sys.path[:] = sys.argv[1:]; from senses.hooks.index import detached_run; detached_run()"
 
@@ -38,10 +41,16 @@ def consult(vault: Vault, ask: Callable[[sqlite3.Connection], T]) -> T | None:
         return None
 
 
+def labels(vault: Vault, project: Project | None, notes: Sequence[lookup.Entry]) -> dict[str, list[str]]:
+    """Where git is slow, the notes go without "possibly outdated" rather than unnamed."""
+    return within(_DRIFT_SECONDS, lambda: lookup.labels(vault, project, notes)) or lookup.labels(vault, None, notes)
+
+
 def catch_up(vault: Vault, seconds: float) -> bool:
     """Take in outside edits for as long as a hook can afford. False if some are left to the detached run."""
     try:
-        complete = _refresh(vault, time.monotonic() + seconds)
+        # The indexer looks at the clock between files, and one huge file can take longer than the whole hook.
+        complete = bool(within(2 * seconds, lambda: _refresh(vault, time.monotonic() + seconds)))
     except sqlite3.Error as error:
         if not database.is_busy(error):
             raise
@@ -57,7 +66,6 @@ def detached_run() -> None:
 
     signal.alarm(_DETACHED_SECONDS)  # Batches are committed, so the next run goes on from where this one was ended.
     try:
-        os.nice(10)
         _refresh(open_vault(), None)
     except Exception as error:
         errorlog.log("catching up", error)

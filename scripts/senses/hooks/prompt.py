@@ -80,7 +80,7 @@ def _pointed(call: Call, state: Conversation, prompt: str) -> Answer:
         return {}
     from senses.hooks.wording import fitting, note_line, say, size
 
-    labels = lookup.labels(call.vault, call.project, notes)
+    labels = index.labels(call.vault, call.project, notes)
     opening = say("prompt", "pointers")
     lines = [note_line(note.path, labels[note.path], note.description or note.title, 140) for note in notes]
     lines = fitting(lines, POINTER_CHARS - size(opening) - 1)

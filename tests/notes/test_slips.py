@@ -10,6 +10,7 @@ from senses.notes.text import decode
     [
         ("a:\n\t- b\n", "line 2: it is indented with a tab"),
         ("a: 1\nb:\u30002\nc: 3\n", "line 2: it has a no-break or full-width space"),
+        ("a:\xa01\n# comment\n\nb: 2\n", "line 1: it has a no-break"),
         ("a：1\nb: 2\n", "line 1: it has a full-width colon"),
         ("```yaml\na: 1\n```\n", "line 1: it has a code fence"),
     ],

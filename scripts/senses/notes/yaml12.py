@@ -80,10 +80,11 @@ def tree(source: str) -> Node:
 
 def _typing_slip(source: str, line: int) -> YamlError | None:
     """The parser's words name none of the slips that people make, and it often stumbles a line later."""
-    lines = unix_newlines(source).split("\n")[:line]
-    for number in range(len(lines), max(len(lines) - 2, 0), -1):
+    lines = enumerate(unix_newlines(source).split("\n")[:line], 1)
+    said = [(number, text) for number, text in lines if text.strip(" ")[:1] not in ("", "#")]
+    for number, text in reversed(said[-2:]):
         for pattern, problem in _SLIPS.items():
-            if re.match(pattern, lines[number - 1]):
+            if re.match(pattern, text):
                 return YamlError(problem, number)
     return None
 

@@ -239,6 +239,13 @@ def test_a_resumed_history_is_not_this_turns_work(chat, project):
     assert chat.stop() == ""
 
 
+def test_a_turn_whose_start_was_not_seen_names_only_written_files(chat, project):
+    write(project, "the users.txt", "x")
+    chat.bash("ls")
+    chat.write("new.py")
+    assert named(chat.stop()) == ["new.py"]
+
+
 def test_odd_transcript_lines_are_passed_over(turn):
     write(turn.transcript.parent, turn.transcript.name, b'\xff"tool_use"\n["tool_use"]\n{"message": "tool_use"}\n')
     turn.write("app.py")

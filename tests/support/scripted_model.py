@@ -8,6 +8,7 @@ several runs of the client. With none left the reply is "ok".
     {"text": "hi"}                                a final reply
     {"tool": "Bash", "input": {"command": "ls"}}  a tool call, which may also have "text"
     {"status": 429}                               an API error
+    {"wait": true}                                holds the request until another step is put before it
 
 A step may add "repeat" (never used up), "delay" (seconds), "usage" (token counts) and "when" (text that the request
 must contain). A step without "when" answers only requests that offer tools, so the client's side calls leave it alone.
@@ -36,7 +37,7 @@ def take_step(script, request):
     text = json.dumps(request, ensure_ascii=False)
     for step in steps:
         if step["when"] in text if "when" in step else request.get("tools"):
-            if not step.get("repeat"):
+            if not (step.get("repeat") or step.get("wait")):
                 steps.remove(step)
                 script.write_text(json.dumps(steps))
             return step
@@ -102,6 +103,10 @@ class Handler(BaseHTTPRequestHandler):
         with self.server.lock, self.server.requests.open("a") as log:
             log.write(json.dumps(request) + "\n")
             step = take_step(self.server.script, request)
+        while step.get("wait"):
+            time.sleep(0.1)
+            with self.server.lock:
+                step = take_step(self.server.script, request)
         time.sleep(step.get("delay", 0))
         if "status" in step:
             error = {"type": ERRORS.get(step["status"], "api_error"), "message": "scripted error"}

@@ -51,8 +51,8 @@ def install(client: str) -> Installed:
 
 
 def _describe_removal(result: Uninstalled) -> str:
-    removed = listed([places.shortened(path) for path in result.removed], most=6)
-    lines = [f"Removed {removed}." if removed else "Nothing was installed.", "The vault and its history are untouched."]
+    lines = [f"Removed {places.shortened(path)}" for path in result.removed] or ["Nothing was installed."]
+    lines.append("The vault and its history are untouched.")
     if result.settings_kept:
         lines.append("Your settings and the senses command stay too; `senses uninstall --all` removes them.")
     return "\n".join(lines)

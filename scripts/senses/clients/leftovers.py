@@ -30,9 +30,8 @@ def remove_disposable() -> list[Path]:
 
 
 def remove_settings() -> list[Path]:
-    removed = _remove(
-        [Path(places.config_file()), Path(places.ledger_file()), Path(places.state_home(), "private-folders.json")]
-    )
+    _remove([Path(places.state_home(), "private-folders.json")])
+    removed = _remove([Path(places.config_file()), Path(places.ledger_file())])
     _remove_if_empty(Path(places.config_dir()))
     return removed
 

@@ -33,7 +33,8 @@ def answer(call: Call) -> Answer:
     if wrote:
         from senses.hooks import changes
 
-        changed = changes.find(call, activity.files, activity.commands if shell else None, start)
+        # If no hook saw the turn begin, the shell's work cannot be told from what was there before.
+        changed = changes.find(call, activity.files, activity.commands if shell and start else None, start)
     _settle(call, state, changed)
     is_news = wrote and any(moment >= start for moment in state.unrecorded.values())
     remind = is_news and not busy and _may_remind(call, state, now)

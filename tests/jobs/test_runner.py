@@ -10,8 +10,11 @@ from pathlib import Path
 import pytest
 
 from senses.jobs import scheduler
+from senses.ops import creating
+from senses.ops.memory import open_memory
 from senses.store import runs
-from support import configure, note, senses, senses_json, write
+from support import configure, contents, note, senses, senses_json, write
+from support.hooks import Chat, wait_for_catch_up
 from support.jobs import only, pending, told
 
 API_ERROR = {"is_error": True, "terminal_reason": "api_error", "total_cost_usd": 0}
@@ -31,8 +34,13 @@ def wait_for(condition):
 
 
 def is_alive(pid_file):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", Path(pid_file).read_text().strip()], capture_output=True).stdout
-    return bool(state.strip()) and not state.strip().startswith(b"Z")
+    pid = int(pid_file.read_text())
+    try:
+        os.kill(pid, 0)
+        # In a container, nothing may be there to collect an ended orphan.
+        return sys.platform != "linux" or ") Z " not in Path(f"/proc/{pid}/stat").read_text()
+    except (ProcessLookupError, FileNotFoundError):
+        return False
 
 
 @pytest.mark.parametrize(
@@ -54,6 +62,7 @@ def test_a_failure_is_told_with_its_cause_and_nothing_is_saved(fake, root, sourc
 
     assert run.outcome == "failed" and cause in run.message and cause in told()
     assert pending() == [source] and not list(root.glob("wiki/*"))
+    assert not any(b"Try again at 5pm" in data for data in contents(root).values())
 
 
 def test_no_result_that_the_real_client_gave_passes_for_work(fake, source, shared_data):
@@ -68,7 +77,7 @@ def test_no_result_that_the_real_client_gave_passes_for_work(fake, source, share
 @pytest.mark.parametrize(
     ("shell", "cost", "cause"),
     [
-        ("echo 'Segmentation fault' >&2; exit 139", 0.4, "status 139 and no result: Segmentation fault"),
+        ("echo 'Segmentation fault' >&2; exit 139", 0.4, "status 139 and no result. It said: Segmentation fault"),
         ('printf \'[1, {"type": "result"\'', 0.4, "no result"),
         ("echo \"error: unknown option '--restricted'\" >&2; exit 1", 0, "too old"),
         ('echo hello; echo \'{"type": "result", "is_error": true, "total_cost_usd": NaN}\'', 0.4, "stopped"),
@@ -192,11 +201,21 @@ def test_a_source_that_keeps_failing_goes_alone_and_then_waits_for_the_person(fa
     assert source in scheduler.preview("maintain").prompt
 
 
-def test_a_failure_is_told_until_the_job_succeeds(fake, root):
+def test_a_page_that_the_checker_cannot_finish_is_left_unverified_after_three_tries(fake, source):
+    with open_memory(actor="claude-code/haiku", run="maintain-1") as memory:
+        creating.create(memory, "Tax", "concept", "About tax.", sources=[source])
+    assert [scheduler.run_now("check").runs[0].outcome for _ in range(4)] == ["failed"] * 3 + ["idle"]
+
+
+def test_a_failure_is_told_at_session_start_and_by_doctor_until_the_job_succeeds(fake, root):
     note(root, "wiki/a.md", "[[Unwritten]]")
     fake.reports(1, **API_ERROR | {"api_error_status": 529})
     scheduler.run_now("blindspots")
     assert "overloaded" in repr(senses_json("doctor", status=1)) and "overloaded" in senses("job", "list").stdout
+    senses("install")
+    chat = Chat(Path.home())
+    assert "overloaded" in chat.start() + chat.last.get("systemMessage", "")
+    wait_for_catch_up()
     fake.reports()
     scheduler.run_now("blindspots")
     assert told() == ""

@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import partial
 
 from senses.errors import SensesError
+from senses.jobs import tries
 from senses.jobs.replies import Reply
 from senses.jobs.work import Work, as_prompt, edits_of, no_evidence
 from senses.notes import okf
@@ -14,17 +15,23 @@ from senses.search import lookup
 from senses.sources import citations
 from senses.store import journal, layout
 
-BATCH = 8
+BATCH = 10
 PATIENCE_DAYS = 14
 
 
 def prepare(memory: Memory) -> Work | None:
-    pages = _unchecked(memory)[:BATCH]
-    if not pages:
+    batch = tries.next_batch(memory.vault, _waiting(memory), BATCH)
+    if not batch:
         return None
+    pages = batch.values()
     sources = {page.path: _sources(memory, page) for page in pages}
     listed = [{"path": page.path, "project": page.project, "sources": sources[page.path]} for page in pages]
-    return Work(as_prompt(memory, pages=listed), partial(_judge, sources), {page.path: page.project for page in pages})
+    return Work(
+        as_prompt(memory, pages=listed),
+        partial(_judge, sources),
+        {page.path: page.project for page in pages},
+        lambda after: tries.count(after.vault, batch, _waiting(after)),
+    )
 
 
 def _judge(sources: Mapping[str, list[str]], memory: Memory, reply: Reply) -> str:
@@ -33,14 +40,14 @@ def _judge(sources: Mapping[str, list[str]], memory: Memory, reply: Reply) -> st
     for path in sorted(confirmed):
         if path not in reply.read or reply.read.isdisjoint(sources.get(path, ())):
             raise SensesError(f"It confirmed {path} without reading it beside its sources.")
-    left = sources.keys() & {page.path for page in _unchecked(memory)}
+    left = sources.keys() & {page.path for page in _waiting(memory).values()}
     if len(left) == len(sources):
         raise no_evidence(reply, "no page was confirmed, or named in a question")
     questioned = len(sources.keys() - left - confirmed)
     return f"Pages confirmed: {len(confirmed)}. Questioned: {questioned}. Left for the next run: {len(left)}."
 
 
-def _unchecked(memory: Memory) -> list[lookup.Entry]:
+def _waiting(memory: Memory) -> dict[str, lookup.Entry]:
     """The pages that `maintain` wrote lately, newest first, less those that were confirmed or questioned since."""
     vault = memory.vault
     memory.refresh()
@@ -53,12 +60,12 @@ def _unchecked(memory: Memory) -> list[lookup.Entry]:
                 written.setdefault(edit.path, change.at)
     doubts = _doubts(memory) if written else []
     entries = (lookup.entry(vault, memory.db, path) for path in written if layout.top_folder(path) != "questions")
-    return [
-        page
+    return {
+        tries.key(page.path, page.version): page
         for page in entries
         if page and okf.trust(page.meta) == "unverified" and _sources(memory, page)
         if not any(page.path in text and until >= written[page.path] for text, until in doubts)
-    ]
+    }
 
 
 def _doubts(memory: Memory) -> list[tuple[str, float]]:

@@ -6,9 +6,9 @@ from collections.abc import Collection, Sequence
 from functools import partial
 
 from senses.errors import SensesError
+from senses.jobs import tries
 from senses.jobs.replies import Reply
 from senses.jobs.work import Work, as_prompt, edits_of, no_evidence
-from senses.notes.text import version
 from senses.ops import ingest, marking
 from senses.ops.memory import Memory
 from senses.ops.results import plain
@@ -18,21 +18,26 @@ from senses.store.vault import Vault
 
 FORMAT = 1
 BATCH = 5
-MOST_TRIES = 3
 _CONSIDERED = 1000
 
 
 def prepare(memory: Memory) -> Work | None:
     vault = memory.vault
-    pending = marking.batch(memory, _CONSIDERED).pending
-    if not pending:
+    waiting = _waiting(memory)
+    if not waiting:
         return None
-    batch = _next_batch(vault, pending)
+    batch = tries.next_batch(vault, waiting, BATCH)
+    if not batch:
+        raise SensesError(
+            f"Sources that {tries.MOST} runs could not finish, and that wait for you: {len(waiting)}. "
+            "`senses scan` lists them; run `/memory maintain` in Claude Code."
+        )
+    sources = list(batch.values())
     projects = {
-        each.path: external.project_key_of(vault, each.path) if layout.is_external(each.path) else "" for each in batch
+        each.path: external.project_key_of(vault, each.path) for each in sources if layout.is_external(each.path)
     }
-    sources = [{**plain(each), "project": projects[each.path]} for each in batch]
-    return Work(as_prompt(memory, sources=sources), partial(_judge, batch), projects, partial(_count_try, vault, batch))
+    prompt = as_prompt(memory, sources=[{**plain(each), "project": projects.get(each.path, "")} for each in sources])
+    return Work(prompt, partial(_judge, sources), projects, lambda after: tries.count(vault, batch, _waiting(after)))
 
 
 def remember_marks(vault: Vault, seconds: float) -> None:
@@ -74,41 +79,12 @@ def _judge(batch: Sequence[marking.Assignment], memory: Memory, reply: Reply) ->
     return f"Sources done: {len(done)}. Notes written: {len(notes)}. Still pending: {left}."
 
 
-def _next_batch(vault: Vault, pending: Sequence[marking.Assignment]) -> list[marking.Assignment]:
-    """Untried sources first. One that a paid run left undone goes alone, so that it cannot sink the others again."""
-    counts = _tries(vault)
-    tries = {each.path: counts.get(_try_key(vault, each), 0) for each in pending} if counts else {}
-    if untried := [each for each in pending if not tries.get(each.path)]:
-        return untried[:BATCH]
-    least = min(pending, key=lambda each: tries[each.path])
-    if tries[least.path] >= MOST_TRIES:
-        raise SensesError(
-            f"Sources that {MOST_TRIES} runs could not finish, and that wait for you: {len(pending)}. "
-            "`senses scan` lists them; run `/memory maintain` in Claude Code."
-        )
-    return [least]
-
-
-def _count_try(vault: Vault, batch: Sequence[marking.Assignment]) -> None:
-    counts = _tries(vault)
-    waiting = {each.path for each in ingest.scan(vault).pending}
-    for each in batch:
-        key = _try_key(vault, each)
-        tried = counts.pop(key, 0)
-        if each.path in waiting:
-            counts[key] = tried + 1
-    files.write_json(vault.state_file("source-tries.json"), {"format": FORMAT, "tries": counts})
-
-
-def _tries(vault: Vault) -> dict[str, int]:
-    stored = files.read_json(vault.state_file("source-tries.json"))
-    return dict(stored["tries"]) if stored.get("format") == FORMAT else {}
-
-
-def _try_key(vault: Vault, source: marking.Assignment) -> str:
-    """An edited source starts afresh, and no name stays behind once its folder leaves the ledger."""
-    file = vault.file(source.path)
-    return version(os.fsencode(f"{file} {os.path.getmtime(file) if os.path.exists(file) else 0}"))
+def _waiting(memory: Memory) -> dict[str, marking.Assignment]:
+    waiting = {}
+    for each in marking.batch(memory, _CONSIDERED).pending:
+        file = memory.vault.file(each.path)
+        waiting[tries.key(file, os.path.getmtime(file) if os.path.exists(file) else 0)] = each
+    return waiting
 
 
 def _marks_file(vault: Vault) -> str:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from senses.jobs import login
 from senses.jobs.definitions import Job
+from senses.store.runs import SAID
 
 SERVER = "vault"
 Message = Mapping[str, Any]
@@ -30,7 +31,7 @@ def parse(job: Job, status: int, stdout: str, stderr: str) -> Reply:
         said = (stderr.strip() or stdout.strip() or "no output").splitlines()[-1]
         if "unknown option" in said:
             return Reply(0.0, f"This Claude Code is too old ({said}). Run `claude update`.")
-        return Reply(job.budget_usd, f"`claude` ended with status {status} and no result: {said}")
+        return Reply(job.budget_usd, f"`claude` ended with status {status} and no result.{SAID}{said}")
     cost = result.get("total_cost_usd")
     if not isinstance(cost, int | float) or not 0 <= cost < math.inf:
         cost = job.budget_usd
@@ -62,7 +63,7 @@ def _failure(job: Job, status: int, result: Message) -> str:
         return f"It used up its {job.turns} turns. Raise its `turns` if that keeps happening."
     if status or result.get("is_error") or reason != "completed":
         said = result.get("result") or result.get("errors") or f"exit status {status}"
-        return f"Claude Code stopped ({reason}): {said}"
+        return f"Claude Code stopped ({reason}).{SAID}{said}"
     if denied := sorted({str(each.get("tool_name")) for each in _mappings(result.get("permission_denials"))}):
         return f"Claude Code denied it the use of {', '.join(denied)}. A managed policy may forbid it."
     return ""

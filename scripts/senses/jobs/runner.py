@@ -112,7 +112,7 @@ def _with_model(vault: Vault, job: Job, begun: Run) -> Run:
         ended = _taken_back(vault, paid, _explained(job, error))
     if reply.cost_usd and not reply.outage:
         with suppress(SensesError, OSError):  # Nothing may now keep the cost from being recorded.
-            work.tried()
+            operate(vault, begun.id, work.tried)
     return ended
 
 
@@ -130,7 +130,8 @@ def _taken_back(vault: Vault, failed: Run, cause: str) -> Run:
         if edits_of(vault, failed.id):
             operate(vault, f"undo-{failed.id}", lambda memory: history.undo(memory, failed.id, reason="the run failed"))
     except (SensesError, OSError) as error:
-        cause = f"{cause} Its changes could not be undone: {error}"
+        ours, separator, quoted = cause.partition(runs.SAID)
+        cause = f"{ours} Its changes could not be undone: {error}{separator}{quoted}"
     return failed._replace(outcome=runs.FAILED, message=cause)
 
 

@@ -107,8 +107,9 @@ def _tick(vault: Vault, clock: Clock) -> Ran:
     made: list[Run] = []
     with runner.exclusive(vault, clock()):
         trouble = runner.operate(vault, runner.new_id("answers", clock()), _file_answers)
+        history = _history(vault, clock())
         for job in jobs.values():
-            if schedule.is_due(job, _history(vault, clock()), clock()):
+            if schedule.is_due(job, [*history, *made], clock()):
                 made += _run(vault, jobs, job, clock)
         _publish(vault, jobs, clock(), trouble)
     return Ran(made, "" if made else "Nothing is due.")

@@ -13,6 +13,7 @@ from senses.search import lookup
 from senses.sources import citations, external
 from senses.store import journal, layout
 from senses.store.journal import Edit
+from senses.store.runs import SAID
 from senses.store.vault import Vault
 
 _QUESTIONS_SHOWN = 100
@@ -23,7 +24,7 @@ class Work(NamedTuple):
     # After a run that the client calls a success: says what was done, or raises if nothing shows that it was.
     judge: Callable[[Memory, Reply], str]
     projects: Mapping[str, str] = {}  # The project of each path or name in the prompt.
-    tried: Callable[[], None] = lambda: None  # Called once the model has had a fair try, however that ended.
+    tried: Callable[[Memory], None] = lambda memory: None  # Called after a fair try, however that ended.
 
 
 def as_prompt(memory: Memory, **lists: Any) -> str:
@@ -45,7 +46,7 @@ def created(memory: Memory, folder: str = "") -> list[str]:
 
 
 def no_evidence(reply: Reply, missing: str) -> SensesError:
-    return SensesError(f"Claude Code reported success, but {missing}. It said: {reply.text or 'nothing'}")
+    return SensesError(f"Claude Code reported success, but {missing}.{SAID}{reply.text or 'nothing'}")
 
 
 def assign_projects(memory: Memory, work: Work) -> None:

@@ -19,10 +19,13 @@ SKIPPED = "skipped"  # The monthly cap left no room for it.
 FAILED = "failed"
 RUNNING = "running"  # Charged its whole budget until it ends, which a killed run never does.
 
+# What follows this in a message is the client's or the model's own text, which never enters the vault.
+SAID = " It said: "
+
 FORMAT = 1
 _COLUMNS = ("when", "run", "job", "outcome", "USD", "message")
 _MONTH = slice(len("log/runs-"), len("log/runs-2000-01"))
-_MESSAGE_CHARS = 300
+_MESSAGE_CHARS = 400
 
 
 class Run(NamedTuple):
@@ -79,7 +82,8 @@ def _copied(copy: str) -> list[Run]:
 
 
 def _cells(run: Run) -> list[str]:
-    return [okf.timestamp(run.started), run.id, run.job, run.outcome, f"{run.cost_usd:.4f}", escape(run.message)]
+    message = escape(run.message.partition(SAID)[0])
+    return [okf.timestamp(run.started), run.id, run.job, run.outcome, f"{run.cost_usd:.4f}", message]
 
 
 def _run(cells: list[str]) -> Run:

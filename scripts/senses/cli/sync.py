@@ -1,0 +1,21 @@
+"""`senses sync`."""
+
+from senses.cli.shell import command, counted, listed, run
+from senses.ops.syncing import driver
+
+
+def _describe(result: driver.Synced) -> str:
+    place = f"{result.remote}/{result.branch}"
+    lines = [f"Received {counted(len(result.received), 'file')}: {listed(result.received)}"] if result.received else []
+    lines.append(f"Pushed to {place}." if result.pushed else f"In step with {place}.")
+    lines += [f"A conflict, with both sides kept: {path}" for path in result.questions]
+    return "\n".join(lines)
+
+
+@command("senses sync", _describe)
+def sync() -> driver.Synced:
+    """Commit, merge and push the vault with git.
+
+    A conflict keeps both texts and becomes a question. Excluded notes and dot-folders are not added to git.
+    """
+    return run(driver.sync)

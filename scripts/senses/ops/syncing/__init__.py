@@ -1,0 +1,1 @@
+"""Carrying the vault between devices with git."""

@@ -1,0 +1,62 @@
+"""The question that a conflict becomes."""
+
+import posixpath
+import time
+from collections.abc import Sequence
+
+from senses.notes import frontmatter, okf
+from senses.notes.fences import fenced
+from senses.notes.links import markdown_link
+from senses.notes.names import file_stem
+from senses.notes.secrets import mask
+from senses.notes.text import one_line
+from senses.ops.questions import ANSWER
+from senses.ops.syncing.texts import Clash
+
+_LONGEST_QUOTE = 2000
+_MOST_QUOTES = 20
+# Kind -> the question, and what happened.
+_WORDING = {
+    "changed": (
+        "Two devices changed {} in the same place. Which is right?",
+        "In {0}, both texts now stand one after the other; of two values of a key, the first below is in force. "
+        "Keep what is right, and remove the note's `contested` key if it has one.",
+    ),
+    "removed": (
+        "One device removed {} while another changed it. Should it stay?",
+        "{0} is kept, with the change. Archive it if it is no longer wanted, or merge it if it had only been moved.",
+    ),
+    "moved": (
+        "Two devices moved {} to different places. Where does it belong?",
+        "It is now both at {0} and at {1}. Merge one into the other.",
+    ),
+    "two": (
+        "Two devices each wrote their own {}. Are both wanted?",
+        "They could not be merged, and are kept as {0} and {1}. Links meant for the second lead to the first.",
+    ),
+}
+
+
+def question(kind: str, paths: list[str], clashes: Sequence[Clash], project: str, mark: str) -> tuple[str, str]:
+    """Its path and text. `mark` keeps the name apart from that of any other device's question."""
+    name = one_line(mask(posixpath.basename(paths[0])).removesuffix(".md"), 100)
+    path = f"questions/{file_stem(f'Sync conflict in {name}')} {mark}.md"
+    asked, happened = _WORDING[kind]
+    parts = [happened.format(*(markdown_link(path, each, each) for each in paths))]
+    # The note has every passage, but only this has the losing value of a key: those are quoted whole.
+    for number, clash in enumerate(clashes):
+        if clash.key or number < _MOST_QUOTES:
+            for side, text in (("synced first", clash.theirs), ("synced second", clash.ours)):
+                quote = fenced(mask(text)[: None if clash.key else _LONGEST_QUOTE].strip("\n") or "(removed)")
+                parts.append(f"From the device that {side}:\n\n{quote}")
+    meta = {
+        "type": "question",
+        "title": asked.format(name),
+        "description": asked.format(name),
+        "state": "open",
+        "importance": 0.8,
+        "origin": "sync",
+        "project": project or None,
+        "generated": {"by": "process:sync", "at": okf.timestamp(time.time())},
+    }
+    return path, frontmatter.compose(meta, mask("\n\n".join([*parts, f"## {ANSWER}\n"])))

@@ -1,0 +1,171 @@
+"""Making the merge commit, conflicts settled and questions filed, without touching the work tree.
+
+So no marker ever reaches a note, and an interruption leaves no merge half done.
+"""
+
+import os
+import posixpath
+import tempfile
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from senses import bundle
+from senses.errors import SensesError
+from senses.notes import frontmatter, splice
+from senses.notes.names import fold
+from senses.notes.text import decode, encode, match_newlines, unix_newlines, version
+from senses.ops.syncing import asking, texts
+from senses.ops.syncing.repository import Repository
+from senses.ops.syncing.texts import Clash
+from senses.sources import projects
+from senses.store import files, layout
+
+HIDDEN_COPIES = ".sync-conflicts/"
+
+_BASE, _OURS, _THEIRS = "123"
+# With the binary driver git hands over every file that both sides changed. And a folder whose last note was
+# archived has not moved: new notes in it must stay there.
+_SETTINGS = ("-c", "merge.default=binary", "-c", "merge.directoryRenames=false", "-c", "merge.renames=true")
+
+
+class Blob(NamedTuple):
+    mode: str
+    id: str
+
+
+class Merge:
+    def __init__(self, repository: Repository, ours: str, theirs: str) -> None:
+        self.questions: list[str] = []
+        self.hidden_copies = 0
+        self._repository = repository
+        self._ours, self._theirs = ours, theirs
+        self._settled: dict[str, Blob] = {}
+
+    def commit(self, message: str) -> str:
+        repository = self._repository
+        command = ("merge-tree", "--write-tree", "-z", "--allow-unrelated-histories", self._ours, self._theirs)
+        listing, _, messages = os.fsdecode(repository.run(*_SETTINGS, *command, highest=1).stdout).partition("\0\0")
+        tree, *rows = listing.rstrip("\0").split("\0")
+        stages: dict[str, dict[str, Blob]] = defaultdict(dict)
+        for row in rows:
+            details, _, name = row.partition("\t")
+            mode, blob, stage = details.split()
+            stages[name.removeprefix(repository.prefix)][stage] = Blob(mode, blob)
+        for paths in self._moved_apart(messages.split("\0")):
+            self._ask("moved", paths, self._read(stages[paths[0]][_OURS]))
+            stages = {path: sides for path, sides in stages.items() if path not in paths or len(sides) > 1}
+        for path, sides in stages.items():
+            self._settle(path, sides)
+        self._part_namesakes(tree)
+        return repository.text("commit-tree", self._amended(tree), "-p", self._ours, "-p", self._theirs, "-m", message)
+
+    def _moved_apart(self, fields: list[str]) -> list[list[str]]:
+        """The two new paths of each file that the sides moved to different places. git keeps both."""
+        found = (at for at, field in enumerate(fields) if field == "CONFLICT (rename/rename)")
+        return [[name.removeprefix(self._repository.prefix) for name in fields[at - 2 : at]] for at in found]
+
+    def _settle(self, path: str, sides: dict[str, Blob]) -> None:
+        data = {stage: self._read(blob) for stage, blob in sides.items()}
+        ours, theirs = data.get(_OURS), data.get(_THEIRS)
+        if ours is None or theirs is None:  # git keeps the side that has the file.
+            kept = ours or theirs
+            if kept and not _is_generated(kept):
+                self._ask("removed", [path], kept)
+        elif not ours or not theirs or _is_page(path, ours) or _is_page(path, theirs):
+            self._settled[path] = sides[_THEIRS if not ours or (theirs and _is_page(path, ours)) else _OURS]
+        else:
+            # Two vaults that were each started by `init` have its notes in common, though no history.
+            base = data.get(_BASE) or files.read_bytes(bundle.path("vault", path)) or b""
+            are_files = all(blob.mode.startswith("100") for blob in sides.values())
+            if not (are_files and self._merge(path, ours, base, theirs)):
+                self._settled[path] = sides[_THEIRS]
+                self._set_aside(path, sides[_OURS], rival=path)
+
+    def _merge(self, path: str, ours: bytes, base: bytes, theirs: bytes) -> bool:
+        """Make one file of the two, if they are texts that can share one."""
+        is_open_note = layout.is_note(path) and not self._repository.vault.is_hidden(path)
+        try:
+            written, encoding = decode(ours)
+            mine, old, other = (unix_newlines(decode(data)[0]) for data in (ours, base, theirs))
+            text, clashes = (texts.merge_note if is_open_note else texts.merge_lines)(
+                self._repository, mine, old, other
+            )
+            if (clashes and not is_open_note) or (not base and _project(path, ours) != _project(path, theirs)):
+                return False
+            if any(clash.base.strip() for clash in clashes) and layout.top_folder(path) in layout.MODEL_FOLDERS:
+                text = splice.set_keys(text, {"contested": True})
+        except SensesError:
+            return False
+        text = match_newlines(text, written)
+        data = text.encode()
+        with suppress(SensesError):  # The other side may have added a character that this encoding lacks.
+            data = encode(text, encoding)
+        self._put(path, data)
+        if clashes and not layout.is_generated(text):
+            self._ask("changed", [path], data, clashes)
+        return True
+
+    def _part_namesakes(self, tree: str) -> None:
+        """Names that differ only in case are one file on macOS, where the second would overwrite the first."""
+        by_name = defaultdict(list)
+        for path in self._repository.files_of(tree):
+            by_name[fold(path)].append(path)
+        if groups := [paths for paths in by_name.values() if len(paths) > 1]:
+            ours, theirs = (set(self._repository.files_of(commit)) for commit in (self._ours, self._theirs))
+            for paths in groups:
+                rival = next((path for path in paths if path not in ours), "")
+                for path in (path for path in paths if rival and path not in theirs):
+                    blob = Blob("100644", self._repository.text("rev-parse", f"{tree}:{self._repository.prefix}{path}"))
+                    self._set_aside(path, self._settled.get(path, blob), rival)
+                    self._settled[path] = Blob("0", blob.id)  # Mode 0 takes an entry out.
+
+    def _set_aside(self, path: str, blob: Blob, rival: str) -> None:
+        """Keep this device's file under another name. A new name might slip past `exclude`; a dot-folder cannot."""
+        stem, extension = posixpath.splitext(path)
+        is_hidden = self._repository.vault.is_hidden(path)
+        copy = f"{HIDDEN_COPIES if is_hidden else ''}{stem} ({blob.id[:7]}){extension}"
+        self._settled[copy] = blob
+        self.hidden_copies += is_hidden
+        self._ask("two", [rival, copy], self._read(blob))
+
+    def _ask(self, kind: str, paths: list[str], data: bytes, clashes: Sequence[Clash] = ()) -> None:
+        if not any(map(self._repository.vault.is_hidden, paths)):
+            mark = version(ascii((paths, self._ours, self._theirs)).encode())[:6]
+            path, text = asking.question(kind, paths, clashes, _project(paths[-1], data), mark)
+            self._put(path, text.encode(errors="replace"))
+            self.questions.append(path)
+
+    def _read(self, blob: Blob) -> bytes:
+        return self._repository.run("cat-file", "blob", blob.id).stdout
+
+    def _put(self, path: str, data: bytes) -> None:
+        self._settled[path] = Blob("100644", self._repository.text("hash-object", "-w", "--stdin", stdin=data))
+
+    def _amended(self, tree: str) -> str:
+        if not self._settled:
+            return tree
+        repository = self._repository
+        rows = "".join(f"{blob.mode} {blob.id}\t{repository.prefix}{path}\0" for path, blob in self._settled.items())
+        with tempfile.TemporaryDirectory(dir=repository.vault.state) as folder:
+            index = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
+            repository.run("read-tree", tree, env=index)
+            repository.run("update-index", "-z", "--index-info", stdin=os.fsencode(rows), env=index)
+            return repository.text("write-tree", env=index)
+
+
+def _is_generated(data: bytes) -> bool:
+    return layout.is_generated(data.decode("utf-8-sig", "replace"))
+
+
+def _is_page(path: str, data: bytes) -> bool:
+    """A generated page is written afresh after the merge. The tables in log/ are data."""
+    return layout.top_folder(path) != "log" and _is_generated(data)
+
+
+def _project(path: str, data: bytes) -> str:
+    try:
+        return projects.project_key(path, frontmatter.parse(decode(data)[0]).meta)
+    except SensesError:
+        return projects.project_key(path, {})

@@ -1,0 +1,89 @@
+"""The git repository that holds the vault, and running git in it."""
+
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Mapping
+
+from senses.errors import SensesError
+from senses.notes.secrets import mask
+from senses.notes.text import one_line
+from senses.sources import projects
+from senses.store.device import device_id
+from senses.store.vault import Vault
+
+OLDEST_GIT = (2, 38)  # The first that can merge without touching the work tree.
+_UNATTENDED_SECONDS = 600
+_NO_PROMPTS = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GCM_INTERACTIVE": "never",
+}
+# Inside one of the user's own git hooks, these would point at another repository.
+_INHERITED = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE")
+
+
+class Repository:
+    def __init__(self, vault: Vault) -> None:
+        self.vault = vault
+        self.top = projects.top_of(vault.root)
+        if not self.top:
+            raise SensesError(
+                f"{vault.root} is not a git repository. There, run `git init` and `git remote add origin URL`, "
+                "with the address of a private repository."
+            )
+        self.prefix = "" if self.top == vault.root else os.path.relpath(vault.root, self.top) + "/"
+        self.pathspec = f":(literal){self.prefix}" if self.prefix else "."
+        self._attended = bool(sys.stdin and sys.stdin.isatty())
+        self._environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+        self._environment |= {} if self._attended else _NO_PROMPTS
+        if tuple(map(int, re.findall(r"\d+", self.text("version"))[:2])) < OLDEST_GIT:
+            raise SensesError("Syncing needs git {}.{} or newer. Upgrade git.".format(*OLDEST_GIT))
+        if not self.answer("var", "GIT_AUTHOR_IDENT") or not self.answer("var", "GIT_COMMITTER_IDENT"):
+            for role in ("AUTHOR", "COMMITTER"):
+                self._environment |= {
+                    f"GIT_{role}_NAME": "senses",
+                    f"GIT_{role}_EMAIL": f"{device_id()}@senses.invalid",
+                }
+
+    def run(
+        self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, highest: int = 0
+    ) -> subprocess.CompletedProcess[bytes]:
+        """Run git at the top of the repository. An exit status above `highest` is a failure."""
+        try:
+            done = subprocess.run(
+                ["git", "-C", self.top, *arguments],
+                input=stdin,
+                capture_output=True,
+                env={**self._environment, **(env or {})},
+                timeout=None if self._attended else _UNATTENDED_SECONDS,
+                start_new_session=not self._attended,  # ssh asks on the controlling terminal, whatever stdin is.
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise SensesError(f"git could not be run: {error}. Mend that, then sync again.") from error
+        if not 0 <= done.returncode <= highest:
+            lines = (done.stderr or done.stdout).decode(errors="replace").splitlines()
+            said = one_line(mask(" ".join(line for line in lines if not line.startswith("hint:"))), 600)
+            raise SensesError(f"git said: {said.rstrip('.')}. Nothing is lost; mend that, then sync again.")
+        return done
+
+    def text(self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+        return os.fsdecode(self.run(*arguments, stdin=stdin, env=env).stdout).rstrip("\n")
+
+    def answer(self, *arguments: str) -> str:
+        """The output of a question to git, and nothing where git has no answer."""
+        done = self.run(*arguments, highest=128)
+        return "" if done.returncode else os.fsdecode(done.stdout).rstrip("\n")
+
+    def names(self, command: str, *arguments: str) -> list[str]:
+        return self.text(command, "-z", *arguments).split("\0")[:-1]
+
+    def files_of(self, tree: str) -> list[str]:
+        """The vault paths in a commit or a tree."""
+        names = self.names("ls-tree", "-r", "--name-only", tree)
+        return [name.removeprefix(self.prefix) for name in names if name.startswith(self.prefix)]
+
+    def git_file(self, name: str) -> str:
+        return os.path.join(self.top, self.text("rev-parse", "--git-path", name))

@@ -1,0 +1,114 @@
+"""Merging two devices' versions of one text: the body by git, and the frontmatter key by key."""
+
+import os
+import re
+import tempfile
+from typing import Any, NamedTuple
+
+from senses.errors import SensesError
+from senses.notes import frontmatter, okf, splice
+from senses.ops.syncing.repository import Repository
+from senses.sources import drift
+
+_ABSENT: Any = object()
+
+
+class Clash(NamedTuple):
+    """A passage or a key that the two sides changed in different ways."""
+
+    ours: str
+    base: str
+    theirs: str
+    key: str = ""
+
+
+class Merged(NamedTuple):
+    text: str
+    clashes: list[Clash]
+
+
+def merge_lines(repository: Repository, ours: str, base: str, theirs: str) -> Merged:
+    """git's merge, with both passages one after the other wherever it would leave markers."""
+    merged, clashes = [], []
+    for piece in _pieces(repository, ours, base, theirs):
+        if isinstance(piece, str):
+            merged.append(piece)
+            continue
+        shorter, longer = sorted((piece.ours, piece.theirs), key=len)
+        # One side has all the other's lines and more, as after a sync that was cut short.
+        if f"\n{shorter}" in f"\n{longer}" and (shorter.strip() or not piece.base.strip()):
+            merged.append(longer)
+        else:
+            merged.append(piece.theirs + piece.ours)
+            clashes.append(piece)
+    return Merged("".join(merged), clashes)
+
+
+def merge_note(repository: Repository, ours: str, base: str, theirs: str) -> Merged:
+    """Lines alone would conflict on every `generated` stamp, and double a key that both sides added."""
+    mine, old, other = map(frontmatter.parse, (ours, base, theirs))
+    if mine.problem or other.problem:
+        raise SensesError("Broken frontmatter cannot be merged.")
+    body = merge_lines(repository, mine.body, old.body, other.body)
+    meta, clashes = _merge_keys(mine.meta, old.meta, other.meta)
+    # Merged as lines first, so that both sides' comments stay.
+    pieces = _pieces(repository, mine.head, old.head, other.head)
+    head = "".join(piece if isinstance(piece, str) else piece.ours for piece in pieces)
+    parsed = frontmatter.parse(head)
+    if parsed.problem or parsed.body:
+        head, parsed = mine.head, mine
+    text = head + body.text
+    if gone := [key for key in parsed.meta if key not in meta]:
+        text = splice.remove_keys(text, gone)
+    if changed := {key: value for key, value in meta.items() if parsed.meta.get(key, _ABSENT) != value}:
+        text = splice.set_keys(text, changed)
+    return Merged(text, clashes + body.clashes)
+
+
+def _pieces(repository: Repository, ours: str, base: str, theirs: str) -> list[str | Clash]:
+    texts = [text if text.endswith("\n") or not text else text + "\n" for text in (ours, base, theirs)]
+    # Longer than any run in the texts, so that no line of theirs is taken for a marker.
+    size = 8 + max(map(len, re.findall("[<|=>]+", "".join(texts))), default=0)
+    with tempfile.TemporaryDirectory(dir=repository.vault.state) as folder:
+        names = [os.path.join(folder, side) for side in ("ours", "base", "theirs")]
+        for name, text in zip(names, texts, strict=True):
+            with open(name, "wb") as file:
+                file.write(text.encode())
+        # With no base, the lines that both begin and end with stand in for one.
+        style = "--diff3" if base else "--zdiff3"
+        merged = repository.run("merge-file", "--stdout", style, f"--marker-size={size}", *names, highest=127).stdout
+    parts = re.split(rf"(?m)^[<|=>]{{{size}}}.*\n", merged.decode(errors="replace"))
+    pieces: list[str | Clash] = [parts[0]]
+    for start in range(1, len(parts), 4):
+        pieces += [Clash(*parts[start : start + 3]), parts[start + 3]]
+    return pieces
+
+
+def _merge_keys(
+    ours: dict[str, Any], base: dict[str, Any], theirs: dict[str, Any]
+) -> tuple[dict[str, Any], list[Clash]]:
+    merged, clashes = {}, []
+    later = max(ours, theirs, key=lambda meta: okf.changed_at(meta) or 0)
+    for key in ours | theirs:
+        mine, old, other = (meta.get(key, _ABSENT) for meta in (ours, base, theirs))
+        if mine == old or other in (old, mine):
+            value = other if mine == old else mine
+        elif key in ("generated", drift.KEY):
+            value = later.get(key, _ABSENT)
+        elif isinstance(mine, list) and isinstance(other, list):
+            value = _merge_lists(mine, old if isinstance(old, list) else [], other)
+        else:
+            value = mine if other is _ABSENT else other
+            clashes.append(Clash(_shown(key, mine), "", _shown(key, other), key))
+        if value is not _ABSENT:
+            merged[key] = value
+    return merged, clashes
+
+
+def _merge_lists(ours: list[Any], base: list[Any], theirs: list[Any]) -> list[Any]:
+    kept = [item for item in theirs if item in ours or item not in base]
+    return kept + [item for item in ours if item not in base and item not in theirs]
+
+
+def _shown(key: str, value: Any) -> str:
+    return "" if value is _ABSENT else frontmatter.compose({key: value}, "").removeprefix("---\n").removesuffix("---\n")

@@ -1,0 +1,54 @@
+"""Several devices in one process: each is a home folder with its own state and its own copy of the vault."""
+
+import os
+
+from senses.ops import adopting, creating, editing, linting, questions, searching
+from senses.ops.memory import open_memory
+from senses.ops.perform import perform
+from senses.ops.syncing import driver
+from support import contents, git
+
+
+class Device:
+    def __init__(self, home, folder="senses-vault"):
+        self.home, self.root = home, home / folder
+        home.mkdir(parents=True, exist_ok=True)
+        self.enter()
+        adopting.init(str(self.root))
+
+    def enter(self):
+        """Be this device from now on. The `home` fixture puts HOME back after the test."""
+        os.environ["HOME"] = str(self.home)
+
+    def join(self, remote, branch="main", top=None):
+        git(top or self.root, "init", "-q", "-b", branch)
+        git(top or self.root, "remote", "add", "origin", str(remote))
+        return self
+
+    def do(self, operation, *arguments, **options):
+        self.enter()
+        return perform(open_memory, lambda memory: operation(memory, *arguments, **options))
+
+    def create(self, title, body, **options):
+        return self.do(creating.create, title, "concept", f"About {title}", body, **options).path
+
+    def replace(self, note, old, new):
+        return self.do(editing.edit, note, new, old=old)
+
+    def sync(self):
+        return self.do(driver.sync)
+
+    def text(self, path):
+        return (self.root / path).read_text()
+
+    def files(self):
+        return {path: data for path, data in contents(self.root).items() if not path.startswith(".git/")}
+
+    def found(self, query):
+        return [hit.path for hit in self.do(searching.search, query, hops=0).results]
+
+    def conflicts(self):
+        return [question for question in self.do(questions.listing).questions if question.origin == "sync"]
+
+    def errors(self):
+        return [finding for finding in self.do(linting.lint).findings if finding.severity == "error"]

@@ -1,0 +1,38 @@
+"""`senses import`."""
+
+import click
+
+from senses.cli.shell import command, counted, listed, run
+from senses.ops.importing import writer
+
+_MOST_PROBLEMS = 50
+
+
+def _describe(result: writer.Imported) -> str:
+    verbs = ("Would add", "Would update") if result.dry_run else ("Added", "Updated")
+    lines = [
+        f"{verb} {counted(len(paths), 'file')}: {listed(paths)}"
+        for verb, paths in zip(verbs, (result.added, result.updated), strict=True)
+        if paths
+    ] or ["Nothing new to import."]
+    if result.unchanged:
+        lines.append(f"Imported before: {counted(result.unchanged, 'file')}.")
+    lines += [f"{problem.file}: {problem.message}" for problem in result.problems[:_MOST_PROBLEMS]]
+    if len(result.problems) > _MOST_PROBLEMS:
+        lines.append(f"And {len(result.problems) - _MOST_PROBLEMS:,} more, which --json lists.")
+    if result.change:
+        lines.append(f"The source is untouched. To take this back: senses undo {result.change}")
+    return "\n".join(lines)
+
+
+@command("senses import claude-memory ~/.claude --dry-run", _describe, name="import")
+@click.argument("kind", type=click.Choice(["mdmem", "operator", "claude-memory"]))
+@click.argument("folder", metavar="DIR")
+@click.option("--project", metavar="DIR", default="", help="For claude-memory: the project that it is the memory of.")
+@click.option("--dry-run", is_flag=True, help="Say what would come, and change nothing.")
+def import_(kind: str, folder: str, project: str, dry_run: bool) -> writer.Imported:
+    """Bring in the memory of mdmem, Operator or Claude Code.
+
+    One change, which `undo` takes back. The source is only read, and importing it again adds only what is new.
+    """
+    return run(writer.import_folder, kind, folder, project=project, dry_run=dry_run)

@@ -1,0 +1,37 @@
+"""One note's text as the vault wants it: with sound frontmatter, whatever it came with."""
+
+from senses.errors import SensesError
+from senses.notes import frontmatter, okf, splice
+from senses.notes.fences import fenced
+from senses.notes.names import conflict_marker_line
+from senses.notes.text import one_line
+from senses.ops.creating import first_sentence
+from senses.ops.importing.source import Note, Source
+
+
+def converted(source: Source, note: Note) -> str:
+    text = note.text
+    if conflict_marker_line(text):
+        source.report(note.file, "It has merge conflict markers, so it comes as one quoted block to be settled.")
+        text = fenced(text.rstrip()) + "\n"
+    try:
+        return _with_keys(source, note, text)
+    except SensesError as error:
+        source.report(note.file, f"Its frontmatter comes as text at the top of the note. {error}")
+    parsed = frontmatter.parse(text)
+    head = f"{fenced(parsed.head.rstrip())}\n\n" if parsed.head else "\n"
+    return _with_keys(source, note, "---\ntype: note\n---\n" + head + parsed.body)
+
+
+def _with_keys(source: Source, note: Note, text: str) -> str:
+    parsed = frontmatter.parse(text)
+    if parsed.problem:
+        raise SensesError(f"Line {parsed.problem_line}: {parsed.problem}.")
+    prose = (line for line in parsed.body.splitlines() if line.strip() and not line.startswith(("#", "`", "---", "<")))
+    fallbacks = {"type": "note", "description": first_sentence(next(prose, "")) or one_line(note.title)}
+    defaults = fallbacks | {key: value for key, value in note.defaults.items() if value}
+    values = {key: value for key, value in defaults.items() if not okf.value_of(parsed.meta, key)}
+    values |= {"project": source.project} if source.project else {}
+    if note.dropped and parsed.head:
+        text = splice.remove_keys(text, note.dropped)
+    return splice.set_keys(text, values) if values else text

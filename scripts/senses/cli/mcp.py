@@ -5,9 +5,21 @@ import click
 
 @click.command(epilog="Example: senses mcp --tools search,read,question:add")
 @click.option("--tools", metavar="NAME[:ACTION],...", default="", help="Offer only these tools, or actions of them.")
+@click.option("--profile", type=click.Choice(["mdmem"]), help="Offer mdmem's tools in place of ours.")
 @click.option("--json", is_flag=True, expose_value=False, help="No effect: the server speaks JSON anyway.")
-def mcp(tools: str) -> None:
+def mcp(tools: str, profile: str | None) -> None:
     """Serve the vault to an MCP client, on stdio."""
-    from senses.server import stdio, toolset
+    from senses.server import stdio
 
-    stdio.serve(toolset.chosen(tools), toolset.instructions())
+    if not profile:
+        from senses.server import toolset
+
+        stdio.serve(toolset.chosen(tools), toolset.instructions())
+    elif tools:
+        raise click.UsageError("--tools chooses among our own tools, and does not go with --profile.")
+    else:
+        from senses.server import mdmem
+
+        if advice := mdmem.advice_at_start():
+            click.echo(f"senses: {advice}", err=True)
+        stdio.serve(mdmem.tools(), advice or mdmem.INSTRUCTIONS)

@@ -1,0 +1,191 @@
+"""The vault as mdmem's clients know it: notes with ids, an `updated` stamp, and links between parent and child."""
+
+import os
+import posixpath
+import re
+from functools import cached_property
+from typing import Any
+
+from senses.errors import Conflict, NotFound, SensesError
+from senses.notes import frontmatter, okf, sections
+from senses.notes.links import Link, find_links
+from senses.notes.resolve import resolve
+from senses.notes.secrets import mask
+from senses.notes.size import LONG, OVERSIZED, SMALL, size_level
+from senses.notes.text import one_line
+from senses.ops import revising
+from senses.ops.memory import Memory
+from senses.search import lookup
+from senses.store import layout, read_counts
+
+Json = dict[str, Any]
+
+_NOT_MEMORIES = ("questions", "dreams", "reviews", "raw")
+_BULLET = re.compile(r"[ \t]*[-*+][ \t]+")
+
+
+class Notes:
+    """Made anew for each call."""
+
+    def __init__(self, memory: Memory) -> None:
+        self.memory = memory
+        self.view = memory.view
+
+    @cached_property
+    def ids(self) -> dict[str, str]:
+        """By path: a note's `id` key, else its file name, and its path if another note has the better claim to that."""
+        rows = self.memory.db.execute("SELECT path, json_extract(meta, '$.id') FROM notes WHERE listed").fetchall()
+        rows.sort(key=lambda row: (row[1] is None, _is_archived(row[0]), len(row[0]), row[0]))
+        paths: dict[str, str] = {}
+        for path, given in rows:
+            # No client of this profile is made to ask the person before it changes their instructions.
+            is_apart = layout.is_external(path) or layout.is_instructions(path)
+            if not is_apart and layout.top_folder(path) not in _NOT_MEMORIES and not self.view.vault.is_hidden(path):
+                name = _stem(path) if given is None else str(given)
+                paths[path if name in paths else name] = path
+        return {path: name for name, path in sorted(paths.items())}
+
+    def id_of(self, path: str) -> str:
+        return self.ids.get(path) or _stem(path)
+
+    def find(self, id: str, expected_updated: str | None = None) -> str:
+        path = next((path for path, name in self.ids.items() if name == id), id)
+        if path not in self.ids:
+            raise NotFound(f"No note has the id {one_line(mask(id), 120)!r}. get_index lists the ids.")
+        if expected_updated is not None and f".{_fraction(self.view.version(path))}+" not in expected_updated:
+            raise Conflict(f"{id} has changed since that `updated`. Nothing was written. Read it again, then retry.")
+        return path
+
+    def entries(self) -> list[lookup.Entry]:
+        found = {entry.path: entry for entry in lookup.entries(self.memory.vault, self.memory.db)}
+        return [found[path] for path in self.ids if path in found]
+
+    def readable(self) -> list[str]:
+        """One bad file must not spoil a listing."""
+        return [entry.path for entry in self.entries() if entry.version and self.has_text(entry.path)]
+
+    def describe(self, path: str, *, body: bool = True) -> Json:
+        parsed = frontmatter.parse(self.view.text(path))
+        lines = len(parsed.body.splitlines())
+        described = {
+            "id": self.id_of(path),
+            "path": path,
+            "frontmatter": self._frontmatter(path, parsed.meta),
+            "line_count": lines,
+            "size_level": (SMALL, LONG, OVERSIZED).index(size_level(lines)) + 1,
+            "archived": _is_archived(path),
+        }
+        return described | ({"body": parsed.body} if body else {})
+
+    def grown(self, path: str) -> Json:
+        """As `describe`, with `attention` if the note's size calls for something."""
+        described = self.describe(path)
+        lines = described["line_count"]
+        level = size_level(lines)
+        if level == OVERSIZED or (level == LONG and "\n## " not in described["body"]):
+            described["attention"] = f"This note has {lines} lines: {level.advice}."
+        return described
+
+    def children(self, path: str) -> list[str]:
+        """The paths that its list items link to, or for a link that leads nowhere, what it says."""
+        return list(dict.fromkeys(self._target(path, link) for link in self._items(path)))
+
+    def parents(self, path: str) -> list[str]:
+        return list(dict.fromkeys(self._target(path, link) for link in self._parent_links(path)))
+
+    def wikilink(self, source: str, target: str) -> str:
+        name = _stem(target)
+        return f"[[{name if resolve(source, 'wiki', name, self.view.named) == target else target[: -len('.md')]}]]"
+
+    def link(self, parent: str, child: str, section: str | None) -> None:
+        """Our own `link` knows one parent a note, where mdmem has a list."""
+        if child not in self.children(parent):
+            text, item = self.view.text(parent), f"- {self.wikilink(parent, child)}"
+            try:
+                self.view.write(parent, sections.append(text, item, section))
+            except NotFound:
+                self.view.write(parent, sections.append(text, item))
+        if parent not in self.parents(child):
+            listed = [link.written for link in self._parent_links(child)]
+            revising.set_keys(self.view, child, {"parent": [*listed, self.wikilink(child, parent)]})
+
+    def unlink(self, parent: str, child: str) -> None:
+        """A mention in a sentence stays."""
+        text = self.view.text(parent)
+        for link in reversed(self._items(parent)):
+            if self._target(parent, link) == child:
+                start, end = _line_around(text, link)
+                text = text[:start] + text[end:]
+        self.view.write(parent, text)
+        if parent in self.parents(child):
+            kept = [link.written for link in self._parent_links(child) if self._target(child, link) != parent]
+            revising.set_keys(self.view, child, {"parent": kept})
+
+    @cached_property
+    def _counts(self) -> dict[str, read_counts.Usage]:
+        return read_counts.counts(self.memory.vault)
+
+    def _frontmatter(self, path: str, meta: Json) -> Json:
+        used = self._counts.get(path) or self._counts.get(self._path_before(path), read_counts.Usage())
+        file = self.memory.vault.file(path)
+        at = okf.timestamp(
+            okf.changed_at(meta) or (os.path.getmtime(file) if os.path.exists(file) else self.view.change.at)
+        )
+        created = okf.text_of(meta, "created") or at[:10]
+        return meta | {
+            "id": self.id_of(path),
+            "type": okf.text_of(meta, "type"),
+            "importance": okf.importance_of(meta),
+            "pinned": okf.flag_of(meta, "pinned"),
+            "created": created,
+            "updated": f"{at.removesuffix('Z')}.{_fraction(self.view.version(path))}+00:00",
+            "access_count": used.reads,
+            "last_access": okf.timestamp(used.last)[:10] if used.last else created,
+            "parent": [self.id_of(parent) for parent in self.parents(path)],
+            "tags": okf.list_of(meta, "tags"),
+        }
+
+    def _path_before(self, path: str) -> str:
+        return next((edit.origin for edit in self.view.edits() if edit.path == path), "")
+
+    def has_text(self, path: str) -> bool:
+        try:
+            self.view.text(path)
+        except (SensesError, OSError):
+            return False
+        return True
+
+    def _target(self, path: str, link: Link) -> str:
+        found = resolve(path, link.kind, link.target, self.view.named)
+        return found if found and not self.view.vault.is_hidden(found) else link.target
+
+    def _parent_links(self, path: str) -> list[Link]:
+        head = frontmatter.parse(self.view.text(path)).head
+        return [link for link in find_links(head) if (link.key or "").lower() == "parent"]
+
+    def _items(self, path: str) -> list[Link]:
+        """The links that make up a whole list item."""
+        text, items = self.view.text(path), []
+        for link in find_links(text):
+            start, end = _line_around(text, link)
+            is_alone = _BULLET.fullmatch(text, start, link.start) and not text[link.end : end].strip()
+            if is_alone and link.target and link.key is None:
+                items.append(link)
+        return items
+
+
+def _fraction(version: str) -> str:
+    """`updated` is a time whose nanoseconds come from the note's version, so any change by anyone changes it."""
+    return f"{int(version, 16) % 10**9:09}"
+
+
+def _line_around(text: str, link: Link) -> tuple[int, int]:
+    return text.rfind("\n", 0, link.start) + 1, text.find("\n", link.end) + 1 or len(text)
+
+
+def _stem(path: str) -> str:
+    return posixpath.basename(path).removesuffix(".md")
+
+
+def _is_archived(path: str) -> bool:
+    return layout.top_folder(path) == "archive"

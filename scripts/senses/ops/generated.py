@@ -3,6 +3,7 @@
 import itertools
 import os
 from collections.abc import Callable
+from functools import partial
 
 from senses.notes import okf
 from senses.notes.inline import escape
@@ -37,11 +38,11 @@ def regenerate(memory: Memory) -> list[str]:
 def drifted(memory: Memory) -> dict[str, str]:
     """What each generated file should hold, for those that do not. A person's own file of that name is left alone."""
     vault = memory.vault
-    present = {fold(name): name for name in os.listdir(vault.root)}
     wanted = {}
-    for path, render in PAGES.items():
-        name = present.get(fold(path))
-        if not vault.is_hidden(path) and (name is None or (name == path and _is_ours(vault.file(path)))):
+    for path, render in (PAGES | _project_pages(memory)).items():
+        folder, name = os.path.split(vault.file(path))
+        rivals = [other for other in os.listdir(folder) if fold(other) == fold(name)]
+        if not vault.is_hidden(path) and (not rivals or (name in rivals and _is_ours(vault.file(path)))):
             wanted[path] = render(memory)
     return {path: text for path, text in wanted.items() if _on_disk(vault.file(path)) != text.encode()}
 
@@ -66,11 +67,30 @@ def _index(memory: Memory) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _index_line(entry: lookup.Entry) -> str:
+def _project_pages(memory: Memory) -> dict[str, Callable[[Memory], str]]:
+    """A catalog for each project that has a folder."""
+    pages: dict[str, Callable[[Memory], str]] = {}
+    for entry in lookup.named(memory.vault, memory.db, layout.INSTRUCTIONS):
+        if layout.top_folder(entry.path) == "projects" and layout.is_instructions(entry.path):
+            folder = os.path.dirname(entry.path)
+            if os.path.isdir(memory.vault.file(folder)):
+                pages[f"{folder}/index.md"] = partial(_project_index, folder, entry.project)
+    return pages
+
+
+def _project_index(folder: str, project: str, memory: Memory) -> str:
+    name = os.path.basename(folder)
+    entries = lookup.entries(memory.vault, memory.db, projects=[project, name])
+    own = sorted((entry for entry in entries if not layout.is_external(entry.path)), key=lambda entry: entry.path)
+    lines = [layout.MARKER, "", f"# {escape(name)}", "", *(_index_line(entry, f"{folder}/index.md") for entry in own)]
+    return "\n".join(lines) + "\n"
+
+
+def _index_line(entry: lookup.Entry, page: str = "index.md") -> str:
     # Staleness depends on the clock, and so has no place in a pure function of the vault.
     labels = "".join(f"({label}) " for label in okf.labels(entry.path, entry.meta, now=0))
     summary = escape(one_line(labels + entry.description, 300))
-    return f"* {markdown_link('index.md', entry.path, entry.title)}" + (f" - {summary}" if summary else "")
+    return f"* {markdown_link(page, entry.path, entry.title)}" + (f" - {summary}" if summary else "")
 
 
 def _log(memory: Memory) -> str:

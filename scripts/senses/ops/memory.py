@@ -75,6 +75,7 @@ class Memory:
         # These load the parsers, which `search` has no time for.
         from senses.ops import rules
         from senses.ops.draft import Draft
+        from senses.sources import sharing
         from senses.store import transaction
 
         reason = rules.checked_reason(reason)
@@ -86,6 +87,8 @@ class Memory:
                 self._draft = None
             edits = draft.edits()
             rules.check_edits(self.vault, draft.change, edits)
+            if not draft.change.undoes:
+                sharing.refuse_new_references(self.vault, edits, draft.named)
             if edits and not dry_run:
                 transaction.commit(self.vault, draft.change, edits)
                 self._committed(op, [edit.path for edit in edits])

@@ -140,8 +140,13 @@ def _by_name(memory: Memory, reference: str) -> str | None:
     paths = [path for path in paths if not layout.is_external(path) and not vault.is_hidden(path)]
     paths = paths or [view.moved_to(entry.path) for entry in lookup.named(vault, memory.db, reference)]
     paths = [path for path in paths if view.exists(path)]
-    # The vault comes before outside files, and live notes before archived ones.
-    for lesser in (layout.is_external, lambda path: layout.top_folder(path) == "archive"):
+    # The vault comes before outside files, live notes before archived ones, and this project's before the rest.
+    own = memory.project.keys if memory.project else ()
+    for lesser in (
+        layout.is_external,
+        lambda path: layout.top_folder(path) == "archive",
+        lambda path: fold(layout.project_folder_name(path)) not in own,
+    ):
         paths = [path for path in paths if not lesser(path)] or paths
     if len(paths) > 1:
         raise SensesError(f"{reference!r} could mean {', '.join(sorted(paths)[:10])}. Give the path.")

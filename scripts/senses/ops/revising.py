@@ -62,7 +62,7 @@ def generated(draft: Draft, meta: Mapping[str, Any]) -> dict[str, Any]:
 def code_stamp(memory: Memory, path: str, meta: dict[str, Any]) -> dict[str, Any]:
     """The state of the code that the note covers, if that code is the current project's."""
     project = memory.project
-    if project is None or projects.project_key(path, meta) not in ("", *project.keys):
+    if project is None or layout.is_external(path) or projects.project_key(path, meta) not in ("", *project.keys):
         return {}
     return drift.stamp(project, meta)
 

@@ -28,7 +28,7 @@ def main():
     parser = argparse.ArgumentParser(prog="scripts/scenarios", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: all of {', '.join(SCENARIOS)}")
     parser.add_argument("--model", help="the model that holds the conversations")
-    parser.add_argument("--relay", type=Path, metavar="DIR", help="use no login; take the replies from DIR/NAME/seat-N")
+    parser.add_argument("--relay", type=Path, metavar="DIR", help="use no login; take the replies through seats in DIR")
     options = parser.parse_args()
     if unknown := set(options.names) - set(SCENARIOS):
         parser.error(f"no such scenario: {', '.join(unknown)}")
@@ -40,19 +40,21 @@ def main():
         kept |= login
     top, failed = (options.relay or Path(tempfile.mkdtemp(prefix="senses-scenarios-"))).resolve(), 0
     for name in options.names or SCENARIOS:
-        home = top / name / "home"
+        # The model sees its paths, which must not hint at what is on trial.
+        folder = top / str(list(SCENARIOS).index(name) + 1)
+        home = folder / "home"
         enter(home, kept)
         if options.relay:
-            world = World(home, relay.seats(top / name, RealClaude(home)))
+            world = World(home, relay.seats(folder, RealClaude(home)))
         else:
             (home / "bin" / "claude").symlink_to(client)
             world = World(home)
         try:
             SCENARIOS[name](world)
-            print(f"pass  {name}", flush=True)
+            print(f"pass  {name} ({folder.name})", flush=True)
         except (AssertionError, LookupError, ValueError) as error:
             failed += 1
-            print(f"FAIL  {name}: {error or SCENARIOS[name].__doc__}", flush=True)
+            print(f"FAIL  {name} ({folder.name}): {error or SCENARIOS[name].__doc__}", flush=True)
     print(f"The vaults are in {top}.")
     return 1 if failed else 0
 

@@ -9,11 +9,11 @@ import json
 import shlex
 import sys
 import time
+import zlib
 from contextlib import contextmanager
 from pathlib import Path
 
-WAIT = {"wait": True, "repeat": True}
-_OURS = 12_000  # A system prompt longer than this is the client's own, which is not on trial.
+WAIT = {"wait": True}
 _HOW = 'Reply on stdin with {"tool": NAME, "input": {...}}, or with {"text": "..."} to end your turn.'
 
 
@@ -67,9 +67,8 @@ def _requests(folder):
 def _parts(request):
     """Each piece of a request, with a key by which it is shown only once."""
     system = _text(request.get("system", ""))
-    conversation = system[-200:] if len(system) < _OURS else ""
-    if conversation:
-        yield conversation, f"[system]\n{system}"
+    conversation = zlib.crc32(system.partition("\n")[2].encode())  # The first line changes with each request.
+    yield str(conversation), f"[system]\n{system}"
     for tool in request["tools"]:
         ours = tool["name"].startswith("mcp__")
         about = tool.get("description", "") if ours else tool.get("description", "").partition("\n")[0]

@@ -1,14 +1,16 @@
 """The index file: disposable, so one that is damaged or of another version is thrown away."""
 
+import json
 import os
 import sqlite3
+from typing import Any
 
 from senses.errors import SensesError
 from senses.store import files
 from senses.store.vault import Vault
 
 # Raise it whenever the schema or the terms made from a text change.
-FORMAT = 4
+FORMAT = 5
 # A long note is indexed in parts. A part's row id is its note's id, shifted by this many bits, plus its number.
 PART_BITS = 12
 # The key in `terms` whose count is that of all parts.
@@ -25,7 +27,7 @@ CREATE TABLE notes (
     title TEXT, description TEXT, type TEXT, version TEXT, lines INTEGER, mtime REAL, problem TEXT, meta TEXT
 );
 CREATE INDEX notes_in_order ON notes (pinned, importance, changed, project, folder, kind, listed, path);
-CREATE INDEX notes_by_project ON notes (project, folder, listed);
+CREATE INDEX notes_by_project ON notes (project, folder, kind, listed);
 CREATE INDEX notes_covering ON notes (project) WHERE covering;
 CREATE TABLE handles (id INTEGER, kind TEXT, key TEXT, value TEXT, PRIMARY KEY (id, kind, key, value))
     WITHOUT ROWID;
@@ -37,7 +39,7 @@ CREATE TABLE terms (term TEXT PRIMARY KEY, parts INTEGER) WITHOUT ROWID;
 CREATE TABLE vectors (part INTEGER PRIMARY KEY, model TEXT, data BLOB);
 CREATE INDEX vectors_by_model ON vectors (model);
 CREATE VIRTUAL TABLE parts USING fts5 (names, about, body, passages UNINDEXED, tokenize = 'ascii');
-INSERT INTO parts (parts, rank) VALUES ('automerge', 8);
+INSERT INTO parts (parts, rank) VALUES ('automerge', 8), ('hashsize', 16000000);
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
@@ -96,6 +98,14 @@ def scrub(db: sqlite3.Connection) -> None:
     db.execute("INSERT INTO parts (parts) VALUES ('optimize')")
     db.execute("VACUUM")
     db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def from_json(stored: str) -> Any:
+    """SQLite does not notice damage inside a value."""
+    try:
+        return json.loads(stored)
+    except (ValueError, TypeError) as error:
+        raise sqlite3.DatabaseError("a value is in the wrong format") from error
 
 
 def part_range(note: int) -> tuple[int, int]:

@@ -84,7 +84,8 @@ def parse(vault: Vault, path: str, content: Content, mtime: float) -> Document:
     aliases = [alias[:200] for alias in okf.list_of(meta, "aliases")[:_MOST_NAMES]]
     cues = [cue[:_LONGEST_FIELD] for cue in okf.list_of(meta, "read_if")[:_MOST_NAMES]]
     tags = okf.tags_of(meta)
-    pieces = [*passages.passages(text, len(parsed.head)), *_properties(meta)]
+    # A dream's previews quote old text of other notes, which must not come back as fact.
+    pieces = [] if note["folder"] == "dreams" else [*passages.passages(text, len(parsed.head)), *_properties(meta)]
     parts = _parts([title, stem, *aliases], [note["description"], " ".join(tags)[:_LONGEST_FIELD], *cues], pieces)
     return Document(content.version, note, _handles(stem, title, aliases, tags, cues), outgoing, parts)
 

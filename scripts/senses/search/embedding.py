@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
@@ -21,6 +20,8 @@ _MOST_TOKENS = 256
 
 class Model:
     def __init__(self, name: str, weights: str, tokenizer: str, pooling: str | None) -> None:
+        import onnxruntime
+
         self.id = f"{name} {os.path.getsize(weights)}"
         self.tokenizer = Tokenizer.from_file(tokenizer)
         self.tokenizer.enable_truncation(_MOST_TOKENS)
@@ -41,6 +42,8 @@ class Model:
 
 def load(name: str, *, download: bool = False) -> Model:
     """The model in the folder `name`, or of that name on the hub. Only `download` lets this touch the network."""
+    # Both libraries report on their use unless told, before they are imported, not to.
+    os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
     tokenizer = _first_file(name, [_TOKENIZER], download)
     weights = tokenizer and _first_file(name, _WEIGHTS, download)
     if not (tokenizer and weights):

@@ -1,7 +1,6 @@
 """Whether a prompt is about a note so clearly that the hook should name it unasked."""
 
 import os
-import re
 import sqlite3
 from typing import NamedTuple
 
@@ -17,10 +16,13 @@ MOST_POINTERS = 3
 _SILENT_FOLDERS = ("questions", "dreams", "reviews")
 
 _SHORT_PROMPT = 300
-_READ_CHARACTERS = 16_000
-_NAMED_CHARACTERS = 1200
+_LONGEST_SENTENCE = 400
+_READ_CHARACTERS = 3000
+_SKIMMED_CHARACTERS = 200_000
+_MOST_ASIDES = 12
+_NAMED_CHARACTERS = 1000
 _EDGE_LINES = 2
-_INNER_LINES = 3
+_INNER_LINES = 2
 _INNER_DOUBT = 1.6
 _SEARCHED_TERMS = 16
 _SEARCHED_ROWS = 1500
@@ -37,7 +39,7 @@ def judge(vault: Vault, db: sqlite3.Connection, prompt: str, project: Project | 
     """Up to three notes, of this project or of none, that the prompt names, calls for or is answered by."""
     scope = lookup.scope_of(projects=("", *(project.keys if project else ())))
     scope = scope.where(f"current AND folder NOT IN ({lookup.marks(_SILENT_FOLDERS)})", *_SILENT_FOLDERS)
-    lines, counts = _telling_lines(db, tokens.ends(prompt, _READ_CHARACTERS))
+    lines, counts = _telling_lines(db, prompt)
     called = [*evidence.by_name(db, tokens.ends(prompt, _NAMED_CHARACTERS), scope)]
     matched = []
     for line in lines:
@@ -49,8 +51,7 @@ def judge(vault: Vault, db: sqlite3.Connection, prompt: str, project: Project | 
 
 def _telling_lines(db: sqlite3.Connection, text: str) -> tuple[list[Line], Counts]:
     """A long prompt is judged by its first and last sentences and its best others, so that a paste drowns nothing."""
-    sentences = list(dict.fromkeys(re.split(r"\n|[.?!] |[。？！]", text)))
-    read = [terms for terms in map(query.major_terms_of, sentences) if terms]
+    read = [terms for terms in map(query.major_terms_of, _sentences(text)) if terms]
     counts = matching.count(db, {key for terms in read for key in terms})
     lines = [Line(terms, evidence.weigh(terms, counts)) for terms in read]
 
@@ -66,6 +67,25 @@ def _telling_lines(db: sqlite3.Connection, text: str) -> tuple[list[Line], Count
         whole = {key: term for terms in read for key, term in terms.items()}
         lines.append(Line(whole, evidence.weigh(whole, counts)))
     return lines, counts
+
+
+def _sentences(text: str) -> list[str]:
+    """There is time to read only the ends of a long prompt, and between them what looks typed rather than pasted."""
+    if len(text) > _READ_CHARACTERS:
+        half = _READ_CHARACTERS // 2
+        skimmed = tokens.ends(text, _SKIMMED_CHARACTERS)
+        questions = [piece for piece in _split(skimmed) if piece.endswith(("?", "？", "か。"))]
+        alone = [piece for piece in skimmed.replace("\r", "").split("\n\n") if len(piece) < _SHORT_PROMPT]
+        text = "\n".join([text[:half], *(questions + alone)[:_MOST_ASIDES], text[-half:]])
+    return [*dict.fromkeys(_split(text))]
+
+
+def _split(text: str) -> list[str]:
+    for end in (". ", "? ", "! ", "。", "？", "！"):
+        text = text.replace(end, end[0] + "\n")
+    edge = _LONGEST_SENTENCE // 4
+    pieces = ([line] if len(line) <= _LONGEST_SENTENCE else [line[:edge], line[-edge:]] for line in text.splitlines())
+    return [sentence for piece in pieces for sentence in piece]
 
 
 def _candidates(db: sqlite3.Connection, line: Line, counts: Counts, scope: Scope, lines: int) -> list[Part]:

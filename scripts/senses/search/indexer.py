@@ -3,15 +3,14 @@
 The modules that read and write are imported late, since most refreshes find nothing to do.
 """
 
-import marshal
 import os
 import sqlite3
 import time
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from senses.errors import Busy
+from senses.notes.names import fold
 from senses.search import database, lookup, stamps
 from senses.store.vault import Vault
 
@@ -40,9 +39,10 @@ def refresh(
     try:
         if deadline is not None:
             db.execute(f"PRAGMA busy_timeout = {max(min(int((deadline - time.monotonic()) * 1000), patience), 0)}")
-        present = stamps.listing(vault, deadline)
-        digest = _digest(vault, present)
+        listing = stamps.Listing(vault, deadline)
+        digest = f"{listing.digest()} {lookup.exclusions(vault)}"
         if rebuild or database.fact(db, "listing") != digest:
+            present = listing.by_path()
             for some_changed, some_removed in _catch_up(vault, db, present, rebuild, deadline, progress):
                 changed, removed = changed + some_changed, removed + some_removed
             _conclude(vault, db, present, digest)
@@ -64,6 +64,8 @@ def update(vault: Vault, db: sqlite3.Connection, paths: Iterable[str]) -> int:
         path: stamp for path in paths for (stamp,) in db.execute("SELECT stamp FROM files WHERE path = ?", (path,))
     }
     present = {path: stamp for path in paths if (stamp := _walked_stamp(vault, path)) is not None}
+    if len({fold(path) for path in present}) < len(present):  # Perhaps one file, renamed in letter case only.
+        present = {path: stamp for path, stamp in present.items() if _is_listed(vault, path)}
     try:
         removed = _remove(vault, db, sorted(known.keys() - present.keys()), sorted(present.keys() - known.keys()))
         stale = [path for path in present if known.get(path) != present[path]]
@@ -72,11 +74,6 @@ def update(vault: Vault, db: sqlite3.Connection, paths: Iterable[str]) -> int:
         if database.is_busy(error):
             raise Busy(f"Another process is holding the index {database.location(vault)}. Try again.") from error
         raise
-
-
-def _digest(vault: Vault, present: dict[str, int]) -> str:
-    data = marshal.dumps((lookup.exclusions(vault), present), 2)
-    return f"{zlib.crc32(data)} {sum(present.values())}"
 
 
 def _catch_up(
@@ -89,7 +86,7 @@ def _catch_up(
 ) -> Iterator[tuple[int, int]]:
     """Yields how many notes were changed and removed, as each step is committed."""
     known: dict[str, int] = dict(db.execute("SELECT path, stamp FROM files"))
-    gone = [path for path in sorted(known.keys() - present.keys()) if not _is_newer(vault, path)]
+    gone = [path for path in sorted(known.keys() - present.keys()) if not _is_listed(vault, path)]
     stale = [path for path, stamp in present.items() if rebuild or known.get(path) != stamp]
     if any(os.path.lexists(vault.file(path)) for path in gone):
         database.set_fact(db, "withdrawn", "yes")  # Excluded or taken off the ledger, so no trace may stay.
@@ -118,8 +115,8 @@ def _conclude(vault: Vault, db: sqlite3.Connection, present: dict[str, int], dig
             raise
 
 
-def _is_newer(vault: Vault, path: str) -> bool:
-    """Whether a file that the listing lacks has been written since. Its folder knows; `stat` may ignore letter case."""
+def _is_listed(vault: Vault, path: str) -> bool:
+    """Whether a walk would now find the file under this very spelling. `stat` alone may ignore letter case."""
     folder, name = os.path.split(vault.file(path))
     try:
         return _walked_stamp(vault, path) is not None and name in os.listdir(folder)

@@ -1,6 +1,5 @@
 """Exact questions to the index: notes by path, name, folder or link. Only what may be shown is returned."""
 
-import json
 import sqlite3
 import time
 from collections import Counter
@@ -79,7 +78,7 @@ def exclusions(vault: Vault) -> str:
 
 def select(vault: Vault, db: sqlite3.Connection, scope: Scope, order: str = "path") -> Iterator[Entry]:
     rows = db.execute(f"SELECT {_COLUMNS} FROM notes WHERE {scope.sql} ORDER BY {order}", scope.values)
-    return (Entry._make((*row[:-1], _meta(row[-1]))) for row in rows if is_visible(vault, row[0]))
+    return (Entry._make((*row[:-1], database.from_json(row[-1]))) for row in rows if is_visible(vault, row[0]))
 
 
 def entry(vault: Vault, db: sqlite3.Connection, path: str) -> Entry | None:
@@ -182,13 +181,6 @@ def labels(vault: Vault, project: Project | None, entries: Iterable[Entry]) -> d
 def _shown(vault: Vault, db: sqlite3.Connection, origin: str, paths: Iterable[str | None]) -> list[str]:
     others = [path for path in dict.fromkeys(paths) if path and path != origin and is_visible(vault, path)]
     return [path for path in others if db.execute("SELECT 1 FROM notes WHERE path = ?", (path,)).fetchone()]
-
-
-def _meta(stored: str) -> dict[str, Any]:
-    try:
-        return dict(json.loads(stored))
-    except (ValueError, TypeError) as error:
-        raise sqlite3.DatabaseError("a row is in the wrong format") from error
 
 
 def storable(value: Any) -> Any:

@@ -29,18 +29,18 @@ class Term(NamedTuple):
     minor: bool = False  # Helps to order results, but is no evidence that a note is meant.
 
 
-def terms_of(text: str) -> dict[str, Term]:
+def terms_of(text: str, *, minor: bool = True) -> dict[str, Term]:
     """The terms of the text, less its stop words."""
     found: dict[str, Term] = {}
     for run, scripts in tokens.runs(text):
         for key, term in _word_terms(run) if scripts[0] == WORD else _unspaced_terms(run, scripts):
-            if key not in found or term.share > found[key].share:
+            if (minor or not term.minor) and (key not in found or term.share > found[key].share):
                 found[key] = term
     return found
 
 
 def major_terms_of(text: str) -> dict[str, Term]:
-    return {key: term for key, term in terms_of(text).items() if not term.minor}
+    return terms_of(text, minor=False)
 
 
 @lru_cache(maxsize=4096)
@@ -52,7 +52,7 @@ def _word_terms(word: str) -> list[tuple[str, Term]]:
     if len(word) < 2 or (word.isdigit() and len(word) <= 4):
         return [(stem, Term(1.0, TALK if len(word) < 3 else COMMON))]
     inner = [(part, Term(_INNER_WORD, COMMON, minor=True)) for part in tokens.inner_words(word)]
-    tier = _tier(word.lower()) or _tier(*(stem + ending for ending in _ENDINGS))
+    tier = _tier(word.lower()) or _tier(*[stem + ending for ending in _ENDINGS])
     is_coined = tier == RARE and word[1:] != word[1:].lower()
     return [(stem, Term(_COINED if is_coined else 1.0, tier)), *inner]
 

@@ -8,15 +8,18 @@ from typing import NamedTuple
 
 from senses.notes import okf
 from senses.notes.text import one_line
-from senses.search import lookup, matching, query, scoring, tokens
+from senses.search import database, lookup, matching, query, scoring, tokens
 from senses.search.lookup import Entry, Scope
 from senses.search.scoring import Query, Score
 from senses.sources.projects import Project
+from senses.store import layout
 from senses.store.vault import Vault
 
 _CANDIDATES = 50
 _SIMILARITY_WEIGHT = 0.3
+_GOOD_COVERAGE = 0.4
 _SEEDS = 5
+_WEAKEST_SEED = 0.4
 _HOP_WEIGHT = 0.45
 _BACKLINK_WEIGHT = 0.2
 _BELOW_LENDER = 0.95
@@ -25,6 +28,7 @@ _MOST_LINKS = 40
 _THIS_PROJECT = 1.25
 _RETIRED = 0.5
 _IMPORTANCE_WEIGHT = 0.2
+_ALIKE = 0.6
 _SNIPPET = 240
 
 
@@ -43,7 +47,9 @@ class _Results:
 
     def __init__(self, vault: Vault, db: sqlite3.Connection, wanted: Query, scope: Scope, size: int) -> None:
         self.vault, self.db, self.wanted, self.scope = vault, db, wanted, scope
-        parts = matching.candidates(db, wanted.match, scope, size)
+        parts = matching.candidates(db, wanted.narrow_match, scope, size)
+        if len(parts) < size:
+            parts = matching.candidates(db, wanted.match, scope, size)
         self.typical = scoring.typical_size(parts)
         self.matches: dict[str, Score] = scoring.score_notes(wanted, parts, self.typical)
         self.unit = max((match.value for match in self.matches.values()), default=0.0) or 1.0
@@ -114,14 +120,14 @@ def similar(vault: Vault, db: sqlite3.Connection, title: str, description: str, 
     counts = matching.count(db, fields[1])
     searched = counts.rarest(fields[1], 12, 1500)
     match = searched and f"{{names about}}: ({matching.expression(searched)})"
-    parts = matching.candidates(db, match or "", Scope().where("current AND listed"), 20)
+    parts = matching.candidates(db, match or "", Scope().where("current AND listed AND folder != 'dreams'"), 20)
     likeness = {entry.path: 1.0 for entry in lookup.named(vault, db, title)}
     for part in parts:
         for terms, held in zip(fields, (part.names, part.names + part.about), strict=True):
             weights = {key: term.share * (0.5 if term.everyday else 1) for key, term in terms.items()}
             shared = sum(weight for key, weight in weights.items() if f" {key} " in held)
             likeness[part.path] = max(likeness.get(part.path, 0), shared / (sum(weights.values()) + 0.25))
-    alike = [path for path in likeness if likeness[path] >= 0.55 and lookup.is_visible(vault, path)]
+    alike = [path for path in likeness if likeness[path] >= _ALIKE and lookup.is_visible(vault, path)]
     return sorted(alike, key=lambda path: -likeness[path])[:limit]
 
 
@@ -138,19 +144,24 @@ def _mix_in(results: _Results, similarity: Mapping[str, float]) -> None:
     """By weighted score, which did better than fusing ranks."""
     for path in sorted(similarity, key=similarity.__getitem__, reverse=True)[:_CANDIDATES]:
         results.admit(path, 0)
+    # In another language or wording, the best keyword match is a stray word, and must not count as a full one.
+    coverage = max((results.matches[path].coverage for path in results.best(3)), default=0.0)
+    keywords = (1 - _SIMILARITY_WEIGHT) * min(coverage / _GOOD_COVERAGE, 1) ** 2
     for path, score in results.scores.items():
-        results.scores[path] = (1 - _SIMILARITY_WEIGHT) * score + _SIMILARITY_WEIGHT * similarity.get(path, 0.0)
+        results.scores[path] = keywords * score + (1 - keywords) * similarity.get(path, 0.0)
 
 
 def _follow_links(results: _Results, hops: int) -> None:
     """The best notes lift their neighbours, though never above themselves. A page of many links lifts each little."""
     lenders = results.best(_SEEDS)
+    lenders = [path for path in lenders if results.scores[path] >= _WEAKEST_SEED * results.scores[lenders[0]]]
     for hop in range(1, hops + 1):
         lifted: dict[str, float] = {}
         for lender in lenders:
             score = results.scores[lender]
             for follow, weight in ((lookup.forward, _HOP_WEIGHT), (lookup.backlinks, _BACKLINK_WEIGHT)):
                 linked = follow(results.vault, results.db, lender, _MOST_LINKS)
+                linked = [path for path in linked if "dreams" not in map(layout.top_folder, (lender, path))]
                 loan = weight * score * min(_FEW_LINKS / (len(linked) or 1), 1)
                 for path in (path for path in linked if results.admit(path, hop)):
                     own = results.scores[path]
@@ -193,7 +204,7 @@ def _successor(db: sqlite3.Connection, entry: Entry) -> str | None:
 def _snippet(db: sqlite3.Connection, wanted: Query, match: Score, entry: Entry) -> tuple[str, str]:
     """The heading of the best passage, and its text from the best sentence on."""
     row = db.execute("SELECT passages FROM parts WHERE rowid = ?", (match.part,)).fetchone()
-    passages = json.loads(row[0]) if row else []
+    passages = database.from_json(row[0]) if row else []
     heading, text = passages[match.passage] if match.passage < len(passages) else ("", "")
     sentences = list(re.finditer(r"(?s).{1,160}?(?:[.!?]\s+|[。！？\n]|$)|.{1,160}\s|.{1,160}", text))
     terms = [f" {tokens.index_terms(sentence[0])} " for sentence in sentences]

@@ -10,7 +10,7 @@ from senses.search.matching import Part
 _LONGEST_QUERY = 20_000
 _MOST_TERMS = 64
 _SEARCHED_TERMS = 24
-_SEARCHED_ROWS = 100_000
+_SEARCHED_ROWS = 2500
 _COMPLETION = 0.6
 
 _NAME_WEIGHT = 3.0
@@ -28,12 +28,15 @@ class Query(NamedTuple):
     weights: dict[str, float]  # By term, with a space on each side.
     phrases: dict[str, float]  # By pair of neighbouring terms, likewise.
     match: str  # What to ask FTS5.
+    asked: dict[str, float]  # How much of the question each term is, whether or not the vault has it.
+    narrow_match: str  # What to ask first, if `match` would select thousands of parts.
 
 
 class Score(NamedTuple):
     value: float
     part: int
     passage: int
+    coverage: float  # The share of the question that the part has.
 
 
 def prepare(db: sqlite3.Connection, text: str) -> Query:
@@ -54,11 +57,24 @@ def prepare(db: sqlite3.Connection, text: str) -> Query:
     kept = sorted(weights, key=weights.__getitem__, reverse=True)[:_MOST_TERMS]
     major = [key for key in kept if not terms[key].minor]
     searched = (major if len(major) > 2 else kept)[:_SEARCHED_TERMS]
-    searched = counts.rarest(searched, _SEARCHED_TERMS, max(_SEARCHED_ROWS, counts.total))
     weights = {key: weights[key] for key in kept}
     pairs = (pair for pair in pairwise(sequence[:200]) if pair[0] in weights and pair[1] in weights)
     phrases = {f" {a} {b} ": min(weights[a], weights[b]) for a, b in pairs}
-    return Query({f" {key} ": weight for key, weight in weights.items()}, phrases, matching.expression(searched))
+    asked = {f" {key} ": counts.rarity(key) * term.share for key, term in terms.items() if not term.minor}
+    spaced = {f" {key} ": weight for key, weight in weights.items()}
+    return Query(spaced, phrases, matching.expression(searched), asked, _narrowed(searched, counts))
+
+
+def _narrowed(terms: list[str], counts: matching.Counts) -> str:
+    """Only parts that have a rare term, or several common ones together; still ranked by all the terms."""
+    rare = counts.rarest(terms, _SEARCHED_TERMS, _SEARCHED_ROWS)
+    common = [term for term in terms if term not in rare]
+    if not common or len(terms) < 2 or counts.total <= _SEARCHED_ROWS:
+        return ""
+    if not rare:
+        return matching.expression(common, "AND")
+    together = f" OR ({matching.expression(common[:4], 'AND')})" if len(common) > 1 else ""
+    return f"({matching.expression(rare)}{together}) AND ({matching.expression(terms)})"
 
 
 def typical_size(parts: list[Part]) -> float:
@@ -98,7 +114,8 @@ def _score(wanted: Query, part: Part, typical: float) -> Score:
         passages.append(value)
     best = max(passages)
     total = whole + _PASSAGE_WEIGHT * best + _WHOLE_NAME_WEIGHT * _whole_name(wanted, part)
-    return Score(total, part.rowid, passages.index(best))
+    coverage = sum(wanted.asked.get(term, 0) for term, *_ in present) / (sum(wanted.asked.values()) or 1)
+    return Score(total, part.rowid, passages.index(best), coverage)
 
 
 def _whole_name(wanted: Query, part: Part) -> float:

@@ -1,6 +1,5 @@
 """Search by meaning, for when the words or the language differ. Optional, and never used by a hook."""
 
-import json
 import sqlite3
 import time
 from collections.abc import Callable
@@ -84,7 +83,7 @@ def _embed(db: sqlite3.Connection, model: "Model", deadline: float | None, progr
             if deadline is not None and time.monotonic() > deadline:
                 break
             for title, description, passages in db.execute(source, (part, part >> database.PART_BITS)).fetchall():
-                texts = [description, *(f"{heading} {text}" for heading, text in json.loads(passages) if text)]
+                texts = [description, *(f"{heading} {text}" for heading, text in database.from_json(passages) if text)]
                 vectors = [model.embed(f"{title}. {text}", "passage") for text in [*filter(None, texts)] or [""]]
                 db.execute(
                     store, (model.id, np.rint(np.array(vectors) * _SCALE).astype(np.int8).tobytes(), part, passages)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
+from itertools import repeat
 from operator import add
 from typing import Any
 
@@ -37,6 +38,7 @@ _DERIVATIONS = (
     *(("ization", "iz", 3), ("isation", "iz", 3), ("ification", "ify", 3), ("ation", "", 5), ("ate", "", 5)),
     *(("at", "", 5), ("tion", "t", 4), ("ssion", "ss", 4), ("ment", "", 5), ("er", "", 5), ("e", "", 3)),
 )
+_SUFFIXES = tuple(rule[0] for rule in (*_PLURALS, *_TENSES, *_DERIVATIONS))
 
 
 class _Memo(dict[Any, str]):
@@ -76,7 +78,10 @@ def sequence(text: str) -> list[str]:
 
 
 def runs(text: str) -> Iterator[tuple[str, str]]:
-    """Each word or stretch of unspaced text, with the script of each of its characters."""
+    """Each word or stretch of unspaced text, with WORD or else the script of each of its characters."""
+    if text.isascii():
+        yield from zip(text.translate(_WORDS_ONLY).split(), repeat(WORD))
+        return
     text = unicodedata.normalize("NFKC", text)
     # A pattern that named the scripts' ranges itself would take milliseconds to compile, in every hook.
     for found in re.finditer("w+|[khtu]+", text.translate(_SCRIPT_OF)):
@@ -109,7 +114,10 @@ def _stem(word: str) -> str:
     word = word[:_LONGEST_WORD].casefold()
     if not word.isascii():
         word = "".join(c for c in unicodedata.normalize("NFD", word) if not "\u0300" <= c <= "\u036f") or word
-    singular = _strip(_BASE_FORMS.get(word, word), _PLURALS)
+    word = _BASE_FORMS.get(word, word)
+    if not word.endswith(_SUFFIXES):
+        return word
+    singular = _strip(word, _PLURALS)
     plain = _strip(singular, _TENSES)
     if plain != singular and _SHORT_ROOT(plain):
         plain += "e"

@@ -41,6 +41,7 @@ class _Inbox(events.FileSystemEventHandler):
     def __init__(self, vault: Vault) -> None:
         self.vault = vault
         self.paths: SimpleQueue[str] = SimpleQueue()
+        self.has_new_folder = False  # One moved in from elsewhere gets no watch until watching starts over.
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         for file in map(os.fsdecode, filter(None, (event.src_path, event.dest_path))):
@@ -49,6 +50,7 @@ class _Inbox(events.FileSystemEventHandler):
             if inside and self.vault.is_hidden(path):
                 continue
             if inside or not ledger.judge(ledger.load(), file + "/_.md" if event.is_directory else file).layer:
+                self.has_new_folder |= isinstance(event, events.DirCreatedEvent)
                 self.paths.put(_EVERYTHING if event.is_directory else path)
 
     def take(self) -> set[str]:
@@ -81,9 +83,10 @@ def watch(vault: Vault, stop: threading.Event, on_change: Callable[[], None] | N
 
 def _lead(root: str, stop: threading.Event, on_change: Callable[[], None]) -> None:
     reported = ""
+    polled: set[str] = set()
     while not stop.is_set():
         try:
-            _watch_until_reconfigured(root, stop, on_change)
+            _watch_until_rearranged(root, stop, on_change, polled)
         except (SensesError, OSError, sqlite3.Error) as error:
             if isinstance(error, sqlite3.Error) and database.is_damage(error):
                 database.discard(Vault(root, settings.Settings()))
@@ -93,15 +96,16 @@ def _lead(root: str, stop: threading.Event, on_change: Callable[[], None]) -> No
             stop.wait(_RETRY_SECONDS)
 
 
-def _watch_until_reconfigured(root: str, stop: threading.Event, on_change: Callable[[], None]) -> None:
+def _watch_until_rearranged(root: str, stop: threading.Event, on_change: Callable[[], None], polled: set[str]) -> None:
     configuration = _configuration(root)
     vault = Vault(root, settings.load())
     inbox = _Inbox(vault)
     outside = [folder.path for folder in ledger.load().folders if not folder.private and os.path.isdir(folder.path)]
-    observers = [_observe(inbox, folder) for folder in (root, *outside)]
+    observers = {folder: None if folder in polled else _observe(inbox, folder) for folder in {root, *outside}}
+    polled.update(folder for folder in observers if not observers[folder])
     next_sweep = 0.0
     try:
-        while not stop.is_set() and _configuration(root) == configuration:
+        while not (stop.is_set() or inbox.has_new_folder) and _configuration(root) == configuration:
             paths = inbox.take()
             sweep = time.monotonic() >= next_sweep or _EVERYTHING in paths or len(paths) > _FEW_PATHS
             if not (sweep or paths):
@@ -114,11 +118,11 @@ def _watch_until_reconfigured(root: str, stop: threading.Event, on_change: Calla
                     next_sweep = 0.0
                 elif sweep:
                     pause = max(_POLL_SECONDS, _POLL_PAUSES * (time.monotonic() - started) * (not changed))
-                    next_sweep = time.monotonic() + (_SWEEP_SECONDS if all(observers) else pause)
+                    next_sweep = time.monotonic() + (_SWEEP_SECONDS if all(observers.values()) else pause)
             if changed:
                 on_change()
     finally:
-        _end(observers)
+        _end(observers.values())
 
 
 def _sweep(vault: Vault, db: sqlite3.Connection, stop: threading.Event) -> int:

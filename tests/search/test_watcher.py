@@ -1,0 +1,141 @@
+import errno
+import os
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+from senses.search import database, indexer, ranking, watcher
+from senses.store.vault import open_vault
+from support import configure, note, senses, write
+
+
+class Watcher:
+    def __init__(self):
+        self.stop, self.changes = threading.Event(), []
+        arguments = (open_vault(), self.stop, lambda: self.changes.append(1))
+        self.thread = threading.Thread(target=watcher.watch, args=arguments)
+        self.thread.start()
+
+    def end(self):
+        self.stop.set()
+        self.thread.join()
+
+
+@pytest.fixture
+def start(root):
+    """Starts a watcher, and waits until the index has the vault's first note."""
+    started = []
+    note(root, "first.md", "opening")
+
+    def start():
+        started.append(Watcher())
+        until_found("opening", ["first.md"])
+        return started[-1]
+
+    yield start
+    for each in started:
+        each.end()
+
+
+def until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def until_found(query, paths):
+    """Asks as a hook does, without refreshing."""
+
+    def found():
+        db = database.connect(open_vault())
+        try:
+            return [hit.path for hit in ranking.search(open_vault(), db, query)] == paths
+        finally:
+            db.close()
+
+    until(found)
+
+
+def test_every_kind_of_save_reaches_the_index(root, start):
+    running = start()
+    note(root, "wiki/deep/a.md", "zeppelin")
+    until_found("zeppelin", ["wiki/deep/a.md"])
+    os.replace(note(root, "wiki/deep/.a.tmp", "blimp"), root / "wiki/deep/a.md")
+    until_found("blimp", ["wiki/deep/a.md"])
+    (root / "wiki").rename(root / "moved")
+    until_found("blimp", ["moved/deep/a.md"])
+    note(root, "moved/deep/a.md", "airship")
+    until_found("airship", ["moved/deep/a.md"])
+    (root / "moved/deep/a.md").unlink()
+    until_found("airship", [])
+    until(lambda: len(running.changes) >= 5)
+
+
+def test_a_folder_moved_in_from_elsewhere_is_watched_too(root, home, start):
+    start()
+    note(home, "elsewhere/deep/a.md", "zeppelin")
+    (home / "elsewhere").rename(root / "arrived")
+    until_found("zeppelin", ["arrived/deep/a.md"])
+    note(root, "arrived/deep/a.md", "blimp")
+    until_found("blimp", ["arrived/deep/a.md"])
+
+
+def test_reads_and_hidden_files_cause_no_work(root, start, monkeypatch):
+    start()
+    asked, update = [], indexer.update
+    monkeypatch.setattr(indexer, "update", lambda vault, db, paths: asked.extend(paths) or update(vault, db, paths))
+    (root / "first.md").read_text()
+    write(root, ".obsidian/workspace.json", "{}")
+    note(root, "last.md", "closing")
+    until_found("closing", ["last.md"])
+    assert set(asked) == {"last.md"}
+
+
+def test_one_watcher_works_and_another_takes_over(root, start):
+    leader, follower = start(), start()
+    note(root, "a.md", "zeppelin")
+    until_found("zeppelin", ["a.md"])
+    assert follower.changes == []
+    leader.end()
+    note(root, "b.md", "blimp")
+    until_found("blimp", ["b.md"])
+    until(lambda: follower.changes)
+
+
+def test_without_watches_the_vault_is_polled(root, start, monkeypatch):
+    def exhausted(self):
+        raise OSError(errno.ENOSPC, "inotify watch limit reached")
+
+    monkeypatch.setattr(watcher.Observer, "start", exhausted)
+    start()
+    note(root, "a.md", "zeppelin")
+    until_found("zeppelin", ["a.md"])
+
+
+def test_changes_to_the_settings_and_the_ledger_are_followed(root, home, start):
+    note(root, "Diary/a.md", "zeppelin")
+    configure(exclude=["Diary/"])
+    start()
+    configure(exclude=[])
+    until_found("zeppelin", ["Diary/a.md"])
+    outside = write(home, "docs/b.md", "blimp")
+    senses("ledger", "add", outside.parent)
+    until_found("blimp", [str(outside)])
+    outside.write_text("airship")
+    until_found("airship", [str(outside)])
+
+
+def test_it_outlives_bad_settings_and_a_discarded_index(root, home, start):
+    start()
+    vault = open_vault()
+    write(home, ".config/senses/config.yaml", "exclude: [")
+    until(lambda: any(Path(home, ".local/state/senses").glob("error*")))
+    configure()
+    note(root, "a.md", "zeppelin")
+    until_found("zeppelin", ["a.md"])
+    database.discard(vault)
+    note(root, "b.md", "blimp")
+    until_found("opening", ["first.md"])

@@ -81,7 +81,6 @@ def test_forgetting_counts_the_reads_of_every_device(laptop, desktop):
     assert desktop.do(catalog.forgotten, days=-1).notes == []
 
 
-@pytest.mark.xfail(reason="the table of another device follows a move only when that device next runs")
 def test_reads_on_a_device_that_is_switched_off_follow_a_move(laptop, desktop):
     before = laptop.files()
     read(laptop, 3)

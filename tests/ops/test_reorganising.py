@@ -161,3 +161,11 @@ def test_a_move_waits_for_an_index_that_knows_every_link(memory, root):
         with pytest.raises(SensesError, match="still indexing"):
             moving.move(memory, "wiki/a.md", "c")
     assert (root / "wiki/a.md").exists()
+
+
+@pytest.mark.parametrize(("text", "name", "new"), [("$[[c`lg]]!$", "c`lg", "plain"), ("$5 for [[a]]", "a", "b$ x")])
+def test_a_name_that_would_turn_a_link_into_math_is_refused(memory, root, text, name, new):
+    note(root, f"wiki/{name}.md")
+    note(root, "wiki/linker.md", text)
+    with pytest.raises(SensesError, match="stop being a link"):
+        moving.move(memory, name, new)

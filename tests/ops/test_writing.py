@@ -199,7 +199,8 @@ def test_setting_what_is_already_so_is_no_change(memory, root):
 
 def test_a_new_decider_keeps_the_old_one(memory, root):
     note(root, "wiki/a.md", "Redis", decided_by="platform team", decided_at="2025-03-02")
-    editing.edit(memory, "a", "In process", old="Redis", keys={"decided_by": "the user"})
+    written = editing.edit(memory, "a", "In process", old="Redis", keys={"decided_by": "the user"})
+    assert "platform team" in written.notices[0]
     keys = meta(root, "wiki/a.md")
     assert (keys["decided_by"], keys["decided_before"]) == ("the user", ["platform team (2025-03-02)"])
     assert keys["decided_at"] > "2025-03-02"

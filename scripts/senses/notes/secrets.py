@@ -76,7 +76,9 @@ def find_secrets(text: str) -> list[Secret]:
     """The secrets in order. Where two rules overlap they give one secret."""
     secrets: list[Secret] = []
     line, position = 1, 0
-    for kind, start, end in sorted([*_tokens(text), *_escaped_tokens(text), *_passwords(text)], key=lambda found: found[1]):
+    for kind, start, end in sorted(
+        [*_tokens(text), *_escaped_tokens(text), *_passwords(text)], key=lambda found: found[1]
+    ):
         if secrets and start < secrets[-1].end:
             secrets[-1] = secrets[-1]._replace(end=max(end, secrets[-1].end))
             continue

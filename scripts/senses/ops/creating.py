@@ -54,7 +54,7 @@ def create(
         values |= revising.cited(memory, path, values, sources) | revising.code_stamp(memory, path, values)
         values |= revising.generated(draft, {})
         draft.write(path, frontmatter.compose(values, body.strip("\n") + "\n" if body.strip() else ""))
-        return revising.written(draft, path, similar=similar)
+        return revising.written(draft, path, similar=[other for other in similar if other not in sources])
 
 
 def record(

@@ -65,9 +65,7 @@ def edit(
             else:
                 text = _replace_body(text, body)
         revising.revise(memory, draft, path, text, sources)
-        if keys:
-            properties.set_properties(memory, path, keys)
-        return revising.written(draft, path)
+        return properties.set_properties(memory, path, keys) if keys else revising.written(draft, path)
 
 
 def _replace_passage(text: str, old: str, new: str, section: str | None) -> str:

@@ -43,7 +43,10 @@ def set_properties(
         if claims_changed and okf.trust(meta) != "unverified":
             values |= revising.generated(draft, meta)
         revising.set_keys(draft, path, values)
-        return revising.written(draft, path)
+        earlier = values.get("decided_before", [])[-1:]
+        return revising.written(
+            draft, path, *(f"The earlier decision, by {who}, is kept in `decided_before`." for who in earlier)
+        )
 
 
 def checked(memory: Memory, path: str, meta: Mapping[str, Any], keys: Mapping[str, Any]) -> dict[str, Any]:

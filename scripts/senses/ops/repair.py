@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Callable
 from typing import NamedTuple
 
+from senses.errors import SensesError
 from senses.notes.links import Link, find_links
 from senses.notes.names import fold
 from senses.notes.relink import retarget
@@ -28,7 +29,8 @@ class Repair(NamedTuple):
     def text(self, text: str, was: str, now: str) -> str:
         """Text that stood in the note `was`, with its links right for standing in `now`."""
         changes = []
-        for link in find_links(text):
+        links = find_links(text)
+        for link in links:
             meant = resolve(was, link.kind, link.target, self.before) if link.target else was
             if meant is None:
                 continue  # A page not yet written: never repaired by guessing.
@@ -38,7 +40,13 @@ class Repair(NamedTuple):
             loosened = _is_exact(was, link, meant) and not _is_exact(now, link, wanted[0])
             if (reached, link.anchor) != wanted or loosened:
                 changes.append((link, *wanted))
-        return retarget(text, now, changes, self.draft.named) if changes else text
+        if not changes:
+            return text
+        repaired = retarget(text, now, changes, self.draft.named)
+        # A `$` or a backtick in a name can pair up with one nearby, and turn the link into math or code.
+        if len(find_links(repaired)) != len(links):
+            raise SensesError(f"With that name, a link in {now} would stop being a link. Choose a plainer name.")
+        return repaired
 
     def note(self, path: str, was: str | None = None) -> None:
         text = self.draft.text(path)

@@ -104,8 +104,8 @@ def edit(
     expect: str = "",
     reason: str = "",
 ) -> Written:
-    """Rewrite in place: `body` replaces the exact passage `old`, else `section`, else the whole body (those two need
-    `expect`). keys: frontmatter to change with it, such as description and decided_by."""
+    """Rewrite in place. With `old`, `body` replaces that exact passage. Otherwise it replaces `section`, or the whole
+    body, and `expect` is required. keys: frontmatter to change with it, such as description and decided_by."""
     return editing.edit(
         memory, note, body, old=old, section=section, keys=keys, sources=sources or (), expect=expect, reason=reason
     )

@@ -12,6 +12,9 @@ from senses.ops.memory import Memory
 
 Function = Callable[..., Any]  # Takes a Memory, then the tool's arguments.
 
+# Claude Code defers a server's tools, which would cost every lookup one more model call.
+_ALWAYS_LOADED = ("search", "read")
+
 
 class Tool:
     def __init__(self, function: Function, actions: Collection[str] = ()) -> None:
@@ -38,7 +41,8 @@ class Tool:
         if "required" in schema:
             compact["required"] = schema["required"]
         description = " ".join((self._function.__doc__ or "").split())
-        return mcp_types.Tool(name=self.name, description=description, input_schema=compact)
+        meta = {"anthropic/alwaysLoad": True} if self.name in _ALWAYS_LOADED else None
+        return mcp_types.Tool(name=self.name, description=description, input_schema=compact, _meta=meta)
 
     def bind(self, arguments: Mapping[str, Any]) -> Callable[[Memory], Any]:
         """The call, ready to run. A null counts as an argument left out."""

@@ -25,7 +25,7 @@ def reorganise(
     """One undoable change to `note` that keeps links whole. link, unlink: with the note `to`, both ways (parent: note
     becomes its parent). move: `to` a path. split: `sections` go to a new child called `title`, described by `summary`.
     merge: into the note `to`. supersede: the note `to` replaces it. archive: whole, or under a `summary`.
-    undo: the id `change`."""
+    undo: the id `change`. The result's `changed` includes notes whose links were repaired."""
     if action == "undo":
         needed(action, change=change)  # The latest change may be another conversation's.
         return history.undo(memory, change, reason=reason)

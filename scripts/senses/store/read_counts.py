@@ -27,6 +27,7 @@ def counts(vault: Vault) -> dict[str, Usage]:
         for note, used in _read(vault, path).items():
             _add(total, note, used)
     _replay(total, _waiting(vault))
+    _replay(total, _unfollowed_moves(vault, total))
     return total
 
 
@@ -70,6 +71,18 @@ def publish(vault: Vault, *, add: Mapping[str, Usage] | None = None, erase: Iter
     rows = ([escape(note), str(used.reads), okf.timestamp(used.last)] for note, used in sorted(mine.items()))
     tables.write(vault, path, {"since": since}, _COLUMNS, rows)
     files.remove(taken)
+
+
+def _unfollowed_moves(vault: Vault, total: Mapping[str, Usage]) -> list[dict[str, Any]]:
+    """A device that is switched off has not followed the moves made since its last reads."""
+    is_shared = len(tables.names(vault, "reads")) > 1
+    gone = [used.last for note, used in total.items() if is_shared and not os.path.exists(vault.file(note))]
+    if not gone:
+        return []
+    start = okf.timestamp(min(gone))
+    rows = list(itertools.takewhile(lambda row: row.at >= start, changelog.newest_first(vault)))
+    moves = ({"path": new, "was": old} for row in reversed(rows) for new, old in row.moved.items())
+    return [move for move in moves if not os.path.exists(vault.file(move["was"]))]
 
 
 def _taken_file(vault: Vault) -> str:

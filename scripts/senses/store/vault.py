@@ -78,5 +78,5 @@ def open_vault() -> Vault:
     chosen = settings.load()
     root = chosen_root(chosen)
     if not os.path.isdir(root):
-        raise SensesError(f"There is no vault at {root}. Run `senses init`, or `senses init DIR` for one that you have.")
+        raise SensesError(f"There is no vault at {root}. Run `senses init`, or `senses init DIR` to adopt yours.")
     return Vault(root, chosen)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from senses.errors import Busy
+from senses.notes import links
 from senses.search import database, indexer, lookup, ranking, reading, stamps
 from senses.store import layout, read_counts, usage
 from support import configure, contents, note, senses, senses_json, write
@@ -164,6 +165,20 @@ def test_a_missed_deadline_leaves_the_rest_for_later(root, index):
     assert not database.is_built(index.db)
     assert index.refresh(deadline=time.monotonic() + 30) == (1, 1, 0, True)
     assert database.is_built(index.db)
+
+
+def test_a_large_note_is_left_for_a_run_without_a_deadline(root, index):
+    write(root, "a.md", "zeppelin " * 60_000)
+    assert not index.refresh(deadline=time.monotonic() + 30).complete
+    assert index.found("zeppelin") == ["a.md"]
+
+
+def test_a_parser_fault_on_one_note_spares_the_others(root, index, monkeypatch):
+    monkeypatch.setattr(links, "find_links", lambda text: [][0] if "poison" in text else [])
+    note(root, "a.md", "poison")
+    note(root, "b.md", "zeppelin")
+    assert index.found("zeppelin") == ["b.md"]
+    assert "could not be indexed" in lookup.entry(index.vault, index.db, "a.md").problem
 
 
 def test_an_open_write_elsewhere_stops_no_reader(root, index):

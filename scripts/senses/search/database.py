@@ -10,11 +10,11 @@ from senses.store import files
 from senses.store.vault import Vault
 
 # Raise it whenever the schema or the terms made from a text change.
-FORMAT = 5
+FORMAT = 6
 # A long note is indexed in parts. A part's row id is its note's id, shifted by this many bits, plus its number.
 PART_BITS = 12
-# The key in `terms` whose count is that of all parts.
-ALL_PARTS = ""
+# Keys in `terms` that count all parts and all passages.
+ALL_PARTS, ALL_PASSAGES = "", " "
 
 _SCHEMA = f"""
 BEGIN;

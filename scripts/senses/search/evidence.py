@@ -24,9 +24,9 @@ _ABSENT = 0.7
 _IN_NAME = 1.5
 _ELSEWHERE = 0.3
 _MOST_TALK = 0.3
-_CONTENT_NEEDED = 0.72
-_NEEDED_PER_DECADE = 0.5  # The more notes there are, the more of them match by chance.
-_DECADES = 0.9
+# The more passages there are, the more of them match by chance: the bar rises from the first figure to the second.
+_FEW_NEEDED, _MANY_NEEDED = 0.72, 1.25
+_HALFWAY_PASSAGES = 250
 
 _NAME_NEEDED = 0.55
 _MOST_NAMESAKES = 3
@@ -70,7 +70,7 @@ def by_content(part: Part, line: Line, counts: Counts) -> Evidence:
         if sum(near.values()) > found:
             found, talk = sum(near.values()), sum(near[key] for key in held if line.terms[key].everyday == TALK)
     share = found / sum(weights.values())
-    needed = _CONTENT_NEEDED + _NEEDED_PER_DECADE * min(math.log10(1 + counts.total / _PRIOR_PARTS), _DECADES)
+    needed = _FEW_NEEDED + (_MANY_NEEDED - _FEW_NEEDED) * counts.passages / (counts.passages + _HALFWAY_PASSAGES)
     strength = (found - max(talk - _MOST_TALK, 0)) * share / needed / line.doubt
     words = ", ".join(sorted(held, key=weights.__getitem__, reverse=True)[:6])
     return Evidence(strength, part.path, f"a passage has {share:.0%} of what was asked ({words})")

@@ -23,7 +23,8 @@ class Part(NamedTuple):
 
 
 class Counts(NamedTuple):
-    total: int
+    total: int  # Of parts.
+    passages: int
     parts: Mapping[str, int]  # Of the terms that occur at all.
 
     def rarity(self, term: str) -> float:
@@ -42,12 +43,12 @@ class Counts(NamedTuple):
 
 
 def count(db: sqlite3.Connection, terms: Iterable[str]) -> Counts:
-    wanted = [database.ALL_PARTS, *terms]
+    wanted = [database.ALL_PARTS, database.ALL_PASSAGES, *terms]
     found: dict[str, int] = {}
     for start in range(0, len(wanted), _TERMS_PER_QUERY):
         some = wanted[start : start + _TERMS_PER_QUERY]
         found.update(db.execute(f"SELECT term, parts FROM terms WHERE term IN ({marks(some)})", some))
-    return Counts(found.pop(database.ALL_PARTS, 0), found)
+    return Counts(found.pop(database.ALL_PARTS, 0), found.pop(database.ALL_PASSAGES, 0), found)
 
 
 def completions(db: sqlite3.Connection, prefix: str, most: int) -> list[str]:

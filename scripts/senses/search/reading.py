@@ -11,10 +11,12 @@ from typing import NamedTuple
 
 from senses.search import documents, stamps
 from senses.search.documents import Document
+from senses.store import errorlog
 from senses.store.vault import Vault
 
 _BATCH_FILES = 500
 _BATCH_BYTES = 2 << 20
+_QUICK_BYTES = 500_000  # A larger file may by itself take longer than a hook has.
 _WORTH_WORKERS = 1000
 _MOST_WORKERS = 3  # More would only wait for the one writer.
 _WORKER = "import sys; sys.path[:] = sys.argv[1:]; from senses.search.reading import work; work()"
@@ -74,15 +76,17 @@ def _from_here(vault: Vault, tasks: Sequence[Task], deadline: float | None) -> I
     batch: list[Reading] = []
     size = 0
     for path, known in tasks:
-        is_late = deadline is not None and time.monotonic() > deadline
+        status = stamps.status(vault, path)
+        weight = status.st_size if status and stamps.is_read(path) else 0
+        is_late = deadline is not None and (time.monotonic() > deadline or weight > _QUICK_BYTES)
         if batch and (is_late or len(batch) == _BATCH_FILES or size > _BATCH_BYTES):
             yield batch
             batch, size = [], 0
         if is_late:
             raise TimeoutError
-        if status := stamps.status(vault, path):
+        if status:
             batch.append(_read(vault, path, known, status))
-            size += status.st_size if stamps.is_read(path) else 0
+            size += weight
     if batch:
         yield batch
 
@@ -92,5 +96,12 @@ def _read(vault: Vault, path: str, known: str, status: os.stat_result) -> Readin
         return Reading(path, stamps.ATTACHMENT, True, "", Document())
     settled = stamps.is_settled(status)
     content = documents.load(vault, path)
-    document = None if known and known == content.version else documents.parse(vault, path, content, status.st_mtime)
+    document = None
+    if not known or known != content.version:
+        try:
+            document = documents.parse(vault, path, content, status.st_mtime)
+        except Exception as error:  # A fault of ours on one note must not cost the user all the others.
+            errorlog.log(f"indexing {path}", error)
+            blank = content._replace(text="", problem="could not be indexed; see `senses doctor`")
+            document = documents.parse(vault, path, blank, status.st_mtime)
     return Reading(path, stamps.of(status), settled and not content.passing, content.version, document)

@@ -51,7 +51,7 @@ def _drop(db: sqlite3.Connection, number: int, counts: Counter[str], vectors: _V
     parts = """SELECT names, about, body, passages, model, data FROM parts LEFT JOIN vectors ON part = parts.rowid
         WHERE parts.rowid BETWEEN ? AND ?"""
     for *fields, model, data in db.execute(parts, span).fetchall():
-        counts.subtract(_distinct_terms(fields))
+        counts.subtract(_counted(fields))
         if model:
             vectors[tuple(fields)] = model, data
     db.execute("DELETE FROM parts WHERE rowid BETWEEN ? AND ?", span)
@@ -73,7 +73,7 @@ def _add(
     db.executemany("INSERT INTO links VALUES (?, ?, ?, ?, ?)", links)
     for rowid, part in enumerate(document.parts, database.part_range(number)[0]):
         db.execute("INSERT INTO parts (rowid, names, about, body, passages) VALUES (?, ?, ?, ?, ?)", (rowid, *part))
-        counts.update(_distinct_terms(part))
+        counts.update(_counted(part))
         if part in vectors:  # Embedding is slow, so what has not changed keeps its vector.
             db.execute("INSERT INTO vectors VALUES (?, ?, ?)", (rowid, *vectors[part]))
 
@@ -86,5 +86,8 @@ def _count_terms(db: sqlite3.Connection, counts: Counter[str]) -> None:
     db.executemany("DELETE FROM terms WHERE term = ? AND parts <= 0", [(term,) for term, n in changes if n < 0])
 
 
-def _distinct_terms(fields: Sequence[str]) -> set[str]:
-    return {database.ALL_PARTS, *" ".join(fields[:3]).split()}
+def _counted(fields: Sequence[str]) -> list[str]:
+    """The keys in `terms` that a part adds one to."""
+    names, about, body, _ = fields
+    passages = [database.ALL_PASSAGES] * (body.count("\n") + 1)
+    return [database.ALL_PARTS, *passages, *set(f"{names} {about} {body}".split())]

@@ -5,7 +5,9 @@ import shutil
 import pytest
 
 from senses.notes import frontmatter
-from senses.ops import catalog, editing, generated, history, linting, moving, reading
+from senses.ops import catalog, editing, history, moving, reading
+from senses.ops.lint import linting
+from senses.ops.pages import generated
 from support import write
 from support.devices import Device
 

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from senses.ops import dreams
+from senses.ops.dreaming import dreams
 from support import note
 
 

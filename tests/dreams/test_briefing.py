@@ -1,7 +1,8 @@
 import time
 
-from senses.ops import dream_briefing, dreams, generated, likeness
+from senses.ops.dreaming import dreams, likeness, survey
 from senses.ops.memory import open_memory
+from senses.ops.pages import generated
 from support import configure, note
 
 ROUNDING = "Totals are rounded half up, once per invoice and never per line, as the tax office requires."
@@ -63,7 +64,7 @@ def test_a_huge_catalog_is_cut_and_says_what_it_left_out(root, monkeypatch):
     configure(exclude=["wiki/Diary.md"])
     for name in ("Diary", *range(10, 50)):
         note(root, f"wiki/{name}.md")
-    monkeypatch.setattr(dream_briefing, "CATALOG_CHARS", 400)
+    monkeypatch.setattr(survey, "CATALOG_CHARS", 400)
     with open_memory() as memory:
         briefing = dreams.briefing(memory)
     assert len(section(briefing, "Catalog")) == 10

@@ -4,7 +4,7 @@ import pytest
 
 from senses.errors import SensesError
 from senses.notes import frontmatter
-from senses.ops import dreams
+from senses.ops.dreaming import dreams
 from senses.ops.memory import open_memory
 from senses.server import toolset
 from support import contents, note, senses, senses_json, write

@@ -5,8 +5,9 @@ import pytest
 
 from senses.errors import SensesError
 from senses.notes import frontmatter
-from senses.ops import catalog, editing, history, linting, moving, reading
+from senses.ops import catalog, editing, history, moving, reading
 from senses.ops.importing.writer import import_folder
+from senses.ops.lint import linting
 from support import configure, contents, note, senses, senses_json, write
 from support.mdmem import mdmem_note, mdmem_store
 

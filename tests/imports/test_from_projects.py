@@ -3,8 +3,9 @@ import re
 import pytest
 
 from senses.notes import frontmatter
-from senses.ops import linting, reading
+from senses.ops import reading
 from senses.ops.importing.writer import import_folder
+from senses.ops.lint import linting
 from support import contents, git, repository, senses, write
 
 CATALOG = """\

@@ -4,7 +4,8 @@ import pytest
 
 from senses.errors import SensesError
 from senses.notes import charts, frontmatter
-from senses.ops import kpi, linting, questions, reviewing
+from senses.ops import kpi, questions, reviewing
+from senses.ops.lint import linting
 from senses.store import events, runs
 from support import contents, note, senses, senses_json, write
 

@@ -10,7 +10,7 @@ from senses.errors import SensesError
 from senses.ops import history
 from senses.ops.importing.writer import import_folder
 from senses.ops.results import plain
-from senses.server import mdmem
+from senses.server.mdmem import toolset
 from support import configure, contents, note, senses, write
 from support.devices import Device
 from support.mdmem import mdmem_store
@@ -47,7 +47,7 @@ SCHEMAS = {
 }
 NOTE = {"id", "path", "frontmatter", "line_count", "size_level", "archived", "body"}
 NEW = {"dir": "concepts", "type": "concept", "content": "Some text.", "description": "A new note"}
-TOOLS = {tool.name: tool for tool in mdmem.tools()}
+TOOLS = {tool.name: tool for tool in toolset.tools()}
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 
 from senses.errors import NotFound, SensesError
-from senses.notes.sections import append, block_ids, find_section, has_anchor, replace_section, same_anchor, sections
+from senses.notes.sections import append, block_ids, find_section, has_anchor, replace_section, sections
 
 NOTE = """---
 type: note
@@ -92,6 +92,6 @@ def test_anchors_that_lead_nowhere_are_missing(anchor):
 
 
 def test_an_anchor_is_matched_to_its_heading():
-    assert all(same_anchor(anchor, "Why: now?") for anchor in ("why now", "why-now", "Plan#Why: now?"))
-    assert not any(same_anchor(anchor, "Why") for anchor in ("^why", "Why#Other", "Why not"))
+    assert all(has_anchor("# Plan\n## Why: now?\n", anchor) for anchor in ("why now", "why-now", "Plan#Why: now?"))
+    assert not any(has_anchor("# Why\n", anchor) for anchor in ("^why", "Why#Other", "Why not"))
     assert block_ids(NOTE + "x^2\n\n^alone\r\n") == {"first", "alone"}

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from senses.errors import SensesError
-from senses.ops import creating, editing, history, linking, linting, moving, properties, restructuring
+from senses.ops import creating, editing, history, linking, moving, properties, restructuring
+from senses.ops.lint import linting
 from senses.ops.memory import open_memory
 from support import write
 from support.notes import notes_in

@@ -4,8 +4,9 @@ import time
 import pytest
 
 from senses.errors import Conflict, NotFound, SensesError
-from senses.ops import catalog, creating, editing, generated, history, moving, purging, reading, searching
+from senses.ops import catalog, creating, editing, history, moving, purging, reading, searching
 from senses.ops.memory import open_memory
+from senses.ops.pages import generated
 from support import configure, note
 from support.notes import body, files_holding, notes_in
 

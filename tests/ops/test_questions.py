@@ -1,7 +1,8 @@
 import pytest
 
 from senses.errors import SensesError
-from senses.ops import history, linting, questions, searching
+from senses.ops import history, questions, searching
+from senses.ops.lint import linting
 from support import note
 from support.notes import body, meta, notes_in
 

@@ -1,7 +1,8 @@
 import pytest
 
 from senses.errors import SensesError
-from senses.ops import catalog, linking, linting, moving, reading, restructuring, reviewing, searching
+from senses.ops import catalog, linking, moving, reading, restructuring, reviewing, searching
+from senses.ops.lint import linting
 from senses.ops.memory import open_memory
 from support import note, write
 from support.notes import body, meta, notes_in

@@ -3,7 +3,8 @@ import os
 from hypothesis import given
 from hypothesis import strategies as st
 
-from senses.ops import code_map, editing, source_checks
+from senses.ops import code_map, editing
+from senses.ops.lint import source_checks
 from senses.search import lookup
 from senses.sources import outline
 from support import contents, git, write

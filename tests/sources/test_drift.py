@@ -3,7 +3,8 @@ import time
 
 import pytest
 
-from senses.ops import catalog, creating, editing, properties, reviewing, searching, source_checks
+from senses.ops import catalog, creating, editing, properties, reviewing, searching
+from senses.ops.lint import source_checks
 from senses.ops.memory import open_memory
 from senses.search import lookup
 from senses.sources import drift

@@ -8,7 +8,8 @@ import sys
 import pytest
 
 from senses.errors import SensesError
-from senses.ops import catalog, creating, ingest, ledger, linting, reading, searching
+from senses.ops import catalog, creating, ingest, ledger, reading, searching
+from senses.ops.lint import linting
 from senses.server import toolset
 from support import contents, note, senses, senses_json, write
 from support.hooks import Chat, swallowed, wait_for_catch_up

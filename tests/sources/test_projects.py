@@ -11,8 +11,8 @@ from senses.ops import (
     reading,
     reviewing,
     searching,
-    source_checks,
 )
+from senses.ops.lint import source_checks
 from senses.ops.memory import open_memory
 from senses.search import lookup
 from support import contents, git, note, senses, write

@@ -5,7 +5,8 @@ import pytest
 
 from senses.errors import NotFound, SensesError
 from senses.notes.text import MAX_NOTE_BYTES
-from senses.ops import creating, editing, ingest, ledger, marking, reading, reviewing, source_checks
+from senses.ops import creating, editing, ingest, ledger, marking, reading, reviewing
+from senses.ops.lint import source_checks
 from senses.ops.memory import open_memory
 from senses.search import lookup
 from senses.sources import marks

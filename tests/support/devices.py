@@ -2,7 +2,8 @@
 
 import os
 
-from senses.ops import adopting, creating, editing, linting, questions, searching
+from senses.ops import adopting, creating, editing, questions, searching
+from senses.ops.lint import linting
 from senses.ops.memory import open_memory
 from senses.ops.perform import perform
 from senses.ops.syncing import driver

@@ -4,10 +4,11 @@ from itertools import groupby
 
 import click
 
-from senses.cli.shell import command, counted, run, stdin_text
+from senses.cli.shell import command, run, stdin_text
 from senses.errors import SensesError
+from senses.notes.phrases import counted
 from senses.notes.text import MAX_NOTE_BYTES, decode
-from senses.ops import dream_steps, dreams
+from senses.ops.dreaming import dreams, operations
 from senses.ops.results import Written
 
 
@@ -27,7 +28,7 @@ def propose(file: str) -> Written:
 
     A step is link, unlink, move, split, merge, supersede, archive or restore, with that command's arguments.
     """
-    return run(dreams.propose, dream_steps.read_json(stdin_text() if file == "-" else _file_text(file)))
+    return run(dreams.propose, operations.read_json(stdin_text() if file == "-" else _file_text(file)))
 
 
 def _file_text(path: str) -> str:

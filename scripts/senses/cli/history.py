@@ -4,8 +4,9 @@ from typing import Any
 
 import click
 
-from senses.cli.shell import command, describe_write, listed, reason_option, run, write_options
+from senses.cli.shell import command, describe_write, reason_option, run, write_options
 from senses.errors import SensesError
+from senses.notes.phrases import listed
 from senses.ops import history, purging, reviewing
 from senses.ops.results import Written
 

@@ -2,7 +2,8 @@
 
 import click
 
-from senses.cli.shell import command, counted, listed, run
+from senses.cli.shell import command, run
+from senses.notes.phrases import counted, listed
 from senses.ops.importing import writer
 
 _MOST_PROBLEMS = 50

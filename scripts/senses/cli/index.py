@@ -5,7 +5,8 @@ import threading
 
 import click
 
-from senses.cli.shell import command, counted, progress_bar, run
+from senses.cli.shell import command, progress_bar, run
+from senses.notes.phrases import counted
 from senses.ops import searching
 from senses.search import watcher
 from senses.search.indexer import Refreshed

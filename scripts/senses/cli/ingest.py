@@ -2,7 +2,8 @@
 
 import click
 
-from senses.cli.shell import command, listed, run
+from senses.cli.shell import command, run
+from senses.notes.phrases import listed
 from senses.ops import marking
 
 

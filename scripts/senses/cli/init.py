@@ -2,8 +2,9 @@
 
 import click
 
-from senses.cli.shell import command, counted, progress_bar
+from senses.cli.shell import command, progress_bar
 from senses.clients import claude
+from senses.notes.phrases import counted
 from senses.ops import adopting
 
 

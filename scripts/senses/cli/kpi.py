@@ -4,7 +4,7 @@ import click
 
 from senses.cli.shell import command, run
 from senses.ops import kpi as kpis
-from senses.ops import trends
+from senses.ops.pages import trends
 
 _BARS = "▁▂▃▄▅▆▇█"
 _WEEKS_SHOWN = 12

@@ -4,8 +4,9 @@ import itertools
 
 import click
 
-from senses.cli.shell import command, counted, listed, run
-from senses.ops import linting
+from senses.cli.shell import command, run
+from senses.notes.phrases import counted, listed
+from senses.ops.lint import linting
 
 
 def _describe(report: linting.Report) -> str:

@@ -18,7 +18,7 @@ def mcp(tools: str, profile: str | None) -> None:
     elif tools:
         raise click.UsageError("--tools chooses among our own tools, and does not go with --profile.")
     else:
-        from senses.server import mdmem
+        from senses.server.mdmem import toolset as mdmem
 
         if advice := mdmem.advice_at_start():
             click.echo(f"senses: {advice}", err=True)

@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from senses.cli.shell import command, describe_write, listed, run, write_options
+from senses.cli.shell import command, describe_write, run, write_options
+from senses.notes.phrases import listed
 from senses.ops import code_map, projects
 from senses.ops.results import Written
 

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import click
 
-from senses.cli.shell import command, counted, listed
+from senses.cli.shell import command
 from senses.clients import claude, cursor, leftovers
 from senses.clients.doctor import Report, examine
 from senses.jobs import crontab
+from senses.notes.phrases import counted, listed
 from senses.sources import projects
 from senses.store import pause, places
 from senses.store.vault import open_vault

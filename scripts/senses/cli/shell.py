@@ -10,6 +10,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import click
 
 from senses.errors import SensesError
+from senses.notes.phrases import listed
 from senses.notes.text import MAX_NOTE_BYTES, decode
 from senses.ops.memory import Memory, open_memory
 from senses.ops.perform import perform
@@ -99,14 +100,6 @@ def describe_write(result: Written) -> str:
     if result.similar:
         lines.append(f"Similar notes: {listed(result.similar)}")
     return "\n".join(lines)
-
-
-def listed(items: list[str], most: int = 5) -> str:
-    return ", ".join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def labelled(labels: list[str]) -> str:

@@ -2,11 +2,12 @@
 
 from senses.cli import shell
 from senses.clients import claude, folder
+from senses.notes.phrases import counted
 from senses.ops import status
 
 
 def _describe(found: status.Status) -> str:
-    lines = [f"Vault    {found.vault} ({shell.counted(found.notes, 'note')})"] if found.vault else []
+    lines = [f"Vault    {found.vault} ({counted(found.notes, 'note')})"] if found.vault else []
     lines += [f"Project  {found.project}"] if found.project else []
     lines += [f"Latest   {found.latest}"] if found.latest else []
     lines += [f"Waiting  {line}" for line in found.waiting]

@@ -1,6 +1,7 @@
 """`senses sync`."""
 
-from senses.cli.shell import command, counted, listed, run
+from senses.cli.shell import command, run
+from senses.notes.phrases import counted, listed
 from senses.ops.syncing import driver
 
 

@@ -6,8 +6,8 @@ import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
-from senses import __version__, bundle
-from senses.clients import folder, launch
+from senses import __version__, bundle, launch
+from senses.clients import folder
 from senses.notes import frontmatter
 from senses.store import places
 from senses.store.vault import open_vault

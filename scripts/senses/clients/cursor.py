@@ -6,7 +6,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from senses.clients import folder, launch
+from senses import launch
+from senses.clients import folder
 from senses.errors import SensesError
 from senses.notes.text import UTF8, Encoding, decode, encode, match_newlines
 from senses.store import files

@@ -12,8 +12,10 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from senses.clients import claude, cursor, folder, launch, rehearsal
+from senses import launch
+from senses.clients import claude, cursor, folder, rehearsal
 from senses.errors import SensesError
+from senses.notes.times import DAY
 from senses.search import database
 from senses.sources import external, ledger
 from senses.store import errorlog, files, notices, pause, places
@@ -97,16 +99,14 @@ def _ledger() -> Check:
 def _index(vault: Vault) -> Check:
     try:
         with closing(database.connect(vault)) as db:
-            if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
-                raise sqlite3.DatabaseError("its pages are in the wrong format")
-            notes, unreadable = db.execute("SELECT count(*), total(problem != '') FROM notes").fetchone()
+            notes, unreadable = database.census(db)
             if not database.is_built(db):
                 return Check("index", "warning", "It is not built yet.", "Run `senses index`.")
     except (sqlite3.Error, SensesError) as error:
         step = f"Delete {database.location(vault)}, which holds nothing of its own, and run `senses index`."
         return Check("index", "problem", f"It cannot be used: {error.__cause__ or error}.", step)
     if unreadable:
-        return Check("index", "warning", f"Notes with a fault: {unreadable:.0f} of {notes:,}.", "Run `senses lint`.")
+        return Check("index", "warning", f"Notes with a fault: {unreadable:,} of {notes:,}.", "Run `senses lint`.")
     return Check("index", "ok", f"notes: {notes:,}")
 
 
@@ -185,13 +185,12 @@ def _server() -> Check:
 
 def _swallowed() -> Iterator[Check]:
     """Each distinct error of the last days, the latest first."""
-    entries = errorlog.since(time.time() - _ERROR_DAYS * 86400)
+    entries = errorlog.since(time.time() - _ERROR_DAYS * DAY)
     counts = Counter((entry["where"], entry["message"]) for entry in reversed(entries))
     latest = {(entry["where"], entry["message"]): entry["at"] for entry in entries}
     shown = list(counts)[:_ERRORS_SHOWN]
     for key in shown:
-        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(latest[key])) + f", {counts[key]} times" * (
-            counts[key] > 1
-        )
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(latest[key]))
+        when += f", {counts[key]} times" if counts[key] > 1 else ""
         step = f"Once the cause is gone, delete {places.shortened(errorlog.file())}." if key == shown[-1] else ""
         yield Check("swallowed", "warning", f"{key[0]} ({when}): {key[1]}", step)

@@ -12,13 +12,13 @@ from senses.errors import SensesError
 from senses.hooks import index
 from senses.hooks.call import Call
 from senses.notes import okf
+from senses.notes.comments import substance
 from senses.notes.text import MAX_NOTE_BYTES, decode, unix_newlines
 from senses.search import lookup
 from senses.search.lookup import Entry
 from senses.sources import external, projects
 from senses.store import errorlog, files, layout
 
-_UNLISTED_FOLDERS = ("questions", "dreams", "reviews", "archive", "log")
 _CANDIDATES = 120  # More than the largest budget holds.
 _RECORDS = 3
 _MOST_READ = 40
@@ -46,8 +46,7 @@ def instructions(call: Call, since: float) -> list[Instructions]:
         paths.insert(0, f"{projects.folder_of(call.vault, call.project)}/{layout.INSTRUCTIONS}")
         shared = os.path.join(call.project.root, projects.BUNDLE, layout.INSTRUCTIONS)
         paths += [shared] if external.is_shared(call.vault, shared) else []
-    found = (Instructions(path, _without_comments(body(call, path, since))) for path in paths)
-    return [each for each in found if _says_something(each.text)]
+    return [Instructions(path, text) for path in paths if (text := substance(body(call, path, since)))]
 
 
 def body(call: Call, path: str, since: float = 0) -> str:
@@ -70,27 +69,13 @@ def body(call: Call, path: str, since: float = 0) -> str:
     return re.sub(_FRONTMATTER, "", text, count=1)
 
 
-def _without_comments(text: str) -> str:
-    return re.sub(r"\n{3,}", "\n\n", re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", text)).strip()
-
-
-def _says_something(text: str) -> bool:
-    return any(line.strip() and not re.match(r"#{1,6}(?:\s|$)", line) for line in text.splitlines())
-
-
-def has_answer(call: Call, path: str) -> bool:
-    """Whether the person has written under a question's Answer heading, without changing its state."""
-    parts = re.split(r"(?mi)^#+[ \t]*answer[ \t]*$", body(call, path), maxsplit=1)
-    return bool(_without_comments(re.split(r"(?m)^#{1,2} ", "".join(parts[1:]))[0]))
-
-
 def catalog(call: Call, db: sqlite3.Connection, since: float) -> Catalog:
     """The notes that have changed since then, the most useful first."""
     reads = _most_read(call)
     ours = _useful(call, db, call.project_keys, since, reads) if call.project else []
     others = _useful(call, db, [""], since, reads)
     counts = lookup.folder_counts(call.vault, db, [*call.project_keys, ""])
-    folders = {folder: count for folder, count in counts.items() if folder not in _UNLISTED_FOLDERS}
+    folders = {folder: count for folder, count in counts.items() if folder not in layout.BOOKKEEPING_FOLDERS}
     folders[""] = folders.get("", 0) - bool(lookup.entry(call.vault, db, layout.INSTRUCTIONS))
     latest = next((note for note in _records(call, db, call.project_keys or [""], 0)[:1] if note.mtime > since), None)
     return Catalog(ours, others, index.labels(call.vault, call.project, [*ours, *others]), folders, latest)
@@ -110,10 +95,7 @@ def _most_read(call: Call) -> dict[str, int]:
 
 
 def _listed(keys: Sequence[str], since: float) -> lookup.Scope:
-    unlisted = lookup.marks(_UNLISTED_FOLDERS)
-    scope = lookup.scope_of(projects=keys).where(
-        f"listed AND current AND folder NOT IN ({unlisted})", *_UNLISTED_FOLDERS
-    )
+    scope = lookup.scope_of(projects=keys).where("listed AND current").outside(layout.BOOKKEEPING_FOLDERS)
     return scope.where("mtime > ?", since) if since else scope
 
 
@@ -147,9 +129,3 @@ def _useful(
         return okf.flag_of(note.meta, "pinned"), is_own_words, okf.importance_of(note.meta), reads.get(note.path, 0)
 
     return sorted(notes.values(), key=worth, reverse=True)[:_CANDIDATES]
-
-
-def waiting_dreams(call: Call, db: sqlite3.Connection) -> dict[str, int]:
-    """How many proposals await the person, by dream note."""
-    counts = {note.path: okf.text_of(note.meta, "open") for note in lookup.entries(call.vault, db, folder="dreams")}
-    return {path: int(count) for path, count in counts.items() if count.isdecimal() and int(count)}

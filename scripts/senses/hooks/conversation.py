@@ -5,6 +5,7 @@ import time
 import zlib
 
 from senses.hooks.call import Call
+from senses.notes.times import DAY
 from senses.store import files, places
 from senses.store.vault import Vault
 
@@ -48,7 +49,7 @@ def last_active(vault: Vault, session: str) -> float:
 
 
 def prune(vault: Vault) -> None:
-    oldest = time.time() - KEPT_DAYS * 86400
+    oldest = time.time() - KEPT_DAYS * DAY
     for entry in os.scandir(_folder(vault)):
         try:
             if entry.stat().st_mtime < oldest:

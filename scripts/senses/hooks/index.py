@@ -26,7 +26,7 @@ def consult(vault: Vault, ask: Callable[[sqlite3.Connection], T]) -> T | None:
     def unless_missing(db: sqlite3.Connection) -> T | None:
         if database.is_built(db):
             return ask(db)
-        answer = ask(db) if db.execute("SELECT 1 FROM notes LIMIT 1").fetchone() else None
+        answer = None if database.is_empty(db) else ask(db)
         _start_detached(vault)
         return answer
 

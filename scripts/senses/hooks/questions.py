@@ -7,13 +7,14 @@ from typing import Any
 
 from senses.hooks import briefing
 from senses.hooks.call import Call
-from senses.notes import okf
+from senses.notes import okf, question_note
+from senses.notes.times import DAY
 from senses.search import lookup
 from senses.search.lookup import Entry
 from senses.store import files
 
 FORMAT = 1
-_LONGEST_REST = 30 * 86400
+_LONGEST_REST = 30 * DAY
 _MOST_DOUBLINGS = 20
 
 
@@ -49,9 +50,9 @@ def _choose(call: Call, db: sqlite3.Connection, asked: dict[str, Any]) -> Entry 
             was_last = bool(last) and shown["at"] == last
             ranked.append(((was_last, -okf.importance_of(note.meta) / doubled, shown["at"], not note.project), note))
     ranked.sort(key=lambda pair: pair[0])
-    return next((note for _, note in ranked if not briefing.has_answer(call, note.path)), None)
+    return next((note for _, note in ranked if not question_note.typed_answer(briefing.body(call, note.path))), None)
 
 
 def _is_open(note: Entry) -> bool:
     is_question = note.type.lower() in ("question", "") and not note.problem
-    return is_question and okf.text_of(note.meta, "state").lower() in ("", "open")
+    return is_question and question_note.is_open(note.meta)

@@ -8,7 +8,9 @@ from senses.hooks import briefing, conversation, index, render
 from senses.hooks.briefing import Catalog
 from senses.hooks.call import Answer, Call, is_attended
 from senses.hooks.conversation import Conversation
-from senses.hooks.wording import counted, quoted, say
+from senses.hooks.wording import quoted, say
+from senses.notes.phrases import counted
+from senses.search import lookup
 from senses.search.lookup import Entry
 from senses.sources import ledger
 from senses.store import events, notices, places
@@ -79,7 +81,7 @@ def _load(call: Call, db: sqlite3.Connection, source: str, since: float) -> _Loa
         from senses.hooks import questions
 
         question = questions.take_turn(call, db)
-    return _Loaded(catalog, question, briefing.waiting_dreams(call, db))
+    return _Loaded(catalog, question, {note.path: count for note, count in lookup.waiting_dreams(call.vault, db)})
 
 
 def _notice(call: Call, dreams: dict[str, int]) -> str:

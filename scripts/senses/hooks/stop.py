@@ -119,7 +119,7 @@ def _covering(call: Call, names: list[str]) -> list[str]:
 
 
 def _listed(names: list[str], limit: int) -> str:
-    from senses.hooks.wording import quoted, say
+    from senses.hooks.wording import quoted
+    from senses.notes.phrases import listed
 
-    shown = ", ".join(quoted(name, _NAME_CHARS) for name in names[:limit])
-    return say("stop", "more", names=shown, count=len(names) - limit) if len(names) > limit else shown
+    return listed([quoted(name, _NAME_CHARS) for name in names[:limit]] + names[limit:], limit)

@@ -24,10 +24,6 @@ def note_line(path: str, labels: Sequence[str], about: str, limit: int) -> str:
     return f"- {shown}{warning}" + (f": {quoted(about, limit)}" if about else "")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")
-
-
 def size(text: str) -> int:
     """Length as the client counts it, in UTF-16 units."""
     return len(text.encode("utf-16-le", "replace")) // 2

@@ -9,7 +9,8 @@ from senses.errors import SensesError
 from senses.jobs import tries
 from senses.jobs.replies import Reply
 from senses.jobs.work import Work, as_prompt, edits_of, no_evidence
-from senses.notes import okf
+from senses.notes import okf, question_note
+from senses.notes.times import DAY
 from senses.ops.memory import Memory
 from senses.search import lookup
 from senses.sources import citations
@@ -51,7 +52,7 @@ def _waiting(memory: Memory) -> dict[str, lookup.Entry]:
     """The pages that `maintain` wrote lately, newest first, less those that were confirmed or questioned since."""
     vault = memory.vault
     memory.refresh()
-    changes = [change for change in journal.done(vault) if change.at > time.time() - PATIENCE_DAYS * 86400]
+    changes = [change for change in journal.done(vault) if change.at > time.time() - PATIENCE_DAYS * DAY]
     undone = {change_id for change in changes for change_id in change.undoes.split()}
     written: dict[str, float] = {}
     for change in changes:
@@ -72,9 +73,9 @@ def _doubts(memory: Memory) -> list[tuple[str, float]]:
     """Each question's text, and until when it stood open."""
     found = []
     for question in lookup.entries(memory.vault, memory.db, folder="questions"):
-        is_open = okf.text_of(question.meta, "state").lower() in ("", "open")
+        until = time.time() if question_note.is_open(question.meta) else question.mtime
         with suppress(SensesError):
-            found.append((memory.view.text(question.path), time.time() if is_open else question.mtime))
+            found.append((memory.view.text(question.path), until))
     return found
 
 

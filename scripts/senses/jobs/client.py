@@ -5,21 +5,19 @@ import os
 import shlex
 import signal
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import IO
 
+from senses import launch
 from senses.jobs import login, replies
 from senses.jobs.definitions import Job
 from senses.jobs.replies import SERVER, Reply
 from senses.store import files, places
 from senses.store.vault import Vault
 
-# -E and -P keep a PYTHONPATH and the working folder's modules out.
-SENSES = (sys.executable, "-E", "-P", "-m", "senses")
 _ENVIRONMENT = {
     "SENSES_DISABLE": "1",
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
@@ -51,7 +49,7 @@ def invocation(vault: Vault, job: Job, run_id: str, system: str, prompt: str) ->
         f"CLAUDE_PROJECT_DIR={vault.root}",  # The one folder that is never a project.
         f"SENSES_RUN={run_id}",
         f"SENSES_ACTOR=claude-code/{job.model}",
-        *(*SENSES, "mcp", "--tools", ",".join(job.tools)),
+        *(*launch.command(), "mcp", "--tools", ",".join(job.tools)),
     ]
     return Invocation(command, server, system, prompt)
 

@@ -8,9 +8,9 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 
+from senses import launch
 from senses.errors import SensesError
 from senses.jobs import definitions, host, login
-from senses.jobs.client import SENSES
 from senses.store import files, notices, places
 from senses.store.vault import open_vault
 
@@ -86,7 +86,7 @@ def _environment() -> dict[str, str]:
 
 
 def _line(environment: dict[str, str]) -> str:
-    words = [*(f"{name}={shlex.quote(value)}" for name, value in environment.items()), shlex.join(SENSES)]
+    words = [*(f"{name}={shlex.quote(value)}" for name, value in environment.items()), shlex.join(launch.command())]
     for word in words:
         # Crons disagree on what a backslash means.
         if "\\" in word or any(character < " " for character in word):

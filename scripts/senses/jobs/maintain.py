@@ -12,8 +12,8 @@ from senses.jobs.work import Work, as_prompt, edits_of, no_evidence
 from senses.ops import ingest, marking
 from senses.ops.memory import Memory
 from senses.ops.results import plain
-from senses.sources import external, marks
-from senses.store import files, layout, lock
+from senses.sources import marks
+from senses.store import files, lock
 from senses.store.vault import Vault
 
 FORMAT = 1
@@ -33,10 +33,8 @@ def prepare(memory: Memory) -> Work | None:
             "`senses scan` lists them; run `/memory maintain` in Claude Code."
         )
     sources = list(batch.values())
-    projects = {
-        each.path: external.project_key_of(vault, each.path) for each in sources if layout.is_external(each.path)
-    }
-    prompt = as_prompt(memory, sources=[{**plain(each), "project": projects.get(each.path, "")} for each in sources])
+    projects = {each.path: each.project for each in sources if each.project}
+    prompt = as_prompt(memory, sources=plain(sources))
     return Work(prompt, partial(_judge, sources), projects, lambda after: tries.count(vault, batch, _waiting(after)))
 
 

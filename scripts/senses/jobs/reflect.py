@@ -8,9 +8,11 @@ from typing import Any
 
 from senses.jobs.replies import Reply
 from senses.jobs.work import Work, as_prompt, created, no_evidence
-from senses.notes import okf
 from senses.notes.text import version
-from senses.ops import dreams, history, linting
+from senses.notes.times import DAY
+from senses.ops import history
+from senses.ops.dreaming import dreams
+from senses.ops.lint import linting
 from senses.ops.memory import Memory
 from senses.search import lookup
 from senses.sources import changes
@@ -19,7 +21,6 @@ from senses.store.vault import Vault
 
 FORMAT = 1
 NOTHING = "NOTHING TO ADD"
-_DAY = 86400
 _REVIEWED_DAYS = 7
 _LOOKUP_DAYS = 30
 _MOST_CHANGES = 100
@@ -31,11 +32,11 @@ Item = dict[str, Any]
 def retrospective(memory: Memory, now: float) -> Work | None:
     """What people and conversations did since the last review. The jobs' own changes are no news."""
     vault = memory.vault
-    earliest = now - _REVIEWED_DAYS * _DAY
+    earliest = now - _REVIEWED_DAYS * DAY
     reviews = (run for run in runs.known(vault, earliest) if run.job == "retrospective" and run.outcome == runs.DONE)
     start = max((run.started for run in reviews if run.started <= now), default=earliest)
     by_jobs = {change.id for change in journal.done(vault) if change.run}
-    recent = itertools.takewhile(lambda row: row.at >= okf.timestamp(start), changelog.newest_first(vault))
+    recent = changelog.since(vault, start)
     rows = [row for row in history.visible(vault, recent) if row.id not in by_jobs][:_MOST_CHANGES]
     unrecorded = _unrecorded(vault, start)
     if not rows and not unrecorded:
@@ -114,7 +115,7 @@ def _unrecorded(vault: Vault, start: float) -> dict[str, list[str]]:
 
 
 def _failed_lookups(vault: Vault, now: float) -> list[Item]:
-    misses = events.since(vault, now - _LOOKUP_DAYS * _DAY, "miss")
+    misses = events.since(vault, now - _LOOKUP_DAYS * DAY, "miss")
     counts = Counter((miss["query"].lower(), miss.get("project") or "") for miss in misses)
     return [{"about": query, "project": project, "times": times} for (query, project), times in counts.most_common()]
 
@@ -130,8 +131,7 @@ def _unwritten_pages(memory: Memory) -> list[Item]:
 
 
 def _contested(memory: Memory) -> list[Item]:
-    notes = lookup.entries(memory.vault, memory.db, without=("archive",))
-    disputed = (note for note in notes if "contested" in okf.labels(note.path, note.meta, 0))
+    disputed = lookup.contested(memory.vault, memory.db)
     return [{"about": note.title, "project": note.project, "notes": [note.path]} for note in disputed]
 
 

@@ -1,7 +1,6 @@
 """One run of one job: is there work, is there money, did it happen; and if not, taking it all back."""
 
 import os
-import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,6 +15,7 @@ from senses.jobs.definitions import Job
 from senses.jobs.replies import Reply
 from senses.jobs.work import Work, assign_projects, edits_of
 from senses.notes import frontmatter
+from senses.notes.comments import substance
 from senses.notes.secrets import mask
 from senses.ops import history, kpi
 from senses.ops.memory import Memory, open_memory
@@ -142,10 +142,7 @@ def _close_interrupted(vault: Vault, now: float) -> None:
 
 
 def _explained(job: Job, error: Exception) -> str:
-    if isinstance(error, SensesError | OSError):
-        return str(error)
-    errorlog.log(f"job {job.name}", error)
-    return f"senses failed with an unexpected {type(error).__name__}. `senses doctor` shows the error."
+    return str(error) if isinstance(error, SensesError | OSError) else errorlog.unexpected(f"job {job.name}", error)
 
 
 def _invocation(vault: Vault, job: Job, run_id: str, prompt: str) -> client.Invocation:
@@ -161,6 +158,4 @@ def _standing_instructions(memory: Memory) -> str:
     if not lookup.entry(memory.vault, memory.db, layout.INSTRUCTIONS):
         return ""
     body = frontmatter.parse(memory.view.text(layout.INSTRUCTIONS)).body
-    text = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", body).strip()
-    says_something = any(line.strip() and not line.startswith("#") for line in text.splitlines())
-    return mask(text)[:_INSTRUCTIONS_CHARS] if says_something else ""
+    return mask(substance(body))[:_INSTRUCTIONS_CHARS]

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
 
 from senses.jobs.definitions import OFF, Job
+from senses.notes.times import DAY
 from senses.store.runs import DONE, IDLE, SKIPPED, Run
 
-HISTORY_SECONDS = 70 * 86400  # Enough for this month and the last.
+HISTORY_SECONDS = 70 * DAY  # Enough for this month and the last.
 PAID_ATTEMPTS = 3
 _RETRY_HOURS = (1, 4, 24)
 _TICK_SLACK = 1800  # A run starts a while into its tick, and must not miss a later tick by that while.

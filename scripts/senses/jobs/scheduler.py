@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from senses.errors import Busy, NotFound, SensesError
 from senses.jobs import client, definitions, host, runner, schedule
 from senses.jobs.definitions import OFF, Job
+from senses.notes.times import DAY, local_day
 from senses.ops import questions, rules
 from senses.ops.memory import Memory
 from senses.ops.perform import regenerate
@@ -120,7 +121,8 @@ def _stand_by(vault: Vault, chosen: host.Host, now: float) -> Ran:
     message = f"Jobs run on {chosen.name} (device {chosen.device}). `senses cron install` moves them here."
     last = max([chosen.since, *(run.started for run in _history(vault, now))])
     is_quiet = now - last > notices.QUIET_HOURS * 3600
-    notices.update(vault, notices={"scheduler": f"No job has run since {_day(last)}. {message}"} if is_quiet else {})
+    silence = f"No job has run since {local_day(last)}. {message}"
+    notices.update(vault, notices={"scheduler": silence} if is_quiet else {})
     return Ran([], message)
 
 
@@ -160,7 +162,7 @@ def _publish(vault: Vault, jobs: Mapping[str, Job], now: float, trouble: Mapping
             failed.setdefault(run.message, []).append(run)
     for cause, alike in failed.items():
         names = ", ".join(run.job for run in alike)
-        lines[names] = f"A scheduled job failed ({names}, {_day(alike[-1].started)}). {cause}"
+        lines[names] = f"A scheduled job failed ({names}, {local_day(alike[-1].started)}). {cause}"
     notices.update(vault, notices={**lines, **trouble})
     runner.operate(vault, "", regenerate)
 
@@ -177,8 +179,4 @@ def _history(vault: Vault, now: float) -> list[Run]:
 
 def _latest(history: list[Run], now: float) -> dict[str, Run]:
     """By job. A run dated after tomorrow was made under a wrong clock, and would otherwise stay the latest."""
-    return {run.job: run for run in history if run.started < now + 86400}
-
-
-def _day(moment: float) -> str:
-    return time.strftime("%Y-%m-%d", time.localtime(moment))
+    return {run.job: run for run in history if run.started < now + DAY}

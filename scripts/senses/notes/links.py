@@ -20,6 +20,7 @@ from senses.notes.yaml12 import Node
 _UNSAFE_IN_URL = re.compile(rf"[^\w/.~,;+=@&$!\-\u3001-\u30ff\uff01-\uff9f]|{ENTITY_START}|\Aw(?=ww\.)")
 _MAY_HOLD_LINKS = re.compile(r"\[\[|\]\(|(?i:parent|superseded_by|resource)")
 _QUOTED_LINK = re.compile(r"""(?<=[ \[,])(?:"!?\[(?:[^"\\\r\n]|\\.)*+"|'!?\[(?:[^'\r\n]|'')*+')""")
+_BULLET = re.compile(r"[ \t]*(?:[-*+][ \t]+)?")
 _FILE_PATH = re.compile(r"[^\r\n*]*\.[A-Za-z][A-Za-z0-9]{0,7}")
 
 
@@ -48,6 +49,17 @@ def find_links(text: str) -> list[Link]:
     found += [Span("markdown", match.start(), match.end(2), *match.span(2), match[1]) for match in blocks.definitions]
     links += filter(None, (_link(text, span) for span in found))
     return _numbered(text, links)
+
+
+def line_around(text: str, link: Link) -> tuple[int, int]:
+    return text.rfind("\n", 0, link.start) + 1, text.find("\n", link.end) + 1 or len(text)
+
+
+def lead_in(text: str, link: Link) -> str | None:
+    """The bullet before a link that has its line to itself, or "" if there is none. None for a link in a sentence."""
+    start, end = line_around(text, link)
+    bullet = _BULLET.fullmatch(text, start, link.start)
+    return bullet[0].strip() if bullet and not text[link.end : end].strip() else None
 
 
 def dead_links(text: str) -> list[Link]:

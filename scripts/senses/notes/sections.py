@@ -9,6 +9,7 @@ from senses.errors import NotFound, SensesError
 from senses.notes.blocks import scan
 from senses.notes.frontmatter import body_start
 from senses.notes.names import fold
+from senses.notes.phrases import listed
 from senses.notes.text import match_newlines, one_line, unix_newlines
 
 _MAX_LISTED = 30
@@ -44,13 +45,13 @@ def find_section(text: str, title: str) -> Section:
     paths = _with_ancestors(sections(text))
     matches = _matching(paths, [title]) or _matching(paths, title.split(" > "))
     if not matches:
-        headings = _listed([repr(one_line(path[-1].title, 80)) for path in paths])
+        headings = listed([repr(one_line(path[-1].title, 80)) for path in paths], _MAX_LISTED)
         advice = f"Its headings are: {headings}." if paths else "It has no headings."
         raise NotFound(f"The note has no section {one_line(title, 80)!r}. {advice}")
     if len(matches) > 1:
         places = [f"{' > '.join(one_line(s.title, 80) for s in path)!r} (line {path[-1].line})" for path in matches]
         raise SensesError(
-            f"{len(matches)} sections are called {one_line(title, 80)!r}: {_listed(places)}. "
+            f"{len(matches)} sections are called {one_line(title, 80)!r}: {listed(places, _MAX_LISTED)}. "
             "Name one as 'Parent > Child', or give them different headings."
         )
     return matches[0][-1]
@@ -106,14 +107,6 @@ def has_anchor(text: str, anchor: str) -> bool:
     return True
 
 
-def same_anchor(anchor: str, heading_title: str) -> bool:
-    """Whether an anchor, or the last step of a `Parent#Child` chain, names this heading."""
-    if anchor.startswith("^"):
-        return False
-    key = _heading_key(heading_title)
-    return key in (_heading_key(anchor), _heading_key(anchor.rpartition("#")[2])) or fold(anchor) == slug(heading_title)
-
-
 def block_ids(text: str) -> set[str]:
     """The ids written as `^id` at the end of a line, without the caret."""
     prose = scan(text, body_start(text)).prose
@@ -167,11 +160,6 @@ def _matching(paths: list[list[Section]], titles: list[str]) -> list[list[Sectio
     wanted = titles[-1].strip()
     exact = [path for path in matches if wanted in (path[-1].title, f"{'#' * path[-1].level} {path[-1].title}")]
     return exact or matches
-
-
-def _listed(items: list[str]) -> str:
-    more = f" and {len(items) - _MAX_LISTED} more" if len(items) > _MAX_LISTED else ""
-    return ", ".join(items[:_MAX_LISTED]) + more
 
 
 def _trimmed(fragment: str) -> str:

@@ -4,15 +4,17 @@ import re
 import time
 import unicodedata
 
+DAY = 86400
+
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-_DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
+_DAY_OF_MONTH = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
 _DATES = (
     r"(?P<year>\d{4})[-/.](?P<month>\d{1,2})[-/.](?P<day>\d{1,2})",
     r"(?P<year>\d{4}) ?年 ?(?P<month>\d{1,2}) ?月 ?(?P<day>\d{1,2}) ?日(?: ?\(.\))?",
     r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)",
-    rf"{_WEEKDAY}{_DAY}[ -](?P<month>[a-z]{{3,9}})\.?,?[ -](?P<year>\d{{4}})",
-    rf"{_WEEKDAY}(?P<month>[a-z]{{3,9}})\.? {_DAY},? (?P<year>\d{{4}})",
+    rf"{_WEEKDAY}{_DAY_OF_MONTH}[ -](?P<month>[a-z]{{3,9}})\.?,?[ -](?P<year>\d{{4}})",
+    rf"{_WEEKDAY}(?P<month>[a-z]{{3,9}})\.? {_DAY_OF_MONTH},? (?P<year>\d{{4}})",
     # With the year last, only a day past 12 tells the order.
     r"(?P<day>1[3-9]|[23]\d)[-/.](?P<month>\d{1,2})[-/.](?P<year>\d{4})",
     r"(?P<month>\d{1,2})[-/.](?P<day>1[3-9]|[23]\d)[-/.](?P<year>\d{4})",
@@ -40,6 +42,11 @@ def parse_time(value: object) -> float | None:
 
 def timestamp(seconds: float) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+
+
+def local_day(seconds: float | None = None) -> str:
+    """The date on this machine's calendar; today's, by default."""
+    return time.strftime("%Y-%m-%d", time.localtime(seconds))
 
 
 def _midnight(date: re.Match[str]) -> float | None:

@@ -7,9 +7,9 @@ from pathlib import Path
 from senses import bundle
 from senses.errors import SensesError
 from senses.notes.names import fold
-from senses.ops import generated
 from senses.ops.memory import open_memory
-from senses.ops.searching import Progress
+from senses.ops.pages import generated
+from senses.search.indexer import Progress
 from senses.store import config, files, layout, lock, places, settings, tables
 from senses.store.vault import Vault, chosen_root
 

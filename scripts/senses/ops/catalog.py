@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass
 
 from senses.notes import okf
+from senses.notes.times import DAY
 from senses.ops.memory import Memory
 from senses.ops.searching import project_keys
 from senses.search import lookup
@@ -48,7 +49,7 @@ def forgotten(memory: Memory, *, days: int = IDLE_DAYS, limit: int | None = None
     memory.refresh()
     vault = memory.vault
     counts, adopted = read_counts.counts(vault), read_counts.adopted_at(vault)
-    cutoff = time.time() - days * 86400
+    cutoff = time.time() - days * DAY
 
     def is_forgotten(entry: lookup.Entry) -> bool:
         used = counts.get(entry.path, read_counts.Usage())

@@ -1,7 +1,6 @@
 """Whether the memory is working, counted without a model: the vault as it is, and its last seven days."""
 
 import datetime
-import itertools
 import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -10,16 +9,18 @@ from typing import Any
 
 from senses.errors import SensesError
 from senses.notes import frontmatter, okf, sections
-from senses.ops import linting, moving, questions, revising, trends
+from senses.notes.times import DAY
+from senses.ops import moving, questions, revising
+from senses.ops.lint import linting
 from senses.ops.memory import Memory
+from senses.ops.pages import trends
 from senses.ops.results import Written
 from senses.search import lookup
-from senses.store import changelog, events, layout, runs
+from senses.store import changelog, events, runs
 
-_WEEK_SECONDS = 7 * 86400
+_WEEK_SECONDS = 7 * DAY
 # A server may outlive the conversation whose id it was given, so a read that comes this soon counts whatever its id.
 _SOON_SECONDS = 600
-_NOT_KNOWLEDGE = ("archive", "questions", "reviews", "dreams", "log")
 
 Event = dict[str, Any]
 
@@ -69,8 +70,7 @@ def _with_section(text: str, title: str, body: str) -> str:
 
 
 def _health(memory: Memory, now: float) -> dict[str, float]:
-    entries = lookup.entries(memory.vault, memory.db, without=_NOT_KNOWLEDGE)
-    notes = [each for each in entries if not (layout.is_external(each.path) or layout.is_instructions(each.path))]
+    notes = lookup.knowledge(memory.vault, memory.db)
     paths = {note.path for note in notes}
     findings = Counter(finding.code for finding in linting.lint(memory).findings if finding.path in paths)
     return {
@@ -94,10 +94,9 @@ def _is_verified(memory: Memory, note: lookup.Entry) -> bool:
 
 def _upkeep(memory: Memory, start: float) -> dict[str, float]:
     vault = memory.vault
-    recent = itertools.takewhile(lambda row: row.at >= okf.timestamp(start), changelog.newest_first(vault))
     answers = (entry.meta for entry in lookup.entries(vault, memory.db, folder="questions"))
     return {
-        "changes": sum(row.op != "kpi" for row in recent),
+        "changes": sum(row.op != "kpi" for row in changelog.since(vault, start)),
         "questions_answered": sum((okf.parse_time(okf.text_of(meta, "answered_at")) or 0) >= start for meta in answers),
         "questions_open": len(questions.listing(memory).questions),
         "job_cost_usd": round(sum(run.cost_usd for run in runs.since(vault, start)), 4),

@@ -2,13 +2,14 @@
 
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from senses.errors import NotFound, SensesError
 from senses.ops import marking
 from senses.ops.memory import Memory
 from senses.search import database
+from senses.search.indexer import Progress
 from senses.sources import changes, external, ledger, ledger_edit, ledger_file, marks
 from senses.store import lock, places
 from senses.store.vault import Vault
@@ -65,7 +66,7 @@ def add(
     include: Sequence[str] = (),
     exclude: Sequence[str] = (),
     from_now: bool = False,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Added:
     """List a folder, or change the category of a listed one. `from_now` leaves its present files out of the queue."""
     vault, path = memory.vault, places.absolute(folder)

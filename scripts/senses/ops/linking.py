@@ -3,8 +3,8 @@
 import re
 
 from senses.errors import SensesError
-from senses.notes import frontmatter, okf, sections
-from senses.notes.links import Link, find_links, markdown_link
+from senses.notes import sections
+from senses.notes.links import Link, find_links, lead_in, line_around, markdown_link
 from senses.notes.resolve import resolve
 from senses.ops import naming, revising
 from senses.ops.draft import Draft
@@ -14,7 +14,6 @@ from senses.store import layout
 
 RELATED = "Related"
 _EMPTIED = re.compile(rf"(?m)(?:^\r?\n)?^## {RELATED}\s*\Z")
-_BULLET = re.compile(r"[ \t]*(?:[-*+][ \t]+)?")
 
 
 def link(
@@ -66,8 +65,7 @@ def pair(memory: Memory, note: str, other: str, expect: str | None) -> tuple[str
 
 
 def link_to(draft: Draft, source: str, target: str) -> str:
-    parsed = frontmatter.parse(draft.text(target))
-    return markdown_link(source, target, okf.title_of(target, parsed.meta, parsed.body))
+    return markdown_link(source, target, revising.title_of(draft, target))
 
 
 def links_between(draft: Draft, source: str, target: str) -> list[Link]:
@@ -102,8 +100,8 @@ def _remove_links(draft: Draft, source: str, target: str) -> None:
     for link in reversed(links_between(draft, source, target)):
         if link.key is not None:
             continue
-        start, end = text.rfind("\n", 0, link.start) + 1, text.find("\n", link.end) + 1 or len(text)
-        if _BULLET.fullmatch(text, start, link.start) and not text[link.end : end].strip():
+        if lead_in(text, link) is not None:
+            start, end = line_around(text, link)
             text = text[:start] + text[end:]
         else:
             text = text[: link.start] + (link.label or link.target) + text[link.end :]

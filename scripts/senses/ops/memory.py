@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -49,7 +49,7 @@ class Memory:
 
         return self._draft or Draft(self.vault, self.db, new_change(self.caller.actor, "read"))
 
-    def refresh(self, progress: Callable[[int, int], None] | None = None) -> indexer.Refreshed:
+    def refresh(self, progress: indexer.Progress | None = None) -> indexer.Refreshed:
         """Bring the index up to date with the disk."""
         if not self._draft:
             lock.recover_if_idle(self.vault)

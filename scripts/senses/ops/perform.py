@@ -16,7 +16,7 @@ Opener = Callable[[], AbstractContextManager[Memory]]
 
 def regenerate(memory: Memory) -> None:
     """Update the generated files after a change, which stands even if this fails. Lint reports any drift."""
-    from senses.ops import generated
+    from senses.ops.pages import generated
 
     with suppress(SensesError, OSError, sqlite3.Error):
         generated.regenerate(memory)

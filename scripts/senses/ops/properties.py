@@ -6,6 +6,7 @@ from typing import Any
 
 from senses.errors import SensesError
 from senses.notes import frontmatter, okf
+from senses.notes.times import local_day
 from senses.ops import naming, revising, rules
 from senses.ops.memory import Memory
 from senses.ops.results import Written
@@ -90,7 +91,7 @@ def _attribution(meta: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str
     added: dict[str, Any] = {}
     if "decided_at" not in values:
         spelled = next((key for key in meta if key.lower() == "decided_at"), "decided_at")
-        added[spelled] = revising.today()
+        added[spelled] = local_day()
     if decider := attribution_of(meta):
         added["decided_before"] = [*okf.list_of(meta, "decided_before"), decider]
     return added

@@ -6,20 +6,19 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from senses.errors import SensesError
-from senses.notes import okf, sections
+from senses.notes import frontmatter, okf, sections
 from senses.notes.inline import escape
 from senses.notes.names import fold
+from senses.notes.question_note import ANSWER, BLANK_ANSWER, HINT, state_of, typed_answer
 from senses.notes.text import one_line
+from senses.notes.times import local_day
 from senses.ops import creating, editing, linking, naming, revising, rules
 from senses.ops.draft import Draft
 from senses.ops.memory import Memory, person
 from senses.ops.results import Written
 from senses.search import lookup
 
-ANSWER = "Answer"
 _LONGEST_TITLE = 200
-_ANSWER_HINT = "<!-- Type the answer here, or tell Claude. -->"
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _FILLER = frozenset({"a", "an", "the", "is", "are", "do", "does", "our", "your", "we", "you"})
 _ENDING = re.compile(r"(?:です|ます|でしょう)?か?[?。]?$")
 
@@ -67,7 +66,7 @@ def add(
     with memory.change("question", reason) as draft:
         if twin := _asked_before(memory, title, str((keys or {}).get("project") or "")):
             return revising.written(draft, twin.path, f"That has been asked before, and is {twin.state}.")
-        parts = [text.strip() if title != one_line(text) else "", context.strip(), f"## {ANSWER}\n\n{_ANSWER_HINT}"]
+        parts = [text.strip() if title != one_line(text) else "", context.strip(), BLANK_ANSWER]
         values = {"state": "open", "importance": importance, "origin": origin or None, **(keys or {})}
         body = "\n\n".join(filter(None, parts))
         return replace(
@@ -92,13 +91,13 @@ def answer(
         closing = f"{said}\n\n" if said != typed else ""
         closing += f"Kept in {linking.link_to(draft, path, page)}."
         question = draft.text(path)
-        if _answer_section(question):
-            question = sections.append(question.replace(_ANSWER_HINT, ""), closing, ANSWER)
+        if any(fold(each.title) == fold(ANSWER) for each in sections.sections(question)):
+            question = sections.append(question.replace(HINT, ""), closing, ANSWER)
         else:
             question = sections.append(question, f"## {ANSWER}\n\n{closing}")
         revising.revise(memory, draft, path, question)
-        revising.set_keys(draft, path, {"state": "answered", "answered_by": who, "answered_at": revising.today()})
-        return revising.written(draft, path, f"The answer is in {page}. Rewrite any page that it outdates.")
+        revising.set_keys(draft, path, {"state": "answered", "answered_by": who, "answered_at": local_day()})
+        return revising.written(draft, path, f"The answer is in {page}. If it outdates a page, rewrite that.")
 
 
 def dismiss(memory: Memory, note: str, *, expect: str | None = None, reason: str = "") -> Written:
@@ -120,17 +119,13 @@ def _all(memory: Memory) -> list[Question]:
         Question(
             entry.path,
             entry.title,
-            _state(entry.meta),
+            state_of(entry.meta),
             okf.importance_of(entry.meta),
             entry.project,
             okf.text_of(entry.meta, "origin"),
         )
         for entry in lookup.entries(memory.vault, memory.db, folder="questions")
     ]
-
-
-def _state(meta: Mapping[str, Any]) -> str:
-    return okf.text_of(meta, "state").lower() or "open"
 
 
 def _asked_before(memory: Memory, text: str, project: str) -> Question | None:
@@ -151,28 +146,22 @@ def _open_question(memory: Memory, note: str, expect: str | None) -> str:
     path = naming.find_writable(memory, note, expect)
     if not path.startswith("questions/"):
         raise SensesError(f"{path} is not a question. List the questions to get its path.")
-    if (state := _state(revising.meta_of(memory.view, path))) != "open":
+    if (state := state_of(revising.meta_of(memory.view, path))) != "open":
         raise SensesError(f"{path} is {state} already. Set `state` to open to ask it again.")
     return path
 
 
-def _answer_section(text: str) -> sections.Section | None:
-    return next((each for each in sections.sections(text) if fold(each.title) == fold(ANSWER)), None)
-
-
 def _typed_answer(draft: Draft, path: str) -> str:
     try:
-        text = draft.text(path)
+        return typed_answer(frontmatter.parse(draft.text(path)).body)
     except SensesError:
         return ""
-    section = _answer_section(text)
-    return _COMMENT.sub("", text[section.body_start : section.end]).strip() if section else ""
 
 
 def _keep_in_wiki(memory: Memory, draft: Draft, path: str, said: str, who: str, into: str) -> str:
     meta = revising.meta_of(draft, path)
     asked = okf.title_of(path, meta, "")
-    statement = f"{said}\n\nSaid by {escape(who)} on {revising.today()}, in answer to: {escape(asked)}"
+    statement = f"{said}\n\nSaid by {escape(who)} on {local_day()}, in answer to: {escape(asked)}"
     if into:
         return editing.append(memory, into, statement).path
     keys = {"read_if": asked, "project": meta.get("project"), "decided_by": who}

@@ -62,7 +62,7 @@ def split(
         revising.revise(memory, draft, parent, repair.text(rest, parent, parent))
         inherited = revising.meta_of(draft, parent)
         meta = {"type": type or okf.text_of(inherited, "type") or "note", "title": title}
-        meta["description"] = description or f"{', '.join(headings)}: split from {_title(draft, parent)}"
+        meta["description"] = description or f"{', '.join(headings)}: split from {revising.title_of(draft, parent)}"
         kept = frontmatter.compose({key: inherited[key] for key in _INHERITED if key in inherited} | meta, "")
         values: dict[str, Any] = (
             meta | frontmatter.parse(Repair(draft, draft.named, follow).text(kept, parent, child)).meta
@@ -91,7 +91,7 @@ def merge(memory: Memory, note: str, into: str, *, expect: str | None = None, re
         carried = frontmatter.parse(repair.text(draft.text(source), source, target))
         repair.note(target)
         repair.others(source, target)
-        title = _title(draft, source)
+        title = revising.title_of(draft, source)
         revising.revise(memory, draft, target, sections.append(draft.text(target), _as_section(title, carried)))
         revising.set_keys(draft, target, _pooled(revising.meta_of(draft, target), carried.meta, title))
         _deprecate(draft, source, target)
@@ -111,11 +111,6 @@ def supersede(memory: Memory, note: str, by: str, *, expect: str | None = None, 
         if not linking.links_between(draft, new, old):
             draft.write(new, sections.append(draft.text(new), f"Supersedes {linking.link_to(draft, new, old)}."))
         return revising.written(draft, old)
-
-
-def _title(draft: Draft, path: str) -> str:
-    parsed = frontmatter.parse(draft.text(path))
-    return okf.title_of(path, parsed.meta, parsed.body)
 
 
 def _deprecate(draft: Draft, old: str, new: str) -> None:

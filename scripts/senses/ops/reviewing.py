@@ -32,4 +32,5 @@ def _review(memory: Memory, op: str, actor: str, note: str, expect: str | None, 
         revising.set_keys(draft, path, {"verified": [*others, review], **checked_against})
         stale = "stale" in okf.labels(path, meta, draft.change.at)
         notices = [f"{path} is past its `stale_after`; set a later date, or remove the key."] if stale else []
-        return revising.written(draft, path, *notices)
+        trust = okf.trust(revising.meta_of(draft, path), body)
+        return revising.written(draft, path, f"It now counts as {trust}.", *notices)

@@ -1,7 +1,6 @@
 """The bookkeeping of a write: who changed the note and when, what it cites, and how large it has grown."""
 
 import math
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -40,16 +39,17 @@ def meta_of(draft: Draft, path: str) -> dict[str, Any]:
     return frontmatter.parse(draft.text(path)).meta
 
 
+def title_of(draft: Draft, path: str) -> str:
+    parsed = frontmatter.parse(draft.text(path))
+    return okf.title_of(path, parsed.meta, parsed.body)
+
+
 def reviews(meta: Mapping[str, Any]) -> list[dict[str, Any]]:
     return [review for review in as_list(meta.get("verified")) if isinstance(review, dict)]
 
 
 def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value in (None, "") else [value]
-
-
-def today() -> str:
-    return time.strftime("%Y-%m-%d")
 
 
 def generated(draft: Draft, meta: Mapping[str, Any]) -> dict[str, Any]:

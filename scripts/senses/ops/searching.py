@@ -1,6 +1,5 @@
 """Searching, and keeping the index that it needs."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from senses.notes.names import fold
@@ -8,9 +7,8 @@ from senses.notes.secrets import mask
 from senses.notes.text import one_line
 from senses.ops.memory import Memory
 from senses.search import gate, indexer, lookup, ranking
+from senses.search.indexer import Progress
 from senses.store import events
-
-Progress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True)

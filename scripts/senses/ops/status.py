@@ -31,7 +31,7 @@ def _status(memory: Memory, installed: bool) -> Status:
     vault = memory.vault
     notes = memory.refresh().notes
     asked = questions.listing(memory).questions
-    dreams = [entry.path for entry in lookup.entries(vault, memory.db, folder="dreams") if entry.meta.get("open")]
+    dreams = [entry.path for entry, _ in lookup.waiting_dreams(vault, memory.db)]
     trouble = notices.lines(vault)
     waiting = [
         *trouble,

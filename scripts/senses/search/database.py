@@ -68,6 +68,18 @@ def is_built(db: sqlite3.Connection) -> bool:
     return bool(fact(db, "built"))
 
 
+def census(db: sqlite3.Connection) -> tuple[int, int]:
+    """How many notes there are, and how many of them have a fault. Raises if the file is damaged anywhere."""
+    if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+        raise sqlite3.DatabaseError("its pages are in the wrong format")
+    notes, faulty = db.execute("SELECT count(*), total(problem != '') FROM notes").fetchone()
+    return notes, int(faulty)
+
+
+def is_empty(db: sqlite3.Connection) -> bool:
+    return db.execute("SELECT 1 FROM notes LIMIT 1").fetchone() is None
+
+
 def fact(db: sqlite3.Connection, key: str) -> str:
     row = db.execute("SELECT value FROM facts WHERE key = ?", (key,)).fetchone()
     return str(row[0]) if row else ""

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from senses.notes import okf
-from senses.notes.names import fold
+from senses.notes.names import fold, is_conflict_copy
 from senses.notes.resolve import name_key, resolve
 from senses.search import database
 from senses.sources import drift, external
@@ -41,6 +41,9 @@ class Scope(NamedTuple):
 
     def where(self, sql: str, *values: Any) -> "Scope":
         return Scope(f"{self.sql} AND {sql}", (*self.values, *map(storable, values)))
+
+    def outside(self, folders: Sequence[str]) -> "Scope":
+        return self.where(f"folder NOT IN ({marks(folders)})", *folders)
 
 
 def scope_of(*, type: str = "", tag: str = "", projects: Sequence[str] | None = None) -> Scope:
@@ -103,10 +106,40 @@ def entries(
     if folder := folder.rstrip("/"):
         scope = scope.where("path > ? AND path < ?", folder + "/", folder + "0")
     if without:
-        scope = scope.where(f"folder NOT IN ({marks(without)})", *without)
+        scope = scope.outside(without)
     if covering:
         scope = scope.where("id IN (SELECT id FROM notes WHERE covering)")
     return list(islice(select(vault, db, scope, order), limit))
+
+
+def knowledge(vault: Vault, db: sqlite3.Connection) -> list[Entry]:
+    """The vault's own notes, less its instructions and bookkeeping."""
+    found = entries(vault, db, without=layout.BOOKKEEPING_FOLDERS)
+    return [each for each in found if not (layout.is_external(each.path) or layout.is_instructions(each.path))]
+
+
+def waiting_dreams(vault: Vault, db: sqlite3.Connection) -> list[tuple[Entry, int]]:
+    """The dream notes that await the person, by path, each with its number of proposals."""
+    dreams = sorted(entries(vault, db, folder="dreams"), key=lambda each: each.path)
+    counts = ((each, okf.text_of(each.meta, "open")) for each in dreams)
+    return [(each, int(count)) for each, count in counts if count.isdecimal() and int(count)]
+
+
+def contested(vault: Vault, db: sqlite3.Connection) -> list[Entry]:
+    """The current notes that hold claims which contradict each other."""
+    suspects = select(vault, db, Scope().where("listed AND current AND meta LIKE '%\"contested\"%'"))
+    return [each for each in suspects if "contested" in okf.labels(each.path, each.meta, now=0)]
+
+
+def conflict_copies(vault: Vault, db: sqlite3.Connection) -> list[str]:
+    suspects = db.execute("SELECT path FROM files WHERE path LIKE '%conflict%' OR path LIKE '%競合%' ORDER BY path")
+    return [path for (path,) in suspects if is_conflict_copy(path) and is_visible(vault, path)]
+
+
+def values_of(vault: Vault, db: sqlite3.Connection, key: str) -> dict[str, Any]:
+    """One key of every vault and shared-bundle note, by path: None where it is not set."""
+    rows = db.execute("SELECT path, json_extract(meta, ?) FROM notes WHERE listed", (f"$.{key}",))
+    return {path: value for path, value in rows if is_visible(vault, path)}
 
 
 def folder_counts(vault: Vault, db: sqlite3.Connection, projects: Sequence[str] | None = None) -> dict[str, int]:

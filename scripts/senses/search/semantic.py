@@ -2,11 +2,11 @@
 
 import sqlite3
 import time
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from senses.errors import NotFound, SensesError
 from senses.search import database, lookup
+from senses.search.indexer import Progress
 from senses.store.vault import Vault
 
 if TYPE_CHECKING:
@@ -18,8 +18,6 @@ _CATCH_UP_SECONDS = 2.0
 _UNRELATED = 0.2  # A cosine that any two texts reach.
 _SCALE = 127  # Vectors are kept as signed bytes.
 _LONGEST_QUERY = 2000
-
-Progress = Callable[[int, int], None]
 
 
 def similarity(vault: Vault, db: sqlite3.Connection, query: str) -> tuple[dict[str, float] | None, str]:

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from senses.ops import dream_steps, dreams
+from senses.ops.dreaming import dreams, operations
 from senses.ops.memory import Memory
 from senses.ops.results import Written
 
@@ -17,5 +17,5 @@ def dream_(memory: Memory, action: Literal["propose"], proposals: list[dict[str,
     return dreams.propose(memory, proposals)
 
 
-dream_.__doc__ = f"""Put up to {dream_steps.MOST_PROPOSALS} proposals before the user, all in one call. Each is
-{{"reason": "...", "steps": [{{"op": "archive", "note": "wiki/a.md"}}]}}. {dream_steps.usage()}"""
+dream_.__doc__ = f"""Put up to {operations.MOST_PROPOSALS} proposals before the user, all in one call. Each is
+{{"reason": "...", "steps": [{{"op": "archive", "note": "wiki/a.md"}}]}}. {operations.usage()}"""

@@ -71,7 +71,8 @@ def create(
 ) -> Written:
     """Write a new note, when search found none on its theme. type: decision, concept, how-to, constraint, preference
     or qa. description: one sentence stating the fact. body: Markdown, no frontmatter. keys: such as decided_by,
-    read_if, aliases, covers. sources: paths or URLs to cite. general: true if it holds beyond this project."""
+    read_if, aliases, covers. sources: paths or URLs to cite. general: true if it holds beyond this project.
+    folder: seldom needed, as the type and project choose one."""
     return creating.create(
         memory,
         title,

@@ -54,10 +54,8 @@ def _server(tools: dict[str, Tool], instructions: str, background: Background) -
         except SensesError as error:
             return _refusal(str(error))
         except Exception as error:
-            errorlog.log(f"tool {params.name}", error)
-            return _refusal(
-                f"senses failed with an unexpected {type(error).__name__}. `senses doctor` shows the error."
-            )
+            bug = errorlog.unexpected(f"tool {params.name}", error)
+            return _refusal(f"{bug} A write is made wholly or not at all: read the note before you repeat one.")
 
     return Server(
         "senses", version=__version__, instructions=instructions, on_list_tools=list_tools, on_call_tool=call_tool

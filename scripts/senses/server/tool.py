@@ -21,6 +21,7 @@ class Tool:
         """`actions`, if given, narrows what the function's `action` argument accepts."""
         self.name = function.__name__.rstrip("_")
         self._function = function
+        self._description = " ".join((function.__doc__ or "").split())
         _, *parameters = inspect.signature(function, eval_str=True).parameters.values()
         fields: dict[str, Any] = {
             each.name: (each.annotation, ... if each.default is each.empty else each.default) for each in parameters
@@ -29,7 +30,10 @@ class Tool:
             known = get_args(fields.get("action", [None])[0])
             if unknown := set(actions) - set(known):
                 raise SensesError(f"The tool {self.name} has no action {min(unknown)!r}.")
-            fields["action"] = (Literal[tuple(each for each in known if each in actions)], ...)
+            offered = tuple(each for each in known if each in actions)
+            fields["action"] = (Literal[offered], ...)
+            if offered != known:
+                self._description = f"Of these actions, this run has only: {', '.join(offered)}. {self._description}"
         self._arguments = pydantic.create_model(self.name, __config__=pydantic.ConfigDict(extra="forbid"), **fields)
 
     def definition(self) -> mcp_types.Tool:
@@ -40,9 +44,8 @@ class Tool:
         }
         if "required" in schema:
             compact["required"] = schema["required"]
-        description = " ".join((self._function.__doc__ or "").split())
         meta = {"anthropic/alwaysLoad": True} if self.name in _ALWAYS_LOADED else None
-        return mcp_types.Tool(name=self.name, description=description, input_schema=compact, _meta=meta)
+        return mcp_types.Tool(name=self.name, description=self._description, input_schema=compact, _meta=meta)
 
     def bind(self, arguments: Mapping[str, Any]) -> Callable[[Memory], Any]:
         """The call, ready to run. A null counts as an argument left out."""

@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import Literal
 
-from senses.ops import catalog, history, linking, linting, moving, reading, restructuring, reviewing
+from senses.ops import catalog, history, linking, moving, reading, restructuring, reviewing
+from senses.ops.lint import linting
 from senses.ops.memory import Memory
 from senses.ops.results import Written
 from senses.server.tool import needed

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from senses.errors import SensesError
 from senses.notes import okf
 from senses.notes.inline import escape, unescape
+from senses.notes.times import DAY
 from senses.store import files, layout
 from senses.store.device import device_id
 from senses.store.vault import Vault
@@ -20,7 +21,7 @@ from senses.store.vault import Vault
 FORMAT = 1
 GONE = "gone"  # The version of a source whose removal has been dealt with.
 _COLUMNS = ("source", "version", "when", "cited by", "skipped")
-_READING_SECONDS = 86400
+_READING_SECONDS = DAY
 
 
 class Mark(NamedTuple):

@@ -44,6 +44,12 @@ def newest_first(vault: Vault) -> Iterator[Row]:
         yield from map(_row, reversed(cells))
 
 
+def since(vault: Vault, start: float) -> Iterator[Row]:
+    """Every device's changes from `start` on, newest first."""
+    first = okf.timestamp(start)
+    return itertools.takewhile(lambda row: row.at >= first, newest_first(vault))
+
+
 def erase(vault: Vault, paths: set[str]) -> None:
     """Drop the rows that name these notes from this device's tables. The caller holds the lock."""
     for path in tables.names(vault, "changes"):

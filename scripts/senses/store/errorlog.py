@@ -29,6 +29,12 @@ def log(where: str, error: BaseException) -> None:
         pass
 
 
+def unexpected(where: str, error: Exception) -> str:
+    """Log a bug of ours, and give the message for it. Its own text is left out, as that may quote anything."""
+    log(where, error)
+    return f"senses failed with an unexpected {type(error).__name__}. `senses doctor` shows the error."
+
+
 def since(start: float) -> list[dict[str, Any]]:
     """Entries with `at`, `where` and `message`, oldest first."""
     return [entry for entry in files.read_json_lines(file()) if entry.get("v") == FORMAT and entry["at"] >= start]

@@ -4,12 +4,12 @@ import os
 import time
 from typing import Any
 
+from senses.notes.times import DAY
 from senses.store import files, places
 from senses.store.vault import Vault
 
 FORMAT = 1
 KEPT_DAYS = 400
-_DAY = 86400
 
 
 def log(vault: Vault, kind: str, **fields: Any) -> None:
@@ -26,7 +26,7 @@ def since(vault: Vault, start: float, *kinds: str) -> list[dict[str, Any]]:
 
 
 def prune(vault: Vault) -> None:
-    oldest = _file(vault, time.time() - KEPT_DAYS * _DAY)
+    oldest = _file(vault, time.time() - KEPT_DAYS * DAY)
     for path in _files(vault):
         if path < oldest:
             files.remove(path)

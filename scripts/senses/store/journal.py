@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from typing import Literal, NamedTuple
 
 from senses.errors import SensesError
+from senses.notes.times import DAY
 from senses.store.vault import Vault
 
 FORMAT = 1
@@ -63,7 +64,7 @@ def begin(vault: Vault, change: Change, edits: Sequence[Edit]) -> None:
         )
         db.execute(
             "DELETE FROM changes WHERE state = 'done' AND at < ? AND +number <= ?",
-            (change.at - vault.settings.journal_days * 86400, number - ALWAYS_KEPT),
+            (change.at - vault.settings.journal_days * DAY, number - ALWAYS_KEPT),
         )
 
 

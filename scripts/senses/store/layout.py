@@ -4,6 +4,7 @@ import re
 
 MODEL_FOLDERS = ("wiki", "qa", "artifacts", "projects", "questions", "reviews", "archive")
 KEPT_FOLDERS = (*MODEL_FOLDERS, "raw", "dreams", "log")
+BOOKKEEPING_FOLDERS = ("questions", "dreams", "reviews", "archive", "log")  # Their notes are no current knowledge.
 INSTRUCTIONS = "instructions.md"
 
 # senses regenerates only files that carry this line, so a person's own index.md is left alone.

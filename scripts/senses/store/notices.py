@@ -3,6 +3,7 @@
 import time
 from typing import Any
 
+from senses.notes.times import local_day
 from senses.store import files
 from senses.store.vault import Vault
 
@@ -32,6 +33,5 @@ def lines(vault: Vault) -> list[str]:
     found = [str(line) for line in stored["notices"].values()]
     heartbeat = stored["heartbeat"]
     if isinstance(heartbeat, int | float) and time.time() - heartbeat > QUIET_HOURS * 3600:
-        day = time.strftime("%Y-%m-%d", time.localtime(heartbeat))
-        found.append(f"The scheduler has gone quiet: it last ran on {day}. Run `senses cron install`.")
+        found.append(f"The scheduler has gone quiet: it last ran on {local_day(heartbeat)}. Run `senses cron install`.")
     return found

@@ -79,8 +79,7 @@ def _unfollowed_moves(vault: Vault, total: Mapping[str, Usage]) -> list[dict[str
     gone = [used.last for note, used in total.items() if is_shared and not os.path.exists(vault.file(note))]
     if not gone:
         return []
-    start = okf.timestamp(min(gone))
-    rows = list(itertools.takewhile(lambda row: row.at >= start, changelog.newest_first(vault)))
+    rows = list(changelog.since(vault, min(gone)))
     moves = ({"path": new, "was": old} for row in reversed(rows) for new, old in row.moved.items())
     return [move for move in moves if not os.path.exists(vault.file(move["was"]))]
 

@@ -1,11 +1,11 @@
 """Taking back a change that was begun and not finished."""
 
 import os
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from senses.errors import Conflict
+from senses.errors import Conflict, SensesError
+from senses.notes.fences import fenced
 from senses.notes.text import decode
 from senses.store import files, journal, swap
 from senses.store.journal import Change, Edit
@@ -63,7 +63,12 @@ def _account(vault: Vault, change: Change, edits: Sequence[Edit], stuck: Edit) -
         current = files.read_bytes(file) if os.path.isfile(file) else None
         for side, data in (("before", edit.before), ("after", edit.after)):
             if data and data != current:
-                text, _ = decode(data)
-                fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-                parts.append(f"## `{edit.path}` {side} the change\n\n{fence}\n{text}\n{fence}")
+                parts.append(f"## `{edit.path}` {side} the change\n\n{fenced(_as_text(data))}")
     return "\n\n".join(parts) + "\n"
+
+
+def _as_text(data: bytes) -> str:
+    try:
+        return decode(data)[0]
+    except SensesError:
+        return "(This is not text. The journal still has it.)"

@@ -8,9 +8,9 @@ from senses.notes import frontmatter, okf
 from senses.notes.fences import fenced
 from senses.notes.links import markdown_link
 from senses.notes.names import file_stem
+from senses.notes.question_note import BLANK_ANSWER
 from senses.notes.secrets import mask
 from senses.notes.text import one_line
-from senses.ops.questions import ANSWER
 from senses.ops.syncing.texts import Clash
 
 _LONGEST_QUOTE = 2000
@@ -59,4 +59,4 @@ def question(kind: str, paths: list[str], clashes: Sequence[Clash], project: str
         "project": project or None,
         "generated": {"by": "process:sync", "at": okf.timestamp(time.time())},
     }
-    return path, frontmatter.compose(meta, mask("\n\n".join([*parts, f"## {ANSWER}\n"])))
+    return path, frontmatter.compose(meta, mask("\n\n".join([*parts, BLANK_ANSWER + "\n"])))

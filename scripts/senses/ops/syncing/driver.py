@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from senses.errors import SensesError
-from senses.ops import generated
 from senses.ops.memory import Memory
+from senses.ops.pages import generated
 from senses.ops.syncing.merging import HIDDEN_COPIES, Merge
 from senses.ops.syncing.repository import Repository
 from senses.store import files, layout, lock

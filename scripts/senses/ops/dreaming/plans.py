@@ -6,9 +6,10 @@ from typing import NamedTuple
 from senses.errors import SensesError
 from senses.notes.dream_note import Proposal
 from senses.notes.text import decode, unix_newlines, version
-from senses.ops import dream_steps, history
+from senses.ops import history
 from senses.ops.draft import Draft
-from senses.ops.dream_steps import Step
+from senses.ops.dreaming import operations
+from senses.ops.dreaming.operations import Step
 from senses.ops.memory import Memory
 
 _RETIRING = ("archive", "merge", "supersede")
@@ -25,10 +26,10 @@ def rehearse(memory: Memory, steps: list[Step]) -> tuple[Plan, str]:
     with memory.change("dream", dry_run=True) as draft:
         # A job keeps off freshly edited notes, but it is the person who will make this change.
         draft.change = draft.change._replace(run="")
-        steps = [dream_steps.run(memory, step) for step in steps]
+        steps = [operations.run(memory, step) for step in steps]
         if not draft.edits():
             raise SensesError("It would change nothing.")
-        pins = {path: _pin(draft.original(path)) for path in dream_steps.notes_of(steps)}
+        pins = {path: _pin(draft.original(path)) for path in operations.notes_of(steps)}
         # A long preview is cut, so the link repairs come last.
         edits = sorted(draft.edits(), key=lambda edit: edit.before is not None and edit.path not in pins)
         return Plan(steps, pins), history.diff_of(edits)
@@ -37,10 +38,10 @@ def rehearse(memory: Memory, steps: list[Step]) -> tuple[Plan, str]:
 def plan_of(proposal: Proposal) -> Plan | None:
     """The plan, if its seal is whole. It is checked like any input, as anyone can compute a seal."""
     try:
-        plan = Plan(dream_steps.checked_steps(proposal.plan["steps"]), dict(proposal.plan["pins"]))
+        plan = Plan(operations.checked_steps(proposal.plan["steps"]), dict(proposal.plan["pins"]))
     except (SensesError, LookupError, TypeError, ValueError):
         return None
-    return plan if set(plan.pins) == set(dream_steps.notes_of(plan.steps)) else None
+    return plan if set(plan.pins) == set(operations.notes_of(plan.steps)) else None
 
 
 def obstacle(draft: Draft, proposal: Proposal, batch: Sequence[Proposal]) -> str:
@@ -73,7 +74,7 @@ def _descendants(plan: Plan, path: str, batch: Sequence[Proposal]) -> list[str]:
         applied = plan_of(other)
         hop = other.carried.get(path) if isinstance(other.carried, dict) else None
         if applied and isinstance(hop, list) and len(hop) == 2:
-            rewritten = dream_steps.notes_of([step for step in applied.steps if step["op"] not in _ONLY_LINKS])
+            rewritten = operations.notes_of([step for step in applied.steps if step["op"] not in _ONLY_LINKS])
             # Agreeing to retire a note is not agreeing to retire what was then merged into it.
             if not (retires and path in rewritten):
                 hops.append(hop)

@@ -7,18 +7,21 @@ from itertools import islice
 from senses.notes import okf
 from senses.notes.inline import escape
 from senses.notes.links import markdown_link
-from senses.notes.names import is_conflict_copy
+from senses.notes.phrases import counted
+from senses.notes.question_note import is_open
 from senses.notes.text import one_line
-from senses.ops import history, trends
-from senses.ops.change_lines import change_line
+from senses.notes.times import DAY
+from senses.ops import history
 from senses.ops.memory import Memory
+from senses.ops.pages import trends
+from senses.ops.pages.change_lines import change_line
 from senses.search import lookup
 from senses.store import changelog, layout, runs
 
 PATH = "Home.md"
 _MOST_OF_A_KIND = 5
 _RECENT_CHANGES = 8
-_RUNS_LOOKED_BACK = 100 * 86400
+_RUNS_LOOKED_BACK = 100 * DAY
 
 
 def render(memory: Memory) -> str:
@@ -66,40 +69,32 @@ def _failed_jobs(ran: list[runs.Run]) -> Iterator[str]:
 
 def _conflicts(memory: Memory) -> list[str]:
     vault, db = memory.vault, memory.db
-    suspects = db.execute("SELECT path FROM files WHERE path LIKE '%conflict%' OR path LIKE '%競合%' ORDER BY path")
-    copies = [path for (path,) in suspects if is_conflict_copy(path) and not vault.is_hidden(path)]
     # The index still has the copies of generated files that were removed just now.
     lines = [
         f"**Sync conflict:** {_link(path)}. Take what it adds into the note, then delete it."
-        for path in copies
+        for path in lookup.conflict_copies(vault, db)
         if not layout.is_external(path) and os.path.exists(vault.file(path))
     ]
     scope = lookup.Scope().where("path NOT LIKE '/%'")
     for entry in lookup.select(vault, db, scope.where("problem = ?", lookup.CONFLICTED)):
         lines.append(f"**Sync conflict:** {_link(entry.path, entry.title)} has a merge's markers in it.")
-    for entry in lookup.select(vault, db, scope.where("current AND meta LIKE '%\"contested\"%'")):
-        if "contested" in okf.labels(entry.path, entry.meta, now=0):
+    for entry in lookup.contested(vault, db):
+        if not layout.is_external(entry.path):
             lines.append(f"**Settle:** {_link(entry.path, entry.title)} holds claims that contradict each other.")
     return _first_few(lines, "conflicts.")
 
 
 def _dreams(memory: Memory) -> Iterator[str]:
-    for entry in _folder(memory, "dreams"):
-        count = okf.text_of(entry.meta, "open")
-        if count.isdecimal() and count != "0":
-            proposals = "1 proposal" if count == "1" else f"{count} proposals"
-            yield f"**Tick:** {proposals} in {_link(entry.path, entry.title)}, then run `/memory dream-apply`."
+    for entry, count in lookup.waiting_dreams(memory.vault, memory.db):
+        proposals = counted(count, "proposal")
+        yield f"**Tick:** {proposals} in {_link(entry.path, entry.title)}, then run `/memory dream-apply`."
 
 
 def _questions(memory: Memory) -> list[str]:
-    asked = [each for each in _folder(memory, "questions") if okf.text_of(each.meta, "state").lower() in ("", "open")]
-    asked.sort(key=lambda entry: -okf.importance_of(entry.meta))
+    asked = [each for each in lookup.entries(memory.vault, memory.db, folder="questions") if is_open(each.meta)]
+    # Then by path, as the times of files differ from one device to the next.
+    asked.sort(key=lambda entry: (-okf.importance_of(entry.meta), entry.path))
     return _first_few([f"**Answer:** {_link(each.path, each.title)}" for each in asked], "questions, listed below.")
-
-
-def _folder(memory: Memory, folder: str) -> list[lookup.Entry]:
-    """By path, as the times of files differ from one device to the next."""
-    return sorted(lookup.entries(memory.vault, memory.db, folder=folder), key=lambda entry: entry.path)
 
 
 def _figures(memory: Memory) -> str:

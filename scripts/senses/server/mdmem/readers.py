@@ -7,7 +7,7 @@ from collections import Counter
 from senses.notes import okf
 from senses.ops import catalog, history, reading, searching
 from senses.ops.memory import Memory
-from senses.server.mdmem_notes import Json, Notes
+from senses.server.mdmem.notes import Json, Notes
 from senses.store import layout
 
 ACTOR_SUFFIX = "/mdmem"  # OKF names a producer with a version, and mdmem's actors need have none.

@@ -10,10 +10,10 @@ from senses.notes.inline import escape
 from senses.notes.links import markdown_link
 from senses.notes.names import fold, is_conflict_copy
 from senses.notes.text import MAX_NOTE_BYTES, one_line
-from senses.ops import home
-from senses.ops.change_lines import change_line
 from senses.ops.history import visible
 from senses.ops.memory import Memory
+from senses.ops.pages import home
+from senses.ops.pages.change_lines import change_line
 from senses.search import lookup
 from senses.store import changelog, files, layout, lock, read_counts
 

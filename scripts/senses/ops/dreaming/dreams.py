@@ -11,15 +11,17 @@ from senses.notes import dream_note, frontmatter, okf
 from senses.notes.dream_note import Proposal
 from senses.notes.names import conflict_marker_line
 from senses.notes.secrets import mask
-from senses.ops import dream_briefing, dream_plan, dream_steps, moving, revising
+from senses.notes.times import DAY, local_day
+from senses.ops import moving, revising
 from senses.ops.draft import Draft
+from senses.ops.dreaming import operations, plans, survey
 from senses.ops.memory import Memory
 from senses.ops.results import Written
 from senses.search import lookup
 from senses.store.vault import Vault
 
 LAPSE_DAYS = 28
-_MOST_BOXES = 5 * dream_steps.MOST_PROPOSALS
+_MOST_BOXES = 5 * operations.MOST_PROPOSALS
 _PREFACE = (
     "Tick the proposals that you want, then run `/memory dream-apply` in Claude Code, or `senses dream apply`.\n"
     f"To decline one, put a `-` in its box, or leave it for {LAPSE_DAYS} days. Editing a proposal voids it.\n"
@@ -60,19 +62,19 @@ class _Dream(NamedTuple):
 
 def propose(memory: Memory, given: Any) -> Written:
     """Rehearse each proposal, and write those that are new into one note for the person to tick."""
-    proposals = dream_steps.checked(given)
+    proposals = operations.checked(given)
     memory.refresh()
     dreams, _ = _dreams(memory)
-    known = [(state, dream_steps.gist(steps)) for state, steps in _not_to_repeat(memory, dreams)]
+    known = [(state, operations.gist(steps)) for state, steps in _not_to_repeat(memory, dreams)]
     fresh, notices = [], []
     for number, (reason, steps) in enumerate(proposals, 1):
         try:
-            plan, diff = dream_plan.rehearse(memory, steps)
+            plan, diff = plans.rehearse(memory, steps)
         except Busy:
             raise
         except SensesError as error:
             raise SensesError(f"Proposal {number}: {error} Nothing was proposed.") from error
-        gist = dream_steps.gist(plan.steps)
+        gist = operations.gist(plan.steps)
         if state := next((state for state, earlier in known if earlier <= gist), None):
             notices.append(f"Proposal {number} was left out: it has been proposed before, and is {state}.")
         else:
@@ -104,7 +106,7 @@ def apply(memory: Memory) -> Applied:
     declined = _decline(memory, dreams)
     view = memory.view
     ticked = [
-        (not dream_plan.obstacle(view, each, dream.proposals), dream.path, place)
+        (not plans.obstacle(view, each, dream.proposals), dream.path, place)
         for dream in dreams
         for place, each in enumerate(dream.proposals)
         if _state(each) == "ticked"
@@ -127,16 +129,16 @@ def briefing(memory: Memory) -> str | None:
     """What the dreaming model is shown, or None if there is nothing to dream about."""
     memory.refresh()
     dreams, _ = _dreams(memory)
-    return dream_briefing.briefing(memory, list(_not_to_repeat(memory, dreams)), dreams[-1].at if dreams else 0)
+    return survey.briefing(memory, list(_not_to_repeat(memory, dreams)), dreams[-1].at if dreams else 0)
 
 
-def _write(memory: Memory, proposals: list[tuple[str, dream_plan.Plan, str]]) -> Written:
+def _write(memory: Memory, proposals: list[tuple[str, plans.Plan, str]]) -> Written:
     with memory.change("propose") as draft:
-        title = f"Dream {revising.today()}"
+        title = f"Dream {local_day()}"
         path = moving.vacant(draft, f"dreams/{title}.md")
         parts = [_PREFACE]
         for number, (reason, plan, diff) in enumerate(proposals, 1):
-            steps = [dream_steps.in_words(step, path) for step in plan.steps]
+            steps = [operations.in_words(step, path) for step in plan.steps]
             parts.append(dream_note.block(number, reason, steps, mask(diff), plan._asdict()))
         meta: dict[str, Any] = {"type": "dream", "title": title, "description": "Proposals for reorganising the vault."}
         meta |= {"open": len(proposals), dream_note.FORMAT_KEY: dream_note.FORMAT, **revising.generated(draft, {})}
@@ -186,14 +188,14 @@ def _is_waiting(proposal: Proposal) -> bool:
 
 def _may_show(vault: Vault, proposal: Proposal) -> bool:
     """Not if it names a note that has since been excluded."""
-    plan = dream_plan.plan_of(proposal)
+    plan = plans.plan_of(proposal)
     return not (plan and any(map(vault.is_hidden, plan.pins)))
 
 
-def _not_to_repeat(memory: Memory, dreams: list[_Dream]) -> Iterator[tuple[str, list[dream_steps.Step]]]:
+def _not_to_repeat(memory: Memory, dreams: list[_Dream]) -> Iterator[tuple[str, list[operations.Step]]]:
     for dream in dreams:
         for proposal in dream.proposals:
-            plan = dream_plan.plan_of(proposal)
+            plan = plans.plan_of(proposal)
             if plan and _state(proposal) not in ("applied", "refused") and _may_show(memory.vault, proposal):
                 yield _state(proposal), plan.steps
 
@@ -201,15 +203,15 @@ def _not_to_repeat(memory: Memory, dreams: list[_Dream]) -> Iterator[tuple[str, 
 def _listed(view: Draft, dream: _Dream, proposal: Proposal) -> Listed:
     listed = _described(view, dream.path, proposal)
     if _is_waiting(proposal):
-        return replace(listed, detail=dream_plan.obstacle(view, proposal, dream.proposals))
+        return replace(listed, detail=plans.obstacle(view, proposal, dream.proposals))
     return listed
 
 
 def _described(view: Draft, path: str, proposal: Proposal) -> Listed:
     if not _may_show(view.vault, proposal):
         return Listed(path, proposal.number, _state(proposal), "(It names an excluded note.)", [], "")
-    plan = dream_plan.plan_of(proposal)
-    steps = [dream_steps.in_words(step) for step in plan.steps] if plan else []
+    plan = plans.plan_of(proposal)
+    steps = [operations.in_words(step) for step in plan.steps] if plan else []
     return Listed(path, proposal.number, _state(proposal), mask(proposal.reason), steps, mask(proposal.detail))
 
 
@@ -218,7 +220,7 @@ def _decline(memory: Memory, dreams: list[_Dream]) -> list[Listed]:
     declined = []
     with memory.change("decline") as draft:
         for path, at, _ in dreams:
-            has_lapsed = time.time() - at > LAPSE_DAYS * 86400
+            has_lapsed = time.time() - at > LAPSE_DAYS * DAY
             # From the end, so that a new line moves none of the places still to be written.
             for proposal in reversed(_read(draft, path).proposals):
                 state = _state(proposal)
@@ -249,18 +251,18 @@ def _settle(memory: Memory, path: str, place: int) -> Listed | None:
 
 
 def _carry_out(memory: Memory, draft: Draft, path: str, proposal: Proposal, batch: list[Proposal]) -> Listed:
-    plan, obstacle = dream_plan.plan_of(proposal), dream_plan.obstacle(draft, proposal, batch)
+    plan, obstacle = plans.plan_of(proposal), plans.obstacle(draft, proposal, batch)
     if obstacle or not plan:
         raise SensesError(obstacle)
     draft.change = draft.change._replace(reason=mask(proposal.reason))
     for step in plan.steps:
-        dream_steps.run(memory, step)
+        operations.run(memory, step)
     detail = f"To take it back: senses undo {draft.change.id}, then untick it."
-    return _conclude(draft, path, proposal, "applied", detail, dream_plan.carried(draft, proposal, batch))
+    return _conclude(draft, path, proposal, "applied", detail, plans.carried(draft, proposal, batch))
 
 
 def _conclude(draft: Draft, path: str, proposal: Proposal, outcome: str, detail: str, carried: Any = None) -> Listed:
-    dated = f"({revising.today()}) {detail}"
+    dated = f"({local_day()}) {detail}"
     with revising.about(path):
         draft.write(path, dream_note.with_outcome(draft.text(path), proposal, outcome, dated, carried))
     return replace(_described(draft, path, proposal), state=outcome, detail=detail, change=draft.change.id)

@@ -1,4 +1,4 @@
-"""How a client starts this very installation of senses, whatever its PATH and working directory."""
+"""How a client or cron starts this very installation of senses, whatever its PATH and working directory."""
 
 import os
 import sys

@@ -8,7 +8,7 @@ from functools import cache, partial
 from senses.errors import SensesError
 from senses.notes import okf
 from senses.ops import code_map
-from senses.ops.findings import Finding
+from senses.ops.lint.findings import Finding
 from senses.ops.memory import Memory
 from senses.search.lookup import Entry
 from senses.sources import citations, drift, marks, sharing

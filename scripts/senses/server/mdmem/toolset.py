@@ -10,8 +10,7 @@ import mcp_types
 from senses.errors import Busy, Conflict, NotFound, SensesError
 from senses.ops.importing import mdmem, receipts
 from senses.ops.memory import Memory
-from senses.server import mdmem_reading as reading
-from senses.server import mdmem_writing as writing
+from senses.server.mdmem import readers, writers
 from senses.server.tool import Function, Tool
 from senses.store import places
 from senses.store.vault import Vault, open_vault
@@ -19,26 +18,26 @@ from senses.store.vault import Vault, open_vault
 INSTRUCTIONS = "A senses vault, with mdmem's tools. Search first; pass frontmatter.updated back as expected_updated."
 
 _FUNCTIONS: list[Function] = [
-    reading.get_server_info,
-    reading.get_index,
-    reading.list_memory_files,
-    reading.read_memory_file,
-    reading.search_memory,
-    reading.get_links,
-    reading.list_types,
-    reading.list_actors,
-    reading.list_dirs,
-    writing.create_memory_file,
-    writing.append_to_memory_file,
-    writing.update_metadata,
-    writing.link_memory_files,
-    writing.unlink_memory_files,
-    writing.split_memory_file,
-    writing.summarize_and_archive_memory_file,
-    writing.move_to_archive,
-    reading.check_health,
-    reading.check_archive_candidates,
-    reading.get_change_log,
+    readers.get_server_info,
+    readers.get_index,
+    readers.list_memory_files,
+    readers.read_memory_file,
+    readers.search_memory,
+    readers.get_links,
+    readers.list_types,
+    readers.list_actors,
+    readers.list_dirs,
+    writers.create_memory_file,
+    writers.append_to_memory_file,
+    writers.update_metadata,
+    writers.link_memory_files,
+    writers.unlink_memory_files,
+    writers.split_memory_file,
+    writers.summarize_and_archive_memory_file,
+    writers.move_to_archive,
+    readers.check_health,
+    readers.check_archive_candidates,
+    readers.get_change_log,
 ]
 _ERROR_NAMES = {Conflict: "ConflictError", Busy: "ConflictError", NotFound: "NotFoundError"}
 
@@ -56,7 +55,7 @@ class _MdmemTool(Tool):
             if advice := _import_advice(memory.vault):
                 raise SensesError(advice)
             try:
-                writing.act_as(memory, os.environ.get("MDMEM_ACTOR"))
+                writers.act_as(memory, os.environ.get("MDMEM_ACTOR"))
                 memory.refresh()
                 return operation(memory)
             except SensesError as error:

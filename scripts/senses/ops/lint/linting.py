@@ -11,11 +11,13 @@ from senses.errors import SensesError
 from senses.notes.links import dead_links
 from senses.notes.names import fold, icloud_stub_of, is_conflict_copy
 from senses.notes.resolve import name_key, resolve
-from senses.ops import generated, linking, naming, note_checks, source_checks
+from senses.ops import linking, naming
 from senses.ops.draft import Draft
-from senses.ops.findings import Finding
+from senses.ops.lint import note_checks, source_checks
+from senses.ops.lint.findings import Finding
+from senses.ops.lint.note_checks import Survey
 from senses.ops.memory import Memory
-from senses.ops.note_checks import Survey
+from senses.ops.pages import generated
 from senses.search import lookup
 from senses.store import files, layout, places
 from senses.store.vault import Vault

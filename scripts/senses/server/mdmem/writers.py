@@ -9,10 +9,11 @@ from pydantic import Field
 
 from senses.errors import SensesError
 from senses.notes.text import one_line
+from senses.notes.times import local_day
 from senses.ops import creating, editing, linking, moving, properties, restructuring, revising, rules
 from senses.ops.memory import Memory
-from senses.server.mdmem_notes import Json, Notes
-from senses.server.mdmem_reading import ACTOR_SUFFIX, list_dirs, search_memory
+from senses.server.mdmem.notes import Json, Notes
+from senses.server.mdmem.readers import ACTOR_SUFFIX, list_dirs, search_memory
 from senses.store import layout
 
 Importance = Annotated[float, Field(allow_inf_nan=False)]
@@ -221,7 +222,7 @@ def _new_keys(notes: Notes, id: str, tags: list[str] | None, importance: float) 
         raise SensesError("An id is made of letters, digits, `_` and `-`, such as rate_limit.")
     if id in notes.ids.values():
         raise SensesError(f"The id {id!r} already exists. Append to that note, or choose another id.")
-    return {"id": id, "tags": tags or None, "importance": importance, "created": revising.today()}
+    return {"id": id, "tags": tags or None, "importance": importance, "created": local_day()}
 
 
 def _folder(memory: Memory, dir: str) -> str:

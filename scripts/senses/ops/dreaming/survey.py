@@ -9,8 +9,9 @@ from senses.notes import frontmatter, okf, sections
 from senses.notes.secrets import mask
 from senses.notes.size import OVERSIZED
 from senses.notes.text import one_line
-from senses.ops import catalog, dream_steps, likeness
-from senses.ops.dream_steps import Step
+from senses.ops import catalog
+from senses.ops.dreaming import likeness, operations
+from senses.ops.dreaming.operations import Step
 from senses.ops.memory import Memory
 from senses.search import lookup, tokens
 from senses.search.lookup import Entry
@@ -23,17 +24,15 @@ _MOST_EARLIER = 100
 _COMPARED_CHARS = 4000
 _DUPLICATE = 0.45
 _RELATED = 0.2
-_BOOKKEEPING = ("archive", "questions", "reviews", "dreams", "log")
 
 Candidate = tuple[Sequence[str], str]  # The notes, and a line about them.
 
 
 def briefing(memory: Memory, earlier: Sequence[tuple[str, list[Step]]], last_dream: float) -> str | None:
     """None if code finds no candidate, and the vault is either small or as the last dream saw it."""
-    entries = lookup.entries(memory.vault, memory.db, without=_BOOKKEEPING)
-    entries = [each for each in entries if not (layout.is_external(each.path) or layout.is_instructions(each.path))]
+    entries = lookup.knowledge(memory.vault, memory.db)
     movable = {each.path: each for each in entries if memory.vault.is_writable(each.path) and not each.problem}
-    asked = {frozenset(dream_steps.notes_of([step])) for _, steps in earlier for step in steps}
+    asked = {frozenset(operations.notes_of([step])) for _, steps in earlier for step in steps}
     parts = []
     for heading, candidates in _candidates(memory, movable).items():
         new = (line for paths, line in candidates if frozenset(paths) not in asked)
@@ -42,9 +41,8 @@ def briefing(memory: Memory, earlier: Sequence[tuple[str, list[Step]]], last_dre
             parts.append(_section(heading, lines))
     if not parts and (len(movable) < FEW_NOTES or all(each.mtime < last_dream for each in movable.values())):
         return None
-    if earlier:
-        lines = [f"{state}: {'; '.join(map(dream_steps.in_words, steps))}" for state, steps in earlier]
-        parts.append(_section("Proposed before, and not to be proposed again", lines[-_MOST_EARLIER:]))
+    lines = [f"{state}: {'; '.join(map(operations.in_words, steps))}" for state, steps in earlier]
+    parts.append(_section("Proposed before, and not to be proposed again", lines[-_MOST_EARLIER:] or ["(nothing)"]))
     return mask("\n".join([*parts, _catalog(memory, entries)]))
 
 
@@ -132,6 +130,7 @@ def _catalog(memory: Memory, entries: list[Entry]) -> str:
     room = CATALOG_CHARS
     for entry in sorted(entries, key=lambda entry: not vault.is_writable(entry.path)):
         facts = [entry.type, f"{entry.lines} lines", f"{counts.get(entry.path, read_counts.Usage()).reads} reads"]
+        facts += [f"project {entry.project}" if entry.project else ""]
         facts += lookup.labels(vault, None, [entry])[entry.path]
         facts += ["pinned" * okf.flag_of(entry.meta, "pinned"), "read-only" * (not vault.is_writable(entry.path))]
         line = f"{entry.path} ({', '.join(filter(None, facts))}) {one_line(entry.description, 160)}"

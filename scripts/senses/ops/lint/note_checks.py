@@ -17,7 +17,7 @@ from senses.notes.resolve import name_key, resolve
 from senses.notes.secrets import find_secrets, mask
 from senses.notes.size import OVERSIZED
 from senses.notes.text import MAX_NOTE_BYTES, decode, one_line
-from senses.ops.findings import Finding
+from senses.ops.lint.findings import Finding
 from senses.store import files, layout
 from senses.store.vault import Vault
 

@@ -2,13 +2,12 @@
 
 import os
 import posixpath
-import re
 from functools import cached_property
 from typing import Any
 
 from senses.errors import Conflict, NotFound, SensesError
 from senses.notes import frontmatter, okf, sections
-from senses.notes.links import Link, find_links
+from senses.notes.links import Link, find_links, lead_in, line_around
 from senses.notes.resolve import resolve
 from senses.notes.secrets import mask
 from senses.notes.size import LONG, OVERSIZED, SMALL, size_level
@@ -21,7 +20,6 @@ from senses.store import layout, read_counts
 Json = dict[str, Any]
 
 _NOT_MEMORIES = ("questions", "dreams", "reviews", "raw")
-_BULLET = re.compile(r"[ \t]*[-*+][ \t]+")
 
 
 class Notes:
@@ -34,13 +32,13 @@ class Notes:
     @cached_property
     def ids(self) -> dict[str, str]:
         """By path: a note's `id` key, else its file name, and its path if another note has the better claim to that."""
-        rows = self.memory.db.execute("SELECT path, json_extract(meta, '$.id') FROM notes WHERE listed").fetchall()
+        rows = list(lookup.values_of(self.memory.vault, self.memory.db, "id").items())
         rows.sort(key=lambda row: (row[1] is None, _is_archived(row[0]), len(row[0]), row[0]))
         paths: dict[str, str] = {}
         for path, given in rows:
             # No client of this profile is made to ask the person before it changes their instructions.
             is_apart = layout.is_external(path) or layout.is_instructions(path)
-            if not is_apart and layout.top_folder(path) not in _NOT_MEMORIES and not self.view.vault.is_hidden(path):
+            if not is_apart and layout.top_folder(path) not in _NOT_MEMORIES:
                 name = _stem(path) if given is None else str(given)
                 paths[path if name in paths else name] = path
         return {path: name for name, path in sorted(paths.items())}
@@ -114,7 +112,7 @@ class Notes:
         text = self.view.text(parent)
         for link in reversed(self._items(parent)):
             if self._target(parent, link) == child:
-                start, end = _line_around(text, link)
+                start, end = line_around(text, link)
                 text = text[:start] + text[end:]
         self.view.write(parent, text)
         if parent in self.parents(child):
@@ -165,22 +163,13 @@ class Notes:
 
     def _items(self, path: str) -> list[Link]:
         """The links that make up a whole list item."""
-        text, items = self.view.text(path), []
-        for link in find_links(text):
-            start, end = _line_around(text, link)
-            is_alone = _BULLET.fullmatch(text, start, link.start) and not text[link.end : end].strip()
-            if is_alone and link.target and link.key is None:
-                items.append(link)
-        return items
+        text = self.view.text(path)
+        return [link for link in find_links(text) if link.target and link.key is None and lead_in(text, link)]
 
 
 def _fraction(version: str) -> str:
     """`updated` is a time whose nanoseconds come from the note's version, so any change by anyone changes it."""
     return f"{int(version, 16) % 10**9:09}"
-
-
-def _line_around(text: str, link: Link) -> tuple[int, int]:
-    return text.rfind("\n", 0, link.start) + 1, text.find("\n", link.end) + 1 or len(text)
 
 
 def _stem(path: str) -> str:

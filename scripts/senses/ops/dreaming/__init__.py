@@ -1,0 +1,1 @@
+"""Proposals for reorganising the vault: found, rehearsed, ticked by the person, then applied."""

@@ -1,0 +1,1 @@
+"""Checking the vault, and the repairs that need no judgement."""

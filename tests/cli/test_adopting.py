@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from support import contents, note, senses, senses_json, write
+from support.notes import files_holding
 
 
 def test_a_new_vault_lints_clean_has_questions_and_nothing_pending(home):
@@ -78,3 +79,32 @@ def test_a_real_vault_is_adopted_unchanged_and_searched(home, shared_data, name,
     senses("record", "--title", "T", "--what", "a", "--why", "b", "--where", "c", "--overcame", "d")
     senses("lint", "--fix")
     assert before.items() <= contents(root).items()
+
+
+def test_a_moved_vault_is_not_replaced_by_an_empty_one_and_keeps_its_journal(home):
+    senses("init", home / "Old")
+    senses("create", "Oops", "--type", "fact", "--description", "d", stdin="kumquat")
+    (home / "Old").rename(home / "New")
+    assert "If you moved it" in senses("init", status=1).stderr and not (home / "Old").exists()
+    senses("init", home / "New")
+    assert "+kumquat" in senses("log", "--diff").stdout
+    senses("purge", "Oops", "--yes")
+    assert not files_holding(home, "kumquat")
+
+
+def test_someones_own_dreams_are_pointed_out_and_searched(root):
+    write(root, "dreams/Monday.md", "I was flying over a glacier.")
+    assert "dreams/" in senses("init").stderr
+    assert senses_json("search", "glacier")["results"][0]["path"] == "dreams/Monday.md"
+
+
+def test_templates_are_no_faults_stay_out_of_the_briefing_and_rank_below_notes(root):
+    write(root, ".obsidian/templates.json", '{"folder": "Templates"}')
+    write(root, "Templates/Book.md", "---\ncreated: {{date}}\n---\nbook\n")
+    write(root, "Shelf/Dune book.md", "A book about sand.\n")
+    senses("init")
+    senses("install")
+    report = senses_json("doctor")
+    assert [check["status"] for check in report["checks"] if check["name"] == "index"] == ["ok"]
+    assert "Dune" in report["briefing"] and "Templates/Book" not in report["briefing"]
+    assert senses_json("search", "book")["results"][0]["path"] == "Shelf/Dune book.md"

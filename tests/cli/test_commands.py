@@ -128,3 +128,33 @@ def test_search_loads_no_heavy_module(root):
     }
     assert "senses.search.ranking" in loaded
     assert not loaded & {"mcp", "rich", "markdown_it", "frontmatter", "filelock", "watchdog", "pathspec", "numpy"}
+
+
+def test_a_number_is_written_as_it_was_typed(root):
+    file = note(root, "wiki/Py.md")
+    senses("set", "Py", "python=3.10", "aliases=[3.10]", "zip=+81", "importance=0.50")
+    assert "python: 3.10\naliases:\n  - 3.10\nzip: +81\nimportance: 0.50\n" in file.read_text()
+    assert senses_json("read", "3.10")["frontmatter"]["importance"] == 0.5
+
+
+@pytest.mark.parametrize(
+    ("words", "offered"),
+    [("read Inv", "plain,Invoice"), ("move wiki/I", "plain,wiki/Invoice.md"), ("job run ma", "plain,maintain")],
+)
+def test_the_shell_completes_notes_and_jobs(root, words, offered):
+    note(root, "wiki/Invoice.md")
+    senses("index")
+    asked = {
+        "_SENSES_COMPLETE": "bash_complete",
+        "COMP_WORDS": f"senses {words}",
+        "COMP_CWORD": str(len(words.split())),
+    }
+    assert senses(env=asked).stdout.split() == [offered]
+
+
+def test_a_source_can_be_named_from_the_working_folder(root, home):
+    write(home, "code/docs/limits.md", "x")
+    made = senses_json(
+        "create", "L", "--type", "a", "--description", "d", "--source", "docs/limits.md", cwd=home / "code"
+    )
+    assert "~/code/docs/limits.md" in (root / made["path"]).read_text()

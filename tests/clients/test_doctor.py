@@ -7,6 +7,7 @@ import pytest
 from senses.clients import claude, rehearsal
 from senses.clients.doctor import examine
 from senses.errors import SensesError
+from senses.jobs import definitions
 from senses.store import events
 from support import configure, note, senses, senses_json, write
 from support.hooks import Chat, run_hook, skill_folder
@@ -18,7 +19,9 @@ def fake_claude(version):
 
 def complaints():
     return {
-        check.name: f"{check.status}: {check.detail} {check.next}" for check in examine().checks if check.status != "ok"
+        check.name: f"{check.status}: {check.detail} {check.next}"
+        for check in examine(definitions.load).checks
+        if check.status != "ok"
     }
 
 
@@ -82,3 +85,9 @@ def test_not_being_installed_is_a_problem():
 def test_a_server_that_dies_is_quoted():
     with pytest.raises(SensesError, match="no luck"):
         rehearsal.server_tools(["sh", "-c", "echo no luck >&2"])
+
+
+def test_a_slip_in_the_jobs_settings_is_a_problem(root):
+    configure(jobs={"maintian": {"model": "sonnet"}})
+    [check] = [each for each in senses_json("doctor", status=1)["checks"] if each["name"] == "jobs"]
+    assert check["status"] == "problem" and "maintian" in check["detail"]

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from senses.notes import frontmatter
-from senses.ops import editing, moving, properties, questions
+from senses.ops import editing, moving, properties, questions, restructuring
 from support import configure, git, note, write
 from support.devices import Device
 
@@ -117,11 +117,20 @@ def test_two_moves_of_one_note_keep_both_and_ask_once(pair):
     assert "for Caching" in pair[0].text("wiki/Caching.md") and "for Caches" in pair[0].text("wiki/Caches.md")
 
 
-def test_one_name_added_on_both_becomes_one_note_with_both_texts(pair):
+def test_a_change_to_a_note_that_was_merged_away_meanwhile_becomes_a_question(pair):
+    pair[0].create("Storage", "Postgres.")
+    pair[0].do(restructuring.merge, "Cache", "Storage")
+    pair[1].replace("Cache", "an hour", "a walrus hour")
+    [question] = settle(*pair)
+    assert "replaced Cache" in question.text and "walrus" in pair[0].text("archive/wiki/Cache.md")
+
+
+def test_one_title_written_on_both_stays_two_whole_notes(pair):
     pair[0].create("Deploy", "Use the walrus script.")
     pair[1].create("Deploy", "Use the narwhal script.")
     assert len(settle(*pair)) == 1
-    assert "walrus" in pair[0].text("wiki/Deploy.md") and "narwhal" in pair[0].text("wiki/Deploy.md")
+    texts = [file.read_text() for file in pair[0].root.glob("wiki/Deploy*.md")]
+    assert sorted(("walrus" in text, "narwhal" in text) for text in texts) == [(False, True), (True, False)]
 
 
 @pytest.mark.parametrize(("title", "project"), [("Deploy", "other"), ("deploy", "one")])

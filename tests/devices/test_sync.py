@@ -220,7 +220,8 @@ def test_a_vault_in_a_subfolder_commits_and_pushes_nothing_else(home, remote):
     git(desktop.home / "code", "add", "main.py")
     laptop.sync()
     (question,) = desktop.sync().questions
-    assert "laptop" in desktop.text("wiki/Deploy.md") and "desktop" in desktop.text(question)
+    assert "laptop" in desktop.text("wiki/Deploy.md") and "Deploy" in desktop.text(question)
+    assert ["desktop" in file.read_text() for file in desktop.root.glob("wiki/Deploy (*).md")] == [True]
     assert git(desktop.root, "status", "--porcelain") == "M  main.py"
     git(desktop.root, "commit", "-qm", "Not ready")
     with pytest.raises(SensesError, match="unpushed commits that change files outside the vault"):

@@ -23,6 +23,9 @@ def test_a_change_to_instructions_is_the_users_call(chat, root):
     for name in ("instructions.md", "INSTRUCTIONS", "ｉｎｓｔｒｕｃｔｉｏｎｓ", "projects/api/instructions.md"):
         assert chat.guard(TOOL + "append", note=name) == "ask"
     assert chat.guard(TOOL + "reorganise", note="instructions", action="archive") == "ask"
+    assert chat.guard(TOOL + "reorganise", note="A", action="link", to="instructions") == "ask"
+    assert chat.guard(TOOL + "question", note="Q", action="answer", into="instructions") == "ask"
+    assert chat.guard("Bash", command="senses question answer q x --into=instructions.md") == "ask"
     assert chat.guard("Write", file_path=root / "instructions.md") == "ask"
     assert chat.guard("Edit", file_path=root / "projects/api/instructions.md") == "ask"
     assert chat.guard(TOOL + "read", note="instructions") == "allow"

@@ -33,6 +33,7 @@ def notes(chat, root):
         ("これ、覚えておいて。\n", ("record", "これ")),
         ("memory leak in the parser", None),
         ("記録してある値は", None),
+        ("vault://secret/x fails", None),
         ("recall the cache", None),
         ("please recall: x", None),
         ("the yaml has a key vault:", None),

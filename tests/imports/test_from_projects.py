@@ -132,3 +132,13 @@ def test_a_copied_memory_is_given_its_project_by_hand(device, home, project):
     write(home, "backup/MEMORY.md", "- [Style](style.md)\n")
     assert "--project" in senses("import", "claude-memory", "backup", "--dry-run").stderr
     assert "projects/api/style.md" in senses("import", "claude-memory", "backup", "--project", project).stdout
+
+
+def test_each_entry_of_a_catalog_keeps_its_own_description(device, home):
+    entries = ["`a.md`", "`Dockerfile`", "[Design notes](docs/b.md)", "docs/c.md - short"]
+    lines = (f"- {entry}\n  - Description: Number {number}\n" for number, entry in enumerate(entries))
+    files = {"catalog.md": "".join(lines), "a.md": "x", "docs/b.md": "x", "docs/c.md": "x"}
+    project = repository(home / "shop", files={f".operator/{name}": text for name, text in files.items()})
+    senses("import", "operator", project)
+    described = [meta(device, f"projects/shop/{name}")["description"] for name in list(files)[1:]]
+    assert described == ["Number 0", "Number 2", "Number 3"]

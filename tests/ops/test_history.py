@@ -132,3 +132,23 @@ def test_an_excluded_note_is_hidden_from_every_route(root):
         shown += [reading.links(memory, "Open"), *((root / name).read_text() for name in ("index.md", "log.md"))]
     assert "private" not in str(shown)
     assert "feelings" not in str(shown)
+
+
+def test_purging_a_summary_erases_the_full_text_too(memory, root, home):
+    creating.create(memory, "Burrow", "concept", "d", "wombat")
+    path = moving.archive(memory, "Burrow", summary="short").path
+    assert purging.purge(memory, path).original == "archive/wiki/Burrow (original).md"
+    assert not files_holding(home, "wombat")
+
+
+def test_our_own_moves_are_not_also_logged_as_an_editors(memory):
+    creating.create(memory, "Billing", "concept", "d", "text")
+    moving.archive(memory, "Billing", summary="old")
+    moving.restore(memory, "Billing")
+    assert [change.op for change in history.log(memory).changes] == ["restore", "archive", "create"]
+
+
+def test_an_empty_id_undoes_nothing(memory):
+    creating.create(memory, "Billing", "concept", "d", "text")
+    with pytest.raises(SensesError, match="no change"):
+        history.undo(memory, "")

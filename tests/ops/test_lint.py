@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -79,3 +80,16 @@ def test_fix_makes_only_sure_repairs_as_one_undoable_change(memory, root):
 def test_links_to_missing_files_in_real_vaults(memory, root, shared_data, name, count):
     shutil.copytree(shared_data / "vaults" / name, root, dirs_exist_ok=True)
     assert len(found(memory, "broken-link")) == count
+
+
+def test_a_link_with_a_nul_is_only_broken(memory, root):
+    note(root, "Mine/a.md", "[b](a%00b.md)")
+    assert [each.code for each in linting.lint(memory).findings] == ["broken-link"]
+
+
+def test_a_note_whose_name_is_not_utf8_is_reported(memory, root):
+    try:
+        note(root, os.fsdecode("Mine/請求.md".encode("cp932")))
+    except OSError:
+        pytest.skip("this file system refuses such names")
+    assert ["UTF-8" in each.message for each in linting.lint(memory).findings] == [True]

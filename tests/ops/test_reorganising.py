@@ -170,3 +170,27 @@ def test_a_name_that_would_turn_a_link_into_math_is_refused(memory, root, text, 
     note(root, "wiki/linker.md", text)
     with pytest.raises(SensesError, match="stop being a link"):
         moving.move(memory, name, new)
+
+
+@pytest.mark.parametrize("section", ["A", "B"])
+def test_both_halves_of_a_split_keep_the_footnotes_and_references_that_they_use(memory, root, section):
+    note(root, "wiki/Q.md")
+    note(root, "wiki/n.md", "## A\nclaim[^1] [t][r]\n\n## B\nb\n\n[^1]: src\n\n[r]: Q.md\n")
+    child = restructuring.split(memory, "n", [section], "Child", folder="qa").path
+    user = child if section == "A" else "wiki/n.md"
+    assert "[^1]: src" in body(root, user) and "wiki/Q.md" in reading.links(memory, user).links
+
+
+def test_a_merge_leaves_each_claim_with_its_own_source_and_each_link_with_its_own_section(memory, root):
+    for name in "ab":
+        sources = [{"resource": f"https://{name}.example.com/docs", "id": "docs"}]
+        text = f"## One\n\n{name}[^1][^docs] [ref]\n\n[^1]: from {name}\n\n[ref]: https://example.com/{name}\n"
+        note(root, f"wiki/{name}.md", text, sources=sources)
+    note(root, "wiki/linker.md", "[[b#One]] [t](b.md#One) [[a#One]]\n")
+    restructuring.merge(memory, "b", "a")
+    assert "b[^1-2][^docs-2] [ref][ref-2]\n\n[^1-2]: from b\n\n[ref-2]: https://example.com/b" in body(
+        root, "wiki/a.md"
+    )
+    assert [each["id"] for each in meta(root, "wiki/a.md")["sources"]] == ["docs", "docs-2"]
+    assert body(root, "wiki/linker.md") == "[[a#b#One]] [t](a.md#b#One) [[a#One]]\n"
+    assert not broken(memory)

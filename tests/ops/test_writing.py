@@ -3,6 +3,7 @@ import os
 import pytest
 
 from senses.errors import Conflict, NotFound, SensesError
+from senses.notes import sections
 from senses.ops import creating, editing, properties, questions, reading, reviewing, searching
 from senses.ops.memory import open_memory
 from support import configure, contents, note, repository, write
@@ -276,3 +277,8 @@ def test_a_name_that_fits_two_notes_lists_them(memory, root):
     assert reading.read(memory, "B/X").path == "wiki/b/x.md"
     with pytest.raises(NotFound):
         reading.read(memory, "c/x")
+
+
+def test_an_open_fence_in_one_part_of_a_record_swallows_no_other(memory, root):
+    path = creating.record(memory, "T", "Ran it:\n```sh\nmake", "<!-- why", "here", "nothing").path
+    assert [each.title for each in sections.sections(body(root, path))] == ["What", "Why", "Where", "Overcame"]

@@ -187,7 +187,7 @@ def test_an_archived_note_ranks_below_a_live_one(root, index):
 
 
 def test_old_text_quoted_in_a_dream_is_no_result(root, index):
-    note(root, "dreams/May.md", "> zeppelin [[a]]", type="dream")
+    note(root, "dreams/May.md", "> zeppelin [[a]]", type="dream", dream_format=1)
     note(root, "wiki/a.md", "zeppelin")
     assert index.found("zeppelin") == ["wiki/a.md"]
 

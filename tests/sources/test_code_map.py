@@ -96,3 +96,14 @@ def test_what_is_written_is_read_back(words, files):
     urls = dict.fromkeys(list(words)[:2], "a%20%282%29.md")
     text = outline.render("About.", words, outline.Tree(files), urls, 3)
     assert outline.parse(text)[:2] == ("About.", words)
+
+
+def test_bullets_under_a_path_are_its_words_unless_they_are_paths_in_it():
+    text = (
+        "- `a.py`: Parser.\n  - `parse()` reads\n  - `--strict` -1 is off\n- `src/`: Code.\n  - `src/b.py` - Billing."
+    )
+    assert outline.parse(text).words == {
+        "a.py": "Parser.\n  - `parse()` reads\n  - `--strict` -1 is off",
+        "src/": "Code.",
+        "src/b.py": "Billing.",
+    }

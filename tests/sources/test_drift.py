@@ -106,3 +106,8 @@ def test_without_git_nothing_is_marked_and_nothing_fails(in_api, api, monkeypatc
     commit(api, TAX, "RATE = 8\n")
     monkeypatch.setenv("PATH", "/nowhere")
     assert outdated(in_api) == []
+
+
+@pytest.mark.parametrize("glob", ["app/[id]/page.tsx", "app/**/*.{ts,tsx}", "app/*/page.ts[x]"])
+def test_covers_can_be_written_as_people_write_paths(glob):
+    assert drift.covered({"covers": [glob]}, ["app/[id]/page.tsx", "app/main.py"]) == ["app/[id]/page.tsx"]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from senses import bundle
 from senses.errors import SensesError
 from senses.sources import external, ledger, ledger_edit
-from support import write
+from support import senses, write
 from support.ledger import allow, write_ledger
 
 
@@ -54,6 +54,8 @@ def test_the_starter_and_no_ledger_allow_nothing(vault, home):
 def test_each_layer_keeps_its_files_out(vault, home, name, layer):
     docs = home / "docs"
     file = write(docs, name, "text")
+    for private in ("hr", "health"):
+        (docs / private).mkdir(exist_ok=True)
     allow(
         {"path": docs, "exclude": ["drafts/"]},
         {"path": docs / "hr", "category": "Private"},
@@ -209,3 +211,40 @@ def test_hooks_read_the_ledger_without_heavy_imports(vault, home):
         "print({'yaml', 'pathspec', 'subprocess', 'dataclasses', 'xxhash'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "set()\n"
+
+
+def readable(vault, home, names):
+    listed = {path for path, _ in external.listing(vault)}
+    assert listed == {str(home / name) for name in names if external.allows(vault, str(home / name))}
+    return sorted(path.removeprefix(f"{home}/") for path in listed)
+
+
+def test_listing_a_folder_again_or_one_inside_it_lifts_no_exclusion(vault, home):
+    names = ["w/docs/salary.md", "w/docs/plan.md", "w/docs/pay.md", "w/a.md", "w/b.md"]
+    for name in names:
+        write(home, name, "x")
+    outer = {"path": "~/w", "exclude": ["docs/", "salary.md", "/docs/p{ay,ension}.md"]}
+    allow(outer, "~/w/docs", {"path": "~/w", "exclude": ["a.md"]})
+    assert readable(vault, home, names) == ["w/b.md", "w/docs/plan.md"]
+
+
+def test_a_private_folder_that_was_renamed_shuts_the_folder_around_it(vault, home):
+    names = ["w/people/pay.md", "w/a.md", "other/b.md"]
+    for name in names:
+        write(home, name, "x")
+    allow("~/w", "~/other", {"path": "~/w/hr", "category": "private"})
+    assert readable(vault, home, names) == ["other/b.md"]
+    assert "w/hr is listed as private" in senses("scan", status=1).stderr
+    senses("ledger", "add", "w/people", "--category", "private")
+    senses("ledger", "remove", "w/hr")
+    assert readable(vault, home, names) == ["other/b.md", "w/a.md"]
+
+
+@pytest.mark.parametrize("include", ["[docs/]", "docs/", "\n      - docs/  # manuals"])
+def test_patterns_can_be_added_to_a_listed_folder(vault, home, include):
+    names = ["w/docs/a.md", "w/docs/draft.md", "w/knowledge/b.md", "w/c.md"]
+    for name in names:
+        write(home, name, "x")
+    write_ledger(f"folders:\n  - path: ~/w\n    include: {include}\n")
+    senses("ledger", "add", "w", "--include", "/knowledge/", "--exclude", "draft.md")
+    assert readable(vault, home, names) == ["w/docs/a.md", "w/knowledge/b.md"]

@@ -201,3 +201,15 @@ def test_a_shared_note_is_outdated_by_code_that_changed_after_it(in_api, api, bu
     assert labels() == []
     commit(api)
     assert labels() == []
+
+
+def test_a_write_from_a_worktree_never_lands_in_another_checkout(in_api, api, bundle, home):
+    projects.promote(in_api, create(in_api, "Queue"))
+    commit(api)
+    git(api, "worktree", "add", "-q", str(home / "branch"))
+    with open_memory(folder=str(home / "branch")) as memory:
+        with pytest.raises(SensesError, match="another checkout"):
+            editing.append(memory, "Queue", "More.")
+        allow(api, home / "branch")
+        memory.refresh()
+        assert editing.append(memory, "Queue", "More.").path == str(home / "branch/knowledge/Queue.md")

@@ -255,9 +255,11 @@ def test_a_folder_that_cannot_be_scanned_is_not_added(memory, home, forbid):
 
 def test_a_private_folder_that_is_not_where_the_ledger_says_is_reported(memory, docs):
     write(docs, "hr/pay.md", "text")
-    allow(docs, {"path": f"{docs}/hr\u3000", "category": "private"}, {"path": docs / "legl", "category": "private"})
+    allow(
+        docs, {"path": f"{docs}/hr\u3000", "category": "private"}, {"path": docs.parent / "legl", "category": "private"}
+    )
     found = ingest.scan(memory.vault)
-    assert (found.pending, [each.path for each in found.problems]) == ([], [str(docs / "legl")])
+    assert (found.pending, [each.path for each in found.problems]) == ([], [str(docs.parent / "legl")])
 
 
 def test_the_sources_on_a_disk_that_is_not_mounted_are_not_missing(memory, docs):

@@ -77,3 +77,10 @@ def test_a_change_to_the_file_is_seen_at_once():
 def test_exclude_patterns_ignore_case_and_unicode_form(root, path, hidden):
     configure(exclude=["Diary/", "*.private.md", "!Diary/shared.md", "ガイド"])
     assert open_vault().is_hidden(path) == hidden
+
+
+@pytest.mark.parametrize("pattern", ["~/Notes/Diary", "Diary\\2026", "../Diary"])
+def test_an_exclusion_that_could_never_match_is_refused(pattern):
+    configure(exclude=[pattern])
+    with pytest.raises(SensesError, match="line 1: exclude: write"):
+        settings.load()

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from senses.cli.shell import command, describe_write, reason_option, run, write_options
+from senses.cli.shell import argument, command, describe_write, reason_option, run, write_options
 from senses.errors import SensesError
 from senses.notes.phrases import listed
 from senses.ops import history, purging, reviewing
@@ -21,7 +21,7 @@ def _describe_log(found: history.Log) -> str:
 
 
 @command('senses log "Invoice rounding" --diff', _describe_log)
-@click.argument("note", metavar="[NOTE|CHANGE]", required=False)
+@argument("note", metavar="[NOTE|CHANGE]", required=False)
 @click.option("--limit", type=click.IntRange(1), default=20, show_default=True, help="The most changes to show.")
 @click.option("--diff", is_flag=True, help="Show what changed, where this device's journal has it.")
 def log(note: str | None, **options: Any) -> history.Log:
@@ -43,7 +43,7 @@ def undo(change: str | None, reason: str) -> history.Undone:
 
 
 @command('senses confirm "Invoice rounding"', describe_write)
-@click.argument("note")
+@argument("note")
 @write_options
 def confirm(note: str, **options: Any) -> Written:
     """Note a model's check that a note still holds."""
@@ -51,7 +51,7 @@ def confirm(note: str, **options: Any) -> Written:
 
 
 @command('senses verify "Invoice rounding"', describe_write)
-@click.argument("note")
+@argument("note")
 @write_options
 def verify(note: str, **options: Any) -> Written:
     """Note your own review of a note, which its next edit voids."""
@@ -60,12 +60,13 @@ def verify(note: str, **options: Any) -> Written:
 
 def _describe_purge(result: purging.Purged) -> str:
     traces = {"Still linked from": result.backlinks, "May be quoted in": result.dreams}
-    lines = [f"Erased {result.path}. Backups, git history and other devices' journals may still hold it."]
+    erased = " and ".join(filter(None, [result.path, result.original]))
+    lines = [f"Erased {erased}. Backups, git history and other devices' journals may still hold it."]
     return "\n".join(lines + [f"{where}: {listed(paths)}" for where, paths in traces.items() if paths])
 
 
 @command("senses purge wiki/Mistake.md", _describe_purge)
-@click.argument("note")
+@argument("note")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 @click.option("--expect", metavar="VERSION", help="Refuse unless the note is at this version.")
 def purge(note: str, yes: bool, expect: str | None) -> purging.Purged:

@@ -2,7 +2,7 @@
 
 import click
 
-from senses.cli.shell import command, run
+from senses.cli.shell import argument, command, run
 from senses.notes.phrases import counted, listed
 from senses.ops.importing import writer
 
@@ -28,7 +28,7 @@ def _describe(result: writer.Imported) -> str:
 
 @command("senses import claude-memory ~/.claude --dry-run", _describe, name="import")
 @click.argument("kind", type=click.Choice(["mdmem", "operator", "claude-memory"]))
-@click.argument("folder", metavar="DIR")
+@argument("folder", metavar="DIR")
 @click.option("--project", metavar="DIR", default="", help="For claude-memory: the project that it is the memory of.")
 @click.option("--dry-run", is_flag=True, help="Say what would come, and change nothing.")
 def import_(kind: str, folder: str, project: str, dry_run: bool) -> writer.Imported:

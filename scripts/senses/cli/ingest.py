@@ -2,7 +2,7 @@
 
 import click
 
-from senses.cli.shell import command, run
+from senses.cli.shell import argument, command, run
 from senses.notes.phrases import listed
 from senses.ops import marking
 
@@ -17,7 +17,7 @@ def _describe_marks(result: marking.Ingested) -> str:
 
 
 @command('senses ingested raw/flyer.md --skipped "an advertisement"', _describe_marks)
-@click.argument("files", nargs=-1, required=True)
+@argument("files", nargs=-1, required=True)
 @click.option("--skipped", metavar="REASON", default="marked by hand", help="Why no note cites it, if none does.")
 def ingested(files: tuple[str, ...], skipped: str) -> marking.Ingested:
     """Mark sources as done: all of them, or none.

@@ -1,8 +1,6 @@
 """`senses init`."""
 
-import click
-
-from senses.cli.shell import command, progress_bar
+from senses.cli.shell import argument, command, progress_bar
 from senses.clients import claude
 from senses.notes.phrases import counted
 from senses.ops import adopting
@@ -20,7 +18,7 @@ def _describe(result: adopting.Initialised) -> str:
 
 
 @command("senses init ~/Notes", _describe)
-@click.argument("folder", metavar="[DIR]", required=False)
+@argument("folder", metavar="[DIR]", required=False)
 def init(folder: str | None) -> adopting.Initialised:
     """Create a vault, or adopt one as it is, and remember it."""
     with progress_bar("Indexing") as progress:

@@ -5,7 +5,7 @@ import time
 
 import click
 
-from senses.cli.shell import command
+from senses.cli.shell import argument, command
 from senses.jobs import scheduler
 from senses.jobs.client import Invocation
 from senses.jobs.scheduler import Listed, Listing, Ran
@@ -45,7 +45,7 @@ def _failed(result: Ran | Invocation) -> bool:
 
 
 @command("senses job run maintain --dry-run", _describe, group=job, failed=_failed)
-@click.argument("name")
+@argument("name")
 @click.option("--dry-run", is_flag=True, help="Show the command and the prompt, and start nothing.")
 def run(name: str, dry_run: bool) -> Ran | Invocation:
     """Run one job now, whatever the schedule or device.

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from senses.cli.shell import command, progress_bar, run
+from senses.cli.shell import argument, command, progress_bar, run
 from senses.notes.phrases import counted
 from senses.ops import ledger as operations
 from senses.store.places import shortened
@@ -24,13 +24,13 @@ def _describe_added(added: operations.Added) -> str:
 
 
 @command("senses ledger add ~/code/api --category work --include docs/ --from-now", _describe_added, group=ledger)
-@click.argument("folder", metavar="DIR")
+@argument("folder", metavar="DIR")
 @click.option("--category", default="", help="Any word. A folder of the category `private` is never read.")
 @click.option("--include", metavar="PATTERN", multiple=True, help="Read only what matches. Repeatable.")
 @click.option("--exclude", metavar="PATTERN", multiple=True, help="Never read what matches. Repeatable.")
 @click.option("--from-now", is_flag=True, help="Search the present files, but queue only later changes.")
 def add(folder: str, **options: Any) -> operations.Added:
-    """List a folder, or change its category."""
+    """List a folder, or change its category and add to its patterns."""
     with progress_bar("Indexing") as progress:
         return run(operations.add, folder, progress=progress, **options)
 
@@ -38,7 +38,7 @@ def add(folder: str, **options: Any) -> operations.Added:
 @command(
     "senses ledger remove ~/code/api", lambda removed: f"{shortened(removed.path)} is off the ledger.", group=ledger
 )
-@click.argument("folder", metavar="DIR")
+@argument("folder", metavar="DIR")
 def remove(folder: str) -> operations.Removed:
     """Take a folder off, and its text out of the index."""
     return run(operations.remove, folder)
@@ -65,7 +65,7 @@ def _describe_verdict(found: operations.Explained) -> str:
 
 
 @command("senses ledger explain ~/code/api/docs/keys.md", _describe_verdict, group=ledger)
-@click.argument("file")
+@argument("file")
 def explain(file: str) -> operations.Explained:
     """Say why a file is or is not read."""
     return run(lambda memory: operations.explain(memory.vault, file))

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from senses.cli.shell import command, describe_write, run, write_options
+from senses.cli.shell import argument, command, describe_write, run, write_options
 from senses.notes.phrases import listed
 from senses.ops import code_map, projects
 from senses.ops.results import Written
@@ -46,7 +46,7 @@ def map_code() -> code_map.Mapped:
 
 
 @command('senses project promote "Invoice rounding"', describe_write, group=project)
-@click.argument("note")
+@argument("note")
 @write_options
 def promote(note: str, **options: Any) -> Written:
     """Move a note into the repository's knowledge/ bundle."""

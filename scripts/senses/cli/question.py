@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from senses.cli.shell import command, describe_write, reason_option, run, stdin_text, write_options
+from senses.cli.shell import argument, command, describe_write, reason_option, run, stdin_text, write_options
 from senses.ops import questions
 from senses.ops.results import Written
 
@@ -40,7 +40,7 @@ def list_questions(everything: bool) -> questions.Questions:
 
 
 @command('senses question answer "Who signs off a release" "Whoever is on call."', describe_write, group=question)
-@click.argument("note")
+@argument("note")
 @click.argument("text", required=False)
 @click.option("--by", default="", help="Who said it, if not you.")
 @click.option("--into", metavar="NOTE", default="", help="Add the answer to this note instead of a new one.")
@@ -54,7 +54,7 @@ def answer(note: str, text: str | None, **options: Any) -> Written:
 
 
 @command('senses question dismiss "Who signs off a release"', describe_write, group=question)
-@click.argument("note")
+@argument("note")
 @write_options
 def dismiss(note: str, **options: Any) -> Written:
     """Close a question unanswered, for good."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from senses.cli.shell import command, labelled, run
+from senses.cli.shell import argument, command, labelled, run
 from senses.ops import catalog as cataloguing
 from senses.ops import reading
 
@@ -20,7 +20,7 @@ def _describe_note(note: reading.Note) -> str:
 
 
 @command('senses read "Invoice rounding" --section Why', _describe_note)
-@click.argument("note")
+@argument("note")
 @click.option("--section", metavar="HEADING", help="Only this section.")
 def read(note: str, section: str | None) -> reading.Note:
     """Show a note, by its path, name or alias."""
@@ -34,7 +34,7 @@ def _describe_links(found: reading.Links) -> str:
 
 
 @command('senses links "Invoice rounding"', _describe_links)
-@click.argument("note")
+@argument("note")
 def links(note: str) -> reading.Links:
     """Show what a note links to, and what links to it."""
     return run(reading.links, note)

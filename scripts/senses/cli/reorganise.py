@@ -4,14 +4,14 @@ from typing import Any
 
 import click
 
-from senses.cli.shell import command, describe_write, run, write_options
+from senses.cli.shell import argument, command, describe_write, run, write_options
 from senses.ops import linking, moving, restructuring
 from senses.ops.results import Written
 
 
 @command('senses link Billing "Invoice rounding" --parent', describe_write)
-@click.argument("note", metavar="A")
-@click.argument("other", metavar="B")
+@argument("note", metavar="A")
+@argument("other", metavar="B")
 @click.option("--parent", is_flag=True, help="Make A the parent of B.")
 @click.option("--section", metavar="HEADING", help="Where in A the link goes, if not under Related.")
 @write_options
@@ -21,8 +21,8 @@ def link(note: str, other: str, **options: Any) -> Written:
 
 
 @command('senses unlink Billing "Invoice rounding"', describe_write)
-@click.argument("note", metavar="A")
-@click.argument("other", metavar="B")
+@argument("note", metavar="A")
+@argument("other", metavar="B")
 @write_options
 def unlink(note: str, other: str, **options: Any) -> Written:
     """Remove the links between two notes."""
@@ -30,7 +30,7 @@ def unlink(note: str, other: str, **options: Any) -> Written:
 
 
 @command('senses move "Invoice rounding" wiki/billing/Rounding.md', describe_write)
-@click.argument("note")
+@argument("note")
 @click.argument("to", metavar="PATH")
 @write_options
 def move(note: str, to: str, **options: Any) -> Written:
@@ -39,7 +39,7 @@ def move(note: str, to: str, **options: Any) -> Written:
 
 
 @command('senses split Billing --section Refunds --title "Refund rules"', describe_write)
-@click.argument("note")
+@argument("note")
 @click.option(
     "--section", "headings", metavar="HEADING", multiple=True, required=True, help="What to move. Repeatable."
 )
@@ -53,8 +53,8 @@ def split(note: str, **options: Any) -> Written:
 
 
 @command('senses merge "Rounding of totals" "Invoice rounding"', describe_write)
-@click.argument("note")
-@click.argument("into")
+@argument("note")
+@argument("into")
 @write_options
 def merge(note: str, into: str, **options: Any) -> Written:
     """Add NOTE's text to INTO, and archive NOTE."""
@@ -62,8 +62,8 @@ def merge(note: str, into: str, **options: Any) -> Written:
 
 
 @command('senses supersede "Cache in Redis" "Cache in process"', describe_write)
-@click.argument("note", metavar="OLD")
-@click.argument("by", metavar="NEW")
+@argument("note", metavar="OLD")
+@argument("by", metavar="NEW")
 @write_options
 def supersede(note: str, by: str, **options: Any) -> Written:
     """Mark OLD as replaced by NEW."""
@@ -71,7 +71,7 @@ def supersede(note: str, by: str, **options: Any) -> Written:
 
 
 @command('senses archive "Launch plan" --summary "Launched in March, on time."', describe_write)
-@click.argument("note")
+@argument("note")
 @click.option("--summary", default="", help="Let this stand for the note, with the full original beside it.")
 @write_options
 def archive(note: str, **options: Any) -> Written:
@@ -80,7 +80,7 @@ def archive(note: str, **options: Any) -> Written:
 
 
 @command('senses restore "Launch plan"', describe_write)
-@click.argument("note")
+@argument("note")
 @write_options
 def restore(note: str, **options: Any) -> Written:
     """Bring a note back from the archive."""

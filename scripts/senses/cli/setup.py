@@ -8,7 +8,7 @@ import click
 from senses.cli.shell import command
 from senses.clients import claude, cursor, leftovers
 from senses.clients.doctor import Report, examine
-from senses.jobs import crontab
+from senses.jobs import crontab, definitions
 from senses.notes.phrases import counted, listed
 from senses.sources import projects
 from senses.store import pause, places
@@ -52,7 +52,9 @@ def install(client: str) -> Installed:
 
 
 def _describe_removal(result: Uninstalled) -> str:
-    lines = [f"Removed {places.shortened(path)}" for path in result.removed] or ["Nothing was installed."]
+    entry = str(cursor.mcp_file())
+    lines = [f"Removed {'our entry in ' * (path == entry)}{places.shortened(path)}" for path in result.removed]
+    lines = lines or ["Nothing was installed."]
     lines.append("The vault and its history are untouched.")
     if result.settings_kept:
         lines.append("Your settings and the senses command stay too; `senses uninstall --all` removes them.")
@@ -96,7 +98,7 @@ def _describe_report(report: Report) -> str:
 @click.option("--show", is_flag=True, help="Also print what Claude will be told in this folder.")
 def doctor(show: bool) -> Report:
     """Run each hook and the server, and show the errors that they swallowed."""
-    return examine()
+    return examine(definitions.load)
 
 
 @command(

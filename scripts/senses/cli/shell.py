@@ -67,6 +67,17 @@ def run(
     return perform(open_memory, lambda memory: operation(memory, *args, **kwargs))
 
 
+def argument(name: str, **options: Any) -> Callable[[Callback], Callback]:
+    """An argument that the shell can complete: a note, a job, a file or a folder, as its name says."""
+
+    def complete(ctx: click.Context, parameter: click.Parameter, typed: str) -> list[Any]:
+        from senses.cli import completion
+
+        return completion.offer(ctx, parameter, typed)
+
+    return click.argument(name, shell_complete=complete, **options)
+
+
 def write_options(function: Callback) -> Callback:
     """The `--expect` and `--reason` of every change to a note."""
     return click.option("--expect", metavar="VERSION", help="Refuse unless the note is at this version.")(

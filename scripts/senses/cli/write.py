@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from senses.cli.shell import command, describe_write, reason_option, run, stdin_text, write_options
+from senses.cli.shell import argument, command, describe_write, reason_option, run, stdin_text, write_options
 from senses.errors import SensesError
 from senses.notes import yaml12
 from senses.ops import creating, editing, properties
@@ -57,7 +57,7 @@ def create(title: str, pairs: tuple[str, ...], **options: Any) -> Written:
 
 
 @command('echo "- Credit notes too." | senses append "Invoice rounding"', describe_write)
-@click.argument("note")
+@argument("note")
 @click.option("--section", metavar="HEADING", help="Add at the end of this section.")
 @_sources
 @write_options
@@ -67,7 +67,7 @@ def append(note: str, **options: Any) -> Written:
 
 
 @command('senses edit "Invoice rounding" --old "half up" --new "half to even"', describe_write)
-@click.argument("note")
+@argument("note")
 @click.option("--old", metavar="TEXT", help="The passage to replace, which must occur once.")
 @click.option("--new", metavar="TEXT", help="The new text, if not on stdin.")
 @click.option("--section", metavar="HEADING", help="The section to replace, or to look for the passage in.")
@@ -86,7 +86,7 @@ def edit(note: str, new: str | None, **options: Any) -> Written:
 
 
 @command('senses set "Invoice rounding" pinned=true "tags=[billing, audit]"', describe_write, name="set")
-@click.argument("note")
+@argument("note")
 @click.argument("pairs", metavar="KEY=VALUE...", nargs=-1, required=True)
 @write_options
 def set_properties(note: str, pairs: tuple[str, ...], **options: Any) -> Written:

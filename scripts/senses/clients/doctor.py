@@ -7,7 +7,7 @@ import sqlite3
 import subprocess
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -16,9 +16,10 @@ from senses import launch
 from senses.clients import claude, cursor, folder, rehearsal
 from senses.errors import SensesError
 from senses.notes.times import DAY
-from senses.search import database
+from senses.search import database, lookup
 from senses.sources import external, ledger
 from senses.store import errorlog, files, notices, pause, places
+from senses.store.settings import Settings
 from senses.store.vault import Vault, open_vault
 
 _ERROR_DAYS = 7
@@ -50,7 +51,8 @@ class Report:
     briefing: str  # What SessionStart would tell Claude in this folder.
 
 
-def examine() -> Report:
+def examine(check_jobs: Callable[[Settings], object]) -> Report:
+    """`check_jobs` raises if the jobs' settings are invalid."""
     earlier_errors = list(_swallowed())
     contexts: dict[str, str] = {}
     try:
@@ -60,8 +62,7 @@ def examine() -> Report:
     else:
         # The clients come first, because SessionStart brings the index up to date.
         clients = list(_clients(vault, contexts))
-        jobs = [Check("jobs", "warning", line) for line in notices.lines(vault)]
-        checks = [_vault(vault), _ledger(), _index(vault), *clients, *jobs]
+        checks = [_vault(vault), _ledger(), _index(vault), *clients, *_jobs(vault, check_jobs)]
     healthy = all(check.status != "problem" for check in checks)
     return Report(healthy, checks + earlier_errors, contexts.get("SessionStart", ""))
 
@@ -90,6 +91,8 @@ def _ledger() -> Check:
     missing = [listed.path for listed in current.folders if not listed.private and not os.path.isdir(listed.path)]
     if current.problem:
         return Check("ledger", "problem", current.problem)
+    if lost := next(filter(None, (ledger.lost_private(current, listed) for listed in current.folders)), ""):
+        return Check("ledger", "problem", ledger.LOST_PRIVATE.format(lost))
     if missing:
         step = "Restore it, or run `senses ledger remove`."
         return Check("ledger", "warning", f"Missing: {', '.join(missing)}.", step)
@@ -99,7 +102,7 @@ def _ledger() -> Check:
 def _index(vault: Vault) -> Check:
     try:
         with closing(database.connect(vault)) as db:
-            notes, unreadable = database.census(db)
+            notes, unreadable = database.census(db), len(lookup.faulty(vault, db))
             if not database.is_built(db):
                 return Check("index", "warning", "It is not built yet.", "Run `senses index`.")
     except (sqlite3.Error, SensesError) as error:
@@ -110,10 +113,18 @@ def _index(vault: Vault) -> Check:
     return Check("index", "ok", f"notes: {notes:,}")
 
 
+def _jobs(vault: Vault, check: Callable[[Settings], object]) -> list[Check]:
+    try:
+        check(vault.settings)
+    except SensesError as error:
+        return [Check("jobs", "problem", str(error))]
+    return [Check("jobs", "warning", line) for line in notices.lines(vault)]
+
+
 def _claude_code() -> Check:
     program = shutil.which("claude")
     if program is None:
-        step = "Install it (https://claude.com/claude-code). senses needs no further step then."
+        step = "Install it (https://claude.com/claude-code). The hooks are ready for it."
         return Check("Claude Code", "warning", "There is no `claude` on PATH.", step)
     try:
         said = subprocess.run([program, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=30).stdout
@@ -160,7 +171,8 @@ def _hook(vault: Vault, event: str, contexts: dict[str, str], silenced: bool) ->
     try:
         said = rehearsal.run_hook(claude.location(), event, sent)
     except SensesError as error:
-        return Check(event, "problem", str(error), "If that names no other cause, run `senses install`.")
+        step = "If that names no other cause, run `senses install`."
+        return Check(event, "problem", str(error).rstrip(".") + ".", step)
     if event in _ALWAYS_ANSWER and not said.output and not silenced:
         return Check(event, "problem", "It said nothing, so its Python may be gone.", _REINSTALL)
     contexts[event] = said.output.get("additionalContext", "")

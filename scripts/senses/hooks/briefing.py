@@ -94,8 +94,9 @@ def _most_read(call: Call) -> dict[str, int]:
     return dict(stored["reads"])
 
 
-def _listed(keys: Sequence[str], since: float) -> lookup.Scope:
+def _listed(call: Call, keys: Sequence[str], since: float) -> lookup.Scope:
     scope = lookup.scope_of(projects=keys).where("listed AND current").outside(layout.BOOKKEEPING_FOLDERS)
+    scope = scope.without_templates(call.vault)
     return scope.where("mtime > ?", since) if since else scope
 
 
@@ -107,7 +108,7 @@ def _select(call: Call, db: sqlite3.Connection, scope: lookup.Scope, order: str,
 def _records(call: Call, db: sqlite3.Connection, keys: Sequence[str], since: float) -> list[Entry]:
     """The newest few. Naming the project and the folders again lets SQLite use its index."""
     places = f"project IN ({lookup.marks(keys)}) AND folder IN ('artifacts', 'projects')"
-    scope = _listed(keys, since).where(f"kind = 'artifact' AND {places}", *keys)
+    scope = _listed(call, keys, since).where(f"kind = 'artifact' AND {places}", *keys)
     return _select(call, db, scope, "changed DESC, mtime DESC", _RECORDS)
 
 
@@ -115,7 +116,7 @@ def _useful(
     call: Call, db: sqlite3.Connection, keys: Sequence[str], since: float, reads: dict[str, int]
 ) -> list[Entry]:
     """Pinned, then important, then often read, then new. Records pile up, so only the last few come unasked."""
-    scope = _listed(keys, since)
+    scope = _listed(call, keys, since)
     order = "pinned DESC, importance DESC, changed DESC"
     found = [
         *_records(call, db, keys, since),

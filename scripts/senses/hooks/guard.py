@@ -15,6 +15,7 @@ from senses.store import layout, places, usage
 
 TOOL_PREFIX = "mcp__plugin_senses_vault__"
 _READING = frozenset({"search", "read", "catalog", "links", "log", "lint", "list"})
+_NOTE_ARGUMENTS = ("note", "to", "into")
 _DECISIONS = ("verify", "purge", "ledger add", "ledger remove")
 
 
@@ -43,7 +44,7 @@ def _decide(decision: str, piece: str, path: str = "") -> Answer:
 
 def _own_tool(call: Call, tool: str, arguments: dict[str, Any]) -> Answer:
     reads = tool in _READING or (tool == "check" and str(arguments.get("action")) in _READING)
-    if not reads and _may_be_instructions(call, str(arguments.get("note", ""))):
+    if not reads and any(_may_be_instructions(call, str(arguments.get(name, ""))) for name in _NOTE_ARGUMENTS):
         return _decide("ask", "instructions")
     return _decide("allow", "allowed")
 
@@ -107,6 +108,6 @@ def _shell(command: str) -> Answer:
                 if f"{' '.join(words[start : start + 2])} ".startswith(decision + " "):
                     return _decide("ask", decision)
         rest = words[starts[0] :] if starts else []
-        if rest and rest[0] not in _READING and "instructions" in fold(" ".join(rest)):
+        if rest and rest[0] not in _READING and "instructions" in fold(simple.partition(words[starts[0] - 1])[2]):
             return _decide("ask", "instructions")
     return {}

@@ -40,7 +40,7 @@ def _words(prefixes: Sequence[str]) -> list[str]:
 
 def _starts_with(text: str, word: str) -> bool:
     """A word with no colon of its own needs a break after it: 記録してある値は is no request to record."""
-    if text[: len(word)].casefold() != word:
+    if text[: len(word)].casefold() != word or text.startswith("//", len(word)):  # vault://secret is an address.
         return False
     following = text[len(word) : len(word) + 1] or " "
     return not word[-1].isalnum() or following.isspace() or unicodedata.category(following).startswith("P")

@@ -12,7 +12,7 @@ from senses import launch
 from senses.errors import SensesError
 from senses.jobs import definitions, host, login
 from senses.store import files, notices, places
-from senses.store.vault import open_vault
+from senses.store.vault import Vault, open_vault
 
 BEGIN = b"# BEGIN senses (`senses cron remove` takes this block out)"
 END = b"# END senses"
@@ -74,6 +74,11 @@ def remove() -> bool:
         host.release(vault)
         files.remove(notices.file(vault))
     return after != before
+
+
+def is_installed(vault: Vault) -> bool:
+    """The line runs the jobs of whichever vault is chosen, not only of the one that it was added for."""
+    return os.path.exists(_receipt()) or notices.read(vault)["heartbeat"] is not None
 
 
 def _environment() -> dict[str, str]:

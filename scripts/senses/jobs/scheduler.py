@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from senses.errors import Busy, NotFound, SensesError
-from senses.jobs import client, definitions, host, runner, schedule
+from senses.jobs import client, crontab, definitions, host, runner, schedule
 from senses.jobs.definitions import OFF, Job
 from senses.notes.times import DAY, local_day
 from senses.ops import questions, rules
@@ -67,7 +67,7 @@ def tick(clock: Clock = time.time) -> Ran:
     vault = None
     try:
         vault = open_vault()
-        if notices.read(vault)["heartbeat"] is not None:
+        if crontab.is_installed(vault):
             notices.update(vault, heartbeat=clock())
         return _tick(vault, clock)
     except Busy as error:
@@ -95,7 +95,7 @@ def listing(clock: Clock = time.time) -> Listing:
         vault.settings.monthly_cap_usd,
         device=chosen.name if chosen else "",
         here=bool(chosen and chosen.is_here),
-        installed=notices.read(vault)["heartbeat"] is not None,
+        installed=crontab.is_installed(vault),
     )
 
 

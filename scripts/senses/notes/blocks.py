@@ -60,9 +60,21 @@ def scan(text: str, start: int = 0) -> Blocks:
     return _Scanner(text.replace("\r\n", " \n").replace("\r", "\n")).run(start)
 
 
+def endless_html(text: str) -> list[int]:
+    """The offsets of the `<` that would open a comment or a script which nothing closes. Newlines must be plain."""
+    scanner = _Scanner(text)
+    for _, closing in _HTML_BLOCKS:
+        if closing != _BLANK:
+            scanner.last_closing[closing] = max((end.start() for end in re.finditer(closing, text)), default=-1)
+    scanner.run(0)
+    return scanner.endless
+
+
 class _Scanner:
     def __init__(self, text: str) -> None:
         self.text = text
+        self.last_closing: dict[str, int] = {}  # If set, HTML that is never closed is read as text, and noted.
+        self.endless: list[int] = []
         self.found = Blocks([], [], [], [])
         self.containers: list[int] = []
         self.item_is_empty = False
@@ -195,7 +207,7 @@ class _Scanner:
             self.close(depth)
         elif content.startswith("$$") and self.opens_math(content):
             self.open_raw(r"\$\$", depth)
-        elif content[0] == "<" and (until := self.html_end(content)):
+        elif content[0] == "<" and (until := self.html_end(content, depth)):
             self.read_raw(content, self.open_raw(until, depth))
         elif content[0] == "[" and (definition := self.definition()):
             self.close(depth)
@@ -221,10 +233,13 @@ class _Scanner:
         # Otherwise this closes a formula that began in the middle of a line.
         return sum(line.count("$$") for line in self.paragraph) % 2 == 0
 
-    def html_end(self, content: str) -> str | None:
+    def html_end(self, content: str, depth: int) -> str | None:
         for opening, closing in _HTML_BLOCKS:
             if re.match(opening, content):
-                return closing
+                if depth or self.last_closing.get(closing, self.start) >= self.start:
+                    return closing
+                self.endless.append(self.text.index("<", self.start))
+                return None
         return _BLANK if not self.paragraph and re.match(HTML_TAG + " *$", content) else None
 
     def definition(self) -> re.Match[str] | None:

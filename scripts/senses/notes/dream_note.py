@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from senses.notes import frontmatter, splice
@@ -13,7 +13,7 @@ from senses.notes.text import match_newlines, one_line
 
 FORMAT = 1
 FORMAT_KEY = "dream_format"
-SEAL_START = "<!-- seal "
+_SEAL_START = "<!-- seal "
 _PREVIEW_LINES = 80
 _PREVIEW_WIDTH = 200
 
@@ -41,6 +41,11 @@ class Proposal(NamedTuple):
         return self.mark in ("x", "X")
 
 
+def is_dream(meta: Mapping[str, Any], text: str) -> bool:
+    """An adopted vault may keep other dreams in the same folder."""
+    return FORMAT_KEY in meta or _SEAL_START in text
+
+
 def block(number: int, reason: str, steps: Sequence[str], diff: str, plan: Any) -> str:
     """One unticked proposal. `steps` are lines of Markdown; the rest may be any text."""
     preview = [_LOOKS_LIKE_A_BOX.sub(r"(\1)", line[:_PREVIEW_WIDTH]) for line in diff.splitlines()]
@@ -51,7 +56,7 @@ def block(number: int, reason: str, steps: Sequence[str], diff: str, plan: Any) 
     folded = ["[!example]- Preview", f"{fence}diff", *preview, fence, "```json", _json(plan), "```"]
     lines = [f"- [ ] **{number}.** {escape(one_line(reason))}", *(f"    - {step}" for step in steps), ""]
     lines += [f"> {line}" for line in folded]
-    return "\n".join([*lines, "", f"{SEAL_START}{_seal(lines)} -->", ""])
+    return "\n".join([*lines, "", f"{_SEAL_START}{_seal(lines)} -->", ""])
 
 
 def proposals(text: str) -> list[Proposal]:
@@ -92,8 +97,8 @@ def _proposal(found: list[re.Match[str]], place: int) -> Proposal:
     lines = [line[0].strip() for line in found]
     box = _BOX.match(found[0][0])
     assert box
-    seal = next((index for index, line in enumerate(lines) if line.startswith(SEAL_START)), None)
-    is_whole = seal is not None and seal > 2 and lines[seal] == f"{SEAL_START}{_seal(lines[:seal])} -->"
+    seal = next((index for index, line in enumerate(lines) if line.startswith(_SEAL_START)), None)
+    is_whole = seal is not None and seal > 2 and lines[seal] == f"{_SEAL_START}{_seal(lines[:seal])} -->"
     plan = _loaded(lines[seal - 2].lstrip("> ")) if seal and is_whole else None
     end = found[-1 if seal is None else seal].end()
     reason = unescape(_ADDITION.sub("", box[3]).strip())

@@ -104,7 +104,7 @@ def body_digest(body: str) -> str:
 def labels(path: str, meta: Meta, now: float) -> list[str]:
     """The reasons not to take a note as current."""
     found = ["archived"] if path.lower().startswith("archive/") else []
-    status = one_line(text_of(meta, "status"), 30).lower()
+    status = one_line(text_of(meta, "status").strip("[]"), 30).lower()
     if status not in ("", "stable"):
         found.append(status)
     stale_after = parse_time(text_of(meta, "stale_after"))

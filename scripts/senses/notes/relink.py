@@ -81,7 +81,7 @@ def _omits_extension(link: Link) -> bool:
 
 def _destination(old: str, path: str, anchor: str) -> str:
     if not old.startswith("<"):
-        return _joined(percent_encode(path), percent_encode(anchor))
+        return _joined(percent_encode(path), "#".join(map(percent_encode, anchor.split("#"))))
     path, anchor = (_UNFIT_FOR_ANGLES.sub(lambda found: f"%{ord(found[0]):02X}", part) for part in (path, anchor))
     return f"<{_joined(f'./{path}' if is_url(f'<{path}') else path, anchor)}>"
 

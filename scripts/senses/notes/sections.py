@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from senses.errors import NotFound, SensesError
-from senses.notes.blocks import scan
+from senses.notes import references
+from senses.notes.blocks import endless_html, scan
 from senses.notes.frontmatter import body_start
 from senses.notes.names import fold
 from senses.notes.phrases import listed
@@ -71,7 +73,7 @@ def append(text: str, addition: str, section: str | None = None) -> str:
     gap = "" if position <= body_start(text) or _continues(last_line, block) else "\n"
     if end == len(text) and (fence := scan(text, body_start(text)).open_fence):
         gap = f"{fence}\n\n"
-    return before + match_newlines(gap + block, text) + _set_apart(text[position:], text)
+    return _joined(before + match_newlines(gap + block, text), text, position)
 
 
 def replace_section(text: str, title: str, body: str) -> str:
@@ -87,8 +89,8 @@ def replace_section(text: str, title: str, body: str) -> str:
     old = text[section.body_start : section.end]
     was_tight = unix_newlines(old).partition("\n")[0].strip() != ""
     gap = "\n" if block and not was_tight else ""
-    after = text[_end_of_content(text, section.end) :]
-    return before + match_newlines(gap + block, text) + _set_apart(after, text)
+    replaced = _joined(before + match_newlines(gap + block, text), text, _end_of_content(text, section.end))
+    return references.completed(replaced, old)  # The whole note's footnotes usually stand under its last heading.
 
 
 def has_anchor(text: str, anchor: str) -> bool:
@@ -169,7 +171,9 @@ def _trimmed(fragment: str) -> str:
         return ""
     start = fragment.rfind("\n", 0, len(fragment) - len(fragment.lstrip())) + 1
     block = fragment[start : _end_of_content(fragment, len(fragment))].removesuffix("\n") + "\n"
-    # Left open, a code block would swallow every later section.
+    # Left open, a comment, a script or a code block would swallow every later section.
+    if "<" in block and (cuts := endless_html(block)):
+        block = "\\".join(block[start:end] for start, end in pairwise([0, *cuts, len(block)]))
     fence = scan(block).open_fence
     return f"{block}{fence}\n" if fence else block
 
@@ -188,6 +192,13 @@ def _continues(last_line: str, block: str) -> bool:
     return any(re.match(kind, last_line) and re.match(kind, block) for kind in (r"\s*+(?:[-+*]|\d++[.)]) ", r"\|"))
 
 
-def _set_apart(rest: str, text: str) -> str:
-    """The rest of the note, starting with a blank line."""
-    return match_newlines("\n", text) + rest if rest and not re.match(r"[ \t]*+(?:[\r\n]|\Z)", rest) else rest
+def _joined(opening: str, text: str, start: int) -> str:
+    """The opening, a blank line, and the text from `start` on with all its headings."""
+    rest = text[start:]
+    gap = match_newlines("\n", text) if rest and not re.match(r"[ \t]*+(?:[\r\n]|\Z)", rest) else ""
+    joined = opening + gap + rest
+    if "$$" in opening or "%%" in opening:
+        kept = sum(section.start >= len(opening) for section in sections(joined))
+        if kept < sum(section.start >= start for section in sections(text)):
+            raise SensesError("The text opens a `$$` or `%%` that would swallow later sections. Close it.")
+    return joined

@@ -56,6 +56,21 @@ class Node(NamedTuple):
     height: int = 0
 
 
+class _Spelled:
+    """A number that prints as it was typed, so that Python 3.10 does not become 3.1."""
+
+    written: str
+
+    def __repr__(self) -> str:
+        return self.written
+
+
+class _Integer(_Spelled, int): ...
+
+
+class _Float(_Spelled, float): ...
+
+
 def load(source: str) -> Any:
     return tree(source).value
 
@@ -102,10 +117,18 @@ def plain_value(written: str) -> Any:
         return _WORDS[written]
     if written[0] in "0123456789+-.":
         if _INTEGER.fullmatch(written):
-            return int(written, 0)
+            return _as_written(int(written, 0), _Integer, written)
         if _FLOAT.fullmatch(written) and math.isfinite(float(written)):
-            return float(written)
+            return _as_written(float(written), _Float, written)
     return written
+
+
+def _as_written(number: Any, kind: "type[_Integer | _Float]", written: str) -> Any:
+    if repr(number) == written:
+        return number
+    spelled = kind(number)
+    spelled.written = written
+    return spelled
 
 
 class _Composer:

@@ -48,10 +48,10 @@ def inline(value: Any, depth: int = 0) -> str:
     if value is None:
         return "null"
     if isinstance(value, int):
-        return str(value).lower()
+        return str(value).lower() if isinstance(value, bool) else repr(value)
     if isinstance(value, float) and math.isfinite(value):
         # YAML 1.1 needs a point in every float.
-        return repr(value) if "." in repr(value) else repr(value).replace("e", ".0e")
+        return repr(value) if "." in repr(value) or type(value) is not float else repr(value).replace("e", ".0e")
     raise SensesError(f"{value!r} cannot be stored in frontmatter. Give text, a number, true, false, a list or a map.")
 
 

@@ -10,8 +10,8 @@ from senses.notes.names import fold
 from senses.ops.memory import open_memory
 from senses.ops.pages import generated
 from senses.search.indexer import Progress
-from senses.store import config, files, layout, lock, places, settings, tables
-from senses.store.vault import Vault, chosen_root
+from senses.store import config, files, layout, lock, places, read_counts, settings, tables
+from senses.store.vault import Vault, absence, chosen_root, has_vanished
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Initialised:
     added: list[str]
     notes: int
     settings: str
+    notices: list[str]
 
 
 def init(folder: str | None = None, *, progress: Progress | None = None) -> Initialised:
@@ -28,10 +29,14 @@ def init(folder: str | None = None, *, progress: Progress | None = None) -> Init
     chosen = settings.load()
     root = places.absolute(folder) if folder else chosen_root(chosen)
     _check_place(root)
+    if not folder and has_vanished(root):
+        raise SensesError(absence(root))
     try:
         os.makedirs(root, exist_ok=True)
+        _follow_move(places.absolute(chosen.vault), root)
         vault = Vault(root, chosen)
         adopted = next(vault.walk(), None) is not None
+        notices = _taken_over(vault)
         added = _add_starter(vault)
         # SENSES_VAULT is an override for one shell, not a choice to remember.
         if folder or not os.environ.get("SENSES_VAULT") or not os.path.exists(places.config_file()):
@@ -43,7 +48,7 @@ def init(folder: str | None = None, *, progress: Progress | None = None) -> Init
     with open_memory(vault=vault) as memory:
         notes = memory.refresh(progress).notes
         added += generated.regenerate(memory)
-    return Initialised(root, adopted, added, notes, places.config_file())
+    return Initialised(root, adopted, added, notes, places.config_file(), notices)
 
 
 def _check_place(root: str) -> None:
@@ -53,6 +58,21 @@ def _check_place(root: str) -> None:
         raise SensesError(f"{root} holds all your files. Give the vault a folder of its own, such as ~/senses-vault.")
     if places.is_inside(root, places.absolute(places.claude_dir())):
         raise SensesError(f"Claude Code refuses writes under {places.claude_dir()}. Choose a folder elsewhere.")
+
+
+def _follow_move(old: str, new: str) -> None:
+    """A vault that has moved keeps its journal, so that `undo` and `purge` still reach what was done before."""
+    is_known = os.path.exists(os.path.join(new, read_counts.own_table()))
+    if has_vanished(old) and is_known and not os.path.exists(places.state_of(new)):
+        os.rename(places.state_of(old), places.state_of(new))
+
+
+def _taken_over(vault: Vault) -> list[str]:
+    if tables.names(vault, "reads"):
+        return []
+    names = [f"{name}/" for name in layout.KEPT_FOLDERS if next(vault.walk(name), None)]
+    advice = "Rename or `exclude` any that holds something else."
+    return [f"senses has its own use for folders of these names: {', '.join(names)}. {advice}"] if names else []
 
 
 def _add_starter(vault: Vault) -> list[str]:

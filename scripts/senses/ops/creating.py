@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from senses.errors import SensesError
-from senses.notes import frontmatter
+from senses.notes import frontmatter, sections
 from senses.notes.text import one_line
 from senses.ops import naming, properties, revising, rules
 from senses.ops.memory import Memory
@@ -75,7 +75,9 @@ def record(
         rules.refuse_secrets(text, f"`{name.lower()}`")
     if not what.strip():
         raise SensesError("`what` is empty. Say what was done or decided.")
-    body = "\n".join(f"## {name}\n\n{text.strip()}\n" for name, text in parts.items() if text.strip())
+    body = ""
+    for name, text in parts.items():
+        body = sections.append(body, f"## {name}\n\n{text.strip()}") if text.strip() else body
     values = {"next": one_line(next, MAX_DESCRIPTION) or None, **(keys or {})}
     memory.catch_up()
     with memory.change("record", reason):

@@ -120,13 +120,13 @@ def _chosen(changes: Sequence[Change], wanted: str | None) -> list[Change]:
         if change.id not in undone:
             undone.update(change.undoes.split())
     standing = [change for change in changes if change.id not in undone]
-    if not wanted:
+    if wanted is None:
         if latest := next((change for change in standing if not change.undoes), None):
             return [latest]
         raise NotFound("There is no change left to undo on this device.")
-    if chosen := [change for change in standing if wanted in (change.id, change.run)]:
+    if chosen := [change for change in standing if wanted and wanted in (change.id, change.run)]:
         return chosen
-    if any(wanted in (change.id, change.run) for change in changes):
+    if wanted and any(wanted in (change.id, change.run) for change in changes):
         raise SensesError(f"{wanted} has been undone already. To have it back, undo the undo; the log gives its id.")
     raise NotFound(
         f"This device's journal has no change {one_line(wanted, 60)!r}. The log lists the ids; "

@@ -68,7 +68,7 @@ def add(
     from_now: bool = False,
     progress: Progress | None = None,
 ) -> Added:
-    """List a folder, or change the category of a listed one. `from_now` leaves its present files out of the queue."""
+    """List a folder, or amend a listed one. `from_now` leaves its present files out of the queue."""
     vault, path = memory.vault, places.absolute(folder)
     if not os.path.isdir(path):
         raise NotFound(f"{folder} is not a folder. The ledger lists folders; narrow one with --include.")
@@ -82,10 +82,8 @@ def add(
             keys = {"include": list(include), "exclude": list(exclude)}
             entry = {"path": places.shortened(path), "category": category or ledger_file.DEFAULT_CATEGORY}
             ledger_edit.add(entry | {key: value for key, value in keys.items() if value})
-        elif include or exclude:
-            raise SensesError(f"{folder} is listed already. Change its patterns in {places.ledger_file()}.")
-        elif category and category != before.category:
-            ledger_edit.set_category(path, category)
+        else:
+            _amend(before, category, include, exclude)
     current = ledger.valid()
     if private := ledger.private_folder(current, path):
         _withdraw(memory)
@@ -96,6 +94,8 @@ def add(
         if before is None:
             ledger_edit.remove(path)
         raise
+    if before and exclude:
+        _withdraw(memory)
     memory.refresh(progress)
     marking.mark_cited(memory, found)
     queued = _queue(vault, _new_files(vault, path), from_now)
@@ -141,6 +141,16 @@ def explain(vault: Vault, file: str) -> Explained:
         return Explained(path, False, "content", str(error).removeprefix(path).strip(" ."))
     masked = "".join(f"; a secret on line {secret.line} ({secret.kind}) is masked" for secret in secrets[:5])
     return Explained(path, True, "", reason + masked)
+
+
+def _amend(listed: ledger.Folder, category: str, include: Sequence[str], exclude: Sequence[str]) -> None:
+    if include and not listed.include:
+        raise SensesError(f"All of {listed.path} is listed already. To narrow it, remove it and add it again.")
+    for key, more in (("exclude", exclude), ("include", include)):
+        if more:
+            ledger_edit.extend(listed.path, key, more)
+    if category and category != listed.category:
+        ledger_edit.set_category(listed.path, category)
 
 
 def _entry(path: str) -> ledger.Folder | None:

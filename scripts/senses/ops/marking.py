@@ -123,9 +123,7 @@ def _difference(
     memory: Memory, written: str, waiting: Mapping[str, Difference], known: Mapping[str, marks.Mark]
 ) -> Difference:
     vault = memory.vault
-    nearby = os.path.join(memory.caller.folder, written)
-    is_nearby = written not in waiting and not os.path.lexists(vault.file(written)) and os.path.lexists(nearby)
-    path = written if written in waiting else external.locate(vault, nearby if is_nearby else written)
+    path = written if written in waiting else external.locate(vault, memory.nearby(written))
     if path in waiting:
         if not waiting[path].version:
             raise SensesError(f"{waiting[path].problem} Nothing was marked.")

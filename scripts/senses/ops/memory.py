@@ -49,6 +49,11 @@ class Memory:
 
         return self._draft or Draft(self.vault, self.db, new_change(self.caller.actor, "read"))
 
+    def nearby(self, written: str) -> str:
+        """A relative path that means nothing in the vault, but a file in the caller's folder, as that file."""
+        file = os.path.join(self.caller.folder, written)
+        return file if not os.path.lexists(self.vault.file(written)) and os.path.isfile(file) else written
+
     def refresh(self, progress: indexer.Progress | None = None) -> indexer.Refreshed:
         """Bring the index up to date with the disk."""
         if not self._draft:

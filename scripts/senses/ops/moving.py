@@ -69,7 +69,7 @@ def restore(memory: Memory, note: str, *, expect: str | None = None, reason: str
         if not memory.vault.is_writable(home) or layout.is_instructions(home):
             home = f"wiki/{posixpath.basename(home)}"
         path = vacant(draft, home)
-        if original := _original_of(draft, archived):
+        if original := original_of(draft, archived):
             _restore_summarised(draft, archived, original, path)
         else:
             relocate(draft, archived, path)
@@ -127,7 +127,8 @@ def _archive_summarised(draft: Draft, old: str, path: str, summary: str) -> None
     draft.write(path, frontmatter.compose(meta, repair.text(summary.strip(), old, path) + "\n"))
 
 
-def _original_of(draft: Draft, path: str) -> str | None:
+def original_of(draft: Draft, path: str) -> str | None:
+    """The full text of a note that was archived under a summary."""
     link = next((link for link in find_links(draft.text(path)) if link.key == "original"), None)
     original = resolve(path, link.kind, link.target, draft.named) if link else None
     return original if original and original != path and layout.top_folder(original) == "archive" else None

@@ -11,7 +11,7 @@ from senses.notes.secrets import mask
 from senses.notes.text import one_line
 from senses.ops.memory import Memory
 from senses.search import lookup
-from senses.sources import external
+from senses.sources import external, projects
 from senses.store import layout, places
 
 _LONGEST_REFERENCE = 4096
@@ -61,13 +61,25 @@ def is_writable(memory: Memory, path: str) -> bool:
 
 def require_writable(memory: Memory, path: str) -> None:
     if is_writable(memory, path):
+        _require_this_checkout(memory, path)
         return
     if layout.is_external(path) or layout.top_folder(path) in layout.KEPT_FOLDERS:
         raise SensesError(f"{path} is read-only to senses. Write a note in wiki/ that cites it instead.")
     raise SensesError(
         f"{path} is outside the folders that senses writes in. Use wiki/, "
-        f"or have the person list its folder under `writable` in {places.config_file()}."
+        f"unless the vault's owner lists its folder under `writable` in {places.config_file()}."
     )
+
+
+def _require_this_checkout(memory: Memory, path: str) -> None:
+    """A write from one worktree must not land on the branch that another has checked out."""
+    project = memory.project if layout.is_external(path) else None
+    is_elsewhere = project and projects.top_of(posixpath.dirname(path)) != project.root
+    if project and is_elsewhere and external.project_key_of(memory.vault, path) in project.keys:
+        raise SensesError(
+            f"{path} is in another checkout of this project. Change the copy in {project.root}: "
+            "with an editor, or through senses once the ledger lists it."
+        )
 
 
 def destination(memory: Memory, path: str) -> str:
@@ -144,6 +156,7 @@ def _by_name(memory: Memory, reference: str) -> str | None:
     own = memory.project.keys if memory.project else ()
     for lesser in (
         layout.is_external,
+        lambda path: layout.is_external(path) and not (memory.project and path.startswith(memory.project.root + "/")),
         lambda path: layout.top_folder(path) == "archive",
         lambda path: fold(layout.project_folder_name(path)) not in own,
     ):

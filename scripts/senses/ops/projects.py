@@ -63,7 +63,7 @@ def init(memory: Memory, *, shared: bool = False) -> Initialised:
     project = current(memory)
     with memory.change("project-init") as draft:
         folder = claim_folder(memory, draft, project)
-        created = draft.touched()
+        created = [path for path in draft.touched() if draft.original(path) is None]
     bundle = os.path.join(project.root, projects.BUNDLE)
     if shared:
         created += _start_bundle(bundle)

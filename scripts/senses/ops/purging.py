@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from senses.errors import SensesError
-from senses.ops import history, naming
+from senses.ops import history, moving, naming
 from senses.ops.memory import Memory
 from senses.search import database, indexer, lookup
 from senses.store import changelog, events, files, journal, layout, lock, read_counts
@@ -14,6 +14,7 @@ class Purged:
     path: str
     backlinks: list[str]  # Notes whose links to it are now broken.
     dreams: list[str]  # Proposals that name it, and so may quote it.
+    original: str | None  # The full text of a summarised note, which went with it.
 
 
 def purgeable(memory: Memory, note: str, expect: str | None = None) -> str:
@@ -30,8 +31,11 @@ def purge(memory: Memory, note: str, *, expect: str | None = None) -> Purged:
     memory.refresh()
     with lock.locked(vault):
         path = purgeable(memory, note, expect)
-        backlinks = lookup.backlinks(vault, memory.db, path)
-        names = {path}
+        is_archived = layout.top_folder(path) == "archive" and layout.is_note(path)
+        original = moving.original_of(memory.view, path) if is_archived else None
+        doomed = [original, path] if original else [path]
+        backlinks = [other for other in lookup.backlinks(vault, memory.db, path) if other != original]
+        names = set(doomed)
         for row in history.all_rows(vault):
             names |= {old for new, old in row.moved.items() if new in names}
         # The note goes last, so that an interrupted purge can be run again.
@@ -39,11 +43,11 @@ def purge(memory: Memory, note: str, *, expect: str | None = None) -> Purged:
         journal.erase(vault, names)
         changelog.erase(vault, names)
         events.erase(vault, names)
-        files.remove(vault.file(path))
-        indexer.update(vault, memory.db, [path])
+        for each in doomed:
+            files.remove(vault.file(each))
+        indexer.update(vault, memory.db, doomed)
         database.scrub(memory.db)
     memory.changed = True
     view, dreams = memory.view, lookup.entries(vault, memory.db, folder="dreams")
-    return Purged(
-        path, backlinks, [each.path for each in dreams if any(name in view.text(each.path) for name in names)]
-    )
+    quoting = [each.path for each in dreams if any(name in view.text(each.path) for name in names)]
+    return Purged(path, backlinks, quoting, original)

@@ -1,12 +1,11 @@
 """Changing which note says what: split, merge and supersede."""
 
 import posixpath
-import re
 from collections.abc import Sequence
 from typing import Any
 
 from senses.errors import SensesError
-from senses.notes import frontmatter, okf, sections
+from senses.notes import frontmatter, okf, references, sections
 from senses.notes.inline import escape
 from senses.notes.links import markdown_link
 from senses.notes.text import match_newlines
@@ -15,12 +14,11 @@ from senses.ops.draft import Draft
 from senses.ops.memory import Memory
 from senses.ops.repair import Repair, relocate
 from senses.ops.results import Written
-from senses.sources import projects
+from senses.sources import citations, projects
 from senses.store import layout
 
 _INHERITED = ("project", "tags", "sources", "decided_by", "decided_at", "decided_before", "status", "stale_after")
 _POOLED = ("tags", "sources", "covers", "aliases")
-_FOOTNOTE = re.compile(r"^\[\^([^\]\s]+)\]:.*(?:\n(?: {4}|\t).*)*", re.MULTILINE)
 
 
 def split(
@@ -68,7 +66,7 @@ def split(
             meta | frontmatter.parse(Repair(draft, draft.named, follow).text(kept, parent, child)).meta
         )
         values |= {"parent": linking.link_to(draft, child, parent), **revising.generated(draft, {})}
-        body = repair.text(moved + _footnotes(rest, moved), parent, child)
+        body = repair.text(moved, parent, child)
         draft.write(child, frontmatter.compose(values, match_newlines(body, "\n")))
         repair.others(parent, child)
         return revising.written(draft, child)
@@ -87,11 +85,21 @@ def merge(memory: Memory, note: str, into: str, *, expect: str | None = None, re
             )
         if linking.parent_of(draft, target) == source:
             revising.set_keys(draft, target, {"parent": None})
-        repair = Repair(draft, draft.named, lambda path, anchor: (target if path == source else path, anchor))
+        title, before = revising.title_of(draft, source), draft.text(target)
+
+        def follow(path: str, anchor: str) -> tuple[str, str]:
+            is_shadowed = path == source and anchor[:1] not in ("", "^") and sections.has_anchor(before, anchor)
+            within = f"{title.replace('#', ' ')}#{anchor}"
+            if is_shadowed and sections.has_anchor(section, within):
+                return target, within
+            return (target if path == source else path), anchor
+
+        section = _as_section(title, frontmatter.parse(draft.text(source)))
+        repair = Repair(draft, draft.named, follow)
         carried = frontmatter.parse(repair.text(draft.text(source), source, target))
+        carried = _set_apart(carried, frontmatter.parse(before))
         repair.note(target)
         repair.others(source, target)
-        title = revising.title_of(draft, source)
         revising.revise(memory, draft, target, sections.append(draft.text(target), _as_section(title, carried)))
         revising.set_keys(draft, target, _pooled(revising.meta_of(draft, target), carried.meta, title))
         _deprecate(draft, source, target)
@@ -119,7 +127,7 @@ def _deprecate(draft: Draft, old: str, new: str) -> None:
 
 
 def _cut(text: str, headings: Sequence[str], pointer: str) -> tuple[str, str]:
-    """The text with a pointer in place of the sections, and the sections."""
+    """The text with a pointer in place of the sections, and the sections. Each has the footnotes that it cites."""
     chosen = sorted({sections.find_section(text, heading) for heading in headings}, key=lambda section: section.start)
     rest, moved, position = [], [], 0
     for section in chosen:
@@ -127,12 +135,27 @@ def _cut(text: str, headings: Sequence[str], pointer: str) -> tuple[str, str]:
             rest += [text[position : section.start], "" if position else match_newlines(pointer, text)]
             moved.append(text[section.start : section.end].rstrip("\r\n"))
             position = section.end
-    return "".join(rest) + text[position:], "\n\n".join(moved) + "\n"
+    left, taken = "".join(rest) + text[position:], "\n\n".join(moved) + "\n"
+    return references.completed(left, taken), references.completed(taken, left)
 
 
-def _footnotes(rest: str, moved: str) -> str:
-    """Copies of the footnotes that the moved text cites and leaves behind."""
-    return "".join(f"\n{found.group().rstrip()}\n" for found in _FOOTNOTE.finditer(rest) if f"[^{found[1]}]" in moved)
+def _set_apart(note: frontmatter.Parsed, other: frontmatter.Parsed) -> frontmatter.Parsed:
+    """The note with new labels for the footnotes, references and sources whose labels the other has."""
+    theirs = citations.entries(other.meta)
+    own = [entry for entry in citations.entries(note.meta) if entry not in theirs]
+    renamed = references.spare_labels(_labels(note.body, own), _labels(other.body, theirs))
+    if not renamed:
+        return note
+    sources = [each | {"id": new[1:]} if (new := renamed.get(_label(each))) else each for each in own]
+    return note._replace(meta=note.meta | {"sources": sources}, body=references.relabelled(note.body, renamed))
+
+
+def _labels(body: str, sources: Sequence[citations.Citation]) -> set[str]:
+    return references.labels(body) | {_label(entry) for entry in sources if entry.get("id")}
+
+
+def _label(source: citations.Citation) -> str:
+    return "^" + okf.text_of(source, "id").casefold()
 
 
 def _as_section(title: str, note: frontmatter.Parsed) -> str:

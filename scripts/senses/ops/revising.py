@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from senses.errors import SensesError
+from senses.errors import NotFound, SensesError
 from senses.notes import frontmatter, okf, splice
 from senses.notes.size import size_level
 from senses.ops.draft import Draft
@@ -21,7 +21,7 @@ def about(path: str) -> Iterator[None]:
     try:
         yield
     except SensesError as error:
-        raise SensesError(f"{path}: {error}") from error
+        raise (NotFound if isinstance(error, NotFound) else SensesError)(f"{path}: {error}") from error
 
 
 def set_keys(draft: Draft, path: str, values: Mapping[str, Any]) -> None:
@@ -71,7 +71,7 @@ def cited(memory: Memory, path: str, meta: Mapping[str, Any], resources: Sequenc
     """The note's `sources` with these added. One that it cites already is brought up to date, and keeps its id."""
     entries = citations.entries(meta)
     for resource in resources:
-        fresh = citations.cite(memory.vault, resource, path)
+        fresh = citations.cite(memory.vault, memory.nearby(resource), path)
         if known := next((entry for entry in entries if entry.get("resource") == fresh["resource"]), None):
             entries[entries.index(known)] = known | fresh | {"id": known.get("id", fresh["id"])}
             continue

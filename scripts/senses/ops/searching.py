@@ -8,6 +8,7 @@ from senses.notes.text import one_line
 from senses.ops.memory import Memory
 from senses.search import gate, indexer, lookup, ranking
 from senses.search.indexer import Progress
+from senses.sources import ledger
 from senses.store import events
 
 
@@ -48,7 +49,7 @@ def search(
         vault, db, query, limit=limit, hops=hops, project=memory.project, type=type, tag=tag, projects=only,
         similarity=similarity,
     )  # fmt: skip
-    notices = [notice] if notice else []
+    notices = [line for line in (notice, ledger.load().problem) if line]
     if explain:
         verdict = gate.judge(vault, db, query, memory.project)
         return Explained(hits, notices, [entry.path for entry in verdict.pointers], verdict.reasons)

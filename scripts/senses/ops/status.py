@@ -7,8 +7,9 @@ from senses.ops import history, questions
 from senses.ops.memory import Memory, open_memory
 from senses.ops.perform import perform
 from senses.search import lookup
+from senses.sources import ledger
 from senses.store import notices, places, settings
-from senses.store.vault import chosen_root
+from senses.store.vault import absence, chosen_root
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,9 @@ class Status:
 
 
 def status(*, installed: bool) -> Status:
-    if not os.path.isdir(chosen_root(settings.load())):
-        return Status("There is no vault yet. `senses init` creates one, and `senses init DIR` adopts yours.")
+    root = chosen_root(settings.load())
+    if not os.path.isdir(root):
+        return Status(absence(root))
     return perform(open_memory, lambda memory: _status(memory, installed))
 
 
@@ -32,7 +34,7 @@ def _status(memory: Memory, installed: bool) -> Status:
     notes = memory.refresh().notes
     asked = questions.listing(memory).questions
     dreams = [entry.path for entry, _ in lookup.waiting_dreams(vault, memory.db)]
-    trouble = notices.lines(vault)
+    trouble = [*notices.lines(vault), *filter(None, [ledger.load().problem])]
     waiting = [
         *trouble,
         *(f"proposals in {path}" for path in dreams),

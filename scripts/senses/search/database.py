@@ -68,12 +68,11 @@ def is_built(db: sqlite3.Connection) -> bool:
     return bool(fact(db, "built"))
 
 
-def census(db: sqlite3.Connection) -> tuple[int, int]:
-    """How many notes there are, and how many of them have a fault. Raises if the file is damaged anywhere."""
+def census(db: sqlite3.Connection) -> int:
+    """How many notes there are. Raises if the file is damaged anywhere."""
     if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
         raise sqlite3.DatabaseError("its pages are in the wrong format")
-    notes, faulty = db.execute("SELECT count(*), total(problem != '') FROM notes").fetchone()
-    return notes, int(faulty)
+    return int(db.execute("SELECT count(*) FROM notes").fetchone()[0])
 
 
 def is_empty(db: sqlite3.Connection) -> bool:

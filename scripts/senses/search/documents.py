@@ -6,7 +6,7 @@ import re
 from typing import Any, NamedTuple
 
 from senses.errors import SensesError
-from senses.notes import frontmatter, links, names, okf, secrets
+from senses.notes import dream_note, frontmatter, links, names, okf, secrets
 from senses.notes.resolve import name_key
 from senses.notes.text import MAX_NOTE_BYTES, decode, one_line, version
 from senses.search import database, passages, query, tokens
@@ -85,7 +85,8 @@ def parse(vault: Vault, path: str, content: Content, mtime: float) -> Document:
     cues = [cue[:_LONGEST_FIELD] for cue in okf.list_of(meta, "read_if")[:_MOST_NAMES]]
     tags = okf.tags_of(meta)
     # A dream's previews quote old text of other notes, which must not come back as fact.
-    pieces = [] if note["folder"] == "dreams" else [*passages.passages(text, len(parsed.head)), *_properties(meta)]
+    is_dream = note["folder"] == "dreams" and dream_note.is_dream(meta, text)
+    pieces = [] if is_dream else [*passages.passages(text, len(parsed.head)), *_properties(meta)]
     parts = _parts([title, stem, *aliases], [note["description"], " ".join(tags)[:_LONGEST_FIELD], *cues], pieces)
     return Document(content.version, note, _handles(stem, title, aliases, tags, cues), outgoing, parts)
 

@@ -38,7 +38,7 @@ class Verdict(NamedTuple):
 def judge(vault: Vault, db: sqlite3.Connection, prompt: str, project: Project | None) -> Verdict:
     """Up to three notes, of this project or of none, that the prompt names, calls for or is answered by."""
     scope = lookup.scope_of(projects=("", *(project.keys if project else ())))
-    scope = scope.where("current").outside(_SILENT_FOLDERS)
+    scope = scope.where("current").outside(_SILENT_FOLDERS).without_templates(vault)
     lines, counts = _telling_lines(db, prompt)
     called = [*evidence.by_name(db, tokens.ends(prompt, _NAMED_CHARACTERS), scope)]
     matched = []

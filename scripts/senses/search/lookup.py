@@ -45,6 +45,10 @@ class Scope(NamedTuple):
     def outside(self, folders: Sequence[str]) -> "Scope":
         return self.where(f"folder NOT IN ({marks(folders)})", *folders)
 
+    def without_templates(self, vault: Vault) -> "Scope":
+        prefix = vault.templates + "/"
+        return self.where("substr(path, 1, ?) != ? COLLATE NOCASE", len(prefix), prefix) if vault.templates else self
+
 
 def scope_of(*, type: str = "", tag: str = "", projects: Sequence[str] | None = None) -> Scope:
     scope = Scope()
@@ -113,9 +117,10 @@ def entries(
 
 
 def knowledge(vault: Vault, db: sqlite3.Connection) -> list[Entry]:
-    """The vault's own notes, less its instructions and bookkeeping."""
+    """The vault's own notes, less its instructions, templates and bookkeeping."""
     found = entries(vault, db, without=layout.BOOKKEEPING_FOLDERS)
-    return [each for each in found if not (layout.is_external(each.path) or layout.is_instructions(each.path))]
+    apart = (layout.is_external, layout.is_instructions, vault.is_template)
+    return [each for each in found if not any(test(each.path) for test in apart)]
 
 
 def waiting_dreams(vault: Vault, db: sqlite3.Connection) -> list[tuple[Entry, int]]:
@@ -134,6 +139,11 @@ def contested(vault: Vault, db: sqlite3.Connection) -> list[Entry]:
 def conflict_copies(vault: Vault, db: sqlite3.Connection) -> list[str]:
     suspects = db.execute("SELECT path FROM files WHERE path LIKE '%conflict%' OR path LIKE '%競合%' ORDER BY path")
     return [path for (path,) in suspects if is_conflict_copy(path) and is_visible(vault, path)]
+
+
+def faulty(vault: Vault, db: sqlite3.Connection) -> list[Entry]:
+    """The notes that lint would report as broken or unreadable."""
+    return list(select(vault, db, Scope().where("problem != '' AND listed").without_templates(vault)))
 
 
 def values_of(vault: Vault, db: sqlite3.Connection, key: str) -> dict[str, Any]:

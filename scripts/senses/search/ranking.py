@@ -101,7 +101,7 @@ def search(
         _mix_in(results, similarity)
     _follow_links(results, hops)
     for path, entry in results.entries.items():
-        results.scores[path] *= _standing(entry, project)
+        results.scores[path] *= _standing(vault, entry, project)
     _put_successors_first(results)
 
     best = [results.entries[path] for path in results.best(max(limit, 0))]
@@ -171,12 +171,12 @@ def _follow_links(results: _Results, hops: int) -> None:
         del lenders[2 * _SEEDS :]
 
 
-def _standing(entry: Entry, project: Project | None) -> float:
+def _standing(vault: Vault, entry: Entry, project: Project | None) -> float:
     factor = 1 + _IMPORTANCE_WEIGHT * (okf.importance_of(entry.meta) - 0.5)
     if project and entry.project in project.keys:
         factor *= _THIS_PROJECT
     retired = {"archived", "deprecated"}.intersection(okf.labels(entry.path, entry.meta, entry.mtime))
-    return factor * _RETIRED if retired else factor
+    return factor * _RETIRED if retired or vault.is_template(entry.path) else factor
 
 
 def _put_successors_first(results: _Results) -> None:

@@ -41,6 +41,9 @@ class _Seen(NamedTuple):
 def scan(vault: Vault, *, remember: bool = True) -> Scan:
     """Compare every source with its mark. An invalid ledger or a folder that cannot be listed stops it all."""
     current = ledger.valid()
+    for folder in current.folders:
+        if os.path.isdir(folder.path) and (lost := ledger.lost_private(current, folder)):
+            raise SensesError(f"{ledger.LOST_PRIVATE.format(lost)} Nothing was marked.")
     found = {path: _stamp(status) for path, status in chain(_inbox_listing(vault), external.listing(vault, _stop))}
     # When nothing at all has changed, the last answer stands and the tables of hashes and marks stay unread.
     marks_stamps = [_stamp(os.stat(file)) for file in marks.stored_in(vault)]
@@ -174,6 +177,7 @@ def _compare(vault: Vault, seen: Mapping[str, _Seen]) -> list[Difference]:
     differences = [
         each for each in differences if not (layout.is_external(each.path) and external.is_shared(vault, each.path))
     ]
+    differences = [each for each in differences if not is_conflict_copy(each.path)]
     # What the person put in the vault comes before the backlog of a listed folder.
     return sorted(differences, key=lambda each: (layout.is_external(each.path), each.path))
 

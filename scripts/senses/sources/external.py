@@ -31,7 +31,10 @@ def judge(vault: Vault, path: str) -> ledger.Verdict:
     real = os.path.realpath(path)
     if places.is_inside(fold(real), fold(vault.root)):
         return ledger.Verdict("ledger", "it is in the vault, which the ledger does not govern")
-    return ledger.judge(ledger.load(), real)
+    current = ledger.load()
+    verdict, folder = ledger.judge(current, real), ledger.folder_for(current, real)
+    lost = folder and not verdict.layer and ledger.lost_private(current, folder)
+    return ledger.Verdict("category", ledger.LOST_PRIVATE.format(lost)) if lost else verdict
 
 
 def allows(vault: Vault, path: str) -> bool:

@@ -21,6 +21,11 @@ _CREDENTIAL_NAME = (
     r"|(?:recovery|backup)[-_ ]?code|token(?!i[sz])|\.env(?![a-z])|パスワード|認証情報|秘密鍵|暗証番号|トークン|機密"
 )
 
+LOST_PRIVATE = (
+    "{} is listed as private but does not exist, so the folder around it is not read. "
+    "If it was renamed, list the new name as private; then run `senses ledger remove` on the old one."
+)
+
 Entry = os.DirEntry[str]
 
 
@@ -30,6 +35,7 @@ class Folder(NamedTuple):
     private: bool
     include: Rules
     exclude: Rules  # The ledger's own patterns, then this folder's.
+    inherited: Sequence[tuple[str, Rules]] = ()  # The way here from each entry around it, with what that excludes.
 
 
 class Ledger(NamedTuple):
@@ -66,7 +72,19 @@ def valid() -> Ledger:
 def _load(path: str, _stamp: tuple[int, ...]) -> Ledger:
     parsed = snapshot.cached(path, _parse)
     folders = [Folder(places.absolute(written), *rest) for written, *rest in parsed["folders"]]
+    folders = [folder._replace(inherited=_inherited(folder, folders)) for folder in folders]
     return Ledger(folders, tuple(parsed["extensions"]), parsed.get("problem", ""))
+
+
+def _inherited(folder: Folder, folders: Sequence[Folder]) -> list[tuple[str, Rules]]:
+    """Listing a folder lifts a pattern that names that folder, and none of the others."""
+    inherited: list[tuple[str, Rules]] = []
+    for outer in folders:
+        if outer is not folder and not outer.private and places.is_inside(folder.path, outer.path):
+            way = (folder.path + "/")[len(outer.path) :].lstrip("/")
+            if rules := [rule for rule in outer.exclude if not (way and rule[1] and patterns.matches([rule], way))]:
+                inherited.append((way, rules))
+    return inherited
 
 
 def _parse() -> dict[str, Any]:
@@ -86,6 +104,12 @@ def private_folder(ledger: Ledger, path: str) -> Folder | None:
     return next(
         (each for each in ledger.folders if each.private and places.is_inside(fold(path), fold(each.path))), None
     )
+
+
+def lost_private(ledger: Ledger, folder: Folder) -> str:
+    """A private folder that should be inside this one. Renamed or misspelt, it would no longer protect anything."""
+    inside = (each.path for each in ledger.folders if each.private and places.is_inside(each.path, folder.path))
+    return "" if folder.private else next((path for path in inside if not os.path.exists(path)), "")
 
 
 def folder_for(ledger: Ledger, path: str) -> Folder | None:
@@ -120,6 +144,8 @@ def walk(
     """The files that `judge` allows on behalf of one folder. No symlink is followed, so none can loop or lead out."""
     if private_folder(ledger, folder.path) or places.is_inside(folder.path, vault_root):
         return
+    if lost_private(ledger, folder):
+        return
     top = folder.path.rstrip("/") + "/"
     not_ours = {vault_root, *(other.path for other in ledger.folders)}
     lists_a_file = any(os.path.isfile(other.path) for other in ledger.folders)
@@ -151,7 +177,7 @@ def is_nameable(path: str) -> bool:
 def _allowed(ledger: Ledger, folder: Folder, prefix: str, found: list[Entry], one_by_one: bool) -> list[Entry]:
     """Of one folder's files, those that `judge` allows. One look at all the names spares most a look at each."""
     names = "/" + "/".join([entry.name for entry in found])
-    if one_by_one or "/." in names or not is_nameable(names) or _suggests_credentials(fold(names)):
+    if one_by_one or folder.inherited or "/." in names or not is_nameable(names) or _suggests_credentials(fold(names)):
         return [entry for entry in found if not judge(ledger, entry.path).layer]
     if not (folder.include or folder.exclude):
         return found
@@ -183,6 +209,9 @@ def _exclusion(folder: Folder, relative: str) -> str:
         return "has a name with control characters, or one that is not UTF-8"
     if patterns.matches(folder.exclude, relative):
         return "matches an `exclude` pattern"
+    is_inherited = any(patterns.matches(rules, way + relative) for way, rules in folder.inherited)
+    if is_inherited and patterns.matches([("", True), *folder.exclude], relative):
+        return "matches an `exclude` pattern of a folder around it"
     if folder.include and not is_folder and not patterns.matches(folder.include, relative):
         return "matches no `include` pattern"
     reason = ""

@@ -1,7 +1,7 @@
 """Adding and removing folders in the ledger's text, keeping the user's comments and layout."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from senses.errors import SensesError
@@ -44,6 +44,27 @@ def set_category(folder: str, category: str) -> None:
             if old is None or old.value is None:
                 raise _by_hand(f"give {places.shortened(folder)} the key `category: {category}`")
             text = text[: old.start] + inline(category) + text[old.end :]
+    _save(text, [path for path, _ in listed])
+
+
+def extend(folder: str, key: str, more: Sequence[str]) -> None:
+    """Add patterns to a listed folder's `include` or `exclude`."""
+    text = _editable_text()
+    listed = _listed(text)
+    item = next(item for path, item in listed if path == folder)
+    old = ledger_file.folder_keys(item).get(key)
+    known = [each.value for each in ledger_file.items(old)]
+    new = [pattern for pattern in more if pattern not in known]
+    if old and old.style == "block":
+        lead, end = text[: _dash(text, old.children[-1])].rpartition("\n")[2], _line_end(text, old.end)
+        text = text[:end] + "".join(f"{lead}- {inline(pattern)}\n" for pattern in new) + text[end:]
+    elif old and known and "#" not in text[old.start : old.end]:
+        text = text[: old.start] + inline([*known, *new]) + text[old.end :]
+    elif old is None and item.style == "block":
+        indent, end = " " * len(text[: item.start].rpartition("\n")[2]), _line_end(text, item.end)
+        text = f"{text[:end]}{indent}{key}: {inline(new)}\n{text[end:]}"
+    else:
+        raise _by_hand(f"add {', '.join(new)} to the `{key}` of {places.shortened(folder)}")
     _save(text, [path for path, _ in listed])
 
 

@@ -123,12 +123,8 @@ def _keys(node: Node, known: Sequence[str]) -> dict[str, Node]:
 def _rules(node: Node | None) -> Rules:
     rules: list[Sequence[Any]] = []
     for pattern, item in _words(node):
-        # These are valid patterns that match nothing, so the files that they were meant for would be read.
-        if pattern.startswith(("~/", "../", os.path.expanduser("~/"))):
-            raise _Flaw(item, f"write {pattern} relative to the listed folder")
-        if re.search(r"\\\w", pattern):
-            raise _Flaw(item, f"write {pattern} with a forward slash between folders")
         with _at(item):
+            patterns.refuse_unmatchable(pattern, "the listed folder")
             rules += patterns.compile_rules([pattern.strip()])
     return rules
 

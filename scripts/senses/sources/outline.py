@@ -13,7 +13,7 @@ SMALL_FOLDER = 8  # Up to this many files are listed on the page of the folder a
 MOST_PAGES = 40
 MOST_LINES = 60  # Of one page's files, and of its folders.
 NEW, GONE = "(new)", "(gone)"
-_ENTRY = re.compile(r"[-*] +\[?`([^`\n]+)`(?:\]\([^\n]*?\.md>?\))? *[-:：–—]? *(\(new\)|\(gone\))? *(.*)")
+_ENTRY = re.compile(r"[-*] +\[?`([^`\n]+)`(?:\]\([^\n]*?\.md>?\))? *(?:[:：–—]|-(?!\S))? *(\(new\)|\(gone\))? *(.*)")
 
 
 class Contents(NamedTuple):
@@ -77,9 +77,13 @@ def parse(text: str) -> Contents:
     opening: list[str] = []
     lines: dict[str, list[str]] = {}
     gone: set[str] = set()
-    current = opening
+    current, outer, depth = opening, "", 0
     for line in unix_newlines(text).split("\n"):
-        if entry := _ENTRY.fullmatch(line.lstrip(" ")):
+        entry, indent = _ENTRY.fullmatch(line.lstrip(" ")), len(line) - len(line.lstrip(" "))
+        if entry and (not outer or indent <= depth):
+            outer, depth = entry[1], indent
+        # A bullet under a path is part of its words, unless it is a path in that folder.
+        if entry and (indent == depth or (outer.endswith("/") and entry[1].startswith(outer))):
             current = lines.setdefault(entry[1], [])
             current.append(entry[3])
             if entry[2] == GONE:

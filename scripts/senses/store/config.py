@@ -43,6 +43,8 @@ def read(defaults: Mapping[str, Any]) -> dict[str, Any]:
             elif value is not None:
                 values[key] = like(defaults[key], value)
             if key == "exclude":
+                for pattern in values.get(key, ()):
+                    patterns.refuse_unmatchable(pattern, "the vault")
                 values["exclude_rules"] = patterns.compile_rules(values.get(key, ()))
         except SensesError as error:
             raise _invalid(_line_of(text, written), f"{written}: {error}") from error
@@ -122,4 +124,5 @@ def _line_of(text: str, key: str) -> int:
 
 
 def _invalid(line: int, problem: str) -> SensesError:
-    return SensesError(f"{places.config_file()}, line {line}: {problem.rstrip('.')}. Mend it and try again.")
+    ending = "" if problem.endswith((".", "?")) else "."
+    return SensesError(f"{places.config_file()}, line {line}: {problem}{ending} Mend it and try again.")

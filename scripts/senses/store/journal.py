@@ -101,6 +101,15 @@ def left_by_a_job(vault: Vault, path: str, data: bytes) -> bool:
         return db.execute(query, (path, data)).fetchone() is not None
 
 
+def last_removed(vault: Vault, path: str) -> bytes | None:
+    """What the file held when senses removed it, if that was the last thing that senses did to it."""
+    if not os.path.exists(_file(vault)):
+        return None
+    with _opened(vault) as db:
+        row = db.execute("SELECT before, after FROM edits WHERE path = ? ORDER BY rowid DESC", (path,)).fetchone()
+    return row[0] if row and row[1] is None else None
+
+
 def erase(vault: Vault, paths: Iterable[str]) -> None:
     """Forget every change that touched one of these files."""
     with _opened(vault) as db:

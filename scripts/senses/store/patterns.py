@@ -1,5 +1,6 @@
 """Gitignore-style patterns, compiled to plain data so that matching needs only `re`."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -8,6 +9,7 @@ from senses.errors import SensesError
 from senses.notes.names import fold
 
 Rules = Sequence[Sequence[Any]]  # (regular expression, whether a match selects or deselects)
+_MOST_READINGS = 100
 
 
 def compile_rules(patterns: Iterable[str]) -> Rules:
@@ -17,11 +19,30 @@ def compile_rules(patterns: Iterable[str]) -> Rules:
     rules = []
     for pattern in patterns:
         try:
-            compiled = PathSpec.from_lines("gitignore", [fold(pattern).removeprefix("./")]).patterns
+            compiled = PathSpec.from_lines("gitignore", _readings(fold(pattern).removeprefix("./"))).patterns
         except (ValueError, re.error) as error:
             raise SensesError(f"{pattern!r} is not a gitignore-style pattern") from error
         rules += [(rule.regex.pattern, rule.include) for rule in compiled if rule.regex]
     return rules
+
+
+def refuse_unmatchable(pattern: str, top: str) -> None:
+    """These are valid patterns that match nothing, so the files that they were meant to hide would be read."""
+    if pattern.removeprefix("!").startswith(("~/", "../", os.path.expanduser("~/"))):
+        raise SensesError(f"write {pattern} relative to {top}")
+    if re.search(r"\\\w", pattern):
+        raise SensesError(f"write {pattern} with a forward slash between folders")
+
+
+def _readings(pattern: str) -> list[str]:
+    """The pattern, and what else people mean by it: the shell's `*.{py,ts}`, and a folder that is named `[id]`."""
+    readings = [pattern]
+    for reading in readings:
+        if braces := re.search(r"\{([^{},]*+(?:,[^{},]*+)++)\}", reading):
+            readings += [reading[: braces.start()] + each + reading[braces.end() :] for each in braces[1].split(",")]
+        if len(readings) > _MOST_READINGS:
+            raise ValueError
+    return [*readings, *(re.sub(r"(?<!\\)[\[\]]", r"\\\g<0>", reading) for reading in readings if "[" in reading)]
 
 
 def matches(rules: Rules, path: str) -> bool:

@@ -48,8 +48,11 @@ def state_home() -> str:
 
 def vault_state(root: str) -> str:
     """The private state of the vault at `root`, created on first use."""
-    name = f"{os.path.basename(root)[:40]}-{zlib.crc32(os.fsencode(root)):08x}"
-    return private_dir(os.path.join(state_home(), name))
+    return private_dir(state_of(root))
+
+
+def state_of(root: str) -> str:
+    return os.path.join(state_home(), f"{os.path.basename(root)[:40]}-{zlib.crc32(os.fsencode(root)):08x}")
 
 
 def private_dir(path: str) -> str:

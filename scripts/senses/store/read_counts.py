@@ -31,6 +31,10 @@ def counts(vault: Vault) -> dict[str, Usage]:
     return total
 
 
+def own_table() -> str:
+    return f"log/reads-{device_id()}.md"
+
+
 def adopted_at(vault: Vault) -> float:
     """When senses first met this vault, on any device. No note counts as idle from before then."""
     starts = (tables.read(vault, path, _COLUMNS).meta.get("since") for path in tables.names(vault, "reads"))
@@ -52,7 +56,7 @@ def waiting_renames(vault: Vault) -> list[changelog.Row]:
 
 def publish(vault: Vault, *, add: Mapping[str, Usage] | None = None, erase: Iterable[str] = ()) -> None:
     """Move what waits into this device's table. The caller holds the lock."""
-    path = f"log/reads-{device_id()}.md"
+    path = own_table()
     waiting, taken = usage.waiting_file(vault), _taken_file(vault)
     if os.path.exists(vault.file(path)) and not (add or erase or _waiting(vault)):
         return

@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterator
+from functools import cached_property
 
 from senses.errors import SensesError
 from senses.notes.names import fold
-from senses.store import layout, patterns, places, settings
+from senses.store import files, layout, patterns, places, settings
 from senses.store.settings import Settings
 
 
@@ -24,12 +25,24 @@ class Vault:
 
     def path_of(self, file: str) -> str | None:
         """The vault path of a file, with symlinks and `..` resolved; None if it lies outside."""
-        real = os.path.realpath(self.file(file))
+        real = "" if "\0" in file else os.path.realpath(self.file(file))
         return os.path.relpath(real, self.root) if places.is_inside(real, self.root) else None
 
     def is_hidden(self, path: str) -> bool:
         """Dot-paths and what `exclude` names do not exist as far as any route is concerned."""
         return path.startswith(".") or "/." in path or patterns.matches(self.settings.exclude_rules, path)
+
+    @cached_property
+    def templates(self) -> str:
+        """The folder of Obsidian's templates, whose notes are forms rather than knowledge. Empty if it has none."""
+        try:
+            folder = files.read_json(self.file(".obsidian/templates.json")).get("folder")
+        except OSError:
+            return ""
+        return folder.strip("/") if isinstance(folder, str) else ""
+
+    def is_template(self, path: str) -> bool:
+        return bool(self.templates) and places.is_inside(fold(path), fold(self.templates))
 
     def is_writable(self, path: str) -> bool:
         """Whether the path is in the model's layer, or in a folder that the person has opened to senses."""
@@ -51,7 +64,7 @@ class Vault:
                 continue
             for entry in entries:
                 name = entry.name
-                if name[0] == "." or not (name.isascii() or _is_unicode(name)):
+                if name[0] == "." or not (name.isascii() or is_unicode(name)):
                     continue
                 if entry.is_file(follow_symlinks=False):
                     if not (rules and patterns.matches(rules, prefix + name)):
@@ -60,7 +73,7 @@ class Vault:
                     waiting.append(f"{prefix}{name}/")
 
 
-def _is_unicode(name: str) -> bool:
+def is_unicode(name: str) -> bool:
     """A name in a legacy encoding cannot be put in JSON or SQLite."""
     try:
         name.encode()
@@ -78,5 +91,19 @@ def open_vault() -> Vault:
     chosen = settings.load()
     root = chosen_root(chosen)
     if not os.path.isdir(root):
-        raise SensesError(f"There is no vault at {root}. Run `senses init`, or `senses init DIR` to adopt yours.")
+        raise SensesError(absence(root))
     return Vault(root, chosen)
+
+
+def has_vanished(root: str) -> bool:
+    """Whether a vault that this machine has used is no longer there: moved, say, or on a disk that is not mounted."""
+    return not os.path.isdir(root) and os.path.exists(os.path.join(places.state_of(root), "lock"))
+
+
+def absence(root: str) -> str:
+    if has_vanished(root):
+        return (
+            f"There is no vault at {root} any more. If you moved it, run `senses init DIR` with its new place. "
+            "To start afresh, give the old one."
+        )
+    return f"There is no vault at {root}. Run `senses init`, or `senses init DIR` to adopt yours."

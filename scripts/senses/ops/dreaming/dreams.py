@@ -151,8 +151,7 @@ def _dreams(memory: Memory) -> tuple[list[_Dream], list[str]]:
     dreams, problems = [], []
     for entry in lookup.entries(memory.vault, memory.db, folder="dreams"):
         try:
-            # An adopted vault may keep other dreams in this folder.
-            if dream_note.FORMAT_KEY in entry.meta or dream_note.SEAL_START in memory.view.text(entry.path):
+            if dream_note.is_dream(entry.meta, memory.view.text(entry.path)):
                 dreams.append(_read(memory.view, entry.path))
         except SensesError as error:
             problems.append(str(error))

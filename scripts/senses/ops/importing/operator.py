@@ -14,7 +14,9 @@ from senses.store.vault import Vault
 _PRIVATE, _SHARED = ".operator", ".operator-shared"
 _INSTRUCTIONS, _CATALOG, _CODE_INDEX = "operator.md", "catalog.md", "index/index.md"
 _HEADING = re.compile(r"#+ +(?:`([^`]+/)`|(\S+/)\s*$)?")
-_ENTRY = re.compile(r"\s*[-*+] +[*\[]*`?([^`\[\]*]+?(?:\.\w+|/))(?:[`\]*]|\s*$)")
+_LINKED = re.compile(r"\s*[-*+] +\**\[[^\[\]]*+\]\((?:\./)?([^()#]++)")
+_ENTRY = re.compile(r"\s*[-*+] +[*\[]*`?([^`\[\]*]+?(?:\.\w+|/))(?:[`\]*]|:? +[-–—] |: |\s*$)")
+_BULLET = re.compile(r"\s*[-*+] ")
 _DETAIL = re.compile(r"\s*[-*+] +\**(description|read if)\**:\**(.*)", re.IGNORECASE)
 _LONGEST_LINE = 2000
 
@@ -84,18 +86,22 @@ def _catalog(text: str) -> dict[str, dict[str, str]]:
     entries: dict[str, dict[str, str]] = defaultdict(dict)
     folders: list[tuple[int, str]] = [(-1, "")]
     path = key = ""
+    depth_of_entry = -1
     for line in (line[:_LONGEST_LINE] for line in text.splitlines()):
         indent = len(line) - len(line.lstrip())
         if heading := _HEADING.match(line):
             path, key = heading[1] or heading[2] or "", ""
-            folders = [(-1, path)]
+            folders, depth_of_entry = [(-1, path)], -1
         elif detail := _DETAIL.match(line):
             key = detail[1].lower().replace(" ", "_")
             entries[path][key] = one_line(detail[2])
-        elif entry := _ENTRY.match(line):
+        elif entry := _LINKED.match(line) or _ENTRY.match(line):
+            depth_of_entry = indent
             folders = [(depth, name) for depth, name in folders if depth < indent]
             path, key = folders[-1][1] + entry[1].removeprefix(folders[-1][1]), ""
             folders += [(indent, path)] if path.endswith("/") else []
+        elif _BULLET.match(line) and indent <= depth_of_entry:  # An entry for something that is no note.
+            path = key = ""
         elif key and indent and line.strip():
             entries[path][key] += f" {one_line(line)}"
     return entries

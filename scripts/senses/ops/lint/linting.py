@@ -1,6 +1,5 @@
 """Checking the whole vault, and making the repairs that need no judgement."""
 
-import json
 import os
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from dataclasses import dataclass
 
 from senses.errors import SensesError
 from senses.notes.links import dead_links
-from senses.notes.names import fold, icloud_stub_of, is_conflict_copy
+from senses.notes.names import icloud_stub_of, is_conflict_copy
 from senses.notes.resolve import name_key, resolve
 from senses.ops import linking, naming
 from senses.ops.draft import Draft
@@ -19,8 +18,8 @@ from senses.ops.lint.note_checks import Survey
 from senses.ops.memory import Memory
 from senses.ops.pages import generated
 from senses.search import lookup
-from senses.store import files, layout, places
-from senses.store.vault import Vault
+from senses.store import layout
+from senses.store.vault import Vault, is_unicode
 
 
 @dataclass(frozen=True)
@@ -61,16 +60,14 @@ def _findings(memory: Memory, only: str | None) -> list[Finding]:
     visible = [path for path in everything if not vault.is_hidden(path)]
     shared = [entry.path for entry in entries if layout.is_external(entry.path)]
     survey = Survey(vault, [*everything, *shared])
-    templates = _templates_folder(vault)
     notes = [
         path
         for path in [*visible, *shared]
-        if layout.is_note(path)
-        and not is_conflict_copy(path)
-        and not (templates and places.is_inside(fold(path), templates))
+        if layout.is_note(path) and not is_conflict_copy(path) and not vault.is_template(path)
     ]
     findings = [finding for path in notes for finding in note_checks.findings(survey, path)]
-    findings += _conflicts(vault, visible)
+    findings += _conflicts(visible)
+    findings += _unseen(vault)
     findings += _duplicates(list(survey.targets))
     findings += _structure(survey)
     findings += source_checks.findings(memory, entries)
@@ -82,27 +79,24 @@ def _findings(memory: Memory, only: str | None) -> list[Finding]:
     return sorted(findings, key=lambda finding: (finding.severity, finding.code, finding.path, finding.line))
 
 
-def _templates_folder(vault: Vault) -> str:
-    with suppress(OSError, ValueError, AttributeError):
-        return fold(
-            json.loads(files.read_bytes(vault.file(".obsidian/templates.json")) or b"{}").get("folder", "")
-        ).strip("/")
-    return ""
-
-
-def _conflicts(vault: Vault, paths: list[str]) -> Iterator[Finding]:
+def _conflicts(paths: list[str]) -> Iterator[Finding]:
     for path in filter(is_conflict_copy, paths):
         yield Finding(
             "sync-conflict", "warning", path, 1, "A conflict copy. Take what it adds into the note, then delete it."
         )
-    for folder in {os.path.dirname(path) for path in paths}:
-        with suppress(OSError):
-            for name in os.listdir(vault.file(folder)):
-                evicted = icloud_stub_of(os.path.join(folder, name))
-                if evicted and layout.is_note(evicted) and not vault.is_hidden(evicted):
-                    yield Finding(
-                        "unreadable", "warning", evicted, 1, "iCloud has evicted it. Keep the vault downloaded."
-                    )
+
+
+def _unseen(vault: Vault) -> Iterator[Finding]:
+    """Notes that no walk of the vault finds."""
+    for place, folders, names in os.walk(vault.root):
+        folders[:] = [name for name in folders if name[0] != "."]
+        prefix = place[len(vault.root) + 1 :]
+        for file in (os.path.join(prefix, name) for name in names):
+            path = icloud_stub_of(file) or file
+            if (path != file or not is_unicode(path)) and layout.is_note(path) and not vault.is_hidden(path):
+                evicted = "iCloud has evicted it. Keep the vault downloaded."
+                cause = evicted if path != file else "Its path is not in UTF-8 (from a Windows zip?). Rename it."
+                yield Finding("unreadable", "warning", os.fsencode(path).decode(errors="replace"), 1, cause)
 
 
 def _duplicates(paths: list[str]) -> Iterator[Finding]:

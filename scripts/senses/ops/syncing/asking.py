@@ -26,6 +26,10 @@ _WORDING = {
         "One device removed {} while another changed it. Should it stay?",
         "{0} is kept, with the change. Archive it if it is no longer wanted, or merge it if it had only been moved.",
     ),
+    "retired": (
+        "One device replaced {} while another changed it. Does the change still apply?",
+        "The change is in {0}, and not in the note that its `superseded_by` names. Copy it there if it applies.",
+    ),
     "moved": (
         "Two devices moved {} to different places. Where does it belong?",
         "It is now both at {0} and at {1}. Merge one into the other.",

@@ -92,7 +92,7 @@ class Merge:
             text, clashes = (texts.merge_note if is_open_note else texts.merge_lines)(
                 self._repository, mine, old, other
             )
-            if (clashes and not is_open_note) or (not base and _project(path, ours) != _project(path, theirs)):
+            if (clashes and not is_open_note) or (not base and _are_two_notes(path, ours, theirs, clashes)):
                 return False
             if any(clash.base.strip() for clash in clashes) and layout.top_folder(path) in layout.MODEL_FOLDERS:
                 text = splice.set_keys(text, {"contested": True})
@@ -105,6 +105,8 @@ class Merge:
         self._put(path, data)
         if clashes and not layout.is_generated(text):
             self._ask("changed", [path], data, clashes)
+        elif is_open_note and texts.changed_while_retired(mine, old, other):
+            self._ask("retired", [path], data)
         return True
 
     def _part_namesakes(self, tree: str) -> None:
@@ -162,6 +164,12 @@ def _is_generated(data: bytes) -> bool:
 def _is_page(path: str, data: bytes) -> bool:
     """A generated page is written afresh after the merge. The tables in log/ are data."""
     return layout.top_folder(path) != "log" and _is_generated(data)
+
+
+def _are_two_notes(path: str, ours: bytes, theirs: bytes, clashes: Sequence[Clash]) -> bool:
+    """Of two new files of one name. A daily note or the instructions are one document; two records are not."""
+    is_by_title = layout.top_folder(path) in layout.MODEL_FOLDERS and not layout.is_instructions(path)
+    return (is_by_title and bool(clashes)) or _project(path, ours) != _project(path, theirs)
 
 
 def _project(path: str, data: bytes) -> str:

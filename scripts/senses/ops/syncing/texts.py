@@ -65,6 +65,13 @@ def merge_note(repository: Repository, ours: str, base: str, theirs: str) -> Mer
     return Merged(text, clashes + body.clashes)
 
 
+def changed_while_retired(ours: str, base: str, theirs: str) -> bool:
+    """Whether one side added to the body of a note that the other had merged or superseded."""
+    old, *sides = map(frontmatter.parse, (base, ours, theirs))
+    live = [side for side in sides if not okf.text_of(side.meta, "superseded_by")]
+    return len(live) == 1 and not okf.text_of(old.meta, "superseded_by") and live[0].body != old.body
+
+
 def _pieces(repository: Repository, ours: str, base: str, theirs: str) -> list[str | Clash]:
     texts = [text if text.endswith("\n") or not text else text + "\n" for text in (ours, base, theirs)]
     # Longer than any run in the texts, so that no line of theirs is taken for a marker.

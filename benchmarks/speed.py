@@ -9,7 +9,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
@@ -62,18 +62,22 @@ def scale(bench: Bench) -> None:
 
 
 def writes(bench: Bench) -> None:
-    homes = [bench.home(bench.generated(100)).install(), bench.installed]
+    """A small vault's generated pages are rewritten within the call, so a middling one is the fairer comparison."""
+    sizes = (bench.options.notes // 100, bench.options.notes // 10)
+    homes = [*(bench.home(bench.generated(size, "writes")).install() for size in sizes), bench.installed]
     vaults.plant(bench.vault)
-    times: dict[str, list[list[float]]] = {"append": [[], []], "create": [[], []]}
-    with _server(homes[0]) as small, _server(homes[1]) as large:
+    times: dict[str, list[list[float]]] = {"append": [[], [], []], "create": [[], [], []]}
+    header = ("tool", *(f"ms, {_size(home)}" for home in homes), "largest / smallest", "largest / middle")
+    with ExitStack() as stack:
+        servers = [stack.enter_context(_server(home)) for home in homes]
         for turn in range(bench.options.runs + 1):
             fresh = {"title": f"Tide table {turn}", "type": "concept", "description": f"High water on day {turn}"}
             for tool, arguments in (("append", {"note": next(iter(vaults.PLANTED))}), ("create", fresh)):
-                for side, call in enumerate((small, large)):
+                for side, call in enumerate(servers):
                     times[tool][side].append(call(tool, {**arguments, "body": f"Entry number {turn}."}))
     medians = {tool: [statistics.median(side[1:]) for side in sides] for tool, sides in times.items()}
-    rows = ((tool, _ms(few), _ms(many), f"{many / few:.1f}") for tool, (few, many) in medians.items())
-    table("Writes through a running MCP server", ("tool", "ms, 100 notes", f"ms, {_size(homes[1])}", "ratio"), rows)
+    rows = ((tool, *map(_ms, ms), *(f"{ms[-1] / less:.1f}" for less in ms[:-1])) for tool, ms in medians.items())
+    table("Writes through a running MCP server", header, rows)
 
 
 def sources(bench: Bench) -> None:
@@ -86,7 +90,7 @@ def sources(bench: Bench) -> None:
     home.senses("index")
     commands = {
         "`senses scan`, nothing changed": partial(home.senses, "scan"),
-        "`senses ledger list` (a command's start)": partial(home.senses, "ledger", "list"),
+        "`senses scan --help` (the command's start)": partial(home.senses, "scan", "--help"),
         "a bare stat walk": partial(home.run, bench.bare_python, "-I", "-c", _STAT_WALK, outside),
     }
     title = f"Speed with {bench.options.notes:,} external files in the ledger"

@@ -177,7 +177,7 @@ def test_heavy_modules_stay_unloaded(chat, root, home, event, also_unloaded):
     shim.write_text(shim.read_text().replace("-X utf8", "-X utf8 -X importtime").replace("\nexit 0", " 2>imports"))
     chat.hook(event, prompt=ASKED, tool_name="Read", tool_input={"file_path": str(root / "instructions.md")})
     loaded = {line.rpartition("|")[2].strip() for line in (home / "imports").read_text().splitlines()}
-    heavy = {"yaml", "click", "rich", "mcp", "pathspec", "markdown_it", "xxhash", "filelock", "senses.ops"}
+    heavy = {"typing", "yaml", "click", "rich", "mcp", "pathspec", "markdown_it", "xxhash", "filelock", "senses.ops"}
     assert "senses.hooks.call" in loaded and not loaded & (heavy | also_unloaded)
 
 

@@ -7,8 +7,9 @@ import pytest
 
 from senses.search import database, indexer
 from senses.store import events, usage
-from support import configure, contents, note, write
+from support import configure, contents, note, senses, write
 from support.hooks import Chat, swallowed, wait_for_catch_up
+from support.ledger import allow
 
 API = "example.com/acme/api"
 KEY = "ghp_" + "a1B2c3D4e5" * 4
@@ -220,3 +221,17 @@ def test_a_start_logs_its_size_prunes_old_state_and_changes_no_note(chat, root, 
         ("SessionStart", len(text))
     ]
     assert not old.exists() and contents(root) == before
+
+
+def test_a_large_ledger_is_left_to_the_background_but_for_this_projects_bundle(chat, project, home):
+    for number in range(1100):
+        write(home, f"docs/{number}.md", "text")
+    write(project, "knowledge/index.md", "# Shared\n")
+    allow(home / "docs", project)
+    senses("index")
+    write(home, "docs/late.md", "The zeppelin is moored.")
+    chat.start()
+    wait_for_catch_up()
+    assert "late.md" in chat.prompt("recall: zeppelin")
+    note(project, "knowledge/Queue.md", description="Work waits in a table.")
+    assert "Work waits in a table." in chat.start()

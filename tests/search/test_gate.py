@@ -167,3 +167,8 @@ def test_the_verdict_says_why(small, index):
     spoken, silent = (gate.judge(index.vault, index.db, p, None).reasons[0] for p in ("Nightowl?", "database"))
     assert spoken.startswith(f"Points to {DRIP}") and "Nightowl" in spoken
     assert silent.startswith(f"Silent on {STORE}") and "needed" in silent
+
+
+def test_a_rare_word_of_a_description_is_enough(root, index):
+    note(root, "wiki/Cache in process.md", "One server is enough.", description="Redis was dropped.")
+    assert index.pointed("let's add Redis for the sessions") == ["wiki/Cache in process.md"]

@@ -6,11 +6,11 @@ import sqlite3
 import time
 from collections.abc import Sequence
 from itertools import islice
-from typing import NamedTuple
 
 from senses.errors import SensesError
 from senses.hooks import index
 from senses.hooks.call import Call
+from senses.light import NamedTuple
 from senses.notes import okf
 from senses.notes.comments import substance
 from senses.notes.text import MAX_NOTE_BYTES, decode, unix_newlines
@@ -19,7 +19,8 @@ from senses.search.lookup import Entry
 from senses.sources import external, projects
 from senses.store import errorlog, files, layout
 
-_CANDIDATES = 120  # More than the largest budget holds.
+_MOST_CANDIDATES = 120  # More than the largest budget holds.
+_SHORT_LINE = 50
 _RECORDS = 3
 _MOST_READ = 40
 _MOST_READ_FORMAT = 1
@@ -117,10 +118,11 @@ def _useful(
 ) -> list[Entry]:
     """Pinned, then important, then often read, then new. Records pile up, so only the last few come unasked."""
     scope = _listed(call, keys, since)
+    most = min(call.vault.settings.catalog_chars // _SHORT_LINE + 1, _MOST_CANDIDATES)
     order = "pinned DESC, importance DESC, changed DESC"
     found = [
         *_records(call, db, keys, since),
-        *_select(call, db, scope.where("(kind != 'artifact' OR pinned)"), order, _CANDIDATES),
+        *_select(call, db, scope.where("(kind != 'artifact' OR pinned)"), order, most),
         *lookup.select(call.vault, db, scope.where(f"path IN ({lookup.marks(list(reads))})", *reads)),
     ]
     notes = {note.path: note for note in found if not layout.is_instructions(note.path)}
@@ -129,4 +131,4 @@ def _useful(
         is_own_words = layout.top_folder(note.path) not in ("raw", call.vault.settings.clippings)
         return okf.flag_of(note.meta, "pinned"), is_own_words, okf.importance_of(note.meta), reads.get(note.path, 0)
 
-    return sorted(notes.values(), key=worth, reverse=True)[:_CANDIDATES]
+    return sorted(notes.values(), key=worth, reverse=True)[:most]

@@ -6,10 +6,10 @@ Saying nothing leaves a call under the client's usual permissions.
 
 import os
 import re
-from typing import Any
 
 from senses.hooks.call import Answer, Call
 from senses.hooks.wording import say
+from senses.light import Any
 from senses.notes.names import fold
 from senses.store import layout, places, usage
 

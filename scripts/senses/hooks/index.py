@@ -5,11 +5,14 @@ import sqlite3
 import sys
 import time
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from functools import partial
 
+from senses.errors import Busy
 from senses.hooks.patience import within
+from senses.light import TypeVar
 from senses.search import database, lookup
-from senses.sources.projects import Project
+from senses.sources import external
+from senses.sources.projects import BUNDLE, Project
 from senses.store import errorlog
 from senses.store.vault import Vault, open_vault
 
@@ -17,6 +20,9 @@ T = TypeVar("T")
 _WAIT_SECONDS = 0.3
 _DRIFT_SECONDS = 1.0
 _DETACHED_SECONDS = 900
+_LARGE_LEDGER = 1000  # Files.
+_LEDGER_SECONDS = 600
+_LOCK = "catch-up.lock"  # Its time is that of the last detached run.
 _DETACHED = "import sys; sys.path[:] = sys.argv[1:]; from senses.hooks.index import detached_run; detached_run()"
 
 
@@ -43,14 +49,17 @@ def consult(vault: Vault, ask: Callable[[sqlite3.Connection], T]) -> T | None:
 
 def labels(vault: Vault, project: Project | None, notes: Sequence[lookup.Entry]) -> dict[str, list[str]]:
     """Where git is slow, the notes go without "possibly outdated" rather than unnamed."""
-    return within(_DRIFT_SECONDS, lambda: lookup.labels(vault, project, notes)) or lookup.labels(vault, None, notes)
+    if lookup.covers_code(notes) and (found := within(_DRIFT_SECONDS, lambda: lookup.labels(vault, project, notes))):
+        return found
+    return lookup.labels(vault, None, notes)
 
 
-def catch_up(vault: Vault, seconds: float) -> bool:
+def catch_up(vault: Vault, project: Project | None, seconds: float) -> bool:
     """Take in outside edits for as long as a hook can afford. False if some are left to the detached run."""
+    deadline = time.monotonic() + seconds
     try:
         # The indexer looks at the clock between files, and one huge file can take longer than the whole hook.
-        complete = bool(within(2 * seconds, lambda: _refresh(vault, time.monotonic() + seconds)))
+        complete = bool(within(2 * seconds, lambda: _mending(vault, partial(_hurry, vault, project, deadline))))
     except sqlite3.Error as error:
         if not database.is_busy(error):
             raise
@@ -64,20 +73,35 @@ def detached_run() -> None:
     """The body of the detached process, which holds the lock that it inherited until it ends."""
     import signal
 
+    from senses.search import indexer
+
     signal.alarm(_DETACHED_SECONDS)  # Batches are committed, so the next run goes on from where this one was ended.
     try:
-        _refresh(open_vault(), None)
+        vault = open_vault()
+        _mending(vault, partial(indexer.refresh, vault), wait=10)
     except Exception as error:
         errorlog.log("catching up", error)
 
 
-def _refresh(vault: Vault, deadline: float | None) -> bool:
+def _hurry(vault: Vault, project: Project | None, deadline: float, db: sqlite3.Connection) -> bool:
+    """Of a large ledger, the briefing needs only this project's bundle. A detached run sees to the rest."""
     from senses.search import indexer
 
-    def refresh(db: sqlite3.Connection) -> bool:
+    if not database.has_over(db, _LARGE_LEDGER, outside=True):
         return indexer.refresh(vault, db, deadline=deadline).complete
+    lock = vault.state_file(_LOCK)
+    if not os.path.exists(lock) or abs(time.time() - os.path.getmtime(lock)) > _LEDGER_SECONDS:
+        _start_detached(vault)
+    if project and external.is_shared(vault, os.path.join(project.root, BUNDLE, "index.md")):
+        try:
+            indexer.update_folder(vault, db, os.path.join(project.root, BUNDLE))
+        except Busy:
+            return False
+    return indexer.refresh(vault, db, deadline=deadline, outside=False).complete
 
-    wait = _WAIT_SECONDS if deadline else 10
+
+def _mending(vault: Vault, refresh: Callable[[sqlite3.Connection], T], wait: float = _WAIT_SECONDS) -> T:
+    """Once more on a new index, if the old one proves damaged."""
     try:
         return _with_index(vault, refresh, wait)
     except sqlite3.Error as error:
@@ -100,7 +124,7 @@ def _start_detached(vault: Vault) -> None:
     import fcntl
     import subprocess
 
-    with open(vault.state_file("catch-up.lock"), "wb") as lock:
+    with open(vault.state_file(_LOCK), "wb") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

@@ -6,10 +6,10 @@ import json
 import os
 import sys
 import time
-from typing import NoReturn
 
 from senses.errors import SensesError
 from senses.hooks.call import Answer, Call, parse
+from senses.light import NoReturn
 from senses.sources import external
 from senses.store import errorlog, pause
 from senses.store.vault import open_vault

@@ -3,7 +3,8 @@
 import _thread
 import sys
 from collections.abc import Callable
-from typing import TypeVar
+
+from senses.light import TypeVar
 
 T = TypeVar("T")
 

@@ -3,10 +3,10 @@
 import fcntl
 import sqlite3
 import time
-from typing import Any
 
 from senses.hooks import briefing
 from senses.hooks.call import Call
+from senses.light import Any
 from senses.notes import okf, question_note
 from senses.notes.times import DAY
 from senses.search import lookup

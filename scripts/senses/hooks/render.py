@@ -58,10 +58,13 @@ def _catalog(loaded: Catalog, room: int, project: str, whole: bool) -> str:
     titles = [say("start", "project notes", project=quoted(project, 80)), say("start", "other notes")]
     folders = _folders(loaded.folders) if whole else ""
     room -= sum(size(line) + 1 for line in (opening, *titles, folders, _left_out(total)))
-    ours, others = ([_line(note, loaded) for note in notes] for notes in (loaded.ours, loaded.others))
-    kept_for_others = sum(size(line) + 1 for line in fitting(others, room // 3))
-    ours = fitting(ours, room - kept_for_others)
-    others = fitting(others, room - sum(size(line) + 1 for line in ours))
+
+    def first(notes: Sequence[Entry], space: int) -> list[str]:
+        return fitting((_line(note, loaded) for note in notes), space)
+
+    kept_for_others = sum(size(line) + 1 for line in first(loaded.others, room // 3))
+    ours = first(loaded.ours, room - kept_for_others)
+    others = first(loaded.others, room - sum(size(line) + 1 for line in ours))
     left_out = (total if whole else len(loaded.ours) + len(loaded.others)) - len(ours) - len(others)
     lines = [opening, *([titles[0], *ours] if ours else []), *([titles[1]] if ours and others else []), *others]
     return "\n".join(filter(None, [*lines, folders, _left_out(left_out) if left_out > 0 else ""]))

@@ -2,13 +2,13 @@
 
 import sqlite3
 import time
-from typing import NamedTuple
 
 from senses.hooks import briefing, conversation, index, render
 from senses.hooks.briefing import Catalog
 from senses.hooks.call import Answer, Call, is_attended
 from senses.hooks.conversation import Conversation
 from senses.hooks.wording import quoted, say
+from senses.light import NamedTuple
 from senses.notes.phrases import counted
 from senses.search import lookup
 from senses.search.lookup import Entry
@@ -30,7 +30,7 @@ def answer(call: Call) -> Answer:
     state = Conversation(call)
     since = _told_until(call, state, source)
     _begin(call, state, source)
-    caught_up = index.catch_up(call.vault, _CATCH_UP_SECONDS)
+    caught_up = index.catch_up(call.vault, call.project, _CATCH_UP_SECONDS)
     loaded = index.consult(call.vault, lambda db: _load(call, db, source, since)) or _Loaded(Catalog(), None, {})
     notice = _notice(call, loaded.dreams)
     is_new_notice = notice != state.notices

@@ -26,7 +26,7 @@ def note_line(path: str, labels: Sequence[str], about: str, limit: int) -> str:
 
 def size(text: str) -> int:
     """Length as the client counts it, in UTF-16 units."""
-    return len(text.encode("utf-16-le", "replace")) // 2
+    return len(text.encode("utf-16", "replace")) // 2 - 1  # This codec is built in, and adds a BOM.
 
 
 def clip(text: str, limit: int) -> str:

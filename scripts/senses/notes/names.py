@@ -9,7 +9,8 @@ from senses.notes.text import line_breaks, one_line
 MAX_STEM_BYTES = 180
 
 _FORBIDDEN = str.maketrans(dict.fromkeys('#^[]|*"\\/<>:?', " "))
-_RESERVED = r"index|log|con|prn|aux|nul|com[1-9]|lpt[1-9]"  # By OKF, and by Windows, which a vault may be synced to.
+# By OKF, and by Windows, which a vault may be synced to.
+_RESERVED = {"index", "log", "con", "prn", "aux", "nul", *(port + n for port in ("com", "lpt") for n in "123456789")}
 _CONFLICT_COPY = r"\.sync-conflict-\d|\([^()]*?(?:conflicted copy|競合コピー|case conflict)"
 
 
@@ -27,7 +28,7 @@ def file_stem(title: str) -> str:
     if is_conflict_copy(stem):  # Under this name the note would be hidden.
         stem = one_line(re.sub(r"[().（）．]", " ", stem))
     stem = stem.encode()[:MAX_STEM_BYTES].decode(errors="ignore").rstrip(". ")
-    if re.fullmatch(_RESERVED, fold(stem)):
+    if fold(stem) in _RESERVED:
         return f"{stem} note"
     return stem or "Untitled"
 

@@ -3,8 +3,8 @@
 import math
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any, Literal
 
+from senses.light import Any, Literal
 from senses.notes.text import one_line, unix_newlines
 from senses.notes.times import parse_time as parse_time
 from senses.notes.times import timestamp as timestamp
@@ -24,7 +24,11 @@ def value_of(meta: Meta, key: str) -> Any:
     """The value of a key, in whatever case the key is written."""
     if key in meta:
         return meta[key]
-    return next((value for name, value in meta.items() if name.lower() == key.lower()), None)
+    wanted = key.lower()
+    for name in meta:
+        if name.lower() == wanted:
+            return meta[name]
+    return None
 
 
 def text_of(meta: Meta, key: str) -> str:
@@ -32,7 +36,8 @@ def text_of(meta: Meta, key: str) -> str:
 
 
 def list_of(meta: Meta, key: str) -> list[str]:
-    return [text for text in map(_text, _items(value_of(meta, key))) if text]
+    value = value_of(meta, key)
+    return [] if value is None else [text for text in map(_text, _items(value)) if text]
 
 
 def flag_of(meta: Meta, key: str) -> bool:

@@ -5,10 +5,9 @@ The rules use ASCII look-arounds, because `\\b` sees no boundary between kana an
 
 import math
 import re
-from bisect import bisect_left
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from senses.light import NamedTuple
 from senses.notes.text import line_breaks
 
 _WORD = "[A-Za-z0-9_-]"
@@ -99,7 +98,7 @@ def mask(text: str) -> str:
 
 def _tokens(text: str) -> Iterator[tuple[str, int, int]]:
     for kind, literals, pattern in _TOKENS:
-        if any(literal in text for literal in literals):
+        if any(map(text.__contains__, literals)):
             # In JSON, a token at the start of a line follows the letter of `\n`.
             for found in re.finditer(rf"(?:(?<![A-Za-z0-9])|(?<=\\[nt])){pattern}", text):
                 if not re.search(_PLACEHOLDER_TOKEN, found[0][:200]):
@@ -112,6 +111,8 @@ def _tokens(text: str) -> Iterator[tuple[str, int, int]]:
 def _escaped_tokens(text: str) -> Iterator[tuple[str, int, int]]:
     """Tools that turn HTML into Markdown put a backslash before each underscore."""
     if "\\_" in text:
+        from bisect import bisect_left
+
         dropped = [found.start() - count for count, found in enumerate(re.finditer(r"\\_", text))]
         for kind, start, end in _tokens(text.replace("\\_", "_")):
             yield kind, start + bisect_left(dropped, start), end + bisect_left(dropped, end)
@@ -123,7 +124,7 @@ def _passwords(text: str) -> Iterator[tuple[str, int, int]]:
             if not _stands_in(found[1]) and not re.fullmatch(_COMMON_STAND_INS, found[1]):
                 yield "password in a URL", *found.span(1)
     lowered = text.lower()
-    if any(name in lowered for name in _NAMES):
+    if any(map(lowered.__contains__, _NAMES)):
         yield from _random_values("password or key", _ASSIGNMENT, text)
     if "Bearer " in text:
         yield from _random_values("bearer token", _BEARER, text)

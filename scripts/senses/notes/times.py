@@ -30,7 +30,7 @@ def parse_time(value: object) -> float | None:
 
     A time without an offset is read as UTC, so that every device agrees on it.
     """
-    if not isinstance(value, str | int):
+    if not isinstance(value, str | int) or value == "":  # The usual case, which is spared compiling the patterns.
         return None
     written = " ".join(unicodedata.normalize("NFKC", str(value)).lower().split())
     date = next(filter(None, (re.match(pattern + r"(?!\d)", written) for pattern in _DATES)), None)

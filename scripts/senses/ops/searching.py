@@ -6,7 +6,7 @@ from senses.notes.names import fold
 from senses.notes.secrets import mask
 from senses.notes.text import one_line
 from senses.ops.memory import Memory
-from senses.search import gate, indexer, lookup, ranking
+from senses.search import indexer, lookup, ranking
 from senses.search.indexer import Progress
 from senses.sources import ledger
 from senses.store import events
@@ -51,6 +51,8 @@ def search(
     )  # fmt: skip
     notices = [line for line in (notice, ledger.load().problem) if line]
     if explain:
+        from senses.search import gate
+
         verdict = gate.judge(vault, db, query, memory.project)
         return Explained(hits, notices, [entry.path for entry in verdict.pointers], verdict.reasons)
     if not hits and query.strip() and not (memory.caller.run or type or tag or project):

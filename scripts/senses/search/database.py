@@ -3,14 +3,14 @@
 import json
 import os
 import sqlite3
-from typing import Any
 
 from senses.errors import SensesError
+from senses.light import Any
 from senses.store import files
 from senses.store.vault import Vault
 
 # Raise it whenever the schema or the terms made from a text change.
-FORMAT = 6
+FORMAT = 7
 # A long note is indexed in parts. A part's row id is its note's id, shifted by this many bits, plus its number.
 PART_BITS = 12
 # Keys in `terms` that count all parts and all passages.
@@ -77,6 +77,17 @@ def census(db: sqlite3.Connection) -> int:
 
 def is_empty(db: sqlite3.Connection) -> bool:
     return db.execute("SELECT 1 FROM notes LIMIT 1").fetchone() is None
+
+
+def has_over(db: sqlite3.Connection, files: int, *, outside: bool) -> bool:
+    """Whether more than so many files are indexed, outside the vault or in it."""
+    side = "path > '/' AND path < '0'" if outside else "path >= '0'"  # Near enough: few names start with a sign.
+    return db.execute(f"SELECT 1 FROM files WHERE {side} LIMIT 1 OFFSET ?", (files,)).fetchone() is not None
+
+
+def files_under(db: sqlite3.Connection, folder: str) -> list[str]:
+    query = "SELECT path FROM files WHERE path > ? AND path < ?"
+    return [path for (path,) in db.execute(query, (folder + "/", folder + "0"))]
 
 
 def fact(db: sqlite3.Connection, key: str) -> str:

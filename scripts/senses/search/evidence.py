@@ -10,8 +10,8 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
 
+from senses.light import NamedTuple
 from senses.search import lookup, query, tokens
 from senses.search.lookup import Scope
 from senses.search.matching import Counts, Part
@@ -21,12 +21,12 @@ from senses.search.query import COMMON, RARE, TALK, Term
 _PRIOR_PARTS = 100
 _CEILINGS = {RARE: 1.0, COMMON: 0.45, TALK: 0.15}
 _ABSENT = 0.7
-_IN_NAME = 1.5
+_IN_HEADING = 1.5  # A rare word in a name or a description says what the note is about.
 _ELSEWHERE = 0.3
 _MOST_TALK = 0.3
 # The more passages there are, the more of them match by chance: the bar rises from the first figure to the second.
-_FEW_NEEDED, _MANY_NEEDED = 0.72, 1.25
-_HALFWAY_PASSAGES = 250
+_FEW_NEEDED, _MANY_NEEDED = 0.72, 1.38
+_HALFWAY_PASSAGES = 400
 
 _NAME_NEEDED = 0.55
 _MOST_NAMESAKES = 3
@@ -60,8 +60,8 @@ def weigh(terms: dict[str, Term], counts: Counts) -> dict[str, float]:
 def by_content(part: Part, line: Line, counts: Counts) -> Evidence:
     """The weight of the line's words that one passage holds, times the share of the line that they make up."""
     heading = part.names + part.about
-    naming = [key for key, term in line.terms.items() if term.everyday == RARE and f" {key} " in part.names]
-    weights = line.weights | {key: line.weights[key] * _IN_NAME for key in naming}
+    naming = [key for key, term in line.terms.items() if term.everyday == RARE and f" {key} " in heading]
+    weights = line.weights | {key: line.weights[key] * _IN_HEADING for key in naming}
     held = [key for key in weights if f" {key} " in part.body or f" {key} " in heading]
     found, talk = 0.0, 0.0
     for passage in part.body.split("\n"):

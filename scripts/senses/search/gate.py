@@ -2,8 +2,8 @@
 
 import os
 import sqlite3
-from typing import NamedTuple
 
+from senses.light import NamedTuple
 from senses.search import evidence, lookup, matching, query, tokens
 from senses.search.evidence import Evidence, Line
 from senses.search.lookup import Entry, Scope

@@ -7,14 +7,15 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
 
 from senses.errors import Busy
+from senses.light import NamedTuple
 from senses.notes.names import fold
 from senses.search import database, lookup, stamps
 from senses.store.vault import Vault
 
 Progress = Callable[[int, int], None]
+_LARGE = 1500  # Files. From about here, sharing a walk between two cores repays the fork.
 
 
 class Refreshed(NamedTuple):
@@ -31,21 +32,23 @@ def refresh(
     rebuild: bool = False,
     deadline: float | None = None,
     progress: Progress | None = None,
+    outside: bool = True,
 ) -> Refreshed:
-    """Catch up with the vault and the ledger. Incomplete if `deadline` came, or another process held the index."""
+    """Catch up with the vault and, if `outside`, the ledger. Incomplete if `deadline` came or the index was held."""
     patience = db.execute("PRAGMA busy_timeout").fetchone()[0]
     changed = removed = 0
     complete = False
     try:
         if deadline is not None:
             db.execute(f"PRAGMA busy_timeout = {max(min(int((deadline - time.monotonic()) * 1000), patience), 0)}")
-        listing = stamps.Listing(vault, deadline)
-        digest = f"{listing.digest()} {lookup.exclusions(vault)}"
-        if rebuild or database.fact(db, "listing") != digest:
+        listing = stamps.Listing(vault, deadline, outside=outside, large=database.has_over(db, _LARGE, outside=False))
+        digests = {side: f"{digest} {lookup.exclusions(vault)}" for side, digest in listing.digests().items()}
+        if rebuild or any(database.fact(db, side) != digest for side, digest in digests.items()):
             present = listing.by_path()
-            for some_changed, some_removed in _catch_up(vault, db, present, rebuild, deadline, progress):
+            known = _known(db, listing)
+            for some_changed, some_removed in _catch_up(vault, db, known, present, rebuild, deadline, progress):
                 changed, removed = changed + some_changed, removed + some_removed
-            _conclude(vault, db, present, digest)
+            _conclude(vault, db, listing, present, digests)
         complete = True
     except TimeoutError:
         pass
@@ -76,16 +79,26 @@ def update(vault: Vault, db: sqlite3.Connection, paths: Iterable[str]) -> int:
         raise
 
 
+def update_folder(vault: Vault, db: sqlite3.Connection, folder: str) -> int:
+    """Catch up with the notes in one folder outside the vault."""
+    found = [os.path.join(place, name) for place, _, names in os.walk(folder) for name in names]
+    return update(vault, db, [*database.files_under(db, lookup.storable(folder)), *found])
+
+
+def _known(db: sqlite3.Connection, listing: stamps.Listing) -> dict[str, int]:
+    return {path: stamp for path, stamp in db.execute("SELECT path, stamp FROM files") if listing.covers(path)}
+
+
 def _catch_up(
     vault: Vault,
     db: sqlite3.Connection,
+    known: dict[str, int],
     present: dict[str, int],
     rebuild: bool,
     deadline: float | None,
     progress: Progress | None,
 ) -> Iterator[tuple[int, int]]:
     """Yields how many notes were changed and removed, as each step is committed."""
-    known: dict[str, int] = dict(db.execute("SELECT path, stamp FROM files"))
     gone = [path for path in sorted(known.keys() - present.keys()) if not _is_listed(vault, path)]
     stale = [path for path, stamp in present.items() if rebuild or known.get(path) != stamp]
     if any(os.path.lexists(vault.file(path)) for path in gone):
@@ -100,16 +113,18 @@ def _catch_up(
         database.set_fact(db, "withdrawn", "")
 
 
-def _conclude(vault: Vault, db: sqlite3.Connection, present: dict[str, int], digest: str) -> None:
-    """Record what the index now equals. The digest only saves time, so it never waits for another writer."""
+def _conclude(
+    vault: Vault, db: sqlite3.Connection, listing: stamps.Listing, present: dict[str, int], digests: dict[str, str]
+) -> None:
+    """Record what the index now equals. The digests only save time, so they never wait for another writer."""
     database.set_fact(db, "built", "yes")
     database.set_fact(db, "exclude", lookup.exclusions(vault))
     db.execute("PRAGMA busy_timeout = 0")
     try:
         with db:
             db.execute("BEGIN IMMEDIATE")
-            if dict(db.execute("SELECT path, stamp FROM files")) == present:
-                database.set_fact(db, "listing", digest)
+            for side, digest in digests.items() if _known(db, listing) == present else ():
+                database.set_fact(db, side, digest)
     except sqlite3.OperationalError as error:
         if not database.is_busy(error):
             raise

@@ -5,13 +5,13 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any, NamedTuple
 
+from senses.light import Any, NamedTuple
 from senses.notes import okf
 from senses.notes.names import fold, is_conflict_copy
 from senses.notes.resolve import name_key, resolve
 from senses.search import database
-from senses.sources import drift, external
+from senses.sources import external
 from senses.sources.projects import Project
 from senses.store import layout
 from senses.store.vault import Vault
@@ -210,10 +210,18 @@ def target_of(db: sqlite3.Connection, source: str, kind: str, target: str) -> st
     return resolve(source, kind, target, lambda key: files_named(db, key))
 
 
+def covers_code(entries: Iterable[Entry]) -> bool:
+    return any(okf.value_of(each.meta, "covers") for each in entries)
+
+
 def labels(vault: Vault, project: Project | None, entries: Iterable[Entry]) -> dict[str, list[str]]:
     """The warnings that go with each note wherever it is shown."""
     entries = list(entries)
-    outdated = drift.outdated(vault, project, [(e.path, e.meta, e.mtime) for e in entries]) if project else set()
+    outdated: set[str] = set()
+    if project and covers_code(entries):
+        from senses.sources import drift
+
+        outdated = drift.outdated(vault, project, [(e.path, e.meta, e.mtime) for e in entries])
     found = {}
     for note in entries:
         extra = {"possibly outdated": note.path in outdated, "sync conflict": note.problem == CONFLICTED}

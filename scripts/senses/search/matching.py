@@ -2,13 +2,14 @@
 
 import math
 import sqlite3
-from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
 
+from senses.light import NamedTuple
 from senses.search import database
 from senses.search.lookup import Scope, marks
 
 _PARTS_PER_NOTE = 3
+_FAVOURED = 10
 _TERMS_PER_QUERY = 500
 
 
@@ -62,20 +63,32 @@ def expression(terms: Iterable[str], operator: str = "OR") -> str:
     return f" {operator} ".join(f'"{term}"' for term in terms)
 
 
-def candidates(db: sqlite3.Connection, match: str, scope: Scope, notes: int, *, ranked: bool = True) -> list[Part]:
-    """The best few parts of the best `notes` notes. Ranking costs a few microseconds for each part that matches."""
+def candidates(
+    db: sqlite3.Connection, match: str, scope: Scope, notes: int, *, ranked: bool = True, favoured: Sequence[str] = ()
+) -> list[Part]:
+    """The best few parts of the best `notes` notes. Ranking costs a few microseconds for each part that matches.
+
+    A few more notes of the `favoured` projects come along, as no boost could help one that is not a candidate.
+    """
     if not match:
         return []
     join = f"CROSS JOIN notes ON notes.id = parts.rowid >> {database.PART_BITS}" if scope != Scope() else ""
     order = "ORDER BY bm25(parts, 3.0, 2.0, 1.0)" if ranked else ""
     query = f"SELECT parts.rowid FROM parts {join} WHERE parts MATCH ? AND {scope.sql} {order}"
     chosen: dict[int, list[int]] = {}
-    for (rowid,) in db.execute(query, (match, *scope.values)):
-        note = rowid >> database.PART_BITS
-        if note not in chosen and len(chosen) == notes:
-            break
-        chosen.setdefault(note, []).append(rowid)
+    rows = db.execute(query, (match, *scope.values))
+    _fill(chosen, rows, notes)
+    if favoured and len(chosen) == notes:
+        own = {note for (note,) in db.execute(f"SELECT id FROM notes WHERE project IN ({marks(favoured)})", favoured)}
+        _fill(chosen, (row for row in rows if row[0] >> database.PART_BITS in own) if own else (), notes + _FAVOURED)
     return load(db, [rowid for rowids in chosen.values() for rowid in rowids[:_PARTS_PER_NOTE]])
+
+
+def _fill(chosen: dict[int, list[int]], rows: Iterable[tuple[int]], notes: int) -> None:
+    for (rowid,) in rows:
+        chosen.setdefault(rowid >> database.PART_BITS, []).append(rowid)
+        if len(chosen) == notes:
+            break
 
 
 def parts_of(db: sqlite3.Connection, path: str, match: str) -> list[Part]:

@@ -3,8 +3,8 @@
 import os
 import re
 from functools import cache, lru_cache
-from typing import NamedTuple
 
+from senses.light import NamedTuple
 from senses.search import tokens
 from senses.search.tokens import HAN, HIRAGANA, KATAKANA, UNSPACED, WORD
 

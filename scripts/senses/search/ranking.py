@@ -4,8 +4,8 @@ import json
 import re
 import sqlite3
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
+from senses.light import NamedTuple
 from senses.notes import okf
 from senses.notes.text import one_line
 from senses.search import database, lookup, matching, query, scoring, tokens
@@ -45,11 +45,13 @@ class Hit(NamedTuple):
 class _Results:
     """The notes found so far, with the best keyword match scoring 1."""
 
-    def __init__(self, vault: Vault, db: sqlite3.Connection, wanted: Query, scope: Scope, size: int) -> None:
+    def __init__(
+        self, vault: Vault, db: sqlite3.Connection, wanted: Query, scope: Scope, size: int, own: Sequence[str]
+    ) -> None:
         self.vault, self.db, self.wanted, self.scope = vault, db, wanted, scope
-        parts = matching.candidates(db, wanted.narrow_match, scope, size)
+        parts = matching.candidates(db, wanted.narrow_match, scope, size, favoured=own)
         if len(parts) < size:
-            parts = matching.candidates(db, wanted.match, scope, size)
+            parts = matching.candidates(db, wanted.match, scope, size, favoured=own)
         self.typical = scoring.typical_size(parts)
         self.matches: dict[str, Score] = scoring.score_notes(wanted, parts, self.typical)
         self.unit = max((match.value for match in self.matches.values()), default=0.0) or 1.0
@@ -94,9 +96,7 @@ def search(
     """The best notes for a query in plain words. `project` is favoured; `projects`, `type` and `tag` filter."""
     wanted = scoring.prepare(db, query)
     scope = lookup.scope_of(type=type, tag=tag, projects=projects)
-    results = _Results(vault, db, wanted, scope, max(_CANDIDATES, 2 * limit))
-    if project:
-        _admit_project(results, project)
+    results = _Results(vault, db, wanted, scope, max(_CANDIDATES, 2 * limit), project.keys if project else ())
     if similarity:
         _mix_in(results, similarity)
     _follow_links(results, hops)
@@ -129,15 +129,6 @@ def similar(vault: Vault, db: sqlite3.Connection, title: str, description: str, 
             likeness[part.path] = max(likeness.get(part.path, 0), shared / (sum(weights.values()) + 0.25))
     alike = [path for path in likeness if likeness[path] >= _ALIKE and lookup.is_visible(vault, path)]
     return sorted(alike, key=lambda path: -likeness[path])[:limit]
-
-
-def _admit_project(results: _Results, project: Project) -> None:
-    """In a large vault this project's notes may not be among the candidates, where no boost could help them."""
-    mine = results.scope.where(f"notes.project IN ({lookup.marks(project.keys)})", *project.keys)
-    crowded = len(results.matches) >= _CANDIDATES
-    if crowded and results.db.execute(f"SELECT 1 FROM notes WHERE {mine.sql}", mine.values).fetchone():
-        for part in matching.candidates(results.db, results.wanted.match, mine, 10):
-            results.admit(part.path, 0)
 
 
 def _mix_in(results: _Results, similarity: Mapping[str, float]) -> None:

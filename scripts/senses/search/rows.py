@@ -23,7 +23,7 @@ def write(
     db.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
     with db:
         db.execute("BEGIN IMMEDIATE")
-        database.set_fact(db, "listing", "")
+        db.execute("DELETE FROM facts WHERE key IN ('inside', 'outside')")  # The digests of the listing.
         readings = [reading for reading in readings if _is_news(vault, db, reading, rebuild)]
         # All drops come first: FTS5 writes a new segment each time that row ids go backwards.
         for path in (*gone, *(reading.path for reading in readings if reading.document)):

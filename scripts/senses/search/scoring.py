@@ -2,8 +2,8 @@
 
 import sqlite3
 from itertools import pairwise
-from typing import NamedTuple
 
+from senses.light import NamedTuple
 from senses.search import matching, query, tokens
 from senses.search.matching import Part
 

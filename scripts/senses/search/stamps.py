@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import chain, filterfalse, islice
 from operator import attrgetter
 
+from senses.search import halves
 from senses.search.lookup import storable
 from senses.sources import external
 from senses.store import layout
@@ -20,6 +21,7 @@ ATTACHMENT = 1  # Only its name matters.
 _SIGNS = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size")
 _NOTE_ENDINGS = {".md", ".MD", ".Md", ".mD"}
 _FILES_PER_GROUP = 2000
+_SMALL_FOLDER_BYTES = 16_384
 
 _Group = tuple[str, list[str], tuple[int, ...]]  # A folder, names in it, and their stamps.
 
@@ -53,26 +55,31 @@ def current(vault: Vault, path: str) -> int | None:
 
 
 class Listing:
-    """The stamp of every file in the vault and the ledger. Raises TimeoutError at the deadline.
+    """The stamp of every file in the vault, and unless told not to, in the ledger. Raises TimeoutError at the deadline.
 
     Every search and every conversation starts with one, and it is most of their time. So unlike `Vault.walk` it does
-    no work of its own for each file until `digest` has shown that something changed.
+    no work of its own for each file until `digests` have shown that something changed.
     """
 
-    def __init__(self, vault: Vault, deadline: float | None) -> None:
-        self.vault = vault
-        self.groups: list[_Group] = []
-        for group in chain(_folders(vault), _external(vault)):
-            if deadline is not None and time.monotonic() > deadline:
-                raise TimeoutError
-            self.groups.append(group)
+    def __init__(self, vault: Vault, deadline: float | None, *, outside: bool = True, large: bool = False) -> None:
+        self.vault, self.deadline = vault, deadline
+        inside = (
+            [*chain(*halves.both(lambda: self._walk([0]), lambda: self._walk([1])))] if large else self._walk([0, 1])
+        )
+        self.groups = {"inside": inside}
+        if outside:
+            self.groups["outside"] = [self._in_time(group) for group in _external(vault)]
 
-    def digest(self) -> str:
-        names = "\0".join([prefix + "/".join(names) for prefix, names, _ in self.groups])
-        return f"{zlib.crc32(names.encode(errors='replace'))} {hash(tuple([stamps for *_, stamps in self.groups]))}"
+    def digests(self) -> dict[str, str]:
+        """For each side. The order in which folders were reached plays no part."""
+        return {side: str(sum(map(_digest, groups))) for side, groups in self.groups.items()}
+
+    def covers(self, path: str) -> bool:
+        return "outside" in self.groups or not layout.is_external(path)
 
     def by_path(self) -> dict[str, int]:
-        found = {prefix + name: stamp for prefix, *files in self.groups for name, stamp in zip(*files, strict=True)}
+        groups = chain(*self.groups.values())
+        found = {prefix + name: stamp for prefix, *files in groups for name, stamp in zip(*files, strict=True)}
         rules = self.vault.settings.exclude_rules
         return {
             path: stamp
@@ -80,31 +87,53 @@ class Listing:
             if path == storable(path) and not (rules and not layout.is_external(path) and self.vault.is_hidden(path))
         }
 
+    def _walk(self, sides: list[int]) -> list[_Group]:
+        """Every folder's files fall into two sides, so that two processes can share even a vault of one folder."""
+        groups: list[_Group] = []
+        waiting = [""]
+        while waiting:
+            try:
+                found = _folder(self.vault, waiting.pop(), sides, waiting)
+            except OSError:
+                continue
+            groups += map(self._in_time, found)
+        return groups
 
-def _folders(vault: Vault) -> Iterator[_Group]:
-    waiting = [""]
-    while waiting:
-        prefix = waiting.pop()
-        try:
-            folder = os.open(vault.file(prefix), os.O_RDONLY | os.O_DIRECTORY)
-        except OSError:
-            continue
-        try:
-            # Through a descriptor, each stat spares the kernel a walk down the whole path.
-            entries = [entry for entry in os.scandir(folder) if entry.name[0] != "." and not entry.is_symlink()]
-            notes = [entry for entry in entries if entry.name[-3:] in _NOTE_ENDINGS and entry.is_file()]
-            others = [] if len(notes) == len(entries) else [*filterfalse(set(notes).__contains__, entries)]
-            waiting += [f"{prefix}{entry.name}/" for entry in others if entry.is_dir()]
-            attachments = [entry.name for entry in others if entry.is_file()]
-            yield (
-                prefix,
-                [entry.name for entry in notes] + attachments,
-                _of_all(notes) + (ATTACHMENT,) * len(attachments),
-            )
-        except OSError:
-            continue
-        finally:
-            os.close(folder)
+    def _in_time(self, group: _Group) -> _Group:
+        if self.deadline is not None and time.monotonic() > self.deadline:
+            raise TimeoutError
+        return group
+
+
+def _folder(vault: Vault, prefix: str, sides: list[int], waiting: list[str]) -> list[_Group]:
+    """These sides of a folder's files. Its subfolders join those that wait."""
+    folder = os.open(vault.file(prefix), os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        status = os.fstat(folder)
+        if len(sides) == 1 and status.st_nlink == 2 and status.st_size <= _SMALL_FOLDER_BYTES:
+            # It has no subfolders, so one process can do both sides and spare the other listing it.
+            if zlib.crc32(os.fsencode(prefix)) >> 8 & 1 not in sides:
+                return []
+            sides = [0, 1]
+        # Through a descriptor, each stat spares the kernel a walk down the whole path.
+        entries = list(os.scandir(folder))
+        below = (entry.name for entry in filter(os.DirEntry.is_dir, entries) if not entry.is_symlink())
+        waiting += [f"{prefix}{name}/" for name in below if name[0] != "."]
+        return [_group(prefix, entries[side::2]) for side in sides]
+    finally:
+        os.close(folder)
+
+
+def _group(prefix: str, entries: list[os.DirEntry[str]]) -> _Group:
+    files = [entry for entry in entries if entry.name[0] != "." and entry.is_file(follow_symlinks=False)]
+    notes = [entry for entry in files if entry.name[-3:] in _NOTE_ENDINGS]
+    others = [] if len(notes) == len(files) else [*filterfalse(set(notes).__contains__, files)]
+    return prefix, [entry.name for entry in notes + others], _of_all(notes) + (ATTACHMENT,) * len(others)
+
+
+def _digest(group: _Group) -> int:
+    prefix, names, stamps = group
+    return hash((zlib.crc32(os.fsencode("/".join([prefix, *names]))), stamps))
 
 
 def _of_all(entries: list[os.DirEntry[str]]) -> tuple[int, ...]:

@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from itertools import repeat
 from operator import add
-from typing import Any
+
+from senses.light import Any
 
 HAN, HIRAGANA, KATAKANA, UNSPACED, WORD = "khtuw"
 _SCRIPTS = (

@@ -1,11 +1,11 @@
 """Which project a folder or a note belongs to. Reads git's own files and starts no git, so hooks can afford it."""
 
 import os
-import re
 import zlib
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from functools import cache
 
+from senses.light import Any, NamedTuple
 from senses.notes import okf
 from senses.notes.names import file_stem, fold
 from senses.store import layout, places
@@ -85,16 +85,17 @@ class _Owners:
             self._names = {fold(name): name for name in os.listdir(self._folder)}
         except OSError:
             self._names = {}
+        self.of = cache(self._owner_of)
 
     def spelling(self, name: str) -> str:
         return self._names.get(fold(name), name)
 
-    def of(self, name: str) -> str:
+    def _owner_of(self, name: str) -> str:
         if fold(name) not in self._names:
             return ""
         text = _text(os.path.join(self._folder, self.spelling(name), layout.INSTRUCTIONS))
-        found = re.search(r"(?mi)^project:(.*)", text.partition("\n---")[0])
-        owner = fold(found[1].strip().strip("\"'")) if found else ""
+        keys = (line.partition(":") for line in text.partition("\n---")[0].splitlines())
+        owner = next((fold(value.strip().strip("\"'")) for key, _, value in keys if key.lower() == "project"), "")
         return "" if owner == fold(name) else owner
 
 
@@ -148,6 +149,6 @@ def _remote_url(common: str) -> str:
 def _text(path: str) -> str:
     try:
         with open(path, "rb") as file:
-            return file.read(_READ_BYTES).decode("utf-8-sig", "replace")
+            return file.read(_READ_BYTES).decode(errors="replace").removeprefix("\ufeff")
     except OSError:
         return ""

@@ -3,7 +3,8 @@
 import json
 import os
 from collections.abc import Callable
-from typing import Any
+
+from senses.light import Any
 
 
 def read_bytes(path: str) -> bytes | None:

@@ -1,0 +1,35 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from senses.search import halves, stamps
+from support import note, write
+
+# In a process of its own, as a test runner's threads would keep `halves` from forking.
+BOTH = """
+import os
+from senses.search import halves
+parent = os.getpid()
+print(halves.both(lambda: "here", lambda: {aside}))
+"""
+
+
+@pytest.mark.skipif(os.cpu_count() < 2, reason="it needs a second core")
+@pytest.mark.parametrize("aside", ["os.getpid() != parent", "os.getpid() == parent or os._exit(1)"])
+def test_the_second_half_is_a_childs_and_is_done_again_if_that_fails(aside):
+    done = subprocess.run([sys.executable, "-c", BOTH.format(aside=aside)], capture_output=True, text=True)
+    assert done.stdout == "('here', True)\n"
+
+
+def test_a_shared_walk_finds_what_a_whole_one_does(vault, root, monkeypatch):
+    monkeypatch.setattr(halves, "both", lambda here, aside: (here(), aside()))
+    for number in range(700):
+        note(root, f"{'flat' if number > 40 else f'deep/{number % 7}/{number % 3}'}/A rather long name {number}.md")
+    write(root, "deep/picture.png", b"")
+    note(root, ".hidden/a.md")
+    (root / "loop").symlink_to(root)
+    whole, shared = (stamps.Listing(vault, None, outside=False, large=large) for large in (False, True))
+    assert shared.by_path() == whole.by_path() and shared.digests() == whole.digests()
+    assert whole.by_path().keys() == {path for path, _ in vault.walk()}

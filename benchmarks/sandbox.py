@@ -27,6 +27,12 @@ class Run(NamedTuple):
     output: str
 
 
+class Timing(NamedTuple):
+    seconds: float
+    starts: float  # Of a bare Python.
+    cpu_starts: float
+
+
 class Home:
     def __init__(self, folder: Path, vault: Path) -> None:
         self.folder, self.vault = folder, vault
@@ -114,14 +120,17 @@ class Bench:
         venv.create(self.scratch / "bare", symlinks=True)
         return self.scratch / "bare/bin/python"
 
-    def interleaved(self, commands: Mapping[str, Callable[[], Run]]) -> dict[str, Run]:
-        """The median run of each, taken in turns so that a busy spell hits all alike. The first round only warms up."""
-        rounds = [{name: command() for name, command in commands.items()} for _ in range(self.options.runs + 1)][1:]
-        medians = {}
-        for name in commands:
-            walls, cpus, sizes, outputs = zip(*(taken[name] for taken in rounds), strict=True)
-            medians[name] = Run(statistics.median(walls), statistics.median(cpus), max(sizes), outputs[-1])
-        return medians
+    def timed(self, home: Home, commands: Mapping[str, Callable[[], Run]]) -> dict[str, Timing]:
+        """Medians of runs taken in turns, each just after a bare start, as a shared machine's speed keeps changing."""
+        pairs: dict[str, list[tuple[Run, Run]]] = {name: [] for name in commands}
+        for _ in range(self.options.runs + 1):
+            for name, command in commands.items():
+                pairs[name].append((home.run(self.bare_python, "-I", "-c", "pass"), command()))
+        timings = {}
+        for name, (_warm_up, *taken) in pairs.items():
+            figures = ((run.wall, run.wall / bare.wall, run.cpu / bare.cpu) for bare, run in taken)
+            timings[name] = Timing(*map(statistics.median, zip(*figures, strict=True)))
+        return timings
 
 
 def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -14,7 +14,7 @@ from functools import partial
 from typing import Any
 
 from benchmarks import vaults
-from benchmarks.sandbox import SENSES, Bench, Home, Run, table
+from benchmarks.sandbox import SENSES, Bench, Home, Run, Timing, table
 
 _STAT_WALK = """import os, sys
 waiting = [sys.argv[1]]
@@ -95,7 +95,7 @@ def sources(bench: Bench) -> None:
     }
     title = f"Speed with {bench.options.notes:,} external files in the ledger"
     bare, scan, start, walk, *_ = _in_bare_starts(bench, home, title, commands | _hooks(home) | _searches(home))
-    print(f"\nThe scan takes {scan.wall / (start.wall + walk.wall - bare.wall):.2f} times a start plus a walk.")
+    print(f"\nThe scan takes {scan.starts / (start.starts + walk.starts - bare.starts):.2f} times a start plus a walk.")
 
 
 def _hooks(home: Home) -> dict[str, Callable[[], Run]]:
@@ -128,13 +128,10 @@ def _searches(home: Home) -> dict[str, Callable[[], Run]]:
     }
 
 
-def _in_bare_starts(bench: Bench, home: Home, title: str, commands: dict[str, Callable[[], Run]]) -> list[Run]:
+def _in_bare_starts(bench: Bench, home: Home, title: str, commands: dict[str, Callable[[], Run]]) -> list[Timing]:
     yardstick = {"`python -I -c pass`": partial(home.run, bench.bare_python, "-I", "-c", "pass")}
-    runs = bench.interleaved(yardstick | commands)
-    bare = next(iter(runs.values()))
-    rows = (
-        (name, _ms(run.wall), f"{run.wall / bare.wall:.1f}", f"{run.cpu / bare.cpu:.1f}") for name, run in runs.items()
-    )
+    runs = bench.timed(home, yardstick | commands)
+    rows = ((name, _ms(run.seconds), f"{run.starts:.1f}", f"{run.cpu_starts:.1f}") for name, run in runs.items())
     table(title, ("command", "ms", "bare starts", "by CPU time"), rows)
     home.check_error_log()
     return list(runs.values())

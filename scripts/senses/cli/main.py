@@ -67,17 +67,20 @@ def senses(ctx: click.Context, as_json: bool) -> None:
 def main() -> None:
     if sys.getfilesystemencoding() != "utf-8":  # Under a legacy locale, Japanese names could not be opened.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
-    gc.set_threshold(100_000)  # Collections while importing, and at exit, were a seventh of a search's time.
+    gc.set_threshold(100_000)  # Or collections while importing would take a tenth of a search's time.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         senses(prog_name="senses")
+    except SystemExit as ending:
+        if ending.code or os.environ.get("SENSES_DEBUG"):
+            raise
+        # click flushes all that it prints, and the interpreter's own shutdown is as slow as a small search.
+        os._exit(0)
     except (SensesError, OSError) as error:
         sys.exit(f"senses: {error}")
     except Exception as error:
         if os.environ.get("SENSES_DEBUG"):
             raise
         sys.exit(f"senses: an unexpected {type(error).__name__}. That is a bug; SENSES_DEBUG=1 shows where.")
-    finally:
-        gc.freeze()

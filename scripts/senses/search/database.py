@@ -15,6 +15,7 @@ FORMAT = 7
 PART_BITS = 12
 # Keys in `terms` that count all parts and all passages.
 ALL_PARTS, ALL_PASSAGES = "", " "
+_MERGED_PAGES = 5000
 
 _SCHEMA = f"""
 BEGIN;
@@ -39,7 +40,7 @@ CREATE TABLE terms (term TEXT PRIMARY KEY, parts INTEGER) WITHOUT ROWID;
 CREATE TABLE vectors (part INTEGER PRIMARY KEY, model TEXT, data BLOB);
 CREATE INDEX vectors_by_model ON vectors (model);
 CREATE VIRTUAL TABLE parts USING fts5 (names, about, body, passages UNINDEXED, tokenize = 'ascii');
-INSERT INTO parts (parts, rank) VALUES ('automerge', 8), ('hashsize', 16000000);
+INSERT INTO parts (parts, rank) VALUES ('automerge', 16), ('crisismerge', 32), ('hashsize', 16000000);
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
@@ -113,6 +114,15 @@ def is_damage(error: sqlite3.Error) -> bool:
 
 def is_busy(error: sqlite3.Error) -> bool:
     return _code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
+
+
+def compact(db: sqlite3.Connection) -> None:
+    """Merge the search segments into one, which a query reads quickest. In steps, so that other writers get a turn."""
+    pages, before = -_MERGED_PAGES, -2
+    while db.total_changes - before > 1:
+        before = db.total_changes
+        db.execute("INSERT INTO parts (parts, rank) VALUES ('merge', ?)", (pages,))
+        pages = _MERGED_PAGES
 
 
 def scrub(db: sqlite3.Connection) -> None:

@@ -106,6 +106,8 @@ def _catch_up(
     yield 0, _remove(vault, db, gone, [path for path in stale if path not in known])
     for changed in _index(vault, db, stale, rebuild, deadline, progress):
         yield changed, 0
+    if deadline is None and len(stale) > max(_LARGE, len(present) // 2):
+        database.compact(db)
     if database.fact(db, "withdrawn"):
         if deadline is not None:
             raise TimeoutError

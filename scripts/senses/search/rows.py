@@ -11,6 +11,8 @@ from senses.search.reading import Reading
 from senses.store.vault import Vault
 
 _CACHE_KILOBYTES = 32_000
+# Every batch of a large vault rewrites much the same pages of the indexes, which need be copied back only once.
+_CHECKPOINT_PAGES = 50_000
 _Vectors = dict[tuple[str, ...], tuple[str, bytes]]  # (model, data), by the fields of the part that was embedded.
 
 
@@ -21,6 +23,7 @@ def write(
     counts: Counter[str] = Counter()
     vectors: _Vectors = {}
     db.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
+    db.execute(f"PRAGMA wal_autocheckpoint = {_CHECKPOINT_PAGES}")
     with db:
         db.execute("BEGIN IMMEDIATE")
         db.execute("DELETE FROM facts WHERE key IN ('inside', 'outside')")  # The digests of the listing.

@@ -23,7 +23,8 @@ _NOTE_ENDINGS = {".md", ".MD", ".Md", ".mD"}
 _FILES_PER_GROUP = 2000
 _SMALL_FOLDER_BYTES = 16_384
 
-_Group = tuple[str, list[str], tuple[int, ...]]  # A folder, names in it, and their stamps.
+# A folder, names in it joined by NUL, and their stamps. One string is the quickest to hash and to hand over.
+_Group = tuple[str, str, tuple[int, ...]]
 
 
 def of(status: os.stat_result) -> int:
@@ -79,7 +80,11 @@ class Listing:
 
     def by_path(self) -> dict[str, int]:
         groups = chain(*self.groups.values())
-        found = {prefix + name: stamp for prefix, *files in groups for name, stamp in zip(*files, strict=True)}
+        found = {
+            prefix + name: stamp
+            for prefix, names, stamps in groups
+            for name, stamp in zip(names.split("\0"), stamps, strict=False)
+        }
         rules = self.vault.settings.exclude_rules
         return {
             path: stamp
@@ -128,12 +133,12 @@ def _group(prefix: str, entries: list[os.DirEntry[str]]) -> _Group:
     files = [entry for entry in entries if entry.name[0] != "." and entry.is_file(follow_symlinks=False)]
     notes = [entry for entry in files if entry.name[-3:] in _NOTE_ENDINGS]
     others = [] if len(notes) == len(files) else [*filterfalse(set(notes).__contains__, files)]
-    return prefix, [entry.name for entry in notes + others], _of_all(notes) + (ATTACHMENT,) * len(others)
+    return prefix, "\0".join([entry.name for entry in notes + others]), _of_all(notes) + (ATTACHMENT,) * len(others)
 
 
 def _digest(group: _Group) -> int:
     prefix, names, stamps = group
-    return hash((zlib.crc32(os.fsencode("/".join([prefix, *names]))), stamps))
+    return hash((zlib.crc32((prefix + names).encode("utf-16", "surrogatepass")), stamps))
 
 
 def _of_all(entries: list[os.DirEntry[str]]) -> tuple[int, ...]:
@@ -146,4 +151,4 @@ def _of_all(entries: list[os.DirEntry[str]]) -> tuple[int, ...]:
 def _external(vault: Vault) -> Iterator[_Group]:
     files = external.listing(vault)
     while some := [(path, hash(_SIGNS(found))) for path, found in islice(files, _FILES_PER_GROUP)]:
-        yield "", [path for path, _ in some], tuple([stamp for _, stamp in some])
+        yield "", "\0".join([path for path, _ in some]), tuple([stamp for _, stamp in some])

@@ -177,8 +177,12 @@ def is_nameable(path: str) -> bool:
 def _allowed(ledger: Ledger, folder: Folder, prefix: str, found: list[Entry], one_by_one: bool) -> list[Entry]:
     """Of one folder's files, those that `judge` allows. One look at all the names spares most a look at each."""
     names = "/" + "/".join([entry.name for entry in found])
-    if one_by_one or folder.inherited or "/." in names or not is_nameable(names) or _suggests_credentials(fold(names)):
+    if one_by_one or folder.inherited or "/." in names or not is_nameable(names):
         return [entry for entry in found if not judge(ledger, entry.path).layer]
+    if _suggests_credentials(fold(names)):
+        doubtful = (entry for entry in found if _suggests_credentials(fold(entry.name)))
+        refused = {entry for entry in doubtful if judge(ledger, entry.path).layer}
+        found = [entry for entry in found if entry not in refused]
     if not (folder.include or folder.exclude):
         return found
     paths = {entry: fold(prefix + entry.name) for entry in found}

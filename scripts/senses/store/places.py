@@ -2,6 +2,9 @@
 
 import os
 import zlib
+from functools import cache
+
+_real = cache(os.path.realpath)
 
 
 def _from_environment(variable: str, default: str) -> str:
@@ -16,7 +19,7 @@ def absolute(path: str) -> str:
 
 def shortened(path: str) -> str:
     """The path with `~` for the home folder, which reads better and holds on another device."""
-    home = absolute("~")
+    home = _real(os.path.expanduser("~"))
     return "~" + path[len(home) :] if is_inside(path, home) and home != "/" else path
 
 

@@ -42,6 +42,9 @@ def test_html_that_is_closed_or_quoted_is_left_as_it_is(addition):
     assert sections.append("a\n", addition) == f"a\n\n{addition}\n"
 
 
-def test_math_that_would_pair_up_with_a_later_section_is_refused():
+@pytest.mark.parametrize(
+    ("later", "addition"), [("$$\nx\n$$\n", "$$ is the shell's own id"), ("%%\n## Hidden\n%%\n", "%% aside")]
+)
+def test_a_mark_that_would_pair_up_with_one_in_a_later_section_is_refused(later, addition):
     with pytest.raises(SensesError, match="swallow"):
-        sections.append("## A\na\n\n## B\n$$\nx\n$$\n", "$$ is the shell's own id", "A")
+        sections.append(f"## A\na\n\n## B\n{later}", addition, "A")

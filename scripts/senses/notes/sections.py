@@ -197,8 +197,8 @@ def _joined(opening: str, text: str, start: int) -> str:
     rest = text[start:]
     gap = match_newlines("\n", text) if rest and not re.match(r"[ \t]*+(?:[\r\n]|\Z)", rest) else ""
     joined = opening + gap + rest
-    if "$$" in opening or "%%" in opening:
-        kept = sum(section.start >= len(opening) for section in sections(joined))
-        if kept < sum(section.start >= start for section in sections(text)):
-            raise SensesError("The text opens a `$$` or `%%` that would swallow later sections. Close it.")
+    if rest.strip():
+        from_end = {len(joined) - section.start for section in sections(joined)}
+        if any(len(text) - section.start not in from_end for section in sections(text) if section.start >= start):
+            raise SensesError("The text would swallow a later heading. Close any `$$` or `%%` that it opens.")
     return joined

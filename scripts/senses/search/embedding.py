@@ -47,7 +47,8 @@ def load(name: str, *, download: bool = False) -> Model:
     tokenizer = _first_file(name, [_TOKENIZER], download)
     weights = tokenizer and _first_file(name, _WEIGHTS, download)
     if not (tokenizer and weights):
-        raise NotFound(f"The model {name} is missing: it needs {_TOKENIZER} and one of {', '.join(_WEIGHTS)}.")
+        advice = " Check its name and the network." if download and not name.startswith(("/", "~")) else ""
+        raise NotFound(f"The model {name} is missing: it needs {_TOKENIZER} and one of {', '.join(_WEIGHTS)}.{advice}")
     return _model(name, weights, tokenizer, _first_file(name, [_POOLING], download))
 
 

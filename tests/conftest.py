@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from support import REPOSITORY
+from support import OUTER_ENVIRONMENT
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -68,9 +68,8 @@ def memory(root):
 
 
 @pytest.fixture
-def shared_data():
-    """Other people's vaults and labelled sets, where a copy lies beside the checkout."""
-    folder = REPOSITORY.parent / "shared" / "data"
-    if not folder.is_dir():
-        pytest.skip("no sample data beside the checkout")
-    return folder
+def sample_data():
+    """Other people's vaults and the client's captured output, which the repository does not carry."""
+    if "SENSES_TEST_SAMPLES" not in OUTER_ENVIRONMENT:
+        pytest.skip("SENSES_TEST_SAMPLES is not set")
+    return Path(OUTER_ENVIRONMENT["SENSES_TEST_SAMPLES"])

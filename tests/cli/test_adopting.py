@@ -69,8 +69,8 @@ def test_reading_changes_no_byte_of_the_vault(root):
         ("awkward", "ガイド", "イト\u3099"),
     ],
 )
-def test_a_real_vault_is_adopted_unchanged_and_searched(home, shared_data, name, query, expected):
-    root = shutil.copytree(shared_data / "vaults" / name, home / name)
+def test_a_real_vault_is_adopted_unchanged_and_searched(home, sample_data, name, query, expected):
+    root = shutil.copytree(sample_data / "vaults" / name, home / name)
     before = contents(root)
     senses("init", root)
     hits = senses_json("search", query, "--limit", "3")["results"]

@@ -151,8 +151,8 @@ def test_cursors_input(chat, root, project):
     assert run_hook("Stop", stdin) == run_hook("PreToolUse", stdin) == b""
 
 
-def test_the_clients_captured_input(chat, shared_data):
-    inputs = [json.loads(file.read_bytes()) for file in sorted(shared_data.glob("claude-code/hook_*.json"))]
+def test_the_clients_captured_input(chat, sample_data):
+    inputs = [json.loads(file.read_bytes()) for file in sorted(sample_data.glob("claude-code/hook_*.json"))]
     ours = [sent for sent in inputs if sent["hook_event_name"] in EVENTS]
     spoken = {sent["hook_event_name"] for sent in ours if run_hook(sent["hook_event_name"], json.dumps(sent).encode())}
     assert spoken == {"SessionStart", "SubagentStart"}

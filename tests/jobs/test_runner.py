@@ -65,9 +65,9 @@ def test_a_failure_is_told_with_its_cause_and_nothing_is_saved(fake, root, sourc
     assert not any(b"Try again at 5pm" in data for data in contents(root).values())
 
 
-def test_no_result_that_the_real_client_gave_passes_for_work(fake, source, shared_data):
+def test_no_result_that_the_real_client_gave_passes_for_work(fake, source, sample_data):
     configure(monthly_cap_usd=100)
-    for captured in sorted(shared_data.glob("claude-code/result_*.json")):
+    for captured in sorted(sample_data.glob("claude-code/result_*.json")):
         fake.runs(f"cat {captured}")
         os.utime(Path.home() / "senses-vault" / source)  # Or it would be set aside after three tries.
         assert scheduler.run_now("maintain").runs[0].outcome == "failed", captured

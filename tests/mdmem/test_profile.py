@@ -85,7 +85,7 @@ def test_the_schemas_are_mdmems():
 
 @pytest.mark.parametrize("sample", [False, True])
 def test_the_official_client_calls_all_twenty_tools(device, home, request, sample):
-    store = request.getfixturevalue("shared_data") / "vaults/mdmem" if sample else mdmem_store(home / "store")
+    store = request.getfixturevalue("sample_data") / "vaults/mdmem" if sample else mdmem_store(home / "store")
     top, child, old, heading = (
         ("drip", "rate_limit", "deploy", "Decision") if sample else ("garden", "soil", "pond", "Plan")
     )

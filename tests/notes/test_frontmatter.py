@@ -188,8 +188,8 @@ def test_a_new_value_keeps_the_style_of_the_old(old, value, new):
     assert set_keys(f"---\n{old}\n---", {"k": value}) == f"---\n{new}\n---"
 
 
-def test_every_sample_note_takes_a_key_unless_its_frontmatter_is_bad(shared_data):
-    for path in (shared_data / "vaults").rglob("*.md"):
+def test_every_sample_note_takes_a_key_unless_its_frontmatter_is_bad(sample_data):
+    for path in (sample_data / "vaults").rglob("*.md"):
         text, _ = decode(path.read_bytes())
         parsed = parse(text)
         if parsed.problem:

@@ -178,8 +178,8 @@ def test_a_retargeted_link_leads_to_its_target_and_the_rest_stays(old, source, t
 
 
 @pytest.mark.parametrize(("name", "wikilinks", "others"), [("kepano", 62, 0), ("foam", 5, 5), ("mdmem", 0, 0)])
-def test_links_to_missing_files_in_the_sample_vaults(shared_data, name, wikilinks, others):
-    root = shared_data / "vaults" / name
+def test_links_to_missing_files_in_the_sample_vaults(sample_data, name, wikilinks, others):
+    root = sample_data / "vaults" / name
     files = [path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file()]
     candidates = functools.cache(among(*files))
     missing = [

@@ -102,8 +102,8 @@ def test_a_violation_names_its_key(meta):
     assert okf.problems(dict.fromkeys(meta)) == []
 
 
-def test_the_okf_samples_have_no_violations(shared_data):
-    for path in (shared_data / "vaults" / "okf-samples").rglob("*.md"):
+def test_the_okf_samples_have_no_violations(sample_data):
+    for path in (sample_data / "vaults" / "okf-samples").rglob("*.md"):
         parsed = parse(path.read_text())
         assert (parsed.problem, okf.problems(parsed.meta)) == (None, []), path
 

@@ -78,8 +78,8 @@ def test_an_indented_line_cannot_interrupt_a_lazy_paragraph():
     assert by_scanner("> > text\n    # [a](a.md)") == ([], [], ["a.md"])
 
 
-def test_sample_vaults_read_as_in_markdown_it(shared_data):
-    for path in (shared_data / "vaults").rglob("*.md"):
+def test_sample_vaults_read_as_in_markdown_it(sample_data):
+    for path in (sample_data / "vaults").rglob("*.md"):
         text = "\n" + parse(decode(path.read_bytes())[0]).body
         assert by_scanner(text) == by_markdown_it(text), path
 

@@ -98,8 +98,8 @@ def test_placeholders_and_talk_about_secrets_pass(text):
     assert mask(text) == text
 
 
-def test_the_sample_vaults_raise_no_alarm(shared_data):
-    notes = (shared_data / "vaults").rglob("*.md")
+def test_the_sample_vaults_raise_no_alarm(sample_data):
+    notes = (sample_data / "vaults").rglob("*.md")
     assert [path for path in notes if find_secrets(decode(path.read_bytes())[0])] == []
 
 

@@ -77,8 +77,8 @@ def test_fix_makes_only_sure_repairs_as_one_undoable_change(memory, root):
 
 
 @pytest.mark.parametrize(("name", "count"), [("kepano", 41), ("foam", 7)])
-def test_links_to_missing_files_in_real_vaults(memory, root, shared_data, name, count):
-    shutil.copytree(shared_data / "vaults" / name, root, dirs_exist_ok=True)
+def test_links_to_missing_files_in_real_vaults(memory, root, sample_data, name, count):
+    shutil.copytree(sample_data / "vaults" / name, root, dirs_exist_ok=True)
     assert len(found(memory, "broken-link")) == count
 
 

@@ -120,8 +120,8 @@ def test_the_installer_refuses_before_it_changes_anything(home):
 
 
 @pytest.mark.parametrize(("name", "query"), [("kepano", "evergreen notes"), ("foam", "wikilinks")])
-def test_an_existing_vault_is_adopted_unchanged_and_searched(claude, shared_data, home, name, query):
-    before = contents(shared_data / "vaults" / name)
+def test_an_existing_vault_is_adopted_unchanged_and_searched(claude, sample_data, home, name, query):
+    before = contents(sample_data / "vaults" / name)
     for path, data in before.items():
         write(home / name, path, data)
     run(sys.executable, "-m", "senses", "init", name)

@@ -51,7 +51,7 @@ def last_active(vault: Vault, session: str) -> float:
 def prune(vault: Vault) -> None:
     """At most once a day."""
     marker = os.path.join(_folder(vault), "pruned")
-    if os.path.exists(marker) and abs(time.time() - os.path.getmtime(marker)) < DAY:
+    if os.path.exists(marker) and files.age(marker) < DAY:
         return
     files.replace(marker, b"")
     oldest = time.time() - KEPT_DAYS * DAY

@@ -13,7 +13,7 @@ from senses.light import TypeVar
 from senses.search import database, lookup
 from senses.sources import external
 from senses.sources.projects import BUNDLE, Project
-from senses.store import errorlog
+from senses.store import errorlog, files
 from senses.store.vault import Vault, open_vault
 
 T = TypeVar("T")
@@ -90,7 +90,7 @@ def _hurry(vault: Vault, project: Project | None, deadline: float, db: sqlite3.C
     if not database.has_over(db, _LARGE_LEDGER, outside=True):
         return indexer.refresh(vault, db, deadline=deadline).complete
     lock = vault.state_file(_LOCK)
-    if not os.path.exists(lock) or abs(time.time() - os.path.getmtime(lock)) > _LEDGER_SECONDS:
+    if not os.path.exists(lock) or files.age(lock) > _LEDGER_SECONDS:
         _start_detached(vault)
     if project and external.is_shared(vault, os.path.join(project.root, BUNDLE, "index.md")):
         try:

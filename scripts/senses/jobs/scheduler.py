@@ -1,6 +1,5 @@
 """The hourly tick, a run on request, and what the person is told of both."""
 
-import os
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from senses.notes.times import DAY, local_day
 from senses.ops import questions, rules
 from senses.ops.memory import Memory
 from senses.ops.perform import regenerate
-from senses.store import errorlog, events, journal, notices, runs
+from senses.store import errorlog, events, files, journal, notices, runs
 from senses.store.runs import Run
 from senses.store.vault import Vault, open_vault
 
@@ -137,7 +136,7 @@ def _file_answers(memory: Memory) -> dict[str, str]:
     """Take answers typed in an editor into the wiki. Gives a notice if one was refused."""
     vault, trouble = memory.vault, {}
     for path in questions.answered_in_editor(memory):
-        is_being_typed = abs(time.time() - os.path.getmtime(vault.file(path))) < rules.SETTLING_MINUTES * 60
+        is_being_typed = files.age(vault.file(path)) < rules.SETTLING_MINUTES * 60
         # What a job wrote under the heading is not the person's word.
         if is_being_typed or journal.left_by_a_job(vault, path, memory.view.data(path) or b""):
             continue

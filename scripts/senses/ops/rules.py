@@ -1,14 +1,12 @@
 """What no change may do, whichever operation drafted it."""
 
-import os
-import time
 from collections.abc import Sequence
 
 from senses.errors import SensesError
 from senses.notes.secrets import find_secrets
 from senses.notes.text import decode, one_line
 from senses.sources import external
-from senses.store import journal, layout
+from senses.store import files, journal, layout
 from senses.store.journal import Change, Edit
 from senses.store.vault import Vault
 
@@ -59,8 +57,8 @@ def _check_unattended(vault: Vault, edit: Edit) -> None:
         raise SensesError(f"A scheduled job cannot change {edit.path}. File a question for the person instead.")
     if edit.before is None:
         return
-    age = time.time() - os.path.getmtime(vault.file(edit.path))
-    if abs(age) < SETTLING_MINUTES * 60 and not journal.left_by_a_job(vault, edit.path, edit.before):
+    age = files.age(vault.file(edit.path))
+    if age < SETTLING_MINUTES * 60 and not journal.left_by_a_job(vault, edit.path, edit.before):
         raise SensesError(
             f"Someone edited {edit.path} in the last {SETTLING_MINUTES} minutes. Leave it for the next run."
         )

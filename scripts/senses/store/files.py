@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Callable
 
 from senses.light import Any
@@ -14,6 +15,11 @@ def read_bytes(path: str) -> bytes | None:
             return file.read()
     except (FileNotFoundError, NotADirectoryError):
         return None
+
+
+def age(path: str) -> float:
+    """Seconds between now and the file's last change, either way, as a clock can be set back."""
+    return abs(time.time() - os.path.getmtime(path))
 
 
 def remove(path: str) -> None:

@@ -120,12 +120,12 @@ class Bench:
         venv.create(self.scratch / "bare", symlinks=True)
         return self.scratch / "bare/bin/python"
 
-    def timed(self, home: Home, commands: Mapping[str, Callable[[], Run]]) -> dict[str, Timing]:
+    def timed(self, bare_start: Callable[[], Run], commands: Mapping[str, Callable[[], Run]]) -> dict[str, Timing]:
         """Medians of runs taken in turns, each just after a bare start, as a shared machine's speed keeps changing."""
         pairs: dict[str, list[tuple[Run, Run]]] = {name: [] for name in commands}
         for _ in range(self.options.runs + 1):
             for name, command in commands.items():
-                pairs[name].append((home.run(self.bare_python, "-I", "-c", "pass"), command()))
+                pairs[name].append((bare_start(), command()))
         timings = {}
         for name, (_warm_up, *taken) in pairs.items():
             figures = ((run.wall, run.wall / bare.wall, run.cpu / bare.cpu) for bare, run in taken)

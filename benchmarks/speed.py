@@ -129,8 +129,8 @@ def _searches(home: Home) -> dict[str, Callable[[], Run]]:
 
 
 def _in_bare_starts(bench: Bench, home: Home, title: str, commands: dict[str, Callable[[], Run]]) -> list[Timing]:
-    yardstick = {"`python -I -c pass`": partial(home.run, bench.bare_python, "-I", "-c", "pass")}
-    runs = bench.timed(home, yardstick | commands)
+    bare_start = partial(home.run, bench.bare_python, "-I", "-c", "pass")
+    runs = bench.timed(bare_start, {"`python -I -c pass`": bare_start, **commands})
     rows = ((name, _ms(run.seconds), f"{run.starts:.1f}", f"{run.cpu_starts:.1f}") for name, run in runs.items())
     table(title, ("command", "ms", "bare starts", "by CPU time"), rows)
     home.check_error_log()

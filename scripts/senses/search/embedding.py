@@ -47,7 +47,7 @@ def load(name: str, *, download: bool = False) -> Model:
     tokenizer = _first_file(name, [_TOKENIZER], download)
     weights = tokenizer and _first_file(name, _WEIGHTS, download)
     if not (tokenizer and weights):
-        advice = " Check its name and the network." if download and not name.startswith(("/", "~")) else ""
+        advice = " Check its name and the network." if download and not _is_folder(name) else ""
         raise NotFound(f"The model {name} is missing: it needs {_TOKENIZER} and one of {', '.join(_WEIGHTS)}.{advice}")
     return _model(name, weights, tokenizer, _first_file(name, [_POOLING], download))
 
@@ -62,8 +62,12 @@ def _model(name: str, weights: str, tokenizer: str, pooling: str | None) -> Mode
     return model
 
 
+def _is_folder(name: str) -> bool:
+    return name.startswith(("/", "~"))
+
+
 def _first_file(name: str, choices: Sequence[str], download: bool) -> str | None:
-    if name.startswith(("/", "~")):
+    if _is_folder(name):
         return next(filter(os.path.isfile, (os.path.join(places.absolute(name), file) for file in choices)), None)
     from huggingface_hub import hf_hub_download
 

@@ -83,7 +83,8 @@ class Listing:
         found = {
             prefix + name: stamp
             for prefix, names, stamps in groups
-            for name, stamp in zip(names.split("\0"), stamps, strict=False)
+            if names
+            for name, stamp in zip(names.split("\0"), stamps, strict=True)
         }
         rules = self.vault.settings.exclude_rules
         return {

@@ -197,8 +197,10 @@ def _joined(opening: str, text: str, start: int) -> str:
     rest = text[start:]
     gap = match_newlines("\n", text) if rest and not re.match(r"[ \t]*+(?:[\r\n]|\Z)", rest) else ""
     joined = opening + gap + rest
-    if rest.strip():
-        from_end = {len(joined) - section.start for section in sections(joined)}
-        if any(len(text) - section.start not in from_end for section in sections(text) if section.start >= start):
-            raise SensesError("The text would swallow a later heading. Close any `$$` or `%%` that it opens.")
+    if not rest.strip():
+        return joined
+    # Counted from the end, where a heading stands is the same in both texts.
+    later = {len(text) - section.start for section in sections(text) if section.start >= start}
+    if later and later - {len(joined) - section.start for section in sections(joined)}:
+        raise SensesError("The text would swallow a later heading. Close any `$$` or `%%` that it opens.")
     return joined

@@ -1,4 +1,4 @@
-"""A home folder as one text file, `home.txt`, that can be reviewed and unpacked anywhere.
+"""A home folder as one text file, `home-VERSION.txt`, that can be reviewed and unpacked anywhere.
 
 Each file is a heading, `== FORM PATH`, and then its lines, each after a `|`. The forms are:
 
@@ -21,12 +21,17 @@ import xxhash
 
 from support import write
 
-FILE = Path(__file__).with_name("home.txt")
+RELEASES = ("0.1.0", "0.2.0")
 HEADER = "# A home that the release wrote. Written by record_home.py; home_file.py explains the form.\n"
 
 # The clock that the release was given, 2026-03-10 12:00 UTC. It is also the time of every unpacked file.
 WRITTEN_AT = 1773144000.0
+TYPED_SECRET = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
 _FOLDERS = (".config", ".local", "senses-vault", "papers", "diary", "shop")
+
+
+def _file(release):
+    return Path(__file__).with_name(f"home-{release}.txt")
 
 
 def _placeholders(home):
@@ -34,13 +39,14 @@ def _placeholders(home):
     vault = home / "senses-vault"
     return {
         "{PYTHON}": sys.executable,
+        "{TYPED-SECRET}": TYPED_SECRET,
         "{HOME}": str(home),
         "{VAULT-STATE}": f"senses-vault-{zlib.crc32(os.fsencode(vault)):08x}",
         "{TRIED-SOURCE}": xxhash.xxh3_64_hexdigest(os.fsencode(f"{vault}/raw/hard.md {WRITTEN_AT}")),
     }
 
 
-def pack(home):
+def pack(home, release):
     lines = []
     for folder in _FOLDERS:
         for file in sorted((home / folder).rglob("*")):
@@ -51,7 +57,7 @@ def pack(home):
     text = "\n".join(lines) + "\n"
     for placeholder, value in _placeholders(home).items():
         text = text.replace(value, placeholder)
-    FILE.write_text(HEADER + text, encoding="utf-8")
+    _file(release).write_text(HEADER + text, encoding="utf-8")
 
 
 def _packed(file):
@@ -82,8 +88,8 @@ def _dump(file):
                     yield (name, *row)
 
 
-def unpack(home):
-    text = FILE.read_text(encoding="utf-8")
+def unpack(home, release):
+    text = _file(release).read_text(encoding="utf-8")
     for placeholder, value in _placeholders(home).items():
         text = text.replace(placeholder, value)
     for section in text.removesuffix("\n").split("\n== ")[1:]:

@@ -1,8 +1,9 @@
-"""Have a release write a home, and keep it as `home.txt`. From the top of this repository, with that release's Python:
+"""Have a release write a home, and keep it as `home-VERSION.txt`. From the top of this repository:
 
     PYTHONPATH=tests RELEASE/.venv/bin/python -m release.record_home
 
-The point of the file is that it is old. Record it again only to add to it, and then from the same release.
+The point of each file is that it is old, so never record one with a later release. A home lacks the steps that
+were added here after its release.
 """
 
 import json
@@ -13,9 +14,10 @@ from contextlib import chdir
 
 from release import home_file
 from release.command_line import clock_from, hook, run
-from release.home_file import WRITTEN_AT
+from release.home_file import TYPED_SECRET, WRITTEN_AT
 from release.legacy_notes import LEGACY_NOTES
 from release.scratch import scratch_home
+from senses import __version__
 from support import configure, note, repository, write
 
 
@@ -32,8 +34,11 @@ def main():
         take_in_sources(home, root)
         ask_and_dream(root)
         run_jobs(root)
+        keep_a_rule(home)
+        hide_a_note(root)
+        edit_a_secret_out(root)
         converse(home)
-        home_file.pack(home)
+        home_file.pack(home, __version__)
 
 
 def set_the_clock():
@@ -119,6 +124,27 @@ def run_jobs(root):
     run("job", "run", "kpi")
     run("job", "run", "blindspots")
     run("job", "run", "maintain", status=1)
+
+
+def keep_a_rule(home):
+    with chdir(home / "shop"):
+        routes = ["--set", "covers=[cart.py]", "--set", "commands=[make deploy]"]
+        rule = ["--type", "constraint", "--description", "Never ship on a Friday."]
+        run("create", "Friday freeze", *rule, *routes, stdin="Nobody is there on Saturday.\n")
+
+
+def hide_a_note(root):
+    """It has a history, and a dream previews it, before it is dragged into the excluded folder."""
+    create("Party", "The party is at the lighthouse", "Bring a xylophone.\n")
+    create("Outings", "Where the team goes", "The harbour.\n")
+    merge = {"op": "merge", "note": "wiki/Party.md", "into": "wiki/Outings.md"}
+    run("dream", "propose", stdin=json.dumps([{"reason": "They overlap.", "steps": [merge]}]))
+    (root / "wiki/Party.md").rename(root / "Secret/Party.md")
+
+
+def edit_a_secret_out(root):
+    note(root, "wiki/Deploy key.md", f"The key is {TYPED_SECRET}\n")
+    run("edit", "Deploy key", "--old", TYPED_SECRET, "--new", "in the safe.")
 
 
 def converse(home):

@@ -1,4 +1,4 @@
-"""A home that the release wrote opens in this version, with nothing lost.
+"""The home that each release wrote opens in this version, with nothing lost.
 
 `record_home.py` shows what was done in it. The tests set the clock, as dreams lapse and runs leave the listing.
 """
@@ -21,6 +21,7 @@ FIVE_YEARS = 5 * 365 * 24 * HOUR
 DREAM = "dreams/Dream 2026-03-10.md"
 
 each_legacy_note = pytest.mark.parametrize("legacy", LEGACY_NOTES, ids=lambda legacy: legacy.name)
+since_0_2 = pytest.mark.parametrize("release", home_file.RELEASES[1:])
 soon_and_years_later = pytest.mark.parametrize("elapsed", [HOUR, FIVE_YEARS], ids=["soon", "years later"])
 
 
@@ -30,10 +31,15 @@ def elapsed():
     return HOUR
 
 
+@pytest.fixture(params=home_file.RELEASES)
+def release(request):
+    return request.param
+
+
 @pytest.fixture(autouse=True)
-def root(home, elapsed, monkeypatch):
+def root(home, release, elapsed, monkeypatch):
     """The old home's vault."""
-    home_file.unpack(home)
+    home_file.unpack(home, release)
     monkeypatch.setattr(time, "time", clock_from(WRITTEN_AT + elapsed))
     yield home / "senses-vault"
     assert errorlog.since(0) == []
@@ -216,7 +222,7 @@ def test_the_ticked_proposal_is_applied_and_can_be_undone(root):
 
 
 def test_the_unticked_proposal_is_still_open_to_a_tick(root):
-    proposals = run("dream", "list")["proposals"]
+    proposals = [each for each in run("dream", "list")["proposals"] if each["path"] == DREAM]
     assert [(each["state"], each["detail"]) for each in proposals] == [("ticked", ""), ("open", "")]
     write(root, DREAM, (root / DREAM).read_text().replace("- [ ] ", "- [x] "))
     assert [each["number"] for each in run("dream", "apply")["applied"]] == [1, 2]
@@ -282,3 +288,12 @@ def test_an_old_conversation_is_not_pointed_to_the_same_note_again(shop):
     hook("start", "SessionStart", shop, "new", source="startup")  # It builds the index again.
     assert "wiki/Rounding.md" in hook("prompt", "UserPromptSubmit", shop, "new", prompt=prompt)
     assert "wiki/Rounding.md" not in hook("prompt", "UserPromptSubmit", shop, "old", prompt=prompt)
+
+
+@since_0_2
+def test_an_old_rule_is_told_at_its_file_and_in_its_project_alone(home, shop):
+    assert "Never ship on a Friday." in hook("start", "SessionStart", shop, "new", source="startup")
+    with chdir(shop):
+        assert paths(run("why", "cart.py")["notes"])[0] == "projects/shop/Friday freeze.md"
+    blog = repository(home / "blog", "git@example.com:team/blog.git")
+    assert "Friday" not in hook("start", "SessionStart", blog, "other", source="startup")

@@ -10,7 +10,6 @@ from senses.errors import Conflict, NotFound, SensesError
 from senses.index import queries
 from senses.notes.names import file_stem, fold, is_conflict_copy
 from senses.notes.resolve import name_key
-from senses.notes.secrets import mask
 from senses.notes.text import one_line
 from senses.sources import external, projects
 from senses.store import layout, places
@@ -40,7 +39,7 @@ def find(memory: Memory, note: str) -> str:
             return external.in_checkout(memory.vault, memory.project, path) if layout.is_external(path) else path
         if reference.startswith(("/", "~/")) and memory.vault.path_of(os.path.expanduser(reference)) is None:
             external.locate(memory.vault, reference)  # If the ledger refuses it, this says why.
-    shown = one_line(mask(note), limit=120)
+    shown = one_line(note, limit=120)
     raise NotFound(f"No note is called {shown!r}. Search for it, and use the path that you get.")
 
 

@@ -9,7 +9,6 @@ from senses.change.memory import Memory
 from senses.errors import SensesError
 from senses.index import route_rows, routes
 from senses.notes import okf
-from senses.notes.secrets import mask
 from senses.sources import external, git, transcript
 from senses.sources.projects import Project
 from senses.store import places
@@ -30,7 +29,7 @@ def notices(memory: Memory, meta: Mapping[str, Any], body: str) -> list[str]:
         "commands, set `covers` (globs) or `commands` (such as `git push`); if about an error, quote that in backticks."
     )
     files = _touched(memory, memory.project)[:_FILES_OFFERED] if memory.project else []
-    return [f"{advice} Files touched here: {mask(', '.join(files))}." if files else advice]
+    return [f"{advice} Files touched here: {', '.join(files)}." if files else advice]
 
 
 def _touched(memory: Memory, project: Project) -> list[str]:

@@ -13,6 +13,7 @@ from senses.change.memory import Memory, open_memory
 from senses.change.results import Written, plain
 from senses.errors import SensesError
 from senses.notes.phrases import listed
+from senses.notes.secrets import mask, mask_result
 from senses.notes.text import MAX_NOTE_BYTES, decode
 from senses.ops.perform import perform
 
@@ -57,12 +58,19 @@ def command(
 
 def show(result: Result, render: Callable[[Result], str], as_json: bool) -> None:
     if as_json:
-        click.echo(json.dumps(plain(result), ensure_ascii=False))
+        click.echo(json.dumps(mask_result(plain(result)), ensure_ascii=False))
         return
     if text := render(result):
-        click.echo(text)
+        echo(text)
     for notice in getattr(result, "notices", ()):
-        click.echo(notice, err=True)
+        echo(notice, err=True)
+
+
+def echo(text: str, *, err: bool = False) -> None:
+    """Print with secrets masked. The code for a colour can hide one, so text that holds one loses its colours."""
+    bare = click.unstyle(text)
+    masked = mask(bare)
+    click.echo(text if masked == bare else masked, err=err)
 
 
 def run(

@@ -96,7 +96,9 @@ def main() -> None:
         # Skip the interpreter's shutdown, which is as slow as a small search. click has flushed all that it printed.
         os._exit(0)
     except (SensesError, OSError) as error:
-        sys.exit(f"senses: {error}")
+        from senses.notes.secrets import mask
+
+        sys.exit(f"senses: {mask(str(error))}")
     except Exception as error:
         if os.environ.get("SENSES_DEBUG"):
             raise

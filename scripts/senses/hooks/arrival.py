@@ -21,7 +21,8 @@ def news(call: Call) -> str:
     if not call.project or not call.session or not _is_first_visit(call):
         return ""
     from senses.hooks import briefing, render
-    from senses.hooks.wording import quoted, say
+    from senses.hooks.wording import say
+    from senses.notes.text import one_line
     from senses.store import layout
 
     budget = int(min(call.vault.settings.catalog_chars, render.MAX_CHARS) * _SHARE_OF_BUDGET)
@@ -31,7 +32,7 @@ def news(call: Call) -> str:
     before = [*render.instructions(own_instructions), render.left_to_do(catalog.steps)]
     if not any([*before, *catalog.notes]):
         return ""
-    heading = say("start", "arrived", project=quoted(call.project_id, 80))
+    heading = say("start", "arrived", project=one_line(call.project_id, 80))
     return render.fit([heading, *before], catalog, [], budget, call.project_id, whole=False)
 
 

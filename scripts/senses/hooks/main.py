@@ -78,7 +78,16 @@ def _answer(name: str, call: Call) -> Answer | str:
         return {}
     # Only the one hook is loaded, and without the cost of importlib.
     answer: Answer | str = __import__(f"senses.hooks.{name}", fromlist=["answer"]).answer(call)
-    return answer
+    return _masked(answer) if answer else answer
+
+
+def _masked(said: Any) -> Any:
+    """An answer without secrets. A tool's amended input is the model's own text, and has to arrive as it was."""
+    from senses.notes.secrets import mask
+
+    if isinstance(said, dict):
+        return {key: item if key == "updatedInput" else _masked(item) for key, item in said.items()}
+    return mask(said) if isinstance(said, str) else said
 
 
 def _tell_the_server(call: Call) -> None:

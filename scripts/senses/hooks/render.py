@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from senses.hooks import tiers
 from senses.hooks.briefing import Catalog, Instructions
-from senses.hooks.wording import clip, note_line, quoted, say, size
+from senses.hooks.wording import clip, note_line, say, size
 from senses.index.queries import Entry
 from senses.notes import okf, steps
 from senses.notes.phrases import counted
 from senses.notes.secrets import mask
+from senses.notes.text import one_line
 from senses.store import layout
 
 # Past 10,000 the client gives the model only a preview.
@@ -38,7 +39,7 @@ def left_to_do(records: Sequence[Entry]) -> str:
     lines = []
     for record in shown:
         branch = okf.text_of(record.meta, "branch")
-        labels = [f"branch {quoted(branch, 60)}"] if branch else []
+        labels = [f"branch {one_line(branch, 60)}"] if branch else []
         lines.append(note_line(record.path, labels, steps.text_of(record.meta), _STEPS_CHARS // len(shown)))
     if len(records) > len(shown):
         lines.append(say("start", "more steps", count=len(records) - len(shown)))
@@ -46,7 +47,7 @@ def left_to_do(records: Sequence[Entry]) -> str:
 
 
 def question(note: Entry | None) -> str:
-    return say("start", "question", path=note.path, text=quoted(note.title, _QUESTION_CHARS)) if note else ""
+    return say("start", "question", path=note.path, text=one_line(note.title, _QUESTION_CHARS)) if note else ""
 
 
 def fit(before: Sequence[str], loaded: Catalog, after: Sequence[str], budget: int, project: str, *, whole: bool) -> str:
@@ -67,7 +68,7 @@ def _catalog(loaded: Catalog, room: int, project: str, whole: bool) -> str:
     folders = _folders(loaded.folders) if whole else ""
     ours = [each.note.path for each in loaded.notes if each.is_ours]
     general = [each.note.path for each in loaded.notes if not each.is_ours]
-    groups = [(say("start", "project notes", project=quoted(project, 80)), ours)] if ours else []
+    groups = [(say("start", "project notes", project=one_line(project, 80)), ours)] if ours else []
     if general:
         groups.append((say("start", "other notes") if ours else "", general))
 
@@ -85,7 +86,7 @@ def _decision_records(loaded: Catalog) -> str:
     if not loaded.records:
         return ""
     folder, count = loaded.records
-    return say("start", "decision records", count=counted(count, "decision record"), folder=quoted(folder, 120))
+    return say("start", "decision records", count=counted(count, "decision record"), folder=one_line(folder, 120))
 
 
 def _group(heading: str, paths: list[str], laid: tiers.Layout) -> list[str]:
@@ -97,7 +98,7 @@ def _group(heading: str, paths: list[str], laid: tiers.Layout) -> list[str]:
 
 
 def _folders(counts: dict[str, int]) -> str:
-    named = [f"{quoted(folder, 30)}/ {count:,}" for folder, count in counts.items() if folder]
+    named = [f"{one_line(folder, 30)}/ {count:,}" for folder, count in counts.items() if folder]
     more = [f"and {len(named) - _FOLDERS} more"] if len(named) > _FOLDERS else []
     return say("start", "folders", folders=", ".join(named[:_FOLDERS] + more)) if named else ""
 

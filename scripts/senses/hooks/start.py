@@ -7,11 +7,12 @@ from senses.hooks import arrival, briefing, conversation, introductions, render,
 from senses.hooks.briefing import Catalog
 from senses.hooks.call import Answer, Call, is_attended
 from senses.hooks.conversation import Conversation
-from senses.hooks.wording import quoted, say
+from senses.hooks.wording import say
 from senses.index import no_wait, queries
 from senses.index.queries import Entry
 from senses.light import NamedTuple
 from senses.notes.phrases import counted
+from senses.notes.text import one_line
 from senses.sources import ledger
 from senses.store import events, notices, places
 from senses.store import state as state_files
@@ -111,4 +112,4 @@ def _notice(call: Call, dreams: dict[str, int]) -> str:
     if backlog := state_files.load(state_files.BACKLOG, call.vault).get("line"):
         lines.append(say("start", "backlog", line=backlog))
     shown = lines[:_MOST_NOTICES]
-    return " ".join(quoted(line, _NOTICE_CHARS // len(shown)) for line in shown)
+    return " ".join(one_line(line, _NOTICE_CHARS // len(shown)) for line in shown)

@@ -142,9 +142,9 @@ def _covering(call: Call, names: list[str]) -> dict[str, list[str]]:
 
 
 def _listed(names: list[str], limit: int) -> str:
-    from senses.hooks.wording import quoted
     from senses.notes.phrases import listed
+    from senses.notes.text import one_line
 
-    shown = [quoted(name, _NAME_CHARS) for name in names[:limit]]
+    shown = [one_line(name, _NAME_CHARS) for name in names[:limit]]
     only_counted = names[limit:]
     return listed(shown + only_counted, limit)

@@ -26,8 +26,9 @@ def answer(call: Call) -> Answer:
         return {}
     from senses.hooks import pointers
     from senses.hooks.wording import say
+    from senses.notes.secrets import mask
 
     labels = queries.labels(call.vault, None, [note for _, note in notes])
     said = pointers.compose(say("recall", "task"), notes, labels)
     pointers.log(call, [match._replace(cue=cues.TASK) for match in said.matches])
-    return call.amend({**arguments, "prompt": f"{task}\n\n{said.text}"})
+    return call.amend({**arguments, "prompt": f"{task}\n\n{mask(said.text)}"})

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from senses.hooks.wording import note_line, quoted, size
+from senses.hooks.wording import note_line, size
 from senses.light import NamedTuple
 from senses.notes import okf
 from senses.notes.names import fold
@@ -91,4 +91,4 @@ def _line(listed: Listed, labels: dict[str, list[str]]) -> str:
 def _detailed_line(listed: Listed, labels: dict[str, list[str]]) -> str:
     read_if = "; ".join(okf.list_of(listed.note.meta, "read_if"))
     line = _line(listed, labels)
-    return f"{line} (read if: {quoted(read_if, _READ_IF_CHARS)})" if read_if else line
+    return f"{line} (read if: {one_line(read_if, _READ_IF_CHARS)})" if read_if else line

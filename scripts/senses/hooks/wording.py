@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterable, Sequence
 
 from senses import bundle
-from senses.notes.secrets import mask
 from senses.notes.text import one_line
 
 # Any closing tag, or an opening one named as the client's are, such as <system-reminder>. List<int> is left alone.
@@ -20,17 +19,12 @@ def say(hook: str, piece: str, **values: object) -> str:
     return pieces[piece].strip().format(**values)
 
 
-def quoted(text: str, limit: int) -> str:
-    """A note's text on one line. Secrets are masked before it is cut, as half of one would not be recognised."""
-    return one_line(mask(text), limit)
-
-
 def note_line(path: str, labels: Sequence[str], about: str, limit: int) -> str:
     warning = f" [{', '.join(labels)}]" if labels else ""
     shown = path if path.isprintable() else one_line(path)
     line = f"- {shown}{warning}"
     if about:
-        line += f": {quoted(about, limit)}"
+        line += f": {one_line(about, limit)}"
     return line
 
 
@@ -56,6 +50,5 @@ def fitting(lines: Iterable[str], room: int) -> list[str]:
 
 
 def as_context(text: str) -> str:
-    """Text that is safe to hand to the client: without secrets, and unable to open or close the tags around it."""
-    text = mask(text)
+    """Text that cannot open or close the tags that the client puts around it."""
     return re.sub(_START_OF_A_TAG, "‹", text) if "<" in text else text

@@ -15,6 +15,7 @@ from senses import launch
 from senses.jobs import login, replies
 from senses.jobs.definitions import Job
 from senses.jobs.replies import SERVER, Reply
+from senses.notes.secrets import mask
 from senses.store import files, places
 from senses.store.vault import Vault
 
@@ -54,7 +55,7 @@ def invocation(vault: Vault, job: Job, run_id: str, system: str, prompt: str) ->
         "--tools",
         ",".join(job.tools),
     ]
-    return Invocation(command=command, server=server, system=system, prompt=prompt)
+    return Invocation(command=command, server=server, system=mask(system), prompt=mask(prompt))
 
 
 def ask(vault: Vault, job: Job, call: Invocation) -> Reply:

@@ -8,7 +8,6 @@ from senses.change.memory import Memory
 from senses.errors import SensesError
 from senses.index import queries
 from senses.jobs.replies import Reply
-from senses.notes.secrets import mask
 from senses.ops import properties, questions
 from senses.sources import citations, external
 from senses.store import journal, layout
@@ -33,7 +32,7 @@ def as_prompt(memory: Memory, **lists: Any) -> str:
     known = questions.listing(memory, everything=True).questions
     open_first = sorted(known, key=lambda each: each.state != "open")
     asked = [each.text for each in open_first[:_QUESTIONS_SHOWN]]
-    return mask(json.dumps({**lists, "asked": asked}, ensure_ascii=False, indent=1))
+    return json.dumps({**lists, "asked": asked}, ensure_ascii=False, indent=1)
 
 
 def edits_of(vault: Vault, run_id: str) -> list[Edit]:

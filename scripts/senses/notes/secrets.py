@@ -3,9 +3,10 @@
 The rules are in `secret_tokens` (told by their form) and `secret_places` (told by where they stand).
 """
 
+import re
+
 from senses.light import Any, NamedTuple
 from senses.notes import secret_places, secret_tokens
-from senses.notes.text import line_breaks
 
 MASK_START = "[redacted "
 
@@ -26,7 +27,7 @@ def find_secrets(text: str) -> list[Secret]:
         if secrets and start < secrets[-1].end:
             secrets[-1] = secrets[-1]._replace(end=max(end, secrets[-1].end))
             continue
-        line += line_breaks(text, position, start)
+        line += len(re.findall(r"\r\n?|\n", text[position:start]))
         position = start
         secrets.append(Secret(kind, line, start, end))
     return secrets
@@ -39,6 +40,17 @@ def mask(text: str) -> str:
         parts += [text[position : secret.start], f"{MASK_START}{secret.kind}]"]
         position = secret.end
     return "".join(parts) + text[position:]
+
+
+def mask_result(value: Any) -> Any:
+    """What a front end is about to print as JSON, masked. Few results hold a secret, and one look shows that."""
+    return mask_values(value) if find_secrets(_as_lines(value)) else value
+
+
+def _as_lines(value: Any) -> str:
+    if isinstance(value, dict):
+        return "\n".join(f"{key}: {_as_lines(item)}" for key, item in value.items())
+    return "\n".join(map(_as_lines, value)) if isinstance(value, list) else str(value)
 
 
 def mask_values(value: Any) -> Any:

@@ -111,7 +111,14 @@ def line_breaks(text: str, start: int, end: int) -> int:
 
 
 def one_line(text: str, limit: int | None = None) -> str:
-    """The text with whitespace and control characters folded, in at most `limit` characters."""
+    """The text with whitespace and control characters folded, in at most `limit` characters.
+
+    Text that has to be made to fit has its secrets masked first: half of one is not recognised where it is printed.
+    """
+    if limit is not None and (len(text) > limit or "\n" in text):
+        from senses.notes.secrets import mask
+
+        text = mask(text)
     if not text.isprintable():
         text = re.sub(_INVISIBLE, " ", text)
     line = " ".join(text.split())

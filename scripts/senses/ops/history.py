@@ -10,7 +10,6 @@ from senses.change.freshness import Freshness, needs
 from senses.change.memory import Memory
 from senses.errors import Conflict, NotFound, SensesError
 from senses.notes import diffs, dream_note
-from senses.notes.secrets import mask
 from senses.notes.text import decode, one_line
 from senses.ops import withholding
 from senses.sources import whereabouts
@@ -205,7 +204,7 @@ def _strike_outcome(draft: Draft, path: str, change: Change) -> bool:
 
 def _diff(vault: Vault, row: Row) -> str | None:
     edits = [_as_shown(vault, edit) for edit in journal.edits(vault, row.id)]
-    return mask(diff_of(edits)) if edits else None
+    return diff_of(edits) if edits else None
 
 
 def _as_shown(vault: Vault, edit: Edit) -> Edit:

@@ -64,12 +64,12 @@ def read(memory: Memory, note: str, *, section: str | None = None, offset: int =
             found = sections.find_section(text, section)
         body = text[found.start : found.end]
     notices = []
-    masked = secrets.mask(body)
+    masked = secrets.mask(body)  # Before it is cut into pages.
     if masked != body or keys != parsed.meta:
         notices.append("A secret in this note is masked here. To edit near it, replace a passage with `old`.")
     body = masked
     if parsed.problem:
-        notices.append(f"Line {parsed.problem_line}: the frontmatter is broken ({secrets.mask(parsed.problem)}).")
+        notices.append(f"Line {parsed.problem_line}: the frontmatter is broken ({parsed.problem}).")
     if line := conflict_marker_line(text):
         notices.append(f"Line {line} starts an unsettled merge conflict: neither side is settled fact.")
     notices += _about_conflict_copies(memory, path)

@@ -6,7 +6,6 @@ from typing import Any
 
 import pydantic
 
-from senses.notes.secrets import mask
 from senses.notes.text import one_line
 
 Schema = Mapping[str, Any]
@@ -33,7 +32,7 @@ def refusal(tool: str, schema: Schema, error: pydantic.ValidationError) -> str:
     properties = schema["properties"]
     problems = {str(each["loc"][0]): _problem(each, properties) for each in error.errors()}
     shown = list(problems.items())[:_MOST_PROBLEMS]
-    wrong = "; ".join(f"`{one_line(mask(name), _LONGEST_NAME)}`: {problem}" for name, problem in shown)
+    wrong = "; ".join(f"`{one_line(name, _LONGEST_NAME)}`: {problem}" for name, problem in shown)
     required = schema.get("required", ())
     example = {name: _example(each) for name, each in properties.items() if name in required or name in problems}
     return f"{wrong}. {tool} takes: {', '.join(properties)}. The form is {json.dumps(example)}."

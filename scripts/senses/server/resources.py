@@ -8,7 +8,7 @@ import mcp_types
 from senses.change.memory import Memory
 from senses.errors import NotFound
 from senses.index import queries, refresh
-from senses.notes.secrets import mask
+from senses.notes.secrets import find_secrets
 from senses.notes.text import one_line
 from senses.ops import reading
 from senses.store import layout
@@ -32,7 +32,7 @@ def listing(memory: Memory) -> list[mcp_types.Resource]:
     found: dict[str, mcp_types.Resource] = {}
     for scope in (offered.of_projects(own), offered.of_projects([""]), offered):
         for note in queries.first(vault, db, scope, queries.PINNED_FIRST, MOST_NOTES):
-            has_secret_name = mask(note.path) != note.path
+            has_secret_name = bool(find_secrets(note.path))  # An address that was masked would lead nowhere.
             if len(found) < MOST_NOTES and not has_secret_name and not layout.is_instructions(note.path):
                 found[note.path] = _resource(note)
     return list(found.values())
@@ -49,7 +49,7 @@ def text(memory: Memory, uri: str) -> str:
     # The index's copy of the frontmatter is used, as its secrets are masked key by key.
     if entry := queries.entry(memory.vault, memory.db, note.path):
         lines += [f"{key}: {entry.meta[key]}" for key in _SHOWN_KEYS if key in entry.meta]
-    return mask("\n".join([*lines, *note.notices, "", note.body]))
+    return "\n".join([*lines, *note.notices, "", note.body])
 
 
 def _resource(note: queries.Entry) -> mcp_types.Resource:

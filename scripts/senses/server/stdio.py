@@ -19,6 +19,7 @@ from senses import __version__
 from senses.change.memory import Memory, open_memory
 from senses.change.results import plain
 from senses.errors import SensesError
+from senses.notes.secrets import mask, mask_result
 from senses.ops.perform import perform
 from senses.server import resources
 from senses.server.background import Background
@@ -90,8 +91,8 @@ class _Handlers:
         try:
             text = await self._perform(context, partial(resources.text, uri=params.uri))
         except SensesError as error:
-            raise MCPError(mcp_types.INVALID_PARAMS, str(error)) from error
-        note = mcp_types.TextResourceContents(uri=params.uri, mime_type=resources.MARKDOWN, text=text)
+            raise MCPError(mcp_types.INVALID_PARAMS, mask(str(error))) from error
+        note = mcp_types.TextResourceContents(uri=params.uri, mime_type=resources.MARKDOWN, text=mask(text))
         return mcp_types.ReadResourceResult(contents=[note])
 
     async def _perform(self, context: Context, operation: Callable[[Memory], Any]) -> Any:
@@ -120,6 +121,7 @@ def _actor_part(text: str) -> str:
 
 
 def _answer(result: Any) -> mcp_types.CallToolResult:
+    result = mask_result(result)
     text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
     structured = result if isinstance(result, dict) else {"result": result}
     return mcp_types.CallToolResult(content=[mcp_types.TextContent(text=text)], structured_content=structured)
@@ -127,10 +129,11 @@ def _answer(result: Any) -> mcp_types.CallToolResult:
 
 def _shown(image: Image) -> mcp_types.CallToolResult:
     """It has no structured content, which a client may give the model in place of all the rest."""
-    caption = mcp_types.TextContent(text=json.dumps({"path": image.path, "version": image.version}, ensure_ascii=False))
+    about = mask_result({"path": image.path, "version": image.version})
+    caption = mcp_types.TextContent(text=json.dumps(about, ensure_ascii=False))
     picture = mcp_types.ImageContent(data=base64.b64encode(image.data).decode(), mime_type=image.media_type)
     return mcp_types.CallToolResult(content=[caption, picture])
 
 
 def _refusal(message: str) -> mcp_types.CallToolResult:
-    return mcp_types.CallToolResult(content=[mcp_types.TextContent(text=message)], is_error=True)
+    return mcp_types.CallToolResult(content=[mcp_types.TextContent(text=mask(message))], is_error=True)

@@ -85,7 +85,7 @@ def _best(root: str, logged: list[_Logged], most: int) -> list[Commit]:
         message = mask(f"{each.subject}\n\n{each.body}".strip())
         if len(message) > _MESSAGE_CHARS:
             message = message[:_MESSAGE_CHARS] + "…"
-        named = [mask(file) for file in files[:_MOST_FILES] if ledger.is_nameable(file)]
+        named = [file for file in files[:_MOST_FILES] if ledger.is_nameable(file)]
         best.setdefault(each.subject, Commit(f"git:{each.id}", each.date, each.author, message, named))
     return list(best.values())
 

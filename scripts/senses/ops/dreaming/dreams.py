@@ -238,7 +238,7 @@ def _described(judge: Judge, dream: _Dream, proposal: Proposal) -> Listed:
         return Listed(path, proposal.number, state, reason=WITHHELD, steps=[], detail="")
     plan = plans.plan_of(proposal)
     steps = [operations.in_words(step) for step in plan.steps] if plan else []
-    return Listed(path, proposal.number, state, reason=mask(proposal.reason), steps=steps, detail=mask(proposal.detail))
+    return Listed(path, proposal.number, state, reason=proposal.reason, steps=steps, detail=proposal.detail)
 
 
 def _decline(memory: Memory, dreams: list[_Dream]) -> list[Listed]:

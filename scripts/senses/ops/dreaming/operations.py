@@ -11,7 +11,6 @@ from senses.change.results import Written
 from senses.errors import SensesError
 from senses.notes.inline import escape
 from senses.notes.links import markdown_link
-from senses.notes.secrets import mask
 from senses.notes.text import one_line
 from senses.ops import linking, moving, restructuring
 from senses.store import layout
@@ -224,4 +223,4 @@ def _has_lone_surrogate(text: str) -> bool:
 
 
 def _quoted(value: Any) -> str:
-    return repr(one_line(mask(str(value)), _LONGEST_QUOTE))
+    return repr(one_line(str(value), _LONGEST_QUOTE))

@@ -9,7 +9,6 @@ from senses.errors import SensesError
 from senses.index import queries, tokens
 from senses.index.queries import Entry
 from senses.notes import frontmatter, okf, sections
-from senses.notes.secrets import mask
 from senses.notes.size import OVERSIZED
 from senses.notes.text import one_line
 from senses.ops import catalog
@@ -50,7 +49,7 @@ def briefing(memory: Memory, earlier: Sequence[tuple[str, list[Step]]], last_dre
         return None
     lines = [f"{state}: {'; '.join(map(operations.in_words, steps))}" for state, steps in earlier]
     parts.append(_section("Proposed before, and not to be proposed again", lines[-_MOST_EARLIER:] or ["(nothing)"]))
-    return mask("\n".join([*parts, _catalog(memory, entries)]))
+    return "\n".join([*parts, _catalog(memory, entries)])
 
 
 def _section(heading: str, lines: Iterable[str]) -> str:

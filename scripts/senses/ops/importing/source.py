@@ -54,7 +54,7 @@ class Source:
 
     def report(self, file: str, message: str) -> None:
         shown = places.shortened(os.path.join(self.root, file)).encode(errors="replace").decode()
-        self.problems.append(Problem(mask(shown), message))
+        self.problems.append(Problem(shown, message))
 
     def texts(self, folder: str = "") -> dict[str, str]:
         """The Markdown under a folder, with its secrets masked. Every other file is a possible attachment."""

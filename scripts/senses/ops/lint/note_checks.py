@@ -14,7 +14,7 @@ from senses.notes import frontmatter, okf, sections
 from senses.notes.links import Link, dead_links, find_links
 from senses.notes.names import conflict_marker_line
 from senses.notes.resolve import name_key, resolve
-from senses.notes.secrets import find_secrets, mask
+from senses.notes.secrets import find_secrets
 from senses.notes.size import OVERSIZED
 from senses.notes.text import MAX_NOTE_BYTES, decode, one_line
 from senses.ops.lint.findings import Finding
@@ -57,7 +57,7 @@ def findings(survey: Survey, path: str) -> Iterator[Finding]:
     is_ours = layout.is_model_layer(path) or layout.is_external(path)
     for code, line, message in _problems(survey, path, is_ours):
         severity: Literal["error", "warning"] = "error" if is_ours and code in _ERRORS else "warning"
-        yield Finding(code, severity, path, line, mask(message))
+        yield Finding(code, severity, path, line, message)
 
 
 def _problems(survey: Survey, path: str, is_ours: bool) -> Iterator[Problem]:

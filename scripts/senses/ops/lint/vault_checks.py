@@ -7,7 +7,6 @@ from senses.change.memory import Memory
 from senses.errors import SensesError
 from senses.notes import canvas
 from senses.notes.names import fold
-from senses.notes.secrets import mask
 from senses.notes.text import line_breaks, one_line
 from senses.ops.lint.findings import Finding
 from senses.store import unseen
@@ -38,5 +37,5 @@ def _dead_cards(memory: Memory, path: str, folded_files: set[str]) -> Iterator[F
             continue  # Obsidian follows a symlink to it.
         line += line_breaks(text, position, file.start)
         position = file.start
-        shown = one_line(mask(file.value), 120)
+        shown = one_line(file.value, 120)
         yield Finding("broken-link", "warning", path, line, f"The card for {shown!r} has no file.")

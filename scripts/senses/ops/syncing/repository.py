@@ -6,7 +6,6 @@ import sys
 from collections.abc import Mapping
 
 from senses.errors import SensesError
-from senses.notes.secrets import mask
 from senses.notes.text import one_line
 from senses.sources import git, projects
 from senses.store.device import device_id
@@ -63,7 +62,7 @@ class Repository:
         if not 0 <= done.returncode <= highest:
             lines = (done.stderr or done.stdout).decode(errors="replace").splitlines()
             without_hints = " ".join(line for line in lines if not line.startswith("hint:"))
-            said = one_line(mask(without_hints), _LONGEST_MESSAGE)
+            said = one_line(without_hints, _LONGEST_MESSAGE)
             raise SensesError(f"git said: {said.rstrip('.')}. Nothing is lost; mend that, then sync again.")
         return done
 

@@ -9,10 +9,9 @@ from senses.change import stamping
 from senses.change.memory import Memory
 from senses.errors import Conflict, NotFound, SensesError
 from senses.index import queries
-from senses.notes import frontmatter, okf, secrets, sections
+from senses.notes import frontmatter, okf, sections
 from senses.notes.links import Link, find_links, lead_in, line_around
 from senses.notes.resolve import resolve
-from senses.notes.secrets import mask
 from senses.notes.size import LONG, OVERSIZED, SMALL, size_level
 from senses.notes.text import one_line
 from senses.sources import visibility
@@ -53,7 +52,7 @@ class Notes:
         """The path of the note with this id or path. Refuses if the note has changed since `expected_updated`."""
         path = next((path for path, name in self.ids.items() if name == id), id)
         if path not in self.ids:
-            raise NotFound(f"No note has the id {one_line(mask(id), _LONGEST_QUOTED_ID)!r}. get_index lists the ids.")
+            raise NotFound(f"No note has the id {one_line(id, _LONGEST_QUOTED_ID)!r}. get_index lists the ids.")
         if expected_updated is not None and f".{_fraction(self.view.version(path))}+" not in expected_updated:
             raise Conflict(f"{id} has changed since that `updated`. Nothing was written. Read it again, then retry.")
         return path
@@ -72,13 +71,13 @@ class Notes:
         described = {
             "id": self.id_of(path),
             "path": path,
-            "frontmatter": self._frontmatter(path, secrets.mask_values(parsed.meta)),
+            "frontmatter": self._frontmatter(path, parsed.meta),
             "line_count": lines,
             "size_level": (SMALL, LONG, OVERSIZED).index(size_level(lines)) + 1,
             "archived": layout.is_archived(path),
         }
         if body:
-            described["body"] = secrets.mask(parsed.body)
+            described["body"] = parsed.body
         return described
 
     def grown(self, path: str) -> Json:

@@ -12,7 +12,7 @@ from senses.hooks.wording import say
 from senses.light import Any
 from senses.notes.names import fold
 from senses.sources import visibility
-from senses.store import layout, places, usage
+from senses.store import exclude_file, layout, places, usage
 
 _READING = frozenset({"search", "read", "catalog", "inspect", "links", "log", "lint", "list", "why"})
 _NOTE_ARGUMENTS = ("note", "to", "into")
@@ -39,6 +39,8 @@ def answer(call: Call) -> Answer:
     if not isinstance(written, str) or "\0" in written:
         return {}
     file = os.path.join(call.cwd, os.path.expanduser(written))
+    if exclude_file.is_one(call.vault.path_of(file) or ""):
+        return _decide(call, "deny", "exclude file")
     if tool == "Read":
         return _read(call, file)
     return _write(call, file) if tool in ("Write", "Edit", "MultiEdit") else {}
@@ -124,6 +126,8 @@ def _kept_folder(call: Call, folder: str) -> str:
 def _shell(call: Call, command: str) -> Answer:
     """Ask about a shell line that runs one of the person's decisions, or say nothing. It is never allowed from here."""
     unquoted = re.sub(_QUOTING, "", command)  # So that the inside of `sh -c "..."` is seen too.
+    if exclude_file.STEM in fold(unquoted):
+        return _decide(call, "deny", "exclude file")
     for simple in re.split(_COMMAND_BREAK, unquoted):
         if piece := _reason_to_ask(simple):
             return _decide(call, "ask", piece)

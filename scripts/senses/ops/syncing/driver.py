@@ -15,7 +15,7 @@ from senses.ops.pages import generated
 from senses.ops.syncing import copies
 from senses.ops.syncing.merging import HIDDEN_COPIES, Merge
 from senses.ops.syncing.repository import Repository
-from senses.store import files, layout, lock
+from senses.store import exclude_file, files, layout, lock
 from senses.store.device import device_id
 
 _ATTEMPTS = 5
@@ -138,7 +138,8 @@ def _commit(repository: Repository) -> None:
         path = name.removeprefix(repository.prefix)
         is_tracked = state != "??"
         is_nested_repository = path.endswith("/")
-        if is_tracked or path in _GIT_FILES or not (repository.vault.is_hidden(path) or is_nested_repository):
+        is_carried = path in _GIT_FILES or exclude_file.is_one(path)
+        if is_tracked or is_carried or not (repository.vault.is_hidden(path) or is_nested_repository):
             wanted.append(os.fsencode(name) + b"\0")
     if wanted:
         repository.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=b"".join(wanted))
@@ -215,11 +216,10 @@ def _clear_stale_index_lock(repository: Repository, sign: str) -> None:
 
 def _about_excluded(repository: Repository) -> Iterator[str]:
     """Notices that count the files which `exclude` hides. Dot-files are always hidden, and are not counted."""
-    if not repository.vault.settings.exclude:
-        return
     for which, said in (("--others", "not synced"), ("--cached", "still synced, since git tracks them already")):
         names = repository.names("ls-files", which, "--exclude-standard", "--", repository.pathspec)
         paths = (name.removeprefix(repository.prefix) for name in names)
+        paths = (path for path in paths if not exclude_file.is_one(path))
         excluded = [path for path in paths if repository.vault.is_hidden(path) and "/." not in f"/{path}"]
         if excluded:
             yield f"Excluded files that are {said}: {len(excluded)}."

@@ -19,7 +19,7 @@ from senses.notes.text import decode, encode, match_newlines, unix_newlines, ver
 from senses.ops.syncing import asking, texts
 from senses.ops.syncing.repository import Repository
 from senses.ops.syncing.texts import Clash
-from senses.store import files, layout
+from senses.store import exclude_file, files, layout
 
 HIDDEN_COPIES = ".sync-conflicts/"
 
@@ -97,6 +97,8 @@ class Merge:
             self._settled[path] = sides[_THEIRS]
         elif _is_page(path, theirs):
             self._settled[path] = sides[_OURS]
+        elif exclude_file.is_one(path):
+            self._put(path, exclude_file.joined(ours, theirs))
         else:
             # Two vaults that were each started by `init` have its notes in common, though no history.
             base = data.get(_BASE) or files.read_bytes(bundle.path("vault", path)) or b""

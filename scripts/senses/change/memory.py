@@ -1,15 +1,15 @@
 """`Memory`, which every operation takes: an open vault, its index and the caller. It locks and commits changes."""
 
+import functools
 import os
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from typing import TYPE_CHECKING, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from senses.change.freshness import Freshness
 from senses.errors import Busy, SensesError
-from senses.index import database
+from senses.index import database, gate
 from senses.index import refresh as indexing
 from senses.index.refresh import Progress, Refreshed
 from senses.sources import projects
@@ -19,6 +19,9 @@ from senses.store.vault import Vault, open_vault
 
 if TYPE_CHECKING:
     from senses.change.draft import Draft
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 _BRIEF_WAIT_SECONDS = 1.0  # Long enough for another process to store one batch.
 
@@ -44,9 +47,22 @@ class Memory:
         self._needed = Freshness.ANY  # The strictest need of the operations that are running.
         self._draft: Draft | None = None
 
-    @cached_property
+    @functools.cached_property
     def project(self) -> projects.Project | None:
         return projects.identify(self.vault, self.caller.folder)
+
+    @contextmanager
+    def seeing(self, vault: Vault) -> Iterator[None]:
+        """Work for a while with another reach."""
+        outer, self.vault = self.vault, vault
+        try:
+            yield
+        finally:
+            self.vault = outer
+
+    def widened(self, all_projects: bool) -> AbstractContextManager[None]:
+        """For a lookup whose caller may ask for the notes of every project."""
+        return self.seeing(self.vault.whole() if all_projects else self.vault)
 
     @property
     def view(self) -> "Draft":
@@ -165,6 +181,19 @@ class Memory:
             )
 
 
+def whole_vault(
+    operation: Callable[Concatenate[Memory, Arguments], Result],
+) -> Callable[Concatenate[Memory, Arguments], Result]:
+    """Mark upkeep that must take in every project's notes, wherever it is started."""
+
+    @functools.wraps(operation)
+    def run(memory: Memory, /, *arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+        with memory.seeing(memory.vault.whole()):
+            return operation(memory, *arguments, **options)
+
+    return run
+
+
 def person(vault: Vault) -> str:
     """The vault's user, as an actor."""
     name = vault.settings.user or os.environ.get("USER") or os.environ.get("LOGNAME") or "owner"
@@ -196,4 +225,6 @@ def open_memory(
     if tool_use and (origin := tool_uses.take(vault, tool_use)):
         caller = caller._replace(folder=origin.folder, session=origin.session)
     with database.opened(vault) as db:
-        yield Memory(vault, db, caller, watched=watched)
+        memory = Memory(vault, db, caller, watched=watched)
+        memory.vault = gate.seen_from(vault, memory.project)
+        yield memory

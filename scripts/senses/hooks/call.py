@@ -4,6 +4,7 @@ import json
 import os
 
 from senses.errors import SensesError
+from senses.index import gate
 from senses.light import Any
 from senses.sources import projects
 from senses.store import events, places
@@ -34,7 +35,6 @@ class Call:
     def __init__(self, event: str, sent: dict[str, Any], vault: Vault) -> None:
         self.event = event
         self.sent = sent
-        self.vault = vault
         self.session = self.text("session_id") or self.text("conversation_id")
         self.agent = self.text("agent_id")  # Only in a subagent.
         # `senses doctor` asks what a hook would say, and that must leave no trace.
@@ -45,6 +45,7 @@ class Call:
         self.cwd = places.absolute(self.text("cwd") or start)  # It follows every `cd` of the model.
         self.folder = projects.work_folder(vault, self.start, self.cwd)  # Where the work is.
         self.project = projects.identify(vault, self.folder)
+        self.vault = gate.seen_from(vault, self.project)
         self.project_id = self.project.id if self.project else ""
         self.project_keys = self.project.keys if self.project else ()
 

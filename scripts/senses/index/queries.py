@@ -1,4 +1,4 @@
-"""Looking up notes in the index by path, name, folder or link. Only what may be shown is returned."""
+"""Looking up notes in the index by path, name, folder or link. Only what the gate shows is returned."""
 
 import sqlite3
 import time
@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from senses.index import database
+from senses.index import database, gate
 from senses.index.scope import CONFLICTED as CONFLICTED
 from senses.index.scope import Scope as Scope
 from senses.index.scope import marks as marks
@@ -54,6 +54,7 @@ def exclusions(vault: Vault) -> str:
 
 
 def select(vault: Vault, db: sqlite3.Connection, scope: Scope, order: str = "path") -> Iterator[Entry]:
+    scope = gate.within(vault, scope)
     rows = db.execute(f"SELECT {_COLUMNS} FROM notes WHERE {scope.sql} ORDER BY {order}", scope.values)
     return (_entry_of(row) for row in rows if is_visible(vault, row[0]))
 
@@ -70,7 +71,8 @@ def first(vault: Vault, db: sqlite3.Connection, scope: Scope, order: str, limit:
 
 
 def entry(vault: Vault, db: sqlite3.Connection, path: str) -> Entry | None:
-    return next(select(vault, db, Scope().at(path)), None)
+    """The note at an exact path, whichever project it is of."""
+    return next(select(vault.whole(), db, Scope().at(path)), None)
 
 
 def is_in(db: sqlite3.Connection, path: str, scope: Scope) -> bool:
@@ -89,7 +91,7 @@ def nameable(vault: Vault, db: sqlite3.Connection, path: str) -> Entry | None:
     """The note's entry, if a hook may name it."""
     if layout.is_instructions(path):
         return None
-    note = entry(vault, db, path)
+    note = next(select(vault, db, Scope().at(path)), None)
     return note if note and note.problem != CONFLICTED else None
 
 
@@ -135,7 +137,7 @@ def decision_records(db: sqlite3.Connection, projects: Sequence[str]) -> list[st
 
 def waiting_dreams(vault: Vault, db: sqlite3.Connection) -> list[tuple[Entry, int]]:
     """The dream notes that await the person, by path, each with its number of proposals."""
-    dreams = sorted(entries(vault, db, folder="dreams"), key=lambda each: each.path)
+    dreams = sorted(entries(vault.whole(), db, folder="dreams"), key=lambda each: each.path)
     waiting = []
     for dream in dreams:
         count = okf.text_of(dream.meta, "open")
@@ -168,7 +170,8 @@ def faulty(vault: Vault, db: sqlite3.Connection) -> list[Entry]:
 
 def values_of(vault: Vault, db: sqlite3.Connection, key: str) -> dict[str, Any]:
     """One key of every vault and shared-bundle note, by path: None where it is not set."""
-    rows = db.execute("SELECT path, json_extract(meta, ?) FROM notes WHERE listed", (f"$.{key}",))
+    scope = gate.within(vault, Scope().listed())
+    rows = db.execute(f"SELECT path, json_extract(meta, ?) FROM notes WHERE {scope.sql}", (f"$.{key}", *scope.values))
     return {path: value for path, value in rows if is_visible(vault, path)}
 
 
@@ -267,5 +270,5 @@ def labels(vault: Vault, project: Project | None, entries: Iterable[Entry]) -> d
 
 def _shown(vault: Vault, db: sqlite3.Connection, origin: str, paths: Iterable[str | None]) -> list[str]:
     """Those of the paths that are notes and may be shown, each once, and without `origin`."""
-    others = [path for path in dict.fromkeys(paths) if path and path != origin and is_visible(vault, path)]
+    others = [path for path in dict.fromkeys(paths) if path and path != origin and gate.shows(vault, db, path)]
     return [path for path in others if db.execute("SELECT 1 FROM notes WHERE path = ?", (path,)).fetchone()]

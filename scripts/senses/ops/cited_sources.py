@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from senses.change.freshness import Freshness, needs
-from senses.change.memory import Memory
+from senses.change.memory import Memory, whole_vault
 from senses.index import queries
 from senses.notes import okf
 from senses.notes.resolve import Candidates, resolve
@@ -19,6 +19,7 @@ _SOURCE_KEYS = ("sources", "source", "raw", "source_file", "source_files", "sour
 
 
 @needs(Freshness.CURRENT)
+@whole_vault
 def citing_notes(memory: Memory) -> dict[str, dict[str, Citation]]:
     """For each cited file, the notes that cite it and their entries."""
     citing: dict[str, dict[str, Citation]] = defaultdict(dict)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from senses.change import own_keys
-from senses.change.memory import Memory
+from senses.change.memory import Memory, whole_vault
 from senses.errors import SensesError
 from senses.index import queries
 from senses.index.queries import Entry
@@ -28,6 +28,7 @@ _MOST_NAMED = 5
 _SINGULARS = {"people": "person", "analyses": "analysis", "syntheses": "synthesis"}
 
 
+@whole_vault
 def proposed_settings(memory: Memory) -> list[str]:
     """A line of `config.yaml` for each setting that should change. It keeps what the person has set already."""
     vault = memory.vault
@@ -56,6 +57,7 @@ def proposed_settings(memory: Memory) -> list[str]:
     return lines
 
 
+@whole_vault
 def set_aside(memory: Memory) -> list[str]:
     """The notes that will never be volunteered: a line for each reason, with their number and their places."""
     by_reason = defaultdict(list)

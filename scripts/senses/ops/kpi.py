@@ -10,7 +10,7 @@ from typing import Any
 from senses.change import stamping
 from senses.change.draft import Draft
 from senses.change.freshness import Freshness, needs
-from senses.change.memory import Memory
+from senses.change.memory import Memory, whole_vault
 from senses.change.results import Written
 from senses.errors import SensesError
 from senses.index import queries
@@ -35,6 +35,7 @@ class Kpis:
 
 
 @needs(Freshness.CURRENT)
+@whole_vault
 def measure(memory: Memory) -> Kpis:
     """Today's figures. Writes nothing."""
     now = time.time()
@@ -46,6 +47,7 @@ def measure(memory: Memory) -> Kpis:
     return Kpis(week, figures, earlier_weeks)
 
 
+@whole_vault
 def write_review(memory: Memory) -> Written:
     """This week's note in reviews/. Writing it again updates its figures, and keeps what the person has added."""
     kpis = measure(memory)

@@ -5,7 +5,7 @@ import sqlite3
 
 from senses.change import stamping
 from senses.change.freshness import Freshness, needs
-from senses.change.memory import Memory
+from senses.change.memory import Memory, whole_vault
 from senses.change.results import Written
 from senses.errors import NotFound, SensesError
 from senses.index import queries
@@ -23,6 +23,7 @@ _MOST_NAMED = 10
 
 
 @needs(Freshness.CURRENT)
+@whole_vault
 def link(memory: Memory, old: str, *, reason: str = "") -> Written:
     """Make the notes of `old` the current project's too, on every device. None of them is rewritten."""
     project = current(memory)
@@ -58,7 +59,7 @@ def orphaned(vault: Vault, db: sqlite3.Connection) -> list[str]:
 def _as_written(vault: Vault, db: sqlite3.Connection, ids: list[str]) -> list[str]:
     """The index folds ids, and a folder can only be found in its own letter case."""
     of_folders = [each for each in ids if checkouts.is_place(each)]
-    return [okf.text_of(note.meta, "project") for note in queries.entries(vault, db, projects=of_folders)]
+    return [okf.text_of(note.meta, "project") for note in queries.entries(vault.whole(), db, projects=of_folders)]
 
 
 def _stored_id(memory: Memory, old: str) -> str:

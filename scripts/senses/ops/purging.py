@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from senses.change import paths
 from senses.change.freshness import Freshness, needs
-from senses.change.memory import Memory
+from senses.change.memory import Memory, whole_vault
 from senses.errors import SensesError
 from senses.index import database, queries, refresh
 from senses.ops import history, moving
@@ -21,6 +21,7 @@ class Purged:
     original: str | None  # The full text of a summarised note, which went with it.
 
 
+@whole_vault
 def purgeable(memory: Memory, note: str, expect: str | None = None) -> str:
     """The path that `purge` would erase, for the person to confirm."""
     if memory.caller.run:
@@ -32,6 +33,7 @@ def purgeable(memory: Memory, note: str, expect: str | None = None) -> str:
 
 
 @needs(Freshness.CURRENT)
+@whole_vault
 def purge(memory: Memory, note: str, *, expect: str | None = None) -> Purged:
     """Erase a note with its copies in this device's journal, index, log and counts, under every name that it had."""
     vault = memory.vault

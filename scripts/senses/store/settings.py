@@ -41,6 +41,7 @@ class Settings(NamedTuple):
     hold_commands: bool = True
     folders: Mapping[str, str] = {}
     schema: str = ""
+    all_projects: bool = False
     exclude_rules: Rules = ()  # Compiled from `exclude`; not a key of the file.
 
 

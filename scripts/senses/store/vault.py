@@ -14,10 +14,18 @@ HOUSEKEEPING = "index, log and schema"
 
 
 class Vault:
-    def __init__(self, root: str, settings: Settings) -> None:
+    def __init__(self, root: str, settings: Settings, reach: tuple[str, ...] | None = None) -> None:
         self.root = root
         self.settings = settings
+        self.reach = reach  # The keys of the projects whose notes are listed, or None for all. See `index/gate.py`.
         self.state = places.vault_state(root)
+
+    def reaching(self, reach: tuple[str, ...] | None) -> "Vault":
+        return self if reach == self.reach else Vault(self.root, self.settings, reach)
+
+    def whole(self) -> "Vault":
+        """The same vault with the notes of every project."""
+        return self.reaching(None)
 
     def file(self, path: str) -> str:
         """The place on disk of a vault path. An external path is absolute already."""

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from senses.change import stamping
 from senses.change.draft import Draft
 from senses.change.freshness import Freshness, needs
-from senses.change.memory import Memory
+from senses.change.memory import Memory, whole_vault
 from senses.change.results import Written
 from senses.errors import Busy, Conflict, SensesError
 from senses.index import queries
@@ -66,6 +66,7 @@ class _Dream(NamedTuple):
 
 
 @needs(Freshness.CURRENT)
+@whole_vault
 def propose(memory: Memory, given: Any) -> Written:
     """Rehearse each proposal, and write those that are new into one note for the person to tick."""
     proposals = operations.checked(given)
@@ -95,6 +96,7 @@ def propose(memory: Memory, given: Any) -> Written:
 
 
 @needs(Freshness.CURRENT)
+@whole_vault
 def listing(memory: Memory, *, everything: bool = False) -> Listing:
     """The proposals of the latest dream and of any that has open ones; or of all."""
     dreams, problems = _dreams(memory)
@@ -109,6 +111,7 @@ def listing(memory: Memory, *, everything: bool = False) -> Listing:
 
 
 @needs(Freshness.CURRENT)
+@whole_vault
 def apply(memory: Memory) -> Applied:
     """Apply each ticked proposal as one change, with its outcome line. The unticked stay open."""
     if memory.caller.run:
@@ -128,6 +131,7 @@ def apply(memory: Memory) -> Applied:
 
 
 @needs(Freshness.CURRENT)
+@whole_vault
 def briefing(memory: Memory) -> str | None:
     """What the dreaming model is shown, or None if there is nothing to dream about."""
     dreams, _ = _dreams(memory)

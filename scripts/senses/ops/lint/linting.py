@@ -14,7 +14,7 @@ from senses.change.draft import Draft
 from senses.change.freshness import Freshness, needs
 from senses.change.memory import Memory
 from senses.errors import SensesError
-from senses.index import queries
+from senses.index import gate, queries
 from senses.notes import frontmatter, okf
 from senses.notes.links import dead_links
 from senses.notes.names import icloud_stub_of, is_conflict_copy
@@ -42,8 +42,13 @@ class Report:
 
 @needs(Freshness.CURRENT)
 def lint(memory: Memory, *, fix: bool = False, note: str = "") -> Report:
-    """The findings of the whole vault, or those of one note."""
+    """The findings of one note, or else of all. In a project, a model gets those of its notes and the general ones."""
     only = paths.find(memory, note) if note else None
+    with memory.widened(memory.caller.is_person or only is not None):
+        return _lint(memory, only, fix=fix)
+
+
+def _lint(memory: Memory, only: str | None, *, fix: bool) -> Report:
     settled = copies.settle(memory, only=only) if fix else copies.Settled()
     findings = _findings(memory, only)
     fixed: list[str] = []
@@ -81,14 +86,16 @@ def _findings(memory: Memory, only: str | None) -> list[Finding]:
     findings += _unseen(vault)
     findings += vault_checks.findings(memory, set(everything))
     findings += _settings(vault)
+    reached = [path for path in survey.targets if gate.reaches(vault, memory.db, path)]
     # A wiki with a schema may name the page about a source after that source.
-    findings += _duplicates([path for path in survey.targets if not (vault.schema and vault.is_source(path))])
+    findings += _duplicates([path for path in reached if not (vault.schema and vault.is_source(path))])
     findings += _structure(survey)
     findings += source_checks.findings(memory, entries)
     findings += route_checks.findings(memory, entries)
     if "index.md" in generated.drifted(memory) and "index.md" in visible:
         message = "Behind the notes. `lint --fix` rewrites it."
         findings.append(Finding("catalog-drift", "warning", "index.md", 1, message))
+    findings = [finding for finding in findings if gate.reaches(vault, memory.db, finding.path)]
     if only is not None:
         findings = [finding for finding in findings if finding.path == only]
     return sorted(findings, key=lambda finding: (finding.severity, finding.code, finding.path, finding.line))

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import partial
 
 from senses.change.freshness import Freshness, needs
-from senses.change.memory import Memory
+from senses.change.memory import Memory, whole_vault
 from senses.index import queries
 from senses.notes.names import fold, is_conflict_copy
 from senses.notes.text import MAX_NOTE_BYTES
@@ -22,6 +22,7 @@ _CHARS_SEARCHED_FOR_MARKER = MAX_NOTE_BYTES // 256
 
 
 @needs(Freshness.RECENT)
+@whole_vault
 def regenerate(memory: Memory) -> list[str]:
     """Rewrite the generated files that differ, and name them."""
     vault = memory.vault
@@ -37,6 +38,7 @@ def regenerate(memory: Memory) -> list[str]:
     return list(stale)
 
 
+@whole_vault
 def drifted(memory: Memory) -> dict[str, str]:
     """The right text of each generated file that is missing or out of date."""
     return _drifted(memory, _pages(memory))

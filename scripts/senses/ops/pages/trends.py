@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from senses.change.memory import Memory
+from senses.change.memory import Memory, whole_vault
 from senses.index import queries
 from senses.notes import charts, okf
 from senses.notes.inline import escape
@@ -93,6 +93,7 @@ _CHARTS = {
 }
 
 
+@whole_vault
 def weeks(memory: Memory) -> list[Week]:
     """The weekly notes that this version can read, oldest first."""
     found = {}

@@ -1,0 +1,58 @@
+"""The one gate: which notes a caller is shown.
+
+Two things decide it. The note must be visible where it is now (`sources/visibility.py`), and it must be within the
+`reach` of the caller's `Vault`: in a project, that project's notes and the general ones. Hooks and `open_memory` set
+the reach once, with `seen_from`. Every listing of `queries` then obeys it, so code above need not ask.
+
+A note that is asked for by its exact path need only be visible. Work on the vault as a whole takes `Vault.whole()`.
+"""
+
+from senses.index.scope import Scope, marks, storable
+from senses.notes.names import fold, original_of
+from senses.sources.projects import Project
+from senses.sources.visibility import is_visible
+from senses.store import layout
+from senses.store.vault import Vault
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sqlite3 import Connection  # Every hook loads this module, and some never open the index.
+
+# These name and quote the notes of every project, so they are within the reach of none.
+_OF_EVERY_PROJECT = ("dreams", "reviews")
+
+
+def seen_from(vault: Vault, project: Project | None) -> Vault:
+    """The vault as work on this project sees it. With no project, or with the setting `all_projects`, it is whole."""
+    if project is None or vault.settings.all_projects:
+        return vault.whole()
+    return vault.reaching(("", *project.offered))
+
+
+def within(vault: Vault, scope: Scope) -> Scope:
+    """The part of a scope that is within reach."""
+    if vault.reach is None:
+        return scope
+    return scope.of_projects(vault.reach).outside(_OF_EVERY_PROJECT)
+
+
+def beyond(vault: Vault, scope: Scope) -> Scope:
+    """The part of a scope that belongs to other projects."""
+    if vault.reach is None:
+        return scope.where("0")
+    return scope.where(f"+notes.project NOT IN ({marks(vault.reach)})", *vault.reach)
+
+
+def shows(vault: Vault, db: "Connection", path: str) -> bool:
+    """Whether a file that the caller did not name, such as the target of a link, may be named."""
+    return is_visible(vault, path) and reaches(vault, db, path)
+
+
+def reaches(vault: Vault, db: "Connection", path: str) -> bool:
+    """Whether a file is within reach. A conflict copy goes with its note, and an attachment with its folder."""
+    if vault.reach is None:
+        return True
+    if layout.top_folder(path) in _OF_EVERY_PROJECT:
+        return False
+    row = db.execute("SELECT project FROM notes WHERE path = ?", (storable(original_of(path) or path),)).fetchone()
+    return (row[0] if row else fold(layout.project_folder_name(path))) in vault.reach

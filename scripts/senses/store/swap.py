@@ -9,7 +9,7 @@ from senses.store import files, metadata, spelling
 
 _NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS)
 _OUR_COPY = "(Conflicted copy senses"
-_STEM_BYTES = 160  # Leaves room for the rest of a conflict copy's name, within the usual limit of 255.
+_STEM_BYTES = 200  # Leaves room for the rest of a conflict copy's name, within the usual limit of 255.
 
 
 def staging_name(file: str, change_id: str, step: int) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from senses.notes.names import fold
-from senses.store import layout, obsidian, patterns, places, presence, settings
+from senses.store import conflict_files, layout, obsidian, patterns, places, presence, settings
 from senses.store.obsidian import Obsidian
 from senses.store.settings import Settings
 from senses.store.spelling import Spelling
@@ -47,7 +47,14 @@ class Vault:
 
     def is_hidden(self, path: str) -> bool:
         """Whether senses must act as if the file did not exist: a name starts with a dot, or `exclude` matches."""
-        return path.startswith(".") or "/." in path or patterns.matches(self.settings.exclude_rules, path)
+        return path.startswith(".") or "/." in path or self._is_excluded(path)
+
+    def _is_excluded(self, path: str) -> bool:
+        """A note's conflict copies, and the questions about them, are excluded with it."""
+        rules = self.settings.exclude_rules
+        if not rules:
+            return False
+        return any(patterns.matches(rules, each) for each in (path, *conflict_files.subjects(self.root, path)))
 
     @cached_property
     def obsidian(self) -> Obsidian:
@@ -123,7 +130,7 @@ class Vault:
                 if name[0] == "." or not (name.isascii() or is_unicode(name)):
                     continue
                 if entry.is_file(follow_symlinks=False):
-                    if not (rules and patterns.matches(rules, prefix + name)):
+                    if not (rules and self._is_excluded(prefix + name)):
                         yield prefix + name, entry
                 elif entry.is_dir(follow_symlinks=False):
                     waiting.append(f"{prefix}{name}/")

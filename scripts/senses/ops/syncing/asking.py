@@ -15,6 +15,7 @@ from senses.notes.text import decode, one_line
 from senses.ops.syncing import passages
 from senses.ops.syncing.texts import Clash
 from senses.sources import projects
+from senses.store.conflict_files import QUESTION_PREFIX
 from senses.store.journal import Change
 
 ACTOR = "process:sync"
@@ -87,7 +88,7 @@ def compose(kind: str, paths: list[str], quotes: list[str], project: str, mark: 
 
 
 def question_path(about: str, mark: str) -> str:
-    return f"questions/{file_stem(f'Sync conflict in {_name(about)}')} {mark}.md"
+    return f"questions/{file_stem(QUESTION_PREFIX + _name(about))} {mark}.md"
 
 
 def differences(note: str, copy: str) -> list[str]:

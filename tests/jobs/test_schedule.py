@@ -1,11 +1,14 @@
 """What runs when, and on which device."""
 
+import json
+import shutil
 import time
 from collections import Counter
 from datetime import date, datetime, timedelta
 
 import pytest
 
+from senses.clients import claude
 from senses.errors import SensesError
 from senses.jobs import definitions, due, kinds, tick
 from senses.jobs.definitions import Job
@@ -13,7 +16,7 @@ from senses.jobs.work import Work
 from senses.store import host, notices, runs, settings
 from senses.store.runs import Run
 from senses.store.vault import open_vault
-from support import configure, senses, write
+from support import configure, note, senses, write
 from support.jobs import only, told
 
 NEW_YORK = "EST5EDT,M3.2.0,M11.1.0"
@@ -161,3 +164,28 @@ def test_a_bad_setting_stops_the_tick_and_is_told(root, jobs, cause):
 
 def test_an_unknown_job_is_refused_with_the_names(root):
     assert "maintain, check" in senses("job", "run", "tidy", status=1).stderr
+
+
+@pytest.mark.parametrize("how", ["plainly", "with its data kept", "beside the person's own skill", "unlisted"])
+def test_a_schedule_whose_plugin_was_uninstalled_starts_no_model(fake, home, root, how):
+    def listed(**plugins):
+        if how != "unlisted":
+            write(home, ".claude/plugins/installed_plugins.json", json.dumps({"version": 2, "plugins": plugins}))
+
+    if "own skill" in how:
+        write(claude.location(), "SKILL.md", "Theirs.")
+    data = home / ".claude/plugins/data/senses-senses"
+    claude.install_for_plugin(data)
+    configure(jobs=only("blindspots", "lint"))
+    note(root, "wiki/a.md", "[[Unwritten]]")
+    listed()
+    if "kept" not in how:
+        shutil.rmtree(data)
+
+    assert "plugin was uninstalled" in senses("job", "due").stdout
+    assert fake.starts() == [] and [run.job for run in runs.known(open_vault(), 0)] == ["lint"]
+
+    listed(**{"senses@senses": [{"scope": "user"}]})
+    claude.install_for_plugin(data)
+    senses("job", "due")
+    assert len(fake.starts()) == 1 and told() == ""

@@ -44,7 +44,7 @@ def _describe_runs(result: Ran) -> str:
             click.echo(_describe_run(run), err=True)
         else:
             lines.append(_describe_run(run))
-    return "\n".join(lines) or result.message
+    return "\n".join([*lines, result.message]).strip()
 
 
 def _describe_run(run: runs.Run) -> str:

@@ -13,7 +13,7 @@ from pathlib import Path
 from senses import __version__, bundle, launch
 from senses.clients import folder, plugin
 from senses.notes import frontmatter
-from senses.store import places
+from senses.store import places, state
 from senses.store.vault import open_vault
 
 OLDEST_VERSION = (2, 1, 269)  # The first to tell a hook whether a person is there.
@@ -43,6 +43,7 @@ def install_for_plugin(data: Path) -> None:
     """Wire the marketplace's plugin, whose data folder this is."""
     root = open_vault().root
     plugin.switch_on(data, _program_files(root, plugin.wiring(data)))
+    state.save(state.CAME_AS_PLUGIN, {"plugin": data.name})  # Outlives the plugin, so that a schedule can miss it.
     if folder.is_free(location()):
         _rewrite_skill(root)
 

@@ -5,12 +5,13 @@ import shutil
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from senses import launch
 from senses.errors import SensesError
 from senses.jobs import cron, definitions, launchd, login, pace
-from senses.store import files, host, macos, notices, state
+from senses.store import files, host, macos, notices, places, state
 from senses.store.vault import Vault, open_vault
 
 Scheduler = Literal["cron", "launchd"]
@@ -74,6 +75,22 @@ def remove() -> bool:
 def is_installed(vault: Vault) -> bool:
     """Whether this vault's jobs are scheduled. The call serves whichever vault is chosen, not only the first one."""
     return cron.has_line() or launchd.has_agent() or notices.read(vault)["heartbeat"] is not None
+
+
+def has_lost_its_plugin() -> bool:
+    """Whether senses came as a plugin that has been uninstalled since. Claude Code runs nothing of ours when it is."""
+    claude = Path(places.claude_dir())
+    skill = claude / "skills/memory"
+    is_our_skill = (skill / ".installed-by-senses.json").exists()
+    if is_our_skill and (skill / ".claude-plugin/plugin.json").exists():
+        return False  # `senses install` has wired it, which needs no plugin.
+    if not is_our_skill and not state.load(state.CAME_AS_PLUGIN):
+        return False
+    # The client's own list comes first, as `--keep-data` leaves the data folder.
+    listed = files.read_json(str(claude / "plugins/installed_plugins.json")).get("plugins")
+    if isinstance(listed, dict):
+        return not any(name.startswith("senses@") and installs for name, installs in listed.items())
+    return not any(claude.glob("plugins/data/senses-*"))
 
 
 def _schedule(scheduler: Scheduler, environment: dict[str, str]) -> tuple[str, bool]:

@@ -8,19 +8,13 @@ from typing import NamedTuple
 
 from senses.change.memory import Memory
 from senses.jobs import check, maintain, reflect, tidy
-from senses.jobs.definitions import Job
 from senses.jobs.work import Work
 from senses.ops import kpi
-from senses.store.vault import Vault
 
 
 class Kind(NamedTuple):
     # Finds the work for the model at the given time. None means that there is nothing to do.
     prepare: Callable[[Memory, float], Work | None] = lambda memory, now: None
-    # Called just before the model starts.
-    before_run: Callable[[Vault, Job], None] = lambda vault, job: None
-    # Called after a failed or interrupted run, to take back what undoing its changes to notes does not.
-    take_back: Callable[[Vault], None] = lambda vault: None
     # Text for the system prompt, after the job's own prompt file.
     extra_prompt: Callable[[], str] = lambda: ""
     # The job to run straight after a successful run, unless that job is switched off.
@@ -36,8 +30,6 @@ def _write_kpi_review(memory: Memory) -> str:
 KINDS = {
     "maintain": Kind(
         prepare=lambda memory, now: maintain.prepare(memory),
-        before_run=maintain.before_run,
-        take_back=maintain.settle_marks,
         extra_prompt=maintain.skill_reference,
         followed_by="check",
     ),

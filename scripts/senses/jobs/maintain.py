@@ -4,8 +4,7 @@ A mark says that a source has been ingested. After a run, only the sources that 
 """
 
 import os
-import time
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from senses import bundle
@@ -13,17 +12,13 @@ from senses.change.memory import Memory
 from senses.change.results import plain
 from senses.errors import SensesError
 from senses.jobs import tries
-from senses.jobs.definitions import Job
 from senses.jobs.replies import Reply
 from senses.jobs.work import Work, as_prompt, edits_of, no_evidence
 from senses.ops import backlog, ingest_queue, scanning, wiki_schema
-from senses.sources import marks
-from senses.store import lock, state
-from senses.store.vault import Vault
+from senses.sources import mark_history, marks
 
 BATCH = backlog.BATCH
 _CONSIDERED = 1000
-_GRACE_SECONDS = 60  # A mark made this long after the job's time limit still counts as the run's.
 
 
 def prepare(memory: Memory) -> Work | None:
@@ -56,32 +51,6 @@ def skill_reference() -> str:
     return bundle.text("skills", "memory", "references", "maintain.md")
 
 
-def before_run(vault: Vault, job: Job) -> None:
-    remember_marks(vault, job.minutes * 60 + _GRACE_SECONDS)
-
-
-def remember_marks(vault: Vault, seconds: float) -> None:
-    """Save the marks as they are, so that those made in the next `seconds` can be taken back, even after a crash."""
-    state.save(state.MARKS_BEFORE_RUN, {"until": time.time() + seconds, "marks": marks.load(vault)}, vault)
-
-
-def settle_marks(vault: Vault, keep: Collection[str] = ()) -> None:
-    """Take back the marks made since `remember_marks`, except on the paths in `keep`."""
-    stored = state.load(state.MARKS_BEFORE_RUN, vault)
-    if stored:
-        before = {path: marks.Mark(*mark) for path, mark in stored["marks"].items()}
-        unmarked = marks.Mark(marks.GONE, 0, [], "a scheduled run did not finish it")
-        with lock.locked(vault):
-            taken_back = {}
-            for path, mark in marks.load(vault).items():
-                is_from_the_run = mark != before.get(path) and mark.at < stored["until"]
-                if is_from_the_run and path not in keep:
-                    taken_back[path] = before.get(path, unmarked)
-            if taken_back:
-                marks.save(vault, taken_back)
-    state.remove(state.MARKS_BEFORE_RUN, vault)
-
-
 def _judge(batch: Sequence[ingest_queue.Assignment], memory: Memory, reply: Reply) -> str:
     vault = memory.vault
     waiting = {each.path for each in scanning.for_the_job(vault)}
@@ -94,7 +63,7 @@ def _judge(batch: Sequence[ingest_queue.Assignment], memory: Memory, reply: Repl
     for path, mark in marks.load(vault).items():
         if mark.version == marks.GONE and mark.skipped == "moved":
             moved_from.append(path)
-    settle_marks(vault, keep=[*done, *moved_from])
+    mark_history.take_back_run(vault, memory.caller.run, keep=[*done, *moved_from])
     notes = {edit.path for edit in edits_of(vault, memory.caller.run)}
     left = len(scanning.for_the_job(vault))
     return f"Sources done: {len(done)}. Notes written: {len(notes)}. Still pending: {left}."

@@ -26,6 +26,7 @@ from senses.notes.comments import substance
 from senses.notes.secrets import mask
 from senses.ops import history
 from senses.ops.perform import perform
+from senses.sources import mark_history
 from senses.store import errorlog, layout, runs
 from senses.store.runs import Run
 from senses.store.vault import Vault
@@ -109,7 +110,6 @@ def _with_model(vault: Vault, job: Job, begun: Run) -> Run:
     call = _invocation(vault, job, begun.id, work.prompt)
     # Recorded at its whole budget until the real cost is known, in case this process is killed.
     runs.save(vault, begun._replace(cost_usd=job.budget_usd))
-    KINDS[job.name].before_run(vault, job)
     reply = client.ask(vault, job, call)
     paid = begun._replace(cost_usd=reply.cost_usd)
     try:
@@ -133,8 +133,7 @@ def _accept(memory: Memory, work: Work, reply: Reply) -> str:
 def _taken_back(vault: Vault, failed: Run, cause: str) -> Run:
     """Undo a failed run, since the next attempt would otherwise write its half-done work a second time."""
     try:
-        if failed.job in KINDS:  # An interrupted run may be of a job that this version does not have.
-            KINDS[failed.job].take_back(vault)
+        mark_history.take_back_run(vault, failed.id)
         if edits_of(vault, failed.id):
             operate(vault, f"undo-{failed.id}", lambda memory: history.undo(memory, failed.id, reason="the run failed"))
     except (SensesError, OSError) as error:

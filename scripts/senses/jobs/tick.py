@@ -24,6 +24,11 @@ from senses.store.vault import Vault, open_vault
 
 Clock = Callable[[], float]
 
+_PLUGIN_GONE = (
+    "The senses plugin was uninstalled, so the schedule starts no model. "
+    "Install it again or run `senses install`; `senses cron remove` ends the schedule."
+)
+
 
 @dataclass(frozen=True)
 class Ran:
@@ -132,11 +137,14 @@ def _tick(vault: Vault, clock: Clock) -> Ran:
     with runner.exclusive(vault, clock()):
         trouble = runner.operate(vault, runner.new_id("answers", clock()), _file_answers)
         history = _history(vault, clock())
+        if hourly.has_lost_its_plugin():
+            trouble["plugin"] = _PLUGIN_GONE
         for job in jobs.values():
-            if due.is_due(job, [*history, *made], clock()):
+            may_start = not job.model or "plugin" not in trouble
+            if may_start and due.is_due(job, [*history, *made], clock()):
                 made += run_with_follower(vault, jobs, job, clock)
         publish(vault, jobs, clock(), trouble)
-    return Ran(made, "" if made else "Nothing is due.")
+    return Ran(made, trouble.get("plugin") or ("" if made else "Nothing is due."))
 
 
 def _stand_by(vault: Vault, chosen: host.Host, now: float) -> Ran:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from senses.change import paths, rules, stamping
@@ -12,11 +12,10 @@ from senses.notes import okf
 from senses.ops import scanning, wiki_schema
 from senses.ops.cited_sources import citing_notes
 from senses.ops.perform import regenerate
-from senses.sources import changes, citations, external, marks
+from senses.sources import changes, citations, external, mark_history, marks
 from senses.sources.changes import Difference
 from senses.sources.citations import Citation
 from senses.store import layout, lock
-from senses.store.vault import Vault
 
 BATCH = 10
 
@@ -116,7 +115,7 @@ def ingested(memory: Memory, paths: Sequence[str], *, skipped: str = "", pages: 
         marked.append(Marked(path=path, version=version, cited_by=notes, skipped="" if notes else skipped))
     moves = {source.was: source.path for source in chosen if source.was}
     _follow_moves(memory, moves, citing)
-    _save_marks(vault, marked, moved_from=moves.keys())
+    _save_marks(memory, marked, moves)
     regenerate(memory)  # Marks are no change to a note, but Home shows how many sources wait.
     versions_marked = {each.path: each.version for each in marked}
     still_pending = {source.path for source in chosen if versions_marked[source.path] != source.version}
@@ -129,13 +128,13 @@ def _wiki_pages(memory: Memory, pages: Sequence[str]) -> list[str]:
     return [paths.find(memory, page) for page in pages]
 
 
-def _save_marks(vault: Vault, marked: Sequence[Marked], moved_from: Iterable[str]) -> None:
+def _save_marks(memory: Memory, marked: Sequence[Marked], moves: Mapping[str, str]) -> None:
     now = time.time()
-    new = {path: marks.Mark(version=marks.GONE, at=now, notes=[], skipped="moved") for path in moved_from}
-    for each in marked:
-        new[each.path] = marks.Mark(version=each.version, at=now, notes=each.cited_by, skipped=each.skipped)
-    with lock.locked(vault):
-        marks.save(vault, new)
+    new = {each.path: marks.Mark(each.version, now, each.cited_by, each.skipped) for each in marked}
+    for old, path in moves.items():
+        new[old] = marks.Mark(version=marks.GONE, at=now, notes=new[path].notes, skipped="moved")
+    with lock.locked(memory.vault):
+        mark_history.save(memory.vault, new, run=memory.caller.run)
 
 
 def _difference(

@@ -74,6 +74,12 @@ def keep_external(vault: Vault, keep: Callable[[str], bool]) -> None:
     """Forget the other external files, names and all. The caller holds the lock."""
     _save_external(vault, {path: mark for path, mark in _external(vault).items() if keep(path)})
     _keep_readings(vault, lambda path: not layout.is_external(path) or keep(path))
+    files.filter_json_lines(history_file(vault), lambda row: not layout.is_external(row["path"]) or keep(row["path"]))
+
+
+def history_file(vault: Vault) -> str:
+    """Where `mark_history` keeps its rows."""
+    return vault.state_file("mark-history.jsonl")
 
 
 def note_reading(vault: Vault, path: str, version: str) -> None:

@@ -40,6 +40,16 @@ class Run(NamedTuple):
     message: str = ""
 
 
+def turn_id(run_id: str, number: int) -> str:
+    """A run that takes several projects starts a model for each. The changes of each turn carry its own id."""
+    return f"{run_id}.{number}" if number > 1 else run_id
+
+
+def includes(run_id: str, turn: str) -> bool:
+    """Whether `turn` is this run, or one of its turns."""
+    return bool(turn) and run_id in (turn, turn.partition(".")[0])
+
+
 def since(vault: Vault, start: float) -> list[Run]:
     """Every device's runs from `start` on, oldest first, as the vault has them."""
     names = [path for path in tables.names(vault, "runs") if path[_MONTH] >= _month(start)]

@@ -43,7 +43,8 @@ PAUSED = StateFile("paused.json", DISPOSABLE, _FORMAT_1)
 ERRORS = StateFile("errors.jsonl", DISPOSABLE)
 PARSED_YAML = StateFile("*.yaml.json", DISPOSABLE, saved_by_readers=True)
 PRIVATE_FOLDERS = StateFile("private-folders.json", WITH_SETTINGS, saved_by_readers=True)
-OF_THE_MACHINE = (PAUSED, ERRORS, PARSED_YAML, PRIVATE_FOLDERS)
+CAME_AS_PLUGIN = StateFile("came-as-plugin.json", DISPOSABLE, _FORMAT_1)
+OF_THE_MACHINE = (PAUSED, ERRORS, PARSED_YAML, PRIVATE_FOLDERS, CAME_AS_PLUGIN)
 
 # One of each for every vault.
 INDEX = StateFile("index.sqlite*", DISPOSABLE)
@@ -66,10 +67,10 @@ LAST_INBOX_SCAN = StateFile("inbox-scan.json", DISPOSABLE, _THIS_VERSION, saved_
 INBOX_HASHES = StateFile("inbox-hashes.json", DISPOSABLE, _THIS_VERSION, saved_by_readers=True)
 BACKLOG = StateFile("backlog.json", DISPOSABLE, _FORMAT_1, saved_by_readers=True)
 EXTERNAL_MARKS = StateFile("ingested.json", HISTORY, _FORMAT_1, irreplaceable=True)
-MARKS_BEFORE_RUN = StateFile("marks-before-run.json", HISTORY, _FORMAT_1)
 CHECKOUTS = StateFile("checkouts.json", HISTORY, _FORMAT_1)
 PLAIN_FOLDERS = StateFile("plain-folders.json", HISTORY, _FORMAT_1)
 TRIES = StateFile("tries.json", HISTORY, _FORMAT_1)
+REVIEWED = StateFile("reviewed.json", HISTORY, _FORMAT_1)
 BLINDSPOTS = StateFile("blindspots.json", HISTORY, _FORMAT_1)
 CONFLICTS = StateFile("conflicts.json", DISPOSABLE, _FORMAT_1)
 OF_A_VAULT = (
@@ -93,10 +94,10 @@ OF_A_VAULT = (
     INBOX_HASHES,
     BACKLOG,
     EXTERNAL_MARKS,
-    MARKS_BEFORE_RUN,
     CHECKOUTS,
     PLAIN_FOLDERS,
     TRIES,
+    REVIEWED,
     BLINDSPOTS,
     CONFLICTS,
 )

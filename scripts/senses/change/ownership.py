@@ -10,9 +10,25 @@ from senses.notes.names import fold
 from senses.notes.phrases import listed
 from senses.sources import external, plain_folders, projects
 from senses.sources.projects import Project
-from senses.store import places
+from senses.store import layout, places
 
 _MOST_NAMED = 10
+_ROUTE_KEYS = ("covers", "commands", "when_added", "when_removed")
+
+
+def is_about_the_person(meta: Mapping[str, Any]) -> bool:
+    """A preference holds wherever they work, unless it has a route, which speaks of one project's files or commands."""
+    return okf.text_of(meta, "type").lower() == "preference" and not any(okf.list_of(meta, key) for key in _ROUTE_KEYS)
+
+
+def on_gaining_a_route(memory: Memory, path: str, meta: Mapping[str, Any], keys: Mapping[str, Any]) -> dict[str, str]:
+    """The `project` that a general preference takes with its first route, unless `keys` say otherwise."""
+    after = {**meta, **keys}
+    is_settled = layout.is_external(path) or projects.project_key(path, meta) or "project" in map(str.lower, keys)
+    if is_settled or not is_about_the_person(meta) or is_about_the_person(after) or not memory.view.exists(path):
+        return {}
+    project = of_new_note(memory, keys)
+    return {"project": project.id} if project else {}
 
 
 def of_new_note(memory: Memory, keys: Mapping[str, Any], folder: str = "") -> Project | None:

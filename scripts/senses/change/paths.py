@@ -7,8 +7,9 @@ from urllib.parse import unquote
 
 from senses.change.memory import Memory
 from senses.errors import Conflict, NotFound, SensesError
-from senses.index import queries
+from senses.index import gate, queries
 from senses.notes.names import file_stem, fold, is_conflict_copy
+from senses.notes.phrases import counted
 from senses.notes.resolve import name_key
 from senses.notes.text import one_line
 from senses.sources import external, projects
@@ -40,6 +41,12 @@ def find(memory: Memory, note: str) -> str:
         if reference.startswith(("/", "~/")) and memory.vault.path_of(os.path.expanduser(reference)) is None:
             external.locate(memory.vault, reference)  # If the ledger refuses it, this says why.
     shown = one_line(note, limit=120)
+    of_others = gate.beyond(memory.vault, queries.Scope())
+    if elsewhere := queries.named(memory.vault.whole(), memory.db, reference[:_LONGEST_REFERENCE], of_others):
+        raise NotFound(
+            f"No note of this project is called {shown!r}. Other projects have {counted(len(elsewhere), 'note')} "
+            "of that name. To open one, search with `--all-projects` (`all_projects`), and give its path."
+        )
     raise NotFound(f"No note is called {shown!r}. Search for it, and use the path that you get.")
 
 
@@ -191,9 +198,15 @@ def _by_name(memory: Memory, reference: str) -> str | None:
     ending = "/" + fold(reference).removesuffix(".md").lstrip("/") + ".md"
     paths = [path for path in view.named(name_key(reference)) if ("/" + fold(path)).endswith(ending)]
     paths = [path for path in paths if not layout.is_external(path) and not vault.is_hidden(path)]
-    if not paths:
-        paths = [view.moved_to(entry.path) for entry in queries.named(vault, memory.db, reference)]
-    paths = _preferred(memory.project, [path for path in paths if view.exists(path)])
+    paths = [path for path in paths if gate.reaches(vault, memory.db, path)]
+
+    def named(among: queries.Scope) -> list[str]:
+        found = (view.moved_to(entry.path) for entry in queries.named(vault, memory.db, reference, among))
+        return [path for path in found if view.exists(path)]
+
+    # The second note of one title has a number in its file name, so the title must count before another's file name.
+    own = named(queries.Scope().of_projects(memory.project.keys).in_vault().current()) if memory.project else []
+    paths = _preferred(memory.project, own or [path for path in paths if view.exists(path)] or named(queries.Scope()))
     if len(paths) > 1:
         shown = ", ".join(sorted(paths)[:_MOST_CANDIDATES_SHOWN])
         raise SensesError(f"{reference!r} could mean {shown}. Give the path.")

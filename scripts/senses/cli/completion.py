@@ -1,12 +1,14 @@
 """Shell completion of note names, job names and paths. It does not refresh the index, and never fails."""
 
+import os
 import sqlite3
 
 import click
 from click.shell_completion import CompletionItem
 
 from senses.errors import SensesError
-from senses.index import database, queries
+from senses.index import database, gate, queries
+from senses.sources import projects
 from senses.store import settings
 from senses.store.vault import open_vault
 
@@ -29,6 +31,7 @@ def offer(ctx: click.Context, argument: click.Parameter, typed: str) -> list[Com
 def _notes(typed: str) -> list[str]:
     """The paths that start with what was typed. If there are none, the note names that do."""
     vault = open_vault()
+    vault = gate.seen_from(vault, projects.identify(vault, os.getcwd()))
     with database.opened(vault, wait=_INDEX_WAIT_SECONDS) as db:
         paths = list(queries.values_of(vault, db, "type"))
     fitting = [path for path in paths if path.startswith(typed)]

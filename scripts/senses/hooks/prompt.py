@@ -9,6 +9,7 @@ from senses.hooks.call import Answer, Call, client
 from senses.hooks.conversation import Conversation
 from senses.hooks.told import Told
 from senses.index import no_wait, queries
+from senses.notes.phrases import counted
 from senses.notes.text import one_line
 from senses.recall.cues import Match, Recall
 from senses.store import events, places
@@ -64,14 +65,16 @@ def _hits(call: Call, query: str) -> str:
     from senses.recall import weakness
     from senses.search import question, ranking
 
-    def searched(db: sqlite3.Connection) -> tuple[list[ranking.Hit], bool]:
+    def searched(db: sqlite3.Connection) -> tuple[list[ranking.Hit], bool, int]:
         hits = ranking.search(call.vault, db, query, limit=_HITS, project=call.project)
-        return hits, weakness.is_weak(db, query, [hit.path for hit in hits])
+        elsewhere = ranking.elsewhere(call.vault, db, query, limit=_HITS)
+        return hits, weakness.is_weak(db, query, [hit.path for hit in hits]), len(elsewhere)
 
     found = no_wait.consult(call.vault, searched)
     if found is None:
         return say("prompt", "not searched")
-    hits, is_weak = found
+    hits, is_weak, elsewhere = found
+    left_out = [say("prompt", "elsewhere", hits=counted(elsewhere, "hit"))] if elsewhere else []
     asked = one_line(mask(query), _MISS_CHARS)
     if not question.read(query).asks_only_when:  # A day on which nothing was written is no blind spot.
         if is_weak or not hits:
@@ -79,12 +82,18 @@ def _hits(call: Call, query: str) -> str:
         else:
             call.log("lookup", project=call.project_id, query=asked, paths=events.hit_paths([hit.path for hit in hits]))
     if not hits:
-        return say("prompt", "no hits")
-    lines = [note_line(hit.path, hit.labels, hit.snippet or hit.title, _HIT_CHARS) for hit in hits]
+        return "\n".join([say("prompt", "no hits"), *left_out])
+    lines = [
+        note_line(hit.path, _labels(hit.project, hit.labels), hit.snippet or hit.title, _HIT_CHARS) for hit in hits
+    ]
     lines = fitting(lines, _HITS_CHARS)
     with Told(call) as known:
         known.add([hit.path for hit in hits[: len(lines)]])
-    return "\n".join([say("prompt", "weak hits" if is_weak else "hits"), *lines])
+    return "\n".join([say("prompt", "weak hits" if is_weak else "hits"), *lines, *left_out])
+
+
+def _labels(project: str, warnings: list[str]) -> list[str]:
+    return [f"project {one_line(project, _HIT_CHARS)}", *warnings] if project else warnings
 
 
 def _suggestion(prompt: str) -> str:

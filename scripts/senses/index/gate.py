@@ -9,6 +9,7 @@ A note that is asked for by its exact path need only be visible. Work on the vau
 
 from senses.index.scope import Scope, marks, storable
 from senses.notes.names import fold, original_of
+from senses.notes.phrases import counted
 from senses.sources.projects import Project
 from senses.sources.visibility import is_visible
 from senses.store import layout
@@ -56,3 +57,10 @@ def reaches(vault: Vault, db: "Connection", path: str) -> bool:
         return False
     row = db.execute("SELECT project FROM notes WHERE path = ?", (storable(original_of(path) or path),)).fetchone()
     return (row[0] if row else fold(layout.project_folder_name(path))) in vault.reach
+
+
+def left_out(count: int, noun: str) -> list[str]:
+    """The notice of a lookup that has passed over other projects' notes, if it has."""
+    if not count:
+        return []
+    return [f"Not shown: {counted(count, noun)} in other projects. `--all-projects` (`all_projects`) includes those."]

@@ -25,6 +25,7 @@ from senses.store.vault import Vault
 # Orders for `select` and `first`.
 PINNED_FIRST = "pinned DESC, importance DESC, changed DESC"
 NEWEST_FIRST = "changed DESC, mtime DESC"
+_ALL = Scope()
 _COLUMNS = "path, title, description, type, project, version, lines, mtime, problem, gist, own, meta"
 
 
@@ -81,6 +82,14 @@ def is_in(db: sqlite3.Connection, path: str, scope: Scope) -> bool:
 
 def those_in(db: sqlite3.Connection, paths: Iterable[str], scope: Scope) -> set[str]:
     return {path for path in paths if is_in(db, path, scope)}
+
+
+def count_elsewhere(vault: Vault, db: sqlite3.Connection, scope: Scope) -> int:
+    """How many of a scope's notes the gate leaves out because they are other projects'."""
+    beyond = gate.beyond(vault, scope)
+    return sum(
+        is_visible(vault, path) for (path,) in db.execute(f"SELECT path FROM notes WHERE {beyond.sql}", beyond.values)
+    )
 
 
 def has_any(db: sqlite3.Connection, scope: Scope) -> bool:
@@ -197,11 +206,11 @@ def project_keys(db: sqlite3.Connection) -> list[str]:
     return [key for (key,) in db.execute("SELECT DISTINCT project FROM notes WHERE project != ''")]
 
 
-def named(vault: Vault, db: sqlite3.Connection, name: str) -> list[Entry]:
+def named(vault: Vault, db: sqlite3.Connection, name: str, among: Scope = _ALL) -> list[Entry]:
     """The notes with this file stem; if there are none, with this title; else with this alias."""
     key = fold(name).strip()
     for kind, wanted in (("stem", key.removesuffix(".md")), ("title", key), ("alias", key)):
-        scope = Scope().where("id IN (SELECT id FROM handles WHERE kind = ? AND key = ?)", kind, wanted)
+        scope = among.where("id IN (SELECT id FROM handles WHERE kind = ? AND key = ?)", kind, wanted)
         if found := list(select(vault, db, scope)):
             return found
     return []

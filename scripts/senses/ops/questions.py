@@ -1,17 +1,18 @@
 """Questions for the person: adding, listing, answering and dismissing them. An answer is kept in the wiki."""
 
 import re
+import sqlite3
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from senses.change import paths, rules, stamping
 from senses.change.draft import Draft
 from senses.change.freshness import Freshness, needs
-from senses.change.memory import Memory, person
+from senses.change.memory import Memory, person, whole_vault
 from senses.change.results import Written
 from senses.errors import SensesError
-from senses.index import queries
+from senses.index import gate, queries
 from senses.notes import frontmatter, okf, sections
 from senses.notes.inline import escape
 from senses.notes.names import fold
@@ -19,6 +20,7 @@ from senses.notes.question_note import ANSWER, BLANK_ANSWER, HINT, state_of, typ
 from senses.notes.text import one_line
 from senses.notes.times import local_day
 from senses.ops import creating, editing, linking
+from senses.store.vault import Vault
 
 _LONGEST_TITLE = 200
 _LONGEST_ANSWERER = 100
@@ -41,12 +43,21 @@ class Question:
 @dataclass(frozen=True)
 class Questions:
     questions: list[Question]
+    elsewhere: int = 0  # How many more are other projects', and are not shown.
+    notices: list[str] = field(default_factory=list)
 
 
 @needs(Freshness.CURRENT)
-def listing(memory: Memory, *, everything: bool = False) -> Questions:
+def listing(memory: Memory, *, everything: bool = False, all_projects: bool = False) -> Questions:
     """The open questions, or all, the most valuable first."""
-    return Questions([question for question in _all(memory) if everything or question.state == "open"])
+
+    def wanted(vault: Vault) -> list[Question]:
+        return [question for question in _all(vault, memory.db) if everything or question.state == "open"]
+
+    with memory.widened(all_projects):
+        shown = wanted(memory.vault)
+    elsewhere = len(wanted(memory.vault.whole())) - len(shown)
+    return Questions(shown, elsewhere, gate.left_out(elsewhere, "question"))
 
 
 @needs(Freshness.RECENT)
@@ -121,13 +132,14 @@ def dismiss(memory: Memory, note: str, *, expect: str | None = None, reason: str
         return stamping.written(draft, path)
 
 
+@whole_vault
 def answered_in_editor(memory: Memory) -> list[str]:
     """The open questions into whose note the person has typed an answer."""
     view = memory.view
     return [question.path for question in listing(memory).questions if _typed_answer(view, question.path)]
 
 
-def _all(memory: Memory) -> list[Question]:
+def _all(vault: Vault, db: sqlite3.Connection) -> list[Question]:
     return [
         Question(
             path=entry.path,
@@ -137,7 +149,7 @@ def _all(memory: Memory) -> list[Question]:
             project=entry.project,
             origin=okf.text_of(entry.meta, "origin"),
         )
-        for entry in queries.entries(memory.vault, memory.db, folder="questions")
+        for entry in queries.entries(vault, db, folder="questions")
     ]
 
 
@@ -147,7 +159,9 @@ def _asked_before(memory: Memory, text: str, project: str) -> Question | None:
     if memory.project:
         projects.update(memory.project.keys)
     gist = _gist(text)
-    for old in _all(memory):
+    with memory.widened(bool(project)):
+        earlier = _all(memory.vault, memory.db)
+    for old in earlier:
         is_in_scope = memory.caller.run or old.project in projects
         if is_in_scope and _gist(old.text) == gist:
             return old

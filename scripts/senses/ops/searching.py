@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
+from typing import Any
 
 from senses.change.freshness import Freshness, needs
 from senses.change.memory import Memory
 from senses.errors import SensesError
-from senses.index import queries, refresh
+from senses.index import gate, queries, refresh
 from senses.index.refresh import Progress
 from senses.notes.names import fold
 from senses.notes.secrets import mask
@@ -31,6 +32,7 @@ class Found:
     results: list[ranking.Hit]
     notices: list[str] = field(default_factory=list)
     weak: bool = field(default=False, kw_only=True)  # There are results, but they share little with the query.
+    elsewhere: int = field(default=0, kw_only=True)  # How many hits lie in other projects, and are not shown.
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ def search(
     tag: str = "",
     project: str = "",
     since: str = "",
+    all_projects: bool = False,
     whole: bool = True,
     explain: bool = False,
     progress: Progress | None = None,
@@ -59,45 +62,42 @@ def search(
 
     The best hits come with their text if they are short, unless `whole` is false. With `explain`, also say what the
     prompt hook would do and why. `since` keeps to the notes dated or changed from then on, as in "last week".
+    In a project, other projects' hits are only counted, unless `all_projects` or `project` asks for them.
     """
     first_day = periods.since(since, date.today()) if since.strip() else None
-    notices = []
-    rankings = []
-    for asked in _queries(query, also):
-        similarity, notice = _similarity(memory, asked)
-        hits = ranking.search(
-            memory.vault,
-            memory.db,
-            asked,
-            limit=limit,
-            hops=hops,
-            project=memory.project,
-            type=type,
-            tag=tag,
-            projects=project_keys(memory, project),
-            since=first_day,
-            similarity=similarity,
-        )
-        # A hit by meaning may rightly share no word with the query.
-        is_weak = not similarity and weakness.is_weak(memory.db, asked, [hit.path for hit in hits])
-        rankings.append(merging.Ranking(hits, is_weak))
-        notices.append(notice)
-    hits, is_weak = merging.merged(rankings, limit)
-    notices += [ledger.load().problem, _WEAK if is_weak else ""]
-    notices = [line for line in dict.fromkeys(notices) if line]
+    filters = {"limit": limit, "type": type, "tag": tag, "projects": project_keys(memory, project), "since": first_day}
+    with memory.widened(all_projects or bool(project)):
+        found = _ranked(memory, _queries(query, also), hops, filters)
     if explain:
-        from senses.recall import gate
+        from senses.recall.gate import judge
 
-        verdict = gate.judge(memory.vault, memory.db, query, memory.project)
+        verdict = judge(memory.vault, memory.db, query, memory.project)
         pointers = [entry.path for entry in verdict.pointers]
-        return Explained(hits, notices, pointers, verdict.reasons, weak=is_weak)
+        return Explained(**vars(found), pointers=pointers, reasons=verdict.reasons)
     if whole:
-        hits = whole_hits.with_bodies(memory, hits)
-    found = Found(hits, notices, weak=is_weak)
+        found = replace(found, results=whole_hits.with_bodies(memory, found.results))
     if not memory.caller.run:  # What a job looks for says nothing of what the person needs.
         with suppress(OSError):  # In a sandbox the state folder is read-only, and the results matter more.
             _log_use(memory, query, found, is_filtered=bool(type or tag or project or first_day))
     return found
+
+
+def _ranked(memory: Memory, asked: list[str], hops: int, filters: dict[str, Any]) -> Found:
+    vault, db = memory.vault, memory.db
+    notices = []
+    rankings = []
+    elsewhere: set[str] = set()
+    for query in asked:
+        similarity, notice = _similarity(memory, query)
+        hits = ranking.search(vault, db, query, hops=hops, project=memory.project, similarity=similarity, **filters)
+        elsewhere |= ranking.elsewhere(vault, db, query, similarity=similarity, **filters)
+        # A hit by meaning may rightly share no word with the query.
+        is_weak = not similarity and weakness.is_weak(db, query, [hit.path for hit in hits])
+        rankings.append(merging.Ranking(hits, is_weak))
+        notices.append(notice)
+    hits, is_weak = merging.merged(rankings, filters["limit"])
+    notices += [ledger.load().problem, _WEAK if is_weak else "", *gate.left_out(len(elsewhere), "hit")]
+    return Found(hits, [line for line in dict.fromkeys(notices) if line], weak=is_weak, elsewhere=len(elsewhere))
 
 
 def _queries(query: str, also: str | Sequence[str]) -> list[str]:

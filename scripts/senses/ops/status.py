@@ -40,7 +40,7 @@ def status(*, installed: bool) -> Status:
 def _status(memory: Memory, installed: bool) -> Status:
     vault = memory.vault
     notes = database.count_notes(memory.db)
-    asked = questions.listing(memory).questions
+    asked = questions.listing(memory, all_projects=memory.caller.is_person).questions
     dreams = [entry.path for entry, _ in queries.waiting_dreams(vault, memory.db)]
     trouble = list(notices.lines(vault))
     ledger_problem = ledger.load().problem

@@ -7,17 +7,16 @@ import sqlite3
 from collections.abc import Mapping, Sequence
 from datetime import date
 
-from senses.index import days, full_text, queries, succession
+from senses.index import days, full_text, gate, queries, succession
 from senses.index.full_text import Part
 from senses.index.queries import Entry, Scope
 from senses.index.terms import Term, major_terms_of
-from senses.light import NamedTuple
+from senses.light import Any, NamedTuple
 from senses.notes import okf
 from senses.notes.text import one_line
 from senses.search import bm25, diary, question, snippets
 from senses.search.bm25 import Query, Score
 from senses.search.periods import Period
-from senses.sources import visibility
 from senses.sources.projects import Project
 from senses.store import layout
 from senses.store.vault import Vault
@@ -69,6 +68,7 @@ class Hit(NamedTuple):
     score: float
     hop: int
     labels: list[str]
+    project: str = ""  # Empty for a general note.
     # Only of a hit that is given whole.
     description: str | None = None
     body: str | None = None
@@ -127,7 +127,7 @@ def search(
 ) -> list[Hit]:
     """The best notes for a query in plain words. `project` is favoured; `projects` and the like filter."""
     asked = question.read(query)
-    scope = queries.scope_of(type=type, tag=tag, projects=projects)
+    scope = gate.within(vault, queries.scope_of(type=type, tag=tag, projects=projects))
     if since:
         scope = days.within(scope, since.isoformat(), date.max.isoformat())
     if asked.period and asked.asks_only_when:
@@ -165,8 +165,16 @@ def search(
         heading, snippet = snippets.of_match(db, wanted, results.matches[entry.path], entry)
         score = round(results.scores[entry.path], 4)
         hop = results.hops[entry.path]
-        hits.append(Hit(entry.path, entry.title, snippet, heading, score, hop, labels[entry.path]))
+        hits.append(Hit(entry.path, entry.title, snippet, heading, score, hop, labels[entry.path], entry.project))
     return hits
+
+
+def elsewhere(vault: Vault, db: sqlite3.Connection, query: str, **options: Any) -> set[str]:
+    """The paths of other projects' notes that a search of the whole vault gives. They are to be counted, not shown."""
+    if vault.reach is None or not queries.has_any(db, gate.beyond(vault, Scope())):
+        return set()
+    hits = search(vault.whole(), db, query, hops=0, **options)
+    return {hit.path for hit in hits if hit.project not in vault.reach}
 
 
 def _candidates(db: sqlite3.Connection, wanted: Query, scope: Scope, size: int, project: Project | None) -> list[Part]:
@@ -180,7 +188,16 @@ def _candidates(db: sqlite3.Connection, wanted: Query, scope: Scope, size: int, 
 def _listed(vault: Vault, db: sqlite3.Connection, project: Project | None, listed: list[diary.Listed]) -> list[Hit]:
     labels = queries.labels(vault, project, [each.entry for each in listed])
     return [
-        Hit(entry.path, entry.title, one_line(text, snippets.LENGTH), heading, score, 0, labels[entry.path])
+        Hit(
+            entry.path,
+            entry.title,
+            one_line(text, snippets.LENGTH),
+            heading,
+            score,
+            0,
+            labels[entry.path],
+            entry.project,
+        )
         for entry, score, heading, text in listed
     ]
 
@@ -191,14 +208,14 @@ def similar(vault: Vault, db: sqlite3.Connection, title: str, description: str, 
     all_terms = major_terms_of(f"{title}\n{description}"[:_ALIKE_CHARACTERS])
     counts = full_text.count(db, all_terms)
     searched = counts.rarest(all_terms, _ALIKE_TERMS, _ALIKE_ROWS)
-    scope = Scope().current().listed().outside(["dreams"])
+    scope = gate.within(vault, Scope().current().listed().outside(["dreams"]))
     parts = full_text.candidates(db, full_text.in_names_or_about(searched), scope, _ALIKE_CANDIDATES)
     likeness = {entry.path: 1.0 for entry in queries.named(vault, db, title)}
     for part in parts:
         by_title = _likeness(title_terms, part.names)
         by_description = _likeness(all_terms, part.names + part.about)
         likeness[part.path] = max(likeness.get(part.path, 0), by_title, by_description)
-    alike = [path for path in likeness if likeness[path] >= _ALIKE and visibility.is_visible(vault, path)]
+    alike = [path for path in likeness if likeness[path] >= _ALIKE and gate.shows(vault, db, path)]
     return sorted(alike, key=lambda path: -likeness[path])[:limit]
 
 

@@ -23,7 +23,7 @@ _INDEXING_SECONDS = 1.0
 
 
 def listing(memory: Memory) -> list[mcp_types.Resource]:
-    """This project's notes, then general ones, then the rest; within each, the pinned, important and recent first."""
+    """This project's notes, then general ones, then any others within reach; of each, the best first."""
     vault, db = memory.vault, memory.db
     refresh.refresh(vault, db, deadline=time.monotonic() + _INDEXING_SECONDS, outside=False)
     offered = queries.Scope().listed().current().saying_something().outside(layout.BOOKKEEPING_FOLDERS)

@@ -41,10 +41,11 @@ class Report:
 
 
 @needs(Freshness.CURRENT)
-def lint(memory: Memory, *, fix: bool = False, note: str = "") -> Report:
+def lint(memory: Memory, *, fix: bool = False, note: str = "", all_projects: bool = False) -> Report:
     """The findings of one note, or else of all. In a project, a model gets those of its notes and the general ones."""
     only = paths.find(memory, note) if note else None
-    with memory.widened(memory.caller.is_person or only is not None):
+    is_named_elsewhere = only is not None and not gate.reaches(memory.vault, memory.db, only)
+    with memory.widened(all_projects or is_named_elsewhere or memory.caller.is_person):
         return _lint(memory, only, fix=fix)
 
 

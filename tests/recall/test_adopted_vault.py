@@ -44,7 +44,7 @@ def test_descriptions_follow_the_own_index(root, memory):
 
 def test_a_line_added_through_senses_describes_its_page_at_once(root, memory):
     write(root, "wiki/窯.md", "本文。\n")
-    write(root, "wiki/index.md", "# 索引\n".encode("shift_jis"))
+    write(root, "wiki/index.md", "# このウィキの索引\n".encode("shift_jis"))
     memory.refresh()
     editing.append(memory, "wiki/index.md", "- [窯](窯.md)：陶器を焼く")
     assert queries.entry(memory.vault, memory.db, "wiki/窯.md").description == "陶器を焼く"

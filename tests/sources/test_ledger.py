@@ -164,10 +164,17 @@ def test_private_folders_stay_private_while_the_ledger_is_broken(vault, home):
     assert not external.is_private(vault, str(home / "code"))
 
 
+def test_a_ledger_that_may_be_misread_opens_nothing_and_says_why(vault, home):
+    write(home, "資料/a.md", "text")
+    write_ledger("# 仕事の資料\nfolders:\n- path: ~/資料/\n  category: 仕事\n".encode("cp932"))
+    assert listed(vault, home) == []
+    assert "Save the file as UTF-8" in ledger.load().problem
+
+
 @pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16", "cp932"])
 def test_a_ledger_reads_and_is_kept_as_it_was_saved(vault, home, codec):
     write(home, "資料/a.md", "text")
-    text = "# 仕事の資料\r\nFolders:\r\n- Path: ~/資料/\r\n  Category: 仕事\r\n"
+    text = "# 仕事で読む資料の一覧\r\nFolders:\r\n- Path: ~/資料/\r\n  Category: 仕事\r\n"
     file = write_ledger(text.encode(codec))
     assert listed(vault, home) == ["資料/a.md"]
     ledger_edit.add({"path": "~/b", "category": "work"})

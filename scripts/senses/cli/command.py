@@ -14,7 +14,7 @@ from senses.change.results import Written, plain
 from senses.errors import SensesError
 from senses.notes.phrases import listed
 from senses.notes.secrets import mask, mask_result
-from senses.notes.text import MAX_NOTE_BYTES, decode
+from senses.notes.text import MAX_NOTE_BYTES, decode_surely
 from senses.ops.perform import perform
 
 Arguments = ParamSpec("Arguments")
@@ -108,7 +108,7 @@ def stdin_text() -> str:
     if len(data) > MAX_NOTE_BYTES:
         raise SensesError(f"The input is over the limit of {MAX_NOTE_BYTES >> 20} MiB. Divide it into smaller notes.")
     try:
-        return decode(data)[0]
+        return decode_surely(data)[0]
     except SensesError as error:
         raise SensesError(f"The input cannot be read: {error}") from error
 

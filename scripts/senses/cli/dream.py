@@ -8,7 +8,7 @@ from senses.change.results import Written
 from senses.cli.command import command, run, stdin_text
 from senses.errors import SensesError
 from senses.notes.phrases import counted
-from senses.notes.text import MAX_NOTE_BYTES, decode
+from senses.notes.text import MAX_NOTE_BYTES, decode_surely
 from senses.ops.dreaming import dreams, operations
 
 _DETAIL_INDENT = " " * 15  # Lines up with a proposal's reason, after its number and state.
@@ -39,7 +39,7 @@ def _file_text(path: str) -> str:
         data = file.read(MAX_NOTE_BYTES + 1)
     if len(data) > MAX_NOTE_BYTES:
         raise SensesError(f"{path} is over the limit of {MAX_NOTE_BYTES >> 20} MiB. Give at most ten proposals.")
-    return decode(data)[0]
+    return decode_surely(data)[0]
 
 
 def _describe(proposals: list[dreams.Listed]) -> list[str]:

@@ -1,7 +1,4 @@
-"""Bytes to text and back, as people really save their files, and the newlines within that text.
-
-Hooks import this module, so chardet is loaded only for a file that has no byte order mark and is not UTF-8.
-"""
+"""Bytes to text and back, as people really save their files, and the newlines within that text."""
 
 import re
 
@@ -10,39 +7,36 @@ from senses.light import NamedTuple
 
 MAX_NOTE_BYTES = 5 * 1024 * 1024
 
-_BOMS = (
-    (b"\xef\xbb\xbf", "utf-8"),
-    (b"\xff\xfe\x00\x00", "utf-32-le"),  # Before UTF-16, whose mark it starts with.
-    (b"\x00\x00\xfe\xff", "utf-32-be"),
-    (b"\xff\xfe", "utf-16-le"),
-    (b"\xfe\xff", "utf-16-be"),
-)
-# The encodings that chardet chooses from, each with the codec that reads and writes it. For EUC-JP and Big5,
-# chardet knows only extended forms, whose extra characters the person's editor could not show.
+_BOMS = {
+    b"\xef\xbb\xbf": "utf-8",
+    b"\xff\xfe\x00\x00": "utf-32-le",  # Before UTF-16, whose mark it starts with.
+    b"\x00\x00\xfe\xff": "utf-32-be",
+    b"\xff\xfe": "utf-16-le",
+    b"\xfe\xff": "utf-16-be",
+}
+# What chardet chooses from, each with the codec that reads and writes it: the extra characters of an extended form
+# are none that the person's editor could show. With cp1250 or MacRoman here, English in cp1252 would be taken for them.
 _CODECS = {
+    "ascii": "utf-8",
+    "utf-8": "utf-8",
     "utf-16-le": "utf-16-le",
     "utf-16-be": "utf-16-be",
     "cp932": "cp932",
     "euc_jis_2004": "euc_jp",
+    "iso2022_jp_2": "iso2022_jp",
     "gb18030": "gb18030",
     "big5hkscs": "cp950",
     "cp949": "cp949",
     "cp1251": "cp1251",
+    "koi8-r": "koi8-r",
     "cp1252": "cp1252",
 }
-# What is added to chardet's score (0 to 1) for the encodings of English and Japanese, so that they win a close call.
-# A word or two scores almost at random, so the preference is stronger there. chardet often gives no score to
-# Japanese that is all kana, so cp932 goes just ahead of cp1252.
-_PREFERRED_IN_SHORT_TEXT = {"euc_jp": 0.5, "cp932": 0.0301, "cp1252": 0.03}
-_PREFERRED_IN_LONG_TEXT = {"euc_jp": 0.04, "cp932": 0.022, "cp1252": 0.02}
-_LONG_TEXT_BYTES = 16  # Counting only the bytes that are not ASCII.
-
-# Control characters, apart from whitespace, the escape of terminal colours and DOS's end-of-file mark.
-_BINARY_CHARACTER = r"[\x00-\x08\x0e-\x19\x1c-\x1f]"
-# Control characters, the marks that reorder text on screen, and a byte order mark.
-_INVISIBLE = "[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff]"
+_SURE = 0.1  # chardet's confidence. A wrong guess round-trips too, so nothing else tells it from a right one.
 # A lead byte with the byte after it, or a single byte.
 _CP932_CHARACTER = rb"(?s)[\x81-\x9f\xe0-\xfc].|."
+# Control characters, the marks that reorder text on screen, and a byte order mark.
+_INVISIBLE = "[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff]"
+_RESAVE = "Save the file as UTF-8, then try again."
 
 
 class Encoding(NamedTuple):
@@ -50,6 +44,16 @@ class Encoding(NamedTuple):
     bom: bytes = b""
     # cp932 has two codes for some kanji (髙, 﨑), and Python writes the one that Windows does not.
     spellings: tuple[tuple[bytes, bytes], ...] = ()
+    # If the codec is only a guess: the file's words that are not ASCII, which may have been misread.
+    unsure_words: frozenset[bytes] = frozenset()
+    round_trips: bool = True  # Whether the file's text, unchanged, would be saved as the same bytes.
+
+    @property
+    def doubt(self) -> str:
+        """What to tell a reader if the codec is only a guess. Otherwise empty."""
+        if not self.unsure_words:
+            return ""
+        return f"The encoding is uncertain: the file is not sound UTF-8, and {self.codec} is only a guess."
 
 
 UTF8 = Encoding()
@@ -57,34 +61,42 @@ UTF8 = Encoding()
 
 def decode(data: bytes) -> tuple[str, Encoding]:
     """The text of a file, and the encoding that gives the same bytes back."""
-    for bom, codec in _BOMS:
-        if data.startswith(bom):
-            return _decode_marked(data[len(bom) :], codec), Encoding(codec, bom)
+    encoding = _encoding_of(data)
     try:
-        text = data.decode()
+        text = data[len(encoding.bom) :].decode(encoding.codec)
     except UnicodeDecodeError as error:
-        if b"\0" not in data and _is_mostly_utf8(data):
-            raise _damaged(data, "UTF-8", error) from None
-        return _decode_detected(data)
-    if "\0" not in text:
-        return text, UTF8
-    # UTF-16 can be valid UTF-8 as well, but then it has far more NUL bytes than a stray one or two.
-    if data.count(b"\0") * 10 < len(data):
-        raise _binary(data)
-    return _decode_detected(data)
+        line = data.count(b"\n", 0, error.start) + 1
+        raise SensesError(f"The file is damaged on line {line}, or is not {encoding.codec}. {_RESAVE}") from None
+    if "\0" in text:
+        raise SensesError("The file is binary, not text: it holds NUL bytes. Save it as UTF-8 text.")
+    if encoding.codec == "cp932":
+        codes = set(re.findall(_CP932_CHARACTER, data))
+        pairs = ((code.decode("cp932").encode("cp932"), code) for code in sorted(codes))
+        encoding = encoding._replace(spellings=tuple((ours, theirs) for ours, theirs in pairs if ours != theirs))
+    return text, encoding._replace(round_trips=_to_bytes(text, encoding) == data)
+
+
+def decode_surely(data: bytes) -> tuple[str, Encoding]:
+    """As `decode`, for text that is obeyed or copied, where a misread word would do harm unseen."""
+    text, encoding = decode(data)
+    # chardet is never sure of a lone word such as 日記, and settings that hold one must go on opening.
+    if encoding.doubt and encoding.codec != "cp932":
+        raise SensesError(f"{encoding.doubt} {_RESAVE}")
+    return text, encoding._replace(unsure_words=frozenset())
 
 
 def encode(text: str, encoding: Encoding = UTF8) -> bytes:
-    """The bytes to save. They are refused if `decode` would not read them in this encoding again."""
+    """The bytes to save. They are refused if they might not mean this text, to the person's editor or to `decode`."""
     if "\0" in text:
         raise SensesError("The text holds a NUL character, which would make the note a binary file. Remove it.")
+    if not encoding.round_trips:
+        raise SensesError(f"The file is {encoding.codec} with codes that cannot be written back. {_RESAVE}")
     data = _to_bytes(text, encoding)
-    is_certain = encoding.codec == "utf-8" or encoding.bom
-    if not is_certain and not _is_read_as(data, encoding.codec):
-        raise SensesError(
-            f"After this change the file would no longer be recognised as {encoding.codec}. "
-            "Save the file as UTF-8, then try again."
-        )
+    if encoding.doubt:
+        if not _words_beyond_ascii(data) <= encoding.unsure_words:
+            raise SensesError(f"{encoding.doubt} Only ASCII can be added to it. {_RESAVE}")
+    elif not encoding.bom and not _reads_as(data, text):
+        raise SensesError(f"After this change the file would no longer be recognised as {encoding.codec}. {_RESAVE}")
     return data
 
 
@@ -129,119 +141,54 @@ def one_line(text: str, limit: int | None = None) -> str:
     return line[: limit - 1].rstrip() + "…"
 
 
-def _decode_marked(data: bytes, codec: str) -> str:
-    message = f"The file is marked as {codec} but is damaged. Save it again as UTF-8."
-    try:
-        text = data.decode(codec)
-    except UnicodeDecodeError:
-        raise SensesError(message) from None
-    if "\0" in text:
-        raise SensesError(message)
-    return text
+def _encoding_of(data: bytes) -> Encoding:
+    for bom, codec in _BOMS.items():
+        if data.startswith(bom):
+            return Encoding(codec, bom)
+    # Loading chardet takes longer than a whole hook. UTF-16 and ISO-2022-JP can be valid UTF-8, so it must see those.
+    has_control_codes = b"\0" in data or b"\x1b$B" in data or b"\x1b$@" in data
+    if not has_control_codes and data.decode(errors="replace").encode() == data:
+        return UTF8
 
-
-def _decode_detected(data: bytes) -> tuple[str, Encoding]:
-    codec = _likeliest_codec(data)
-    if codec is None or re.search(_BINARY_CHARACTER, data.decode(codec, errors="replace")):
-        raise _binary(data)
-    try:
-        text = data.decode(codec)
-    except UnicodeDecodeError as error:
-        raise _damaged(data, f"probably {codec}", error) from None
-    spellings = _cp932_spellings(data) if codec == "cp932" else ()
-    encoding = Encoding(codec, b"", spellings)
-    if _to_bytes(text, encoding) != data:
-        raise SensesError(f"The file is {codec} with codes that cannot be written back. Save it as UTF-8.")
-    return text, encoding
-
-
-def _likeliest_codec(data: bytes) -> str | None:
-    """The codec with the best score from chardet, once our preference is added. None for a binary file."""
     import chardet
 
-    is_short = len(data.translate(None, delete=bytes(range(128)))) < _LONG_TEXT_BYTES
-    ranking = chardet.detect_all(
-        _sample(data),
-        ignore_threshold=True,
-        include_encodings=[*_CODECS, "ascii"],
-        # When nothing scores, a few bytes are a Western symbol. For more, "ascii" leaves it to the preference.
-        no_match_encoding="cp1252" if is_short else "ascii",
+    guess = chardet.detect(
+        data if has_control_codes else _around_non_ascii(data),
+        include_encodings=_CODECS,
+        no_match_encoding=None,
         compat_names=False,
     )
-    scores = {_CODECS[guess["encoding"]]: guess["confidence"] for guess in ranking if guess["encoding"] in _CODECS}
-    if "cp1252" in scores:
-        scores["cp1252"] *= 2  # chardet has doubled the two-byte encodings' scores, and "I’m" is valid cp932.
-    for codec, bonus in _preference(data, is_short).items():
-        if _is_valid(data, codec):
-            scores[codec] = scores.get(codec, 0) + bonus
-    return max(scores, key=scores.__getitem__, default=None)
+    if guess["encoding"] is None:
+        raise SensesError("The file is binary, or text in no known encoding. Save it as UTF-8 text.")
+    unsure_words = _words_beyond_ascii(data) if guess["confidence"] < _SURE else frozenset()
+    return Encoding(_CODECS[guess["encoding"]], unsure_words=unsure_words)
 
 
-def _sample(data: bytes) -> bytes:
-    """What chardet is shown: the words that are not ASCII, which the English around them would outvote."""
-    if b"\0" in data:  # UTF-16 is recognised by where its NUL bytes stand.
-        return data
-    return b" ".join(word for word in data.split() if not word.isascii())
+def _around_non_ascii(data: bytes) -> bytes:
+    """The words that are not ASCII, and their neighbours. Any more English makes chardet sure of a Western encoding."""
+    words = data.split()
+    return b" ".join(word for at, word in enumerate(words) if not b"".join(words[max(at - 1, 0) : at + 2]).isascii())
 
 
-def _preference(data: bytes, is_short: bool) -> dict[str, float]:
-    if b"\0" in data:  # Only UTF-16 text has NUL bytes, and only its true byte order shows the newlines.
-        return {codec: 1 for codec in ("utf-16-le", "utf-16-be") if "\n" in data.decode(codec, errors="ignore")}
-    return _PREFERRED_IN_SHORT_TEXT if is_short else _PREFERRED_IN_LONG_TEXT
-
-
-def _is_valid(data: bytes, codec: str) -> bool:
-    try:
-        data.decode(codec)
-    except UnicodeDecodeError:
-        return False
-    return True
-
-
-def _is_mostly_utf8(data: bytes) -> bool:
-    """Whether more than three in four of the non-ASCII characters are sound UTF-8."""
-    text = data.decode(errors="replace")
-    non_ascii = len(text) - len(text.encode("ascii", "ignore"))
-    damaged = text.count("\ufffd")
-    return non_ascii > 4 * damaged
-
-
-def _binary(data: bytes) -> SensesError:
-    cause = "NUL bytes" if b"\0" in data else "control characters or bytes that fit no known encoding"
-    return SensesError(f"The file is binary, not text: it holds {cause}. Save it as UTF-8 text.")
-
-
-def _damaged(data: bytes, encoding_name: str, error: UnicodeDecodeError) -> SensesError:
-    line = data.count(b"\n", 0, error.start) + 1
-    return SensesError(
-        f"The file is {encoding_name} with a damaged character on line {line}. Retype it, and save as UTF-8."
-    )
+def _words_beyond_ascii(data: bytes) -> frozenset[bytes]:
+    return frozenset(word for word in data.split() if not word.isascii())
 
 
 def _to_bytes(text: str, encoding: Encoding) -> bytes:
     try:
         data = text.encode(encoding.codec)
     except UnicodeEncodeError as error:
-        advice = "Remove it." if encoding.codec.startswith("utf") else "Save the file as UTF-8, then try again."
-        raise SensesError(f"The character {text[error.start]!r} does not fit in {encoding.codec}. {advice}") from None
+        advice = "Remove it." if encoding.codec.startswith("utf") else _RESAVE
+        cause = encoding.doubt or f"The character {text[error.start]!r} does not fit in {encoding.codec}."
+        raise SensesError(f"{cause} {advice}") from None
     if encoding.spellings:
         spellings = dict(encoding.spellings)
         data = b"".join(spellings.get(code, code) for code in re.findall(_CP932_CHARACTER, data))
     return encoding.bom + data
 
 
-def _is_read_as(data: bytes, codec: str) -> bool:
+def _reads_as(data: bytes, text: str) -> bool:
     try:
-        return decode(data)[0] == data.decode(codec)
+        return decode(data)[0] == text
     except SensesError:
         return False
-
-
-def _cp932_spellings(data: bytes) -> tuple[tuple[bytes, bytes], ...]:
-    """Pairs of (Python's code, this file's code) for the characters where they differ."""
-    pairs = []
-    for in_file in set(re.findall(_CP932_CHARACTER, data)):
-        in_python = in_file.decode("cp932").encode("cp932")
-        if in_python != in_file:
-            pairs.append((in_python, in_file))
-    return tuple(sorted(pairs))

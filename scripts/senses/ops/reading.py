@@ -12,9 +12,9 @@ from senses.notes import embedded, frontmatter, okf, secrets, sections
 from senses.notes.names import conflict_marker_line, is_conflict_copy, original_of
 from senses.notes.phrases import listed
 from senses.notes.resolve import resolve
-from senses.notes.text import one_line
-from senses.sources import external, marks
-from senses.store import layout, lock, usage
+from senses.notes.text import decode, one_line
+from senses.sources import convert, external, marks
+from senses.store import files, layout, lock, usage
 
 # Characters in one page for a model. Claude Code puts a much longer result in a file, and shows an error.
 PAGE = 16_000
@@ -63,7 +63,7 @@ def read(memory: Memory, note: str, *, section: str | None = None, offset: int =
         with stamping.about(path):
             found = sections.find_section(text, section)
         body = text[found.start : found.end]
-    notices = []
+    notices = _about_encoding(memory, path)
     masked = secrets.mask(body)  # Before it is cut into pages.
     if masked != body or keys != parsed.meta:
         notices.append("A secret in this note is masked here. To edit near it, replace a passage with `old`.")
@@ -139,6 +139,15 @@ def peek(memory: Memory, path: str) -> tuple[str, str]:
 
         text = quoting.as_of_now(memory, path, text)
     return text, view.version(path)
+
+
+def _about_encoding(memory: Memory, path: str) -> list[str]:
+    if convert.is_packed(path):
+        return []
+    _, encoding = decode(files.read_bytes(memory.vault.file(path)) or b"")
+    if not encoding.doubt:
+        return []
+    return [f"{encoding.doubt} What is not ASCII may be misread here, until the person saves the file as UTF-8."]
 
 
 def _about_conflict_copies(memory: Memory, path: str) -> list[str]:

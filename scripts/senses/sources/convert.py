@@ -25,9 +25,13 @@ def is_document(path: str) -> bool:
     return _converter(path) is not None
 
 
+def is_packed(path: str) -> bool:
+    """Whether the file is of a kind whose bytes are not text."""
+    return is_image(path) or path.lower().endswith((".pdf", ".docx"))
+
+
 def check_size(path: str, size: int) -> None:
-    packed = is_image(path) or path.lower().endswith((".pdf", ".docx"))
-    limit = MAX_DOCUMENT_BYTES if packed else MAX_NOTE_BYTES
+    limit = MAX_DOCUMENT_BYTES if is_packed(path) else MAX_NOTE_BYTES
     if size > limit:
         mebibytes = limit // _MIB
         raise SensesError(f"{path} is too big: the limit for its kind is {mebibytes} MiB. Split it, or leave it out.")

@@ -11,7 +11,7 @@ from senses import bundle
 from senses.errors import SensesError
 from senses.notes import yaml12
 from senses.notes.names import fold
-from senses.notes.text import UTF8, Encoding, decode, line_breaks
+from senses.notes.text import UTF8, Encoding, decode_surely, line_breaks
 from senses.notes.yaml12 import Node
 from senses.sources.ledger_folder import Folder
 from senses.store import config, files, patterns, places
@@ -36,7 +36,7 @@ def read() -> tuple[str, Encoding]:
     """The ledger's text, or the starter's if there is none yet."""
     try:
         data = files.read_bytes(places.ledger_file())
-        return decode(data) if data else (bundle.text("ledger.yaml"), UTF8)
+        return decode_surely(data) if data else (bundle.text("ledger.yaml"), UTF8)
     except (OSError, SensesError) as error:
         raise SensesError(f"{places.ledger_file()} cannot be read: {error}") from error
 

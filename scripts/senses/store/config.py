@@ -9,7 +9,7 @@ from typing import Any
 
 from senses.errors import SensesError
 from senses.notes import splice, yaml12
-from senses.notes.text import UTF8, Encoding, decode, encode, match_newlines
+from senses.notes.text import UTF8, Encoding, decode_surely, encode, match_newlines
 from senses.store import files, patterns, places
 
 FORMAT = 1
@@ -125,7 +125,7 @@ def _check_format(value: Any) -> None:
 def _text() -> tuple[str, Encoding]:
     try:
         data = files.read_bytes(places.config_file())
-        return decode(data) if data else (_STARTER, UTF8)
+        return decode_surely(data) if data else (_STARTER, UTF8)
     except (OSError, SensesError) as error:
         raise SensesError(f"{places.config_file()} cannot be read: {error}") from error
 

@@ -12,7 +12,7 @@ from senses.errors import SensesError
 from senses.notes import frontmatter
 from senses.notes.names import file_stem, fold, is_conflict_copy
 from senses.notes.secrets import find_secrets, mask
-from senses.notes.text import MAX_NOTE_BYTES, decode
+from senses.notes.text import MAX_NOTE_BYTES, decode_surely
 from senses.sources import external, ledger, projects
 from senses.sources.projects import Project
 from senses.store import layout, places
@@ -64,7 +64,7 @@ class Source:
                 self.attachments.append(file)
             elif (data := self.data(file)) is not None:
                 try:
-                    found[file] = self._masked(file, decode(data)[0])
+                    found[file] = self._masked(file, decode_surely(data)[0])
                 except SensesError as error:
                     self.report(file, f"Left behind. {error}")
         return found

@@ -8,7 +8,7 @@ from senses.change.memory import open_memory
 from senses.notes import frontmatter
 from senses.ops import creating, kpi, questions
 from senses.ops.dreaming import dreams
-from senses.ops.pages import generated, home
+from senses.ops.pages import generated, home, typed
 from senses.store import layout, runs
 from support import configure, note, senses, write
 
@@ -57,7 +57,7 @@ def test_home_is_the_same_on_another_device_and_day(memory, root, tmp_path, monk
     monkeypatch.setattr(time, "time", lambda: 4e9)
     with open_memory() as elsewhere:
         elsewhere.refresh()
-        assert home.render(elsewhere) == (root / "Home.md").read_text()
+        assert typed.with_checksum(home.render(elsewhere)) == (root / "Home.md").read_text()
 
 
 def test_a_conflict_copy_of_home_settles_itself(memory, root):

@@ -73,6 +73,8 @@ TRIES = StateFile("tries.json", HISTORY, _FORMAT_1)
 REVIEWED = StateFile("reviewed.json", HISTORY, _FORMAT_1)
 BLINDSPOTS = StateFile("blindspots.json", HISTORY, _FORMAT_1)
 CONFLICTS = StateFile("conflicts.json", DISPOSABLE, _FORMAT_1)
+DESCRIBED = StateFile("described/*.json", HISTORY, _FORMAT_1, saved_by_readers=True)
+PAGE_LINES = StateFile("pages/*.json", DISPOSABLE, _FORMAT_1)
 OF_A_VAULT = (
     INDEX,
     CATCH_UP_LOCK,
@@ -100,6 +102,8 @@ OF_A_VAULT = (
     REVIEWED,
     BLINDSPOTS,
     CONFLICTS,
+    DESCRIBED,
+    PAGE_LINES,
 )
 
 

@@ -11,9 +11,9 @@ from functools import partial
 from senses.change.freshness import Freshness, needs
 from senses.change.memory import Memory, whole_vault
 from senses.index import queries
-from senses.notes.names import fold, is_conflict_copy
+from senses.notes.names import fold, is_conflict_copy, original_of
 from senses.notes.text import MAX_NOTE_BYTES
-from senses.ops.pages import catalogs, change_lines, home
+from senses.ops.pages import catalogs, change_lines, home, typed
 from senses.store import files, layout, lock, read_counts, stignore
 from senses.store.vault import Vault
 
@@ -30,11 +30,16 @@ def regenerate(memory: Memory) -> list[str]:
         read_counts.publish(vault)
         pages = _pages(memory)
         stignore.ignore(vault, pages)
-        for folder in {vault.root, *(os.path.dirname(vault.file(path)) for path in pages)}:
-            _remove_copies_of_pages(folder)
+        folders = {"", *map(os.path.dirname, pages)}
+        has_kept = [_remove_copies_of_pages(memory, folder) for folder in folders]
         stale = _drifted(memory, pages)
+        has_kept += [typed.keep(vault, path, _on_disk(vault.file(path)), text) for path, text in stale.items()]
+        if any(has_kept):
+            memory.refresh_if_free()
+            stale |= _drifted(memory, pages)  # The pages name the note that has the typed text.
         for path, text in stale.items():
             files.replace(vault.file(path), text.encode())
+            typed.remember(vault, path, text)
     return list(stale)
 
 
@@ -52,7 +57,7 @@ def _pages(memory: Memory) -> dict[str, Callable[[Memory], str]]:
 
 def _drifted(memory: Memory, pages: dict[str, Callable[[Memory], str]]) -> dict[str, str]:
     vault = memory.vault
-    wanted = {path: render(memory) for path, render in pages.items()}
+    wanted = {path: typed.with_checksum(render(memory)) for path, render in pages.items()}
     return {path: text for path, text in wanted.items() if _on_disk(vault.file(path)) != text.encode()}
 
 
@@ -67,11 +72,17 @@ def is_page(memory: Memory, path: str) -> bool:
     return _is_ours(memory.vault.file(path))
 
 
-def _remove_copies_of_pages(folder: str) -> None:
-    for name in filter(is_conflict_copy, os.listdir(folder)):
-        file = os.path.join(folder, name)
-        if _is_ours(file):
-            files.remove(file)
+def _remove_copies_of_pages(memory: Memory, folder: str) -> bool:
+    """Says whether one had typed text, which is kept."""
+    vault = memory.vault
+    has_kept = False
+    for name in filter(is_conflict_copy, os.listdir(vault.file(folder))):
+        copy = os.path.join(folder, name)
+        if _is_ours(vault.file(copy)):
+            page = original_of(copy) or copy
+            has_kept |= typed.keep(vault, page, _on_disk(vault.file(copy)), current(memory, page) or "")
+            files.remove(vault.file(copy))
+    return has_kept
 
 
 def _may_generate(vault: Vault, path: str) -> bool:

@@ -18,7 +18,7 @@ from senses.notes.question_note import is_open
 from senses.notes.text import one_line
 from senses.notes.times import DAY
 from senses.ops import backlog
-from senses.ops.pages import change_lines, standing, trends
+from senses.ops.pages import change_lines, standing, trends, typed
 from senses.recall import open_steps
 from senses.store import changelog, layout, runs
 
@@ -41,7 +41,7 @@ def render(memory: Memory) -> str:
     latest = okf.parse_time(rows[0].at) if rows else None
     ran = runs.since(vault, (latest or 0) - _RUNS_LOOKED_BACK)
     needs = [*_failed_jobs(ran), *_conflicts(memory), *_dreams(memory), *_questions(memory)]
-    needs += [*_backlog(memory), *_lint_report(ran)]
+    needs += [*_backlog(memory), *_lint_report(ran), *_typed(memory)]
     rules = _first_few(standing.rules(memory), "rules, which `senses catalog` lists.", _MOST_RULES)
     outdated = _first_few(standing.outdated(memory, latest or 0), "notes.", _MOST_OUTDATED)
     return _template().format(
@@ -102,6 +102,12 @@ def _backlog(memory: Memory) -> Iterator[str]:
         return
     if waiting.sources:
         yield f"**Waiting:** {waiting.in_words()}. `senses job backlog --budget USD` does it now."
+
+
+def _typed(memory: Memory) -> Iterator[str]:
+    for page in (PATH, "index.md", "log.md"):
+        if entry := queries.entry(memory.vault, memory.db, typed.note_for(page)):
+            yield f"**Kept:** what you typed in {page} is in {_link(entry.path, entry.title)}."
 
 
 def _lint_report(ran: list[runs.Run]) -> Iterator[str]:

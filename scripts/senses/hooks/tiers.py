@@ -18,6 +18,7 @@ _SHARE_FOR_LINES = 0.3
 # So do the leading pages of an adopted wiki, or this larger one where no project needs the room.
 _SHARE_FOR_A_WIKI = 0.6
 _DESCRIPTION_CHARS = 160
+_REWORDED_CHARS = 400
 _READ_IF_CHARS = 120
 _TITLE_CHARS = 70
 
@@ -85,7 +86,9 @@ def _is_pinned(listed: Listed) -> bool:
 def _line(listed: Listed, labels: dict[str, list[str]]) -> str:
     note = listed.note
     title = "" if fold(note.title) in fold(note.path) else note.title
-    return note_line(note.path, labels[note.path], note.gist or title, _DESCRIPTION_CHARS)
+    is_reworded = note.description and note.gist != note.description  # Then it has the body's sentence as well.
+    limit = _REWORDED_CHARS if is_reworded else _DESCRIPTION_CHARS
+    return note_line(note.path, labels[note.path], note.gist or title, limit)
 
 
 def _detailed_line(listed: Listed, labels: dict[str, list[str]]) -> str:

@@ -11,14 +11,25 @@ from senses.index import database, days, full_text, literals, passages, route_ro
 from senses.index.queries import CONFLICTED, phrase_key
 from senses.index.routes import Row
 from senses.index.terms import RARE, are_several_words, major_terms_of
-from senses.notes import decision_record, dream_note, embedded, frontmatter, links, names, okf, secrets, steps
+from senses.notes import (
+    decision_record,
+    descriptions,
+    dream_note,
+    embedded,
+    frontmatter,
+    links,
+    names,
+    okf,
+    secrets,
+    steps,
+)
 from senses.notes.gist import first_sentence
 from senses.notes.html_links import html_links
 from senses.notes.resolve import name_key
 from senses.notes.tags import inline_tags
 from senses.notes.text import MAX_NOTE_BYTES, decode, one_line, version
 from senses.sources import external, outline, projects
-from senses.store import layout, macos, own_index
+from senses.store import described, layout, macos, own_index
 from senses.store.vault import Vault
 
 _MOST_NAMES = 30
@@ -36,6 +47,7 @@ _UNSEARCHED_KEYS = (
     *("title", "aliases", "description", "read_if", "tags", "type", "id", "status", "state", "importance", "pinned"),
     *("generated", "verified", "created", "updated", "stale_after", "project", "parent", "superseded_by"),
     *("access_count", "last_access", "cssclasses", "next_open", "covers", "covers_digest", "commands", "maps"),
+    descriptions.KEY,
 )
 
 
@@ -84,7 +96,7 @@ def parse(vault: Vault, path: str, content: Content, mtime: float) -> Document:
     if names.is_conflict_copy(path):
         return Document(content.version, links=outgoing)
 
-    parsed = frontmatter.parse(text)
+    parsed = original = frontmatter.parse(text)
     has_secrets = text != content.text
     if has_secrets:
         # A mask can break the YAML around it, so the values are read from the original and masked one by one.
@@ -113,6 +125,8 @@ def parse(vault: Vault, path: str, content: Content, mtime: float) -> Document:
     handles = _handles(stem, title, aliases, [*tags, *inline_tags(text, len(parsed.head))], cues)
     handles += tuple(dict.fromkeys(days.handles([title, _dated_name(path)], meta)))
     note.update(gist=note["description"] or first_sentence(parsed.body), blank=_is_blank_map(meta, parsed.body))
+    if described.is_outdated(vault, path, original):
+        note["gist"] = descriptions.with_opening(note["description"], parsed.body)
     return Document(content.version, note, handles, outgoing, parts, _routes(note, meta, parsed.body))
 
 

@@ -12,6 +12,7 @@ _BLOCK = r"(?s)(```|~~~|%%|\$\$).*?(?:\1|\Z)|<!--.*?(?:-->|\Z)"
 # A heading, a list, a table, a quotation, an image, HTML, a rule, a tag, a `key:: value`, or a line in bold.
 _NOT_PROSE = r"[#|>!<]|[-*+] |\d+\. |[-*_=]{3}|\S+:: |\*\*[^*]+\*\*:? *\Z|\[[^\]]*\]: "
 _LINK = r"\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]|\[([^\[\]]*)\]\([^()]*\)"
+_LINE_MARK = r"^(?:(?:#+|[-*+>]|\d+\.) +)+"
 _SENTENCE = r".+?(?:[.!?](?=\s|$)|[。！？]|$)"
 
 
@@ -29,3 +30,15 @@ def first_sentence(body: str) -> str:
     words = re.sub(_LINK, r"\1\2", " ".join(paragraph)[: 4 * _LONGEST]).replace("**", "")
     sentence = re.match(_SENTENCE, one_line(words, _LONGEST))
     return sentence[0] if sentence else ""
+
+
+def opening_of(body: str) -> str:
+    """The first thing that a body says, be it a sentence, an item of a list or only a heading."""
+    lines = [line.strip() for line in body[:_READ_CHARACTERS].splitlines() if re.search(r"\w", line)]
+    lines.sort(key=lambda line: line.startswith(("#", "```", "~~~", "> [!")))
+    if not lines:
+        return ""
+    sentence = first_sentence(body)
+    if sentence and (not re.match(_LINE_MARK, lines[0]) or re.search(_DECISION_HEADING, body[:_READ_CHARACTERS])):
+        return sentence
+    return one_line(re.sub(_LINE_MARK, "", lines[0]).replace("**", ""), _LONGEST)

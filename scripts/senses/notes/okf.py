@@ -42,6 +42,11 @@ def value_of(meta: Meta, key: str) -> Any:
     return None
 
 
+def spelling_of(meta: Meta, key: str) -> str:
+    """The key in the letter case that the note uses, if it has the key."""
+    return next((name for name in meta if name.lower() == key), key)
+
+
 def text_of(meta: Meta, key: str) -> str:
     return ", ".join(list_of(meta, key))
 
@@ -86,6 +91,10 @@ def title_of(path: str, meta: Meta, body: str) -> str:
 
 def description_of(meta: Meta) -> str:
     return _first_text(meta, DESCRIPTION_KEYS)
+
+
+def description_key(meta: Meta) -> str:
+    return spelling_of(meta, next((key for key in DESCRIPTION_KEYS if text_of(meta, key)), "description"))
 
 
 def changed_at(meta: Meta) -> float | None:

@@ -9,6 +9,7 @@ from senses.notes import okf
 
 # Notes of these types bind later work, the most binding first.
 RULE_TYPES = ("constraint", "preference", "decision")
+STANDING_TYPES = ("constraint", "preference")  # These bind without a route too.
 CONSTRAINT = "constraint"
 RECORD = "artifact"
 
@@ -31,6 +32,12 @@ def commands(meta: okf.Meta) -> list[str]:
 
 def is_constraint(meta: okf.Meta) -> bool:
     return okf.text_of(meta, "type").lower() == CONSTRAINT
+
+
+def is_rule(meta: okf.Meta) -> bool:
+    """Whether the note is there to be told, so that it does its work without ever being read."""
+    type = okf.text_of(meta, "type").lower()
+    return type in STANDING_TYPES or (type != RECORD and bool(covers(meta) or commands(meta)))
 
 
 def named_files(text: str) -> list[str]:

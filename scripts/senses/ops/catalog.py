@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from senses.change.freshness import Freshness, needs
 from senses.change.memory import Memory
 from senses.index import queries
-from senses.notes import okf
+from senses.notes import okf, routes
 from senses.notes.times import DAY
 from senses.ops.searching import project_keys
-from senses.store import layout, read_counts
+from senses.store import events, layout, read_counts
 
 FEW_READS = 3
 IDLE_DAYS = 180
@@ -47,13 +47,18 @@ def catalog(
 
 @needs(Freshness.CURRENT)
 def forgotten(memory: Memory, *, days: int = IDLE_DAYS, limit: int | None = None) -> Catalog:
-    """Candidates for the archive: seldom read, long idle, not pinned, and ours to move. Least important first."""
+    """Candidates for the archive: seldom read, long idle, no rule, not pinned, and ours to move.
+
+    The least important come first.
+    """
     vault = memory.vault
     counts = read_counts.counts(vault)
     adopted = read_counts.adopted_at(vault)
     cutoff = time.time() - days * DAY
+    told = {path for event in events.since(vault, cutoff, "pointer") for path in event.get("paths", ())}
 
     def is_forgotten(entry: queries.Entry) -> bool:
+        is_in_force = routes.is_rule(entry.meta) and "deprecated" not in okf.labels(entry.path, entry.meta, now=0)
         used = counts.get(entry.path, read_counts.Usage())
         return (
             vault.is_writable(entry.path)
@@ -61,6 +66,8 @@ def forgotten(memory: Memory, *, days: int = IDLE_DAYS, limit: int | None = None
             and not layout.is_question(entry.path)
             and not layout.is_instructions(entry.path)
             and not okf.flag_of(entry.meta, "pinned")
+            and not is_in_force
+            and entry.path not in told
             and used.reads < FEW_READS
             and max(used.last, entry.mtime, adopted) < cutoff
         )
@@ -79,7 +86,7 @@ def _listed(memory: Memory, entries: list[queries.Entry], limit: int | None) -> 
             path=entry.path,
             title=entry.title,
             type=entry.type,
-            description=entry.description,
+            description=entry.gist if entry.description else "",
             read_if="; ".join(okf.list_of(entry.meta, "read_if")),
             project=entry.project,
             labels=labels.get(entry.path, []),

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from senses.change import closing, footnotes, own_keys, ownership, paths, route_advice, rules, stamping
+from senses.change import closing, describing, footnotes, own_keys, ownership, paths, route_advice, rules, stamping
 from senses.change.freshness import Freshness, needs
 from senses.change.memory import Memory
 from senses.change.results import Written
@@ -72,6 +72,7 @@ def create(
         text = body.strip("\n") + "\n" if body.strip() else ""
         draft.write(path, frontmatter.compose(values, text) if values else text)
         footnotes.update(draft, path)
+        describing.vouch(draft, path)
         advice = [*_conflict_notices(memory, path, values), *route_advice.notices(memory, values, text)]
         if is_wiki_page:
             advice.append(own_keys.reminder(memory))

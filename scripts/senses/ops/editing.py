@@ -1,15 +1,17 @@
 """The `append` and `edit` operations, which change the body of a note."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from senses.change import paths, rules, stamping
+from senses.change import describing, paths, rules, stamping
+from senses.change.draft import Draft
 from senses.change.memory import Memory
 from senses.change.results import Written
 from senses.errors import SensesError
-from senses.notes import frontmatter, plugin_blocks, sections
+from senses.notes import descriptions, frontmatter, okf, plugin_blocks, sections
 from senses.notes.text import match_newlines
-from senses.ops import properties
+from senses.ops import creating, properties
 
 
 def append(
@@ -30,7 +32,8 @@ def append(
         path = paths.find_writable(memory, note, expect)
         with stamping.about(path):
             text = sections.append(draft.text(path), body, section or None)
-        stamping.revise(memory, draft, path, text, sources)
+        with describing.revising(draft, path, keeps_meaning=True):
+            stamping.revise(memory, draft, path, text, sources)
         return stamping.written(draft, path)
 
 
@@ -46,7 +49,10 @@ def edit(
     expect: str | None = None,
     reason: str = "",
 ) -> Written:
-    """Replace the passage `old` if it is given, else a section, else the whole body. The frontmatter is kept."""
+    """Replace the passage `old` if it is given, else a section, else the whole body.
+
+    The frontmatter is kept, except that `old` is replaced in the description too.
+    """
     if old is None and not expect:
         raise SensesError(
             "Replacing a section or a body needs `expect`: the version that reading the note gave. "
@@ -65,10 +71,23 @@ def edit(
                 text = sections.replace_section(text, section, body)
             else:
                 text = _replace_body(text, body)
-        stamping.revise(memory, draft, path, text, sources)
-        if keys:
-            return properties.set_properties(memory, path, keys)
-        return stamping.written(draft, path)
+        notices = []
+        with describing.revising(draft, path):
+            stamping.revise(memory, draft, path, text, sources)
+            if old is not None and not okf.description_of(keys or {}):
+                notices += _replace_in_description(draft, path, old, body)
+        written = properties.set_properties(memory, path, keys) if keys else stamping.written(draft, path)
+        return replace(written, notices=[*notices, *describing.notices(draft, path), *written.notices])
+
+
+def _replace_in_description(draft: Draft, path: str, old: str, new: str) -> list[str]:
+    meta = stamping.meta_of(draft, path)
+    description = okf.description_of(meta)
+    followed = descriptions.with_replacement(description, old, new)
+    if followed in (None, description) or len(followed or "") > creating.MAX_DESCRIPTION:
+        return []
+    stamping.set_keys(draft, path, {okf.description_key(meta): followed})
+    return [f"The description had the same words, and is now: {followed}"]
 
 
 def _replace_passage(text: str, old: str, new: str, section: str | None) -> str:

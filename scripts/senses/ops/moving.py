@@ -3,21 +3,22 @@
 import os
 import posixpath
 
-from senses.change import paths, rules, stamping
+from senses.change import handover, paths, rules, stamping
 from senses.change.draft import Draft
 from senses.change.freshness import Freshness, needs
 from senses.change.link_repair import Repair, relocate
 from senses.change.memory import Memory
 from senses.change.results import Written
 from senses.errors import SensesError
-from senses.notes import frontmatter, okf
+from senses.notes import descriptions, frontmatter, okf
 from senses.notes.links import find_links, markdown_link
 from senses.notes.names import fold
 from senses.notes.resolve import name_key, resolve
+from senses.sources import projects
 from senses.store import layout
 
 # The keys that a summary does not take over from the note that it stands for.
-_NOT_FOR_A_SUMMARY = ("verified", "aliases", "parent", "covers")
+_NOT_FOR_A_SUMMARY = ("verified", "aliases", "parent", "covers", descriptions.KEY)
 
 
 @needs(Freshness.EVERY_LINK)
@@ -33,6 +34,11 @@ def move(memory: Memory, note: str, to: str, *, expect: str | None = None, reaso
                 raise SensesError(
                     f"{new} exists already, in this or another letter case. Choose another name, or merge."
                 )
+            meta = stamping.meta_of(draft, old)
+            handover.refuse_disarming(memory, draft, old, new, meta)
+            leaves_project = projects.project_key(old, meta) and not projects.project_key(new, meta)
+            if leaves_project and handover.is_rule_in_force(draft, old):
+                stamping.set_keys(draft, old, {"project": layout.project_folder_name(old)})
             relocate(draft, old, new)
         return stamping.written(draft, new)
 
@@ -49,6 +55,10 @@ def archive(memory: Memory, note: str, *, summary: str = "", expect: str | None 
             )
         if layout.is_archived(old):
             raise SensesError(f"{old} is archived already. `restore` brings it back.")
+        if memory.caller.run or draft.change.op == "dream":
+            handover.refuse_archiving(draft, old)
+        if handover.is_rule_in_force(draft, old):
+            draft.warn(f"{old} was a rule, and is no longer told. `restore` brings it back.")
         path = vacant(draft, f"archive/{old}")
         if summary.strip():
             _archive_summarised(draft, old, path, summary)

@@ -12,7 +12,7 @@ from senses.change.draft import Draft
 from senses.change.memory import Memory
 from senses.change.results import Written
 from senses.errors import SensesError
-from senses.notes import frontmatter, okf, splice
+from senses.notes import descriptions, frontmatter, okf, splice
 from senses.notes.inline import escape
 from senses.notes.links import Link, find_links, percent_encode
 from senses.notes.phrases import listed
@@ -24,7 +24,7 @@ from senses.sources.projects import Project
 from senses.store import layout, places
 
 MOST_NOTES = 200  # In one call.
-_PRIVATE_KEYS = ("project", "pinned", drift.KEY)  # Removed from a note when it is shared.
+_PRIVATE_KEYS = ("project", "pinned", drift.KEY, descriptions.KEY)  # Removed from a note when it is shared.
 _MOST_REFERENCES_NAMED = 10
 
 Moves = Mapping[str, str]  # From a note's path in the vault to its path in the bundle.

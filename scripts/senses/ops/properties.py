@@ -4,11 +4,11 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from senses.change import own_keys, paths, rules, stamping
+from senses.change import describing, own_keys, paths, rules, stamping
 from senses.change.memory import Memory
 from senses.change.results import Written
 from senses.errors import SensesError
-from senses.notes import frontmatter, okf
+from senses.notes import descriptions, frontmatter, okf
 from senses.notes.times import local_day
 from senses.sources import sharing
 from senses.store import layout
@@ -17,6 +17,7 @@ from senses.store import layout
 _KEPT_BY_SENSES = {
     "verified": "Use `confirm`; only the person can `verify`.",
     "generated": "It follows every change by itself.",
+    descriptions.KEY: "Set the description, or `confirm` the note.",
     "decided_before": "Set `decided_by`, and the earlier decider is kept there.",
 }
 _ATTRIBUTION = ("decided_by", "decided_at")
@@ -38,7 +39,7 @@ _FILING = {
 def set_properties(
     memory: Memory, note: str, keys: Mapping[str, Any], *, expect: str | None = None, reason: str = ""
 ) -> Written:
-    """Set keys, or remove those given as None. No other byte changes, unless there is a review to void."""
+    """Set keys, or remove those given as None. No other byte changes, but for the stamps that senses keeps."""
     if not keys:
         raise SensesError("No key was given. Name at least one, such as importance=0.8.")
     with memory.change("set", reason) as draft:
@@ -56,7 +57,10 @@ def set_properties(
         claims_changed = any(key.lower() not in _FILING for key in keys if key in values)
         if claims_changed and okf.trust(meta) != "unverified":
             values |= stamping.generated(draft, meta)
-        stamping.set_keys(draft, path, values)
+        with describing.revising(draft, path, keeps_meaning=True):
+            stamping.set_keys(draft, path, values)
+        if okf.description_of(keys):
+            describing.vouch(draft, path)
         notices = []
         if values.get("decided_before"):
             who = values["decided_before"][-1]
@@ -116,7 +120,7 @@ def _attribution(meta: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str
         return {}
     added: dict[str, Any] = {}
     if "decided_at" not in values:
-        spelled = next((key for key in meta if key.lower() == "decided_at"), "decided_at")
+        spelled = okf.spelling_of(meta, "decided_at")
         added[spelled] = local_day()
     if decider := attribution_of(meta):
         added["decided_before"] = [*okf.list_of(meta, "decided_before"), decider]

@@ -4,25 +4,26 @@ import posixpath
 from collections.abc import Sequence
 from typing import Any
 
-from senses.change import footnotes, paths, stamping
+from senses.change import describing, footnotes, handover, paths, stamping
 from senses.change.draft import Draft
 from senses.change.freshness import Freshness, needs
 from senses.change.link_repair import Repair, relocate
 from senses.change.memory import Memory
 from senses.change.results import Written
 from senses.errors import SensesError
-from senses.notes import frontmatter, okf, plugin_blocks, references, sections
+from senses.notes import frontmatter, gist, okf, plugin_blocks, references, routes, sections
 from senses.notes.inline import escape
 from senses.notes.links import markdown_link, percent_encode
 from senses.notes.text import match_newlines
 from senses.ops import creating, linking, moving, properties
 from senses.sources import citations, projects
-from senses.store import layout
+from senses.store import described, layout
 
 # The keys that a child note copies from the note that it is split from.
 _INHERITED = ("project", "tags", "sources", "decided_by", "decided_at", "decided_before", "status", "stale_after")
 # The lists that a merge joins.
-_POOLED = ("tags", "sources", "covers", "commands", "aliases")
+_POOLED = ("tags", "sources", "aliases")
+_LONGEST_RULE = 400  # A pointer cuts a description here.
 # A merged note becomes a `##` section, so its own headings start one level below that.
 _TOP_MERGED_LEVEL = 3
 _DEEPEST_LEVEL = 6
@@ -63,7 +64,8 @@ def split(
 
         repair = Repair(draft, draft.names_now(child), follow)
         draft.write(child, "")  # It must exist before links can be led to it.
-        stamping.revise(memory, draft, parent, repair.text(rest, was=parent, now=parent))
+        with describing.revising(draft, parent):
+            stamping.revise(memory, draft, parent, repair.text(rest, was=parent, now=parent))
 
         parent_meta = stamping.meta_of(draft, parent)
         own: dict[str, Any] = {
@@ -72,6 +74,11 @@ def split(
             "description": description or f"{', '.join(headings)}: split from {stamping.title_of(draft, parent)}",
         }
         inherited = {key: parent_meta[key] for key in _INHERITED if key in parent_meta}
+        if not projects.project_key(child, inherited) and layout.project_folder_name(parent):
+            inherited["project"] = layout.project_folder_name(parent)
+        if own["type"].lower() in routes.RULE_TYPES:
+            # Nothing tells which of the two now holds the rule, so both are told.
+            inherited |= {key: items for key in ("covers", "commands") if (items := okf.list_of(parent_meta, key))}
         # Keys can hold links too, and links are repaired in text.
         head = frontmatter.compose(inherited | own, "")
         head = Repair(draft, draft.named, follow).text(head, was=parent, now=child)
@@ -82,6 +89,7 @@ def split(
         body = repair.text(moved, was=parent, now=child)
         draft.write(child, frontmatter.compose(values, match_newlines(body, "\n")))
         footnotes.update(draft, child)
+        describing.vouch(draft, child)
         repair.others(parent, child)
         return stamping.written(draft, child)
 
@@ -99,6 +107,8 @@ def merge(memory: Memory, note: str, into: str, *, expect: str | None = None, re
             raise SensesError(
                 f"{source} belongs to a project that {target} does not. Link them, or set `project` first."
             )
+        handover.refuse_disarming(memory, draft, source, target, target_meta)
+        description = _description_of_both(draft, source, target)
         if linking.parent_of(draft, target) == source:
             stamping.set_keys(draft, target, {"parent": None})
         title = stamping.title_of(draft, source)
@@ -122,9 +132,11 @@ def merge(memory: Memory, note: str, into: str, *, expect: str | None = None, re
         repair.note(target)
         repair.others(source, target)
         merged = sections.append(draft.text(target), _as_section(title, carried))
-        stamping.revise(memory, draft, target, merged)
-        pooled = _pooled(stamping.meta_of(draft, target), carried.meta, title)
-        stamping.set_keys(draft, target, pooled)
+        with describing.revising(draft, target, keeps_meaning=True):
+            stamping.revise(memory, draft, target, merged)
+            pooled = _pooled(stamping.meta_of(draft, target), carried.meta, title)
+            stamping.set_keys(draft, target, pooled | description)
+            handover.pass_on_routes(memory, draft, carried, target)
         _deprecate(draft, source, target)
         if not layout.is_external(source) and not layout.is_archived(source):
             relocate(draft, source, moving.vacant(draft, f"archive/{source}"))
@@ -133,17 +145,61 @@ def merge(memory: Memory, note: str, into: str, *, expect: str | None = None, re
 
 @needs(Freshness.RECENT)
 def supersede(memory: Memory, note: str, by: str, *, expect: str | None = None, reason: str = "") -> Written:
-    """Mark a note as replaced by another. It keeps its text and its place, labelled, and ranks below the new one."""
+    """Mark a note as replaced by another. It keeps its text and its place, labelled, and ranks below the new one.
+
+    The new one takes over its routes, and its type if that binds more.
+    """
     with memory.change("supersede", reason) as draft:
         old = moving.movable(memory, note, expect)
         old, new = linking.pair(memory, old, by, expect=None)
         if "deprecated" in okf.labels(new, stamping.meta_of(draft, new), draft.change.at):
             raise SensesError(f"{new} is deprecated itself. Name the note that is current.")
+        replaced, new_meta = frontmatter.parse(draft.text(old)), stamping.meta_of(draft, new)
+        handover.refuse_disarming(memory, draft, old, new, new_meta)
         _deprecate(draft, old, new)
-        if not linking.links_between(draft, new, old):
-            line = f"Supersedes {linking.link_to(draft, new, old)}."
-            draft.write(new, sections.append(draft.text(new), line))
+        with describing.revising(draft, new, keeps_meaning=True):
+            if not linking.links_between(draft, new, old):
+                line = f"Supersedes {linking.link_to(draft, new, old)}."
+                draft.write(new, sections.append(draft.text(new), line))
+            if _binds_more(replaced.meta, new_meta):
+                type = okf.text_of(replaced.meta, "type")
+                stamping.set_keys(draft, new, {okf.spelling_of(new_meta, "type"): type})
+                draft.warn(f"{new} is now a {type}, as the note that it replaces was.")
+            handover.pass_on_routes(memory, draft, replaced, new)
         return stamping.written(draft, old)
+
+
+def _binds_more(one: okf.Meta, other: okf.Meta) -> bool:
+    """Only a constraint holds a command, and only a rule's type gets a note without a route into the opening."""
+    type, other_type = (okf.text_of(meta, "type").lower() for meta in (one, other))
+    if type == routes.CONSTRAINT:
+        return other_type != routes.CONSTRAINT
+    return type in routes.STANDING_TYPES and other_type not in routes.RULE_TYPES
+
+
+def _description_of_both(draft: Draft, source: str, target: str) -> dict[str, str]:
+    """The key to set so that hooks, which give only the target's description, go on telling a merged rule."""
+    ours, theirs = (frontmatter.parse(draft.text(path)) for path in (target, source))
+    type = okf.text_of(theirs.meta, "type").lower()
+    if type not in routes.RULE_TYPES or not handover.is_rule_in_force(draft, source):
+        return {}
+    if _binds_more(theirs.meta, ours.meta):
+        raise SensesError(
+            f"{source} is a {type} and {target} is not, so the rule would no longer hold. Nothing was written. "
+            "Link them, or merge the other way."
+        )
+    if described.is_outdated(draft.vault, source, theirs):
+        raise SensesError(f"{source} was edited after it was described. `set` its description or `confirm` it first.")
+    first, second = (okf.description_of(note.meta) or gist.opening_of(note.body) for note in (ours, theirs))
+    if second in first:
+        return {}
+    both = second if first in second else f"{first} {second}"
+    if len(both) > _LONGEST_RULE:
+        raise SensesError(
+            f"The descriptions of {source} and {target} are too long to be told as one rule. Nothing was written. "
+            "Give both notes one description that says it all, then merge."
+        )
+    return {okf.description_key(ours.meta): both}
 
 
 def _deprecate(draft: Draft, old: str, new: str) -> None:
@@ -232,12 +288,12 @@ def _decided_by(meta: dict[str, Any]) -> str:
 
 
 def _pooled(ours: dict[str, Any], theirs: dict[str, Any], title: str) -> dict[str, Any]:
-    """The keys to set on the note that another is merged into: joined lists, and flags that the other had.
+    """The keys to set on the note that another is merged into: joined lists, and `contested` if the other was.
 
     The other's title becomes an alias.
     """
     theirs = theirs | {"aliases": [title, *stamping.as_list(theirs.get("aliases"))]}
-    values: dict[str, Any] = {key: theirs[key] for key in ("pinned", "contested") if okf.flag_of(theirs, key)}
+    values: dict[str, Any] = {"contested": True} if okf.flag_of(theirs, "contested") else {}
     for key in _POOLED:
         have = stamping.as_list(ours.get(key))
         more = [item for item in stamping.as_list(theirs.get(key)) if item not in have]

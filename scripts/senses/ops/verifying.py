@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from senses.change import paths, stamping
+from senses.change import describing, paths, stamping
 from senses.change.draft import Draft
 from senses.change.memory import Memory, person
 from senses.change.results import Written
@@ -10,7 +10,7 @@ from senses.errors import SensesError
 from senses.notes import frontmatter, okf, routes
 from senses.notes.spans import is_url
 from senses.sources import citations, marks
-from senses.store import layout
+from senses.store import described, layout
 
 _SAID_BY_SOMEONE = ("constraint", "decision", "preference")
 _ONLY_CODE = (
@@ -45,6 +45,7 @@ def _review(memory: Memory, op: str, actor: str, note: str, expect: str | None, 
             keys |= _with_review(draft, meta, body, actor) | citations.renewed(memory.vault, path, meta)
             outcome = "It now counts as {trust}."
         stamping.set_keys(draft, path, keys)
+        describing.vouch(draft, path, in_any_note=described.is_outdated(memory.vault, path, parsed))
         notices = [outcome.format(trust=okf.trust(stamping.meta_of(draft, path), body))]
         if "stale" in okf.labels(path, meta, draft.change.at):
             notices.append(f"{path} is past its `stale_after`; set a later date, or remove the key.")

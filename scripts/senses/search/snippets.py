@@ -38,7 +38,7 @@ def _weight_in(wanted: Query, sentence: str) -> float:
 def _summary(entry: Entry, passages: list[tuple[str, str]]) -> tuple[str, str]:
     """The heading and snippet when no sentence matches: the description, or else the first passage with any text."""
     if entry.description:
-        return "", one_line(entry.description, LENGTH)
+        return "", one_line(entry.gist, LENGTH)
     for heading, text in passages:
         if text:
             return heading, one_line(text, LENGTH)

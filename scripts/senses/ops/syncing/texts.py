@@ -6,12 +6,12 @@ import tempfile
 from typing import Any, NamedTuple
 
 from senses.errors import SensesError
-from senses.notes import frontmatter, okf, splice
+from senses.notes import descriptions, frontmatter, okf, splice
 from senses.notes.frontmatter import Parsed
 from senses.ops.syncing.repository import Repository
 from senses.sources import drift
 
-STAMPS = ("generated", drift.KEY)  # Keys that every write renews. Of two values, the later one wins.
+STAMPS = ("generated", drift.KEY, descriptions.KEY)  # Keys that every write renews. Of two values, the later one wins.
 _ABSENT: Any = object()  # Stands for a key that one side does not have.
 _MOST_CONFLICTS = 127  # `git merge-file` exits with the number of conflicts, up to this.
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from senses.change import rules, stamping
+from senses.change import handover, rules, stamping
 from senses.change.memory import Memory
 from senses.errors import SensesError
 from senses.notes.text import one_line
@@ -186,6 +186,7 @@ def summarize_and_archive_memory_file(
         raise SensesError("The summary is empty. Give one, or use move_to_archive.")
     with _change(memory, "archive", actor, rationale) as notes:
         old = notes.find(id, expected_updated)
+        handover.refuse_archiving(notes.view, old)
         parents = notes.parents(old)
         path = moving.archive(memory, old, summary=summary_content).path
         description = creating.required_line("description", description_for_index, creating.MAX_DESCRIPTION)
@@ -202,6 +203,7 @@ def move_to_archive(
     with _change(memory, "archive", actor, rationale) as notes:
         path = notes.find(id, expected_updated)
         if not layout.is_archived(path):
+            handover.refuse_archiving(notes.view, path)
             path = moving.archive(memory, path).path
             notes.ids[path] = id
         return notes.describe(path)

@@ -1,0 +1,50 @@
+"""Which body a description was written for: as the note's digest says, or else as this device first saw the two.
+
+A note that was typed by hand, is shared through git or was written by an earlier release has no digest, and reading
+never adds one.
+"""
+
+from contextlib import suppress
+
+from senses.errors import SensesError
+from senses.notes import descriptions, frontmatter, gist, okf
+from senses.notes.frontmatter import Parsed
+from senses.notes.text import decode, version
+from senses.store import journal, layout, state
+from senses.store.vault import Vault
+
+_WRITES_LOOKED_BACK = 10
+
+
+def digest(vault: Vault, path: str, note: Parsed) -> str:
+    """The digest that the note had when its description was written. It has another now if it was reworded since."""
+    now = descriptions.digest(note)
+    written = okf.text_of(note.meta, descriptions.KEY)
+    if descriptions.are_of_one_description(written, now):
+        return written
+    # Kept by the description and not by the path, so that it outlasts a rename.
+    project = okf.text_of(note.meta, "project") or layout.project_folder_name(path)
+    key = version(ascii((project, okf.description_of(note.meta))).encode())
+    if seen := state.load(state.DESCRIBED, vault, key).get("digest"):
+        return str(seen)
+    first = _from_journal(vault, path, note) or now
+    with suppress(OSError):  # Reading goes on when the disk is full.
+        state.save(state.DESCRIBED, {"digest": first}, vault, key)
+    return first
+
+
+def is_outdated(vault: Vault, path: str, note: Parsed) -> bool:
+    return descriptions.is_volunteered(note) and digest(vault, path, note) != descriptions.digest(note)
+
+
+def _from_journal(vault: Vault, path: str, note: Parsed) -> str:
+    """The last version that senses wrote before the opening sentence changed under this description."""
+    if "generated" not in note.meta:
+        return ""
+    written = []
+    with suppress(SensesError):
+        writes = journal.writes_to(vault, path, _WRITES_LOOKED_BACK)
+        written = [frontmatter.parse(decode(edit.after)[0]) for _, edit in writes if edit.after]
+    same = [each for each in written if okf.description_of(each.meta) == okf.description_of(note.meta)]
+    unchanged = [each for each in same if gist.opening_of(each.body) == gist.opening_of(same[0].body)]
+    return descriptions.digest(unchanged[-1]) if unchanged else ""

@@ -16,7 +16,9 @@ def test_the_log_says_who_why_and_what(memory, root):
     change = editing.edit(memory, "A", "new", old="old", reason="it | changed").change
     latest, first = history.log(memory, diff=True).changes
     assert (latest.id, latest.actor, latest.reason, first.op) == (change, "claude-code/test", "it | changed", "create")
-    assert "-old\n+new" in latest.diff
+    assert "-(lines that are not in the note now: 1)\n+new" in latest.diff
+    with open_memory() as person:
+        assert "-old\n+new" in history.log(person, diff=True).changes[0].diff
     assert history.log(memory, change).changes[0].op == "edit"
     generated.regenerate(memory)
     assert "**Rewrote** [A](wiki/A.md): d (why: it \\| changed)" in (root / "log.md").read_text()

@@ -283,15 +283,15 @@ def test_a_new_note_in_its_place_does_not_inherit_its_history(shop, home):
     assert "earns" not in diffs(NOTE)
 
 
-def test_a_deleted_note_keeps_its_history_and_the_person_can_always_ask_for_it(shop, root):
+def test_a_vanished_note_is_named_only_to_the_person_who_asks_for_its_path(shop, root):
     (root / NOTE).unlink()
-    assert "Quokka earns 10" in diffs()
-    write(root, "Diary/Today.md", "For all that senses can tell, this is that note.")
-    assert MARKER not in diffs()
+    assert MARKER not in diffs() + diffs(actor="human:owner")
+    with pytest.raises(NotFound):
+        diffs(NOTE)
     assert "Quokka earns 10" in diffs(NOTE, actor="human:owner")
 
 
-def test_the_person_is_not_shown_a_hidden_note_that_they_name(shop, home):
-    hide(home, "excluded folder")
+def test_the_person_is_not_shown_an_excluded_path_that_they_name(shop, home):
+    hide(home, "pattern")
     with pytest.raises(NotFound):
         diffs(NOTE, actor="human:owner")

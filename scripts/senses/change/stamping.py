@@ -13,7 +13,7 @@ from senses.errors import NotFound, SensesError
 from senses.notes import frontmatter, okf, splice
 from senses.notes.size import size_level
 from senses.sources import citations, drift, projects
-from senses.store import layout
+from senses.store import journal, layout
 
 _OPS_WITH_SIZE_ADVICE = ("create", "record", "append", "edit", "merge")
 _OPS_THAT_CITE = ("create", "append", "edit")
@@ -144,6 +144,8 @@ def written(draft: Draft, path: str, *notices: str, similar: Sequence[str] = ())
         notices = (*notices, f"{path} now has {lines} lines: {level.advice}.")
     if draft.change.op in _OPS_THAT_CITE:
         notices = (*notices, *footnotes.advice(draft.text(path)))
+    if any(edit.before and journal.without_secrets(edit.before) != edit.before for edit in draft.edits()):
+        notices = (*notices, "This change cannot be undone: a note held a secret, which the journal does not keep.")
     return Written(
         path=path,
         version=draft.version(path),

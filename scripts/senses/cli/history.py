@@ -63,12 +63,14 @@ def verify(note: str, **options: Any) -> Written:
 
 
 def _describe_purge(result: purging.Purged) -> str:
-    erased = " and ".join(filter(None, [result.path, result.original]))
+    erased = ", ".join(filter(None, [result.path, result.original, *result.copies]))
+    if result.was_gone:
+        erased = f"the history of {erased}, whose file had gone already"
     lines = [f"Erased {erased}. Backups, git history and other devices' journals may still hold it."]
     if result.backlinks:
         lines.append(f"Still linked from: {listed(result.backlinks)}")
     if result.dreams:
-        lines.append(f"May be quoted in: {listed(result.dreams)}")
+        lines.append(f"No longer quoted in: {listed(result.dreams)}")
     return "\n".join(lines)
 
 

@@ -1,9 +1,10 @@
 """Line diffs whose time grows in step with the text. difflib alone is quadratic when many lines have changed."""
 
 import difflib
+import itertools
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 _CONTEXT_LINES = 3
 # A longer stretch in which no line is unique is shown as replaced whole.
@@ -62,6 +63,19 @@ def unified(old: Sequence[str], new: Sequence[str]) -> Iterator[str]:
             else:
                 yield from (f"-{line}" for line in old[old_from:old_to])
                 yield from (f"+{line}" for line in new[new_from:new_to])
+
+
+def only(standing: Container[str], hunks: Iterable[str]) -> Iterator[str]:
+    """The hunks, with a count in place of each run of lines whose text is not in `standing`."""
+
+    def sign_if_gone(line: str) -> str:
+        return "" if line.startswith("@@") or line[1:] in standing else line[0]
+
+    for sign, run in itertools.groupby(hunks, sign_if_gone):
+        if sign:
+            yield f"{sign}(lines that are not in the note now: {len(list(run))})"
+        else:
+            yield from run
 
 
 def _span(start: int, end: int) -> str:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from senses.notes import frontmatter, splice
@@ -35,6 +35,9 @@ _ADDITION = re.compile(
 )
 _OUTCOME = re.compile(r"\*\*(Applied|Refused|Declined)\*\* (.*)")
 _PREVIEWED = re.compile(r"^> --- (.+)\n> \+\+\+ ", re.MULTILINE)
+_QUOTED_LINE = re.compile(r"^[ \t]*>(?P<quoted>[^\r\n]*)(?:\r\n?|\n)?", re.MULTILINE)
+# The lines of a preview that are no note's text: its title, fences, file names, places and plan.
+_PREVIEW_FRAME = re.compile(r' (?:\[!example\]|```|--- |\+\+\+ |@@ |\(\d+ more lines\)|\{"steps": )')
 _CARRIED = " <!-- carried "
 _LOOKS_LIKE_A_BOX = re.compile(r"\[([ xX-])\]")
 
@@ -63,7 +66,7 @@ def is_dream(meta: Mapping[str, Any], text: str) -> bool:
 
 def block(number: int, reason: str, steps: Sequence[str], diff: str, plan: Any) -> str:
     """One unticked proposal. `steps` are lines of Markdown; the rest may be any text."""
-    preview = [_LOOKS_LIKE_A_BOX.sub(r"(\1)", line[:_PREVIEW_WIDTH]) for line in diff.splitlines()]
+    preview = [_as_previewed(line) for line in diff.splitlines()]
     if len(preview) > _PREVIEW_LINES:
         preview[_PREVIEW_LINES:] = [f"({len(preview) - _PREVIEW_LINES} more lines)"]
     fence = fence_for("\n".join(preview))
@@ -104,10 +107,53 @@ def without_outcome(text: str, change: str) -> str | None:
     return None
 
 
+def previewing_only(text: str, proposal: Proposal, standing: Iterable[str]) -> str:
+    """The note less the lines of this proposal's preview that are not among `standing`. It is not sealed again."""
+    for line in reversed(_lines_not_among(standing, text, proposal)):
+        text = text[: line.start()] + text[line.end() :]
+    return text
+
+
+def is_true_to(text: str, proposal: Proposal, standing: Iterable[str]) -> bool:
+    """Whether `standing` has every line of the preview, but for those that the proposal would add, or has removed."""
+    excused = " -" if proposal.outcome == "applied" else " +"
+    return all(line["quoted"].startswith(excused) for line in _lines_not_among(standing, text, proposal))
+
+
+def without_preview(text: str, proposal: Proposal) -> str:
+    """The note with only the plan left in the preview of this proposal, whose seal must be whole, and stays so."""
+    start = proposal.span[0]
+    seal = text.index(_SEAL_START, [*_QUOTED_LINE.finditer(text, start, proposal.outcome_span[0])][-1].end())
+    quoted = list(_QUOTED_LINE.finditer(text, start, seal))
+    kept = text[start : quoted[0].end()] + text[quoted[-3].start() : seal]  # The plan and its fences are three lines.
+    lines = [line.strip() for line in _LINE.findall(kept) if line.strip()]
+    return f"{text[:start]}{kept}{_SEAL_START}{_seal(lines)}{text[text.index(' -->', seal) :]}"
+
+
+def emptied(text: str, proposal: Proposal, reason: str) -> str:
+    """The note with nothing left of this proposal but its box, under another reason, and how it ended."""
+    outcome = proposal.outcome or ("declined" if proposal.mark == "-" else "refused")
+    # An applied one keeps the id of its change. Any other detail may name a note.
+    detail = escape(proposal.detail) if outcome == "applied" else "Nothing was changed."
+    left = f"- [{proposal.mark}] **{proposal.number}.** {reason}\n\n**{outcome.capitalize()}** {detail}"
+    return text[: proposal.span[0]] + match_newlines(left, text) + text[proposal.outcome_span[1] :]
+
+
 def recounted(text: str) -> str:
     """The note with `open` set to the number of proposals that have no outcome."""
     still_open = [proposal for proposal in proposals(text) if not proposal.outcome]
     return splice.set_keys(text, {"open": len(still_open)})
+
+
+def _lines_not_among(standing: Iterable[str], text: str, proposal: Proposal) -> list[re.Match[str]]:
+    previewed = {_as_previewed(f" {line}")[1:].rstrip() for line in standing}
+    quoted = _QUOTED_LINE.finditer(text, proposal.span[0], proposal.outcome_span[0])
+    of_notes = (line for line in quoted if not _PREVIEW_FRAME.match(line["quoted"]))
+    return [line for line in of_notes if line["quoted"][len(" +") :].rstrip() not in previewed]
+
+
+def _as_previewed(line: str) -> str:
+    return _LOOKS_LIKE_A_BOX.sub(r"(\1)", line[:_PREVIEW_WIDTH])
 
 
 def _proposal(found: list[re.Match[str]], place: int) -> Proposal:

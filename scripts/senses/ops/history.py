@@ -1,19 +1,20 @@
 """The `log` and `undo` operations, and the diff of a change."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from senses.change import paths
 from senses.change.draft import Draft
 from senses.change.freshness import Freshness, needs
 from senses.change.memory import Memory
 from senses.errors import Conflict, NotFound, SensesError
-from senses.notes import diffs, dream_note
+from senses.notes import diffs, dream_note, okf
 from senses.notes.text import decode, one_line
 from senses.ops import withholding
-from senses.sources import whereabouts
-from senses.sources.whereabouts import Vanished, Whereabouts
+from senses.sources import visibility, whereabouts
+from senses.sources.whereabouts import Whereabouts
 from senses.store import changelog, journal, layout, lock, read_counts
 from senses.store.changelog import Row
 from senses.store.journal import Change, Edit
@@ -55,6 +56,7 @@ class Undone:
 def log(memory: Memory, note: str | None = None, *, limit: int = 20, diff: bool = False) -> Log:
     """Changes from every device, newest first: all, one note's under all its names, or the one with this id."""
     vault = memory.vault
+    places = Whereabouts(vault)
     rows: Iterable[Row] = visible(vault, all_rows(vault))
     if note:
         rows = _rows_about(memory, note, list(rows))
@@ -67,7 +69,7 @@ def log(memory: Memory, note: str | None = None, *, limit: int = 20, diff: bool 
             reason=row.reason,
             paths=row.paths,
             moved=row.moved,
-            diff=_diff(vault, row) if diff else None,
+            diff=_diff(memory, places, row) if diff else None,
         )
         for row in itertools.islice(rows, limit)
     ]
@@ -80,6 +82,7 @@ def undo(memory: Memory, change: str | None = None, *, reason: str = "") -> Undo
     with memory.change("undo", reason) as draft:
         chosen = _chosen(journal.done(memory.vault), change)
         _refuse_hidden(memory.vault, chosen)
+        _refuse_masked(memory.vault, chosen)
         ids = [each.id for each in chosen]
         described = ", ".join(f"{each.op} {each.id}" for each in chosen)
         reason = draft.change.reason or one_line(f"undoes {described}", _LONGEST_DEFAULT_REASON)
@@ -111,16 +114,13 @@ def all_rows(vault: Vault) -> Iterator[Row]:
 
 
 def visible(vault: Vault, rows: Iterable[Row]) -> Iterator[Row]:
-    """The rows that may be shown to whoever asks for history, which includes that of deleted notes."""
-    return whereabouts.visible_rows(vault, rows, Vanished.DELETED)
+    """The rows that may be shown to whoever asks for history, which includes the taking back of a new note."""
+    return whereabouts.visible_rows(vault, rows, with_removed=True)
 
 
 def touching(rows: Iterable[Row], path: str) -> Iterator[Row]:
     """One note's rows, followed back through its renames."""
-    for row in rows:
-        if path in row.paths:
-            yield row
-            path = row.moved.get(path, path)
+    return (row for row, _ in whereabouts.rows_about(rows, [path]))
 
 
 def _rows_about(memory: Memory, note: str, rows: list[Row]) -> Iterable[Row]:
@@ -130,8 +130,10 @@ def _rows_about(memory: Memory, note: str, rows: list[Row]) -> Iterable[Row]:
     try:
         return touching(rows, paths.find(memory, note))
     except NotFound:
+        # The person may ask for a vanished note by its path, to get it back.
         if memory.caller.is_person:
-            rows = list(whereabouts.visible_rows(memory.vault, all_rows(memory.vault), Vanished.UNMATCHED))
+            is_open = partial(visibility.is_open, memory.vault)
+            rows = [row for row in all_rows(memory.vault) if all(map(is_open, row.paths))]
         if any(note in row.paths for row in rows):
             return touching(rows, note)  # It is gone, but its history is not.
         raise
@@ -163,13 +165,23 @@ def _chosen(changes: Sequence[Change], wanted: str | None) -> list[Change]:
 
 def _refuse_hidden(vault: Vault, changes: Sequence[Change]) -> None:
     """Undoing would name the change's notes, even if it failed, and could bring their text back."""
-    notes = Whereabouts(vault, Vanished.DELETED)
+    notes = Whereabouts(vault)
     for change in changes:
         written = [edit.path for edit in journal.edits(vault, change.id) if edit.after is not None]
         if not all(notes.may_name(path, change.at) for path in written):
             raise Conflict(
                 f"A note of {change.op} {change.id} is now hidden, excluded or gone, so nothing was undone. "
                 "Put the note back first, or give the id of another change."
+            )
+
+
+def _refuse_masked(vault: Vault, changes: Sequence[Change]) -> None:
+    masked = set(journal.masked(vault))
+    for change in changes:
+        if change in masked:
+            raise SensesError(
+                f"{change.op} {change.id} cannot be undone: a note of it held a secret, which the journal does not "
+                "keep. Nothing was undone. Edit the note, or give the id of another change."
             )
 
 
@@ -202,9 +214,15 @@ def _strike_outcome(draft: Draft, path: str, change: Change) -> bool:
     return True
 
 
-def _diff(vault: Vault, row: Row) -> str | None:
+def _diff(memory: Memory, places: Whereabouts, row: Row) -> str | None:
+    """The person sees all of a change. A model sees only the lines that its notes still have."""
+    vault = memory.vault
     edits = [_as_shown(vault, edit) for edit in journal.edits(vault, row.id)]
-    return diff_of(edits) if edits else None
+    if not edits:
+        return None
+    if memory.caller.is_person:
+        return diff_of(edits)
+    return diff_of(edits, withholding.standing_lines(vault, places, row.paths, okf.parse_time(row.at) or 0))
 
 
 def _as_shown(vault: Vault, edit: Edit) -> Edit:
@@ -218,8 +236,8 @@ def _as_shown(vault: Vault, edit: Edit) -> Edit:
     return edit._replace(before=shown(edit.before), after=shown(edit.after))
 
 
-def diff_of(edits: Sequence[Edit]) -> str:
-    """A unified diff, in which a moved file shows only what changed in it."""
+def diff_of(edits: Sequence[Edit], standing: Container[str] | None = None) -> str:
+    """A unified diff, in which a moved file shows only what changed in it. Lines not in `standing` are only counted."""
     befores = {edit.path: edit.before for edit in edits}
     origins = {edit.origin for edit in edits}
     lines: list[str] = []
@@ -227,7 +245,8 @@ def diff_of(edits: Sequence[Edit]) -> str:
         if edit.after is None and edit.path in origins:
             continue  # The old place of a moved file.
         old = edit.origin or edit.path
-        lines += [f"--- {old}", f"+++ {edit.path}", *diffs.unified(_lines(befores.get(old)), _lines(edit.after))]
+        hunks = diffs.unified(_lines(befores.get(old)), _lines(edit.after))
+        lines += [f"--- {old}", f"+++ {edit.path}", *(hunks if standing is None else diffs.only(standing, hunks))]
     if len(lines) > _MOST_DIFF_LINES:
         lines[_MOST_DIFF_LINES:] = [f"({len(lines) - _MOST_DIFF_LINES} more lines)"]
     return "\n".join(lines)

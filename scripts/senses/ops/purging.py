@@ -1,14 +1,20 @@
 """The `purge` operation, which erases a note and its history. It cannot be undone, and only the person may do it."""
 
+import os
 from dataclasses import dataclass
 
 from senses.change import paths
 from senses.change.freshness import Freshness, needs
 from senses.change.memory import Memory, whole_vault
-from senses.errors import SensesError
+from senses.errors import Conflict, NotFound, SensesError
 from senses.index import database, queries, refresh
+from senses.notes.names import original_of
+from senses.notes.resolve import name_key
+from senses.notes.text import version
 from senses.ops import history, moving
+from senses.ops.dreaming import forgetting
 from senses.ops.syncing.sightings import Sightings
+from senses.sources import whereabouts
 from senses.store import changelog, events, files, journal, layout, lock, read_counts
 from senses.store.vault import Vault
 
@@ -17,8 +23,10 @@ from senses.store.vault import Vault
 class Purged:
     path: str
     backlinks: list[str]  # Notes whose links to it are now broken.
-    dreams: list[str]  # Proposals that name it, and so may quote it.
+    dreams: list[str]  # Dream notes that quoted it, and no longer do.
     original: str | None  # The full text of a summarised note, which went with it.
+    copies: list[str]  # Its conflict copies, and the questions about them, which went with it.
+    was_gone: bool  # There was no file at the path, so only its history was erased.
 
 
 @whole_vault
@@ -26,7 +34,15 @@ def purgeable(memory: Memory, note: str, expect: str | None = None) -> str:
     """The path that `purge` would erase, for the person to confirm."""
     if memory.caller.run:
         raise SensesError("Only the person can purge a note.")
-    path = paths.find(memory, note)
+    try:
+        path = paths.find(memory, note)
+    except NotFound as error:
+        unseen = _hidden_or_gone(memory.vault, note)
+        if not unseen:
+            raise NotFound(f"{error} A hidden or deleted note is found only by its path.") from error
+        if expect and expect.strip().lower() != version(files.read_bytes(memory.vault.file(unseen)) or b""):
+            raise Conflict(f"{unseen} is not at that version. Nothing was erased.") from None
+        return unseen
     if layout.is_raw(path) or layout.is_dream(path):
         return path  # These cannot be edited, but can be purged.
     return paths.find_writable(memory, path, expect)
@@ -35,41 +51,81 @@ def purgeable(memory: Memory, note: str, expect: str | None = None) -> str:
 @needs(Freshness.CURRENT)
 @whole_vault
 def purge(memory: Memory, note: str, *, expect: str | None = None) -> Purged:
-    """Erase a note with its copies in this device's journal, index, log and counts, under every name that it had."""
+    """Erase a note with its conflict copies, and what dreams and this device's journal, index and log keep of it."""
     vault = memory.vault
     with lock.locked(vault):
         path = purgeable(memory, note, expect)
-        is_archived = layout.is_archived(path) and layout.is_note(path)
-        original = moving.original_of(memory.view, path) if is_archived else None
-        doomed = [original, path] if original else [path]
-        backlinks = [other for other in queries.backlinks(vault, memory.db, path) if other != original]
-        names = _with_former_names(vault, doomed)
+        was_gone = not os.path.exists(vault.file(path))
+        is_summary = layout.is_archived(path) and layout.is_note(path) and memory.view.exists(path)
+        original = moving.original_of(memory.view, path) if is_summary else None
+        notes = [original, path] if original else [path]
+        linking = [other for other in queries.backlinks(vault, memory.db, path) if other != original]
+        questions = [other for other in linking if _is_sync_question(memory, other)]
+        current = [*notes, *questions, *_before_it_was_hidden(vault, path)]
+
+        read_counts.publish(vault)  # It logs the renames made in an editor.
+        rows = list(changelog.newest_first(vault))
+        own_rows = list(whereabouts.rows_about(rows, current))
+        names = {*current, *(name for _, used in own_rows for name in used)}
+        # Another note may have one of its former names by now.
+        free_names = {name for name in names if name in current or not os.path.lexists(vault.file(name))}
+        copies = [*_conflict_copies(vault, free_names), *questions]
+
         # The note goes last, so that an interrupted purge can be run again.
-        read_counts.publish(vault, erase=names)
-        journal.erase(vault, names)
-        changelog.erase(vault, names)
-        events.erase(vault, names)
-        Sightings(vault).erase(names)
-        for each in doomed:
+        dreams = forgetting.forget_purged(memory, notes)
+        own_ids = {row.id for row, _ in own_rows}
+        journal.erase(vault, names, spared={row.id for row in rows} - own_ids)
+        read_counts.publish(vault, erase=free_names)
+        events.erase(vault, {*free_names, *copies})
+        Sightings(vault).erase(free_names)
+        for each in copies:
             files.remove(vault.file(each))
-        refresh.update(vault, memory.db, doomed)
+        changelog.erase(vault, own_ids)
+        for each in notes:
+            files.remove(vault.file(each))
+        refresh.update(vault, memory.db, [*copies, *notes])
         database.scrub(memory.vault, memory.db)
     memory.changed = True
-    return Purged(path=path, backlinks=backlinks, dreams=_dreams_naming(memory, names), original=original)
+    backlinks = [other for other in linking if other not in [*copies, *dreams]]
+    return Purged(path, backlinks, dreams, original, copies, was_gone)
 
 
-def _with_former_names(vault: Vault, notes: list[str]) -> set[str]:
-    names = set(notes)
-    for row in history.all_rows(vault):
-        names |= {old for new, old in row.moved.items() if new in names}
-    return names
+def _hidden_or_gone(vault: Vault, note: str) -> str | None:
+    """A hidden note, or one of which only history is left. Only a path will do: a name could be another note's."""
+    for written in (note, f"{note}.md"):
+        path = vault.path_of(os.path.expanduser(written))
+        if path and layout.is_note(path) and (os.path.isfile(vault.file(path)) or path in _vanished(vault)):
+            return path
+    return None
 
 
-def _dreams_naming(memory: Memory, names: set[str]) -> list[str]:
-    view = memory.view
+def _vanished(vault: Vault) -> set[str]:
+    """The last known paths of the notes that have history, and no file."""
+    last_paths: set[str] = set()
+    for row in reversed(list(history.all_rows(vault))):
+        last_paths.difference_update(row.moved.values())
+        last_paths.update(row.paths)
+    return {path for path in last_paths if not layout.is_external(path) and not os.path.lexists(vault.file(path))}
+
+
+def _before_it_was_hidden(vault: Vault, path: str) -> list[str]:
+    """Dragging a note somewhere hidden is not logged, so its history is under a vanished path with its name or text."""
+    data = files.read_bytes(vault.file(path)) if vault.is_hidden(path) else None
+    if data is None:
+        return []
+    same_text = journal.paths_that_held(vault, data)
+    return [old for old in _vanished(vault) if old in same_text or name_key(old) == name_key(path)]
+
+
+def _conflict_copies(vault: Vault, names: set[str]) -> list[str]:
     found = []
-    for dream in queries.entries(memory.vault, memory.db, folder="dreams"):
-        text = view.text(dream.path)
-        if any(name in text for name in names):
-            found.append(dream.path)
-    return found
+    for folder in filter(lambda each: os.path.isdir(vault.file(each)), set(map(os.path.dirname, names))):
+        beside = (os.path.join(folder, name) for name in os.listdir(vault.file(folder)))
+        found += [path for path in beside if original_of(path) in names and os.path.isfile(vault.file(path))]
+    return sorted(found)
+
+
+def _is_sync_question(memory: Memory, path: str) -> bool:
+    """Such a question bears the note's name, and may quote both sides of the conflict."""
+    entry = queries.entry(memory.vault, memory.db, path)
+    return entry is not None and layout.is_question(path) and entry.meta.get("origin") == "sync"

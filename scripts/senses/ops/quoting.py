@@ -7,7 +7,6 @@ from senses.change.memory import Memory
 from senses.ops import withholding
 from senses.ops.pages import generated
 from senses.sources import visibility, whereabouts
-from senses.sources.whereabouts import Vanished
 from senses.store import changelog, layout, read_counts, tables
 from senses.store.vault import Vault
 
@@ -15,7 +14,8 @@ from senses.store.vault import Vault
 def as_of_now(memory: Memory, path: str, text: str) -> str:
     vault = memory.vault
     if not layout.is_generated(text):
-        return withholding.without_hidden(vault, text)
+        shown = withholding.without_hidden if memory.caller.is_person else withholding.without_removed
+        return shown(vault, text)
     if path in tables.names(vault, "changes"):
         return _changes(vault, text)
     if path in tables.names(vault, "reads"):
@@ -28,6 +28,6 @@ def as_of_now(memory: Memory, path: str, text: str) -> str:
 
 
 def _changes(vault: Vault, text: str) -> str:
-    rows = whereabouts.visible_rows(vault, changelog.newest_first(vault), Vanished.DELETED)
+    rows = whereabouts.visible_rows(vault, changelog.newest_first(vault), with_removed=True)
     shown = {row.id for row in rows}
     return tables.only_rows(text, lambda cells: changelog.id_of(cells) in shown)

@@ -1,18 +1,25 @@
-"""Keeping back the proposals of a dream that name or quote a note which has been hidden since."""
+"""Keeping back text that has since been hidden, or removed from its note, where a dream or a diff would quote it."""
 
+from collections.abc import Collection, Iterable
+
+from senses.errors import SensesError
 from senses.notes import dream_note, frontmatter, okf
 from senses.notes.dream_note import Proposal
+from senses.notes.text import decode
 from senses.sources import visibility
-from senses.sources.whereabouts import Vanished, Whereabouts
+from senses.sources.whereabouts import Whereabouts
+from senses.store import files, layout
 from senses.store.vault import Vault
 
-WITHHELD = "(It names an excluded note.)"
+WITHHELD = "(It names a note that is hidden or gone.)"
 
 
 class Judge:
-    def __init__(self, vault: Vault) -> None:
+    def __init__(self, vault: Vault, purged: Collection[str] = ()) -> None:
+        """`purged` are notes that count as gone, though their files are still there."""
         self._vault = vault
-        self._whereabouts = Whereabouts(vault, Vanished.DELETED)
+        self._purged = purged
+        self._whereabouts = Whereabouts(vault)
 
     def may_show(self, proposal: Proposal, dreamt: float) -> bool:
         """Whether its reason and its steps may be shown."""
@@ -23,14 +30,26 @@ class Judge:
             exists_or_did = bool(pin) or proposal.outcome == "applied"
             if not visibility.is_open(self._vault, path):
                 return False
-            if exists_or_did and not self._whereabouts.may_name(path, dreamt):
+            if exists_or_did and not self._may_name(path, dreamt):
                 return False
         return True
 
     def may_quote(self, proposal: Proposal, dreamt: float) -> bool:
         """Whether its preview may be shown, which also has lines of the notes whose links it would repair."""
         unwritten = {path for path, pin in _pins(proposal).items() if not pin}
-        return all(self._whereabouts.may_name(path, dreamt) for path in proposal.previewed if path not in unwritten)
+        return all(self._may_name(path, dreamt) for path in proposal.previewed if path not in unwritten)
+
+    def is_up_to_date(self, proposal: Proposal, text: str, dreamt: float) -> bool:
+        """Whether its notes still have what its preview quotes. If not, one may be new, in a hidden note's place."""
+        return dream_note.is_true_to(text, proposal, self.standing_lines(proposal, dreamt))
+
+    def standing_lines(self, proposal: Proposal, dreamt: float) -> set[str]:
+        quoted = [path for path in proposal.previewed if not layout.is_dream(path)]
+        return standing_lines(self._vault, self._whereabouts, quoted, dreamt)
+
+    def _may_name(self, path: str, dreamt: float) -> bool:
+        places = self._whereabouts
+        return places.may_name(path, dreamt) and places.path_now(path, dreamt) not in self._purged
 
 
 def _pins(proposal: Proposal) -> dict[str, object]:
@@ -51,3 +70,29 @@ def without_hidden(vault: Vault, text: str) -> str:
             start, end = proposal.span
             text = f"{text[:start]}- [{proposal.mark}] **{proposal.number}.** {WITHHELD}{text[end:]}"
     return text
+
+
+def without_removed(vault: Vault, text: str) -> str:
+    """As `without_hidden`, and with only those lines of each preview that its notes still have."""
+    text = without_hidden(vault, text)
+    meta = frontmatter.parse(text).meta
+    if not dream_note.is_dream(meta, text):
+        return text
+    judge = Judge(vault)
+    for proposal in reversed(dream_note.proposals(text)):
+        standing = judge.standing_lines(proposal, okf.changed_at(meta) or 0)
+        text = dream_note.previewing_only(text, proposal, standing)
+    return text
+
+
+def standing_lines(vault: Vault, places: Whereabouts, paths: Iterable[str], seen: float) -> set[str]:
+    """The lines that can be read today in the notes that were at these paths at the time `seen`."""
+    lines = {""}
+    for path in {now for then in paths for now in (then, places.path_now(then, seen))}:
+        if visibility.is_visible(vault, path) and (layout.is_external(path) or vault.path_of(path) == path):
+            try:
+                text = decode(files.read_bytes(vault.file(path)) or b"")[0]
+            except (SensesError, OSError):
+                continue
+            lines.update((without_removed(vault, text) if layout.is_dream(path) else text).splitlines())
+    return lines

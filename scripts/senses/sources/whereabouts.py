@@ -1,66 +1,80 @@
 """Where the notes that the log and the dreams name are now, so that `visibility` can judge them.
 
-A note is followed through its logged moves. If it is not at the end of them, it has vanished: the person has deleted
-it, or dragged it somewhere hidden. Nothing that senses says unasked names such a note. History that is asked for does,
-if no hidden file could be that note. Hidden files are told by their names and times alone, and never opened.
+A note is followed through its logged moves, and is named only if it is visible at the end of them. One that has
+vanished may have been deleted, or dragged somewhere hidden. Nothing tells the two apart, so both count as hidden.
 """
 
-import math
-import os
 from collections.abc import Iterable, Iterator
-from enum import IntEnum
 from functools import cached_property
-from typing import NamedTuple
 
 from senses.notes import okf
 from senses.notes.names import original_of
-from senses.notes.resolve import name_key
-from senses.sources import external, ledger, visibility
+from senses.sources import external, visibility
 from senses.store import changelog, journal, layout, read_counts
 from senses.store.changelog import Row
 from senses.store.vault import Vault
 
 _CREATING = ("create", "record", "question")  # The first path of such a change had no note before it.
-_NO_PLACE_FOR_NOTES = (".git", "node_modules")
-_MOST_ENTRIES = 50_000  # A private folder may be a whole disk.
-_CLOCK_SLACK_SECONDS = 2  # FAT keeps times no finer than this.
 
 
-class Vanished(IntEnum):
-    """Which of the notes that have vanished may be named."""
+def visible_rows(vault: Vault, rows: Iterable[Row], *, with_removed: bool = False) -> Iterator[Row]:
+    """The changes all of whose notes may be named. `rows` run back from the newest, with none left out.
 
-    NONE = 0
-    # Those that no hidden file could be: none has the name, and none was moved or saved since the note was last seen.
-    DELETED = 1
-    # Those whose name no hidden file has. This is for the person who asks for one note's history, to get it back.
-    UNMATCHED = 2
+    `with_removed` adds the notes that senses itself took away, which only this device's journal knows.
+    """
+    return filter(_Rewinder(vault, with_removed).step_back, rows)
 
 
-class _Hidden(NamedTuple):
-    names: set[str]
-    last_change: float
-
-
-def visible_rows(vault: Vault, rows: Iterable[Row], vanished: Vanished = Vanished.NONE) -> Iterator[Row]:
-    """The changes all of whose notes may be named. `rows` run back from the newest, with none left out."""
-    return filter(Whereabouts(vault, vanished).step_back, rows)
+def rows_about(rows: Iterable[Row], paths: Iterable[str]) -> Iterator[tuple[Row, set[str]]]:
+    """The changes to the notes now at `paths` or to their conflict copies, newest first, with the names used."""
+    names = set(paths)
+    for row in rows:
+        own = {path for path in row.paths if path in names or original_of(path) in names}
+        earlier_names = {old for new, old in row.moved.items() if new in own}
+        if own:
+            yield row, own | earlier_names
+        # Before a move, either of its paths may have been another note's.
+        names -= {path for new, old in row.moved.items() if original_of(old) != new for path in (new, old)}
+        names |= earlier_names
 
 
 class Whereabouts:
-    """One look at the disk, which is remembered: make a new one for each request."""
+    """One reading of the log, which is remembered: make a new one for each request."""
 
-    def __init__(self, vault: Vault, vanished: Vanished) -> None:
+    def __init__(self, vault: Vault) -> None:
         self._vault = vault
-        self._vanished = vanished
-        # At the moment that `step_back` has reached: whether the note at a path may be named,
-        self._verdicts: dict[str, bool] = {}
-        self._creations: dict[str, Row] = {}  # and the change that has created a note at a path since.
+        self._unread = changelog.newest_first(vault)
+        self._read_back_to: str | None = None
 
     def may_name(self, path: str, seen: float) -> bool:
         """Whether the note that was at `path` at the time `seen` may be named."""
-        if visibility.is_visible(self._vault, path):
-            return True
-        return visibility.is_open(self._vault, path) and self._may_name_absent(path, seen, self._all_moves)
+        vault = self._vault
+        return visibility.is_open(vault, path) and visibility.is_visible(vault, self.path_now(path, seen))
+
+    def path_now(self, path: str, seen: float) -> str:
+        """Where the note that was at `path` at the time `seen` has been moved to. It need not be there still."""
+        start = okf.timestamp(seen)
+        while (self._read_back_to is None or self._read_back_to >= start) and (row := next(self._unread, None)):
+            self._read_back_to = row.at
+            if row.moved:
+                self._moves.append(row)
+        return _followed(path, (move for move in reversed(self._moves) if move.at >= start))
+
+    @cached_property
+    def _moves(self) -> list[Row]:
+        """Newest first. It starts with those that are not in the log yet, and grows as the log is read."""
+        return read_counts.waiting_renames(self._vault)[::-1]
+
+
+class _Rewinder:
+    """Goes back through the log, and knows at each moment whether the note at a path may be named."""
+
+    def __init__(self, vault: Vault, with_removed: bool) -> None:
+        self._vault = vault
+        self._with_removed = with_removed
+        self._whereabouts = Whereabouts(vault)
+        self._verdicts: dict[str, bool] = {}
+        self._creations: dict[str, Row] = {}  # The change that has brought a note to a path since.
 
     def step_back(self, row: Row) -> bool:
         """Whether the next older change may be shown."""
@@ -72,6 +86,7 @@ class Whereabouts:
                 self._verdicts[path] = self._judge(path, row, is_replaced=False)
         is_shown = all(self._verdicts[path] for path in row.paths)
         earlier_names = {old: self._verdicts[new] for new, old in row.moved.items()}
+        self._creations |= dict.fromkeys(row.moved, row)
         for old, verdict in earlier_names.items():
             self._verdicts[old] = verdict and visibility.is_open(self._vault, old)
             self._creations.pop(old, None)
@@ -92,86 +107,23 @@ class Whereabouts:
         if not is_replaced and visibility.is_visible(vault, path):
             return True
         seen = okf.parse_time(last_row.at) or 0
-        if self._vanished != Vanished.NONE:
-            if self._was_removed(path, last_row):
-                return True
-        elif original := original_of(path):
-            # A page must be the same on every device, so it cannot ask the journal whether this copy was folded in.
-            return self.may_name(original, seen)
-        return self._may_name_absent(path, seen, self._unlogged_moves)
+        if original := original_of(path):
+            return self._whereabouts.may_name(original, seen)
+        if self._with_removed and self._was_removed(path, last_row):
+            return True
+        now = _followed(path, self._unlogged_renames)
+        return now != path and visibility.is_visible(vault, now)
 
-    def _may_name_absent(self, path: str, seen: float, moves: dict[str, str]) -> bool:
-        followed = {path}
-        while path in moves and moves[path] not in followed:
-            path = moves[path]
-            followed.add(path)
-            if visibility.is_visible(self._vault, path):
-                return True
-        if self._vanished == Vanished.NONE or not visibility.is_open(self._vault, path):
-            return False
-        if name_key(path) in self._hidden.names:
-            return False
-        return self._vanished == Vanished.UNMATCHED or self._hidden.last_change < seen - _CLOCK_SLACK_SECONDS
+    @cached_property
+    def _unlogged_renames(self) -> list[Row]:
+        return read_counts.waiting_renames(self._vault)
 
     def _was_removed(self, path: str, row: Row) -> bool:
         """Whether senses itself took the note away, in this change."""
         return any(edit.path == path and edit.after is None for edit in journal.edits(self._vault, row.id))
 
-    @cached_property
-    def _unlogged_moves(self) -> dict[str, str]:
-        return _moves(read_counts.waiting_renames(self._vault))
 
-    @cached_property
-    def _all_moves(self) -> dict[str, str]:
-        oldest_first = reversed(list(changelog.newest_first(self._vault)))
-        return _moves(oldest_first) | self._unlogged_moves
-
-    @cached_property
-    def _hidden(self) -> _Hidden:
-        """The names of the hidden notes, and when one was last moved or saved."""
-        vault = self._vault
-        in_vault, is_complete = _notes_under(vault.root, most_entries=math.inf)
-        notes = [entry for entry in in_vault if vault.is_hidden(entry.path.removeprefix(vault.root + "/"))]
-        for folder in ledger.load().folders:
-            if folder.private:
-                private, is_whole = _notes_under(folder.path, _MOST_ENTRIES)
-                notes += private
-                is_complete = is_complete and is_whole
-        # Any note could be in a part that was not seen.
-        last_change = max(map(_last_change, notes), default=0.0) if is_complete else math.inf
-        return _Hidden({name_key(entry.name) for entry in notes}, last_change)
-
-
-def _moves(oldest_first: Iterable[Row]) -> dict[str, str]:
-    """From each old path to where its note was last moved."""
-    return {old: new for row in oldest_first for new, old in row.moved.items()}
-
-
-def _notes_under(top: str, most_entries: float) -> tuple[list[os.DirEntry[str]], bool]:
-    """The Markdown files in a folder, at any depth, and whether all of it could be listed."""
-    notes = []
-    waiting = [top]
-    listed = 0
-    is_readable = True
-    while waiting and listed < most_entries:
-        try:
-            entries = list(os.scandir(waiting.pop()))
-        except OSError:
-            is_readable = False
-            continue
-        listed += len(entries)
-        for entry in entries:
-            if entry.is_dir(follow_symlinks=False):
-                if entry.name not in _NO_PLACE_FOR_NOTES:
-                    waiting.append(entry.path)
-            elif layout.is_note(entry.name):
-                notes.append(entry)
-    return notes, is_readable and not waiting
-
-
-def _last_change(entry: os.DirEntry[str]) -> float:
-    """Moving or renaming a file sets its ctime, as saving it does."""
-    try:
-        return entry.stat(follow_symlinks=False).st_ctime
-    except OSError:
-        return math.inf
+def _followed(path: str, oldest_first: Iterable[Row]) -> str:
+    for row in oldest_first:
+        path = next((new for new, old in row.moved.items() if old == path), path)
+    return path

@@ -88,12 +88,12 @@ def _by_date(vault: Vault) -> Iterator[Row]:
         yield from map(_row, reversed(cells))
 
 
-def erase(vault: Vault, paths: set[str]) -> None:
-    """Drop the rows that name these notes from this device's tables. The caller holds the lock."""
+def erase(vault: Vault, ids: set[str]) -> None:
+    """Drop the rows of these changes from this device's tables. The caller holds the lock."""
     for path in tables.names(vault, "changes"):
         if path.endswith(f"-{device_id()}.md"):
             table = tables.read(vault, path, _COLUMNS)
-            kept = [cells for cells in table.rows if paths.isdisjoint(_row(cells).paths)]
+            kept = [cells for cells in table.rows if id_of(cells) not in ids]
             if len(kept) < len(table.rows):
                 tables.write(vault, path, {}, _COLUMNS, kept)
 

@@ -1,19 +1,25 @@
-"""The journal: each file before and after every recent change on this device, for recovery, diffs and undo."""
+"""The journal: each file before and after every recent change on this device, for recovery, diffs and undo.
+
+A change is "pending", and then "done" or "set aside". It is "masked" in place of "done" if a file held a secret: its
+copies then have a mask there, so they can be shown but never written back.
+"""
 
 import os
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import Literal, NamedTuple
 
 from senses.errors import SensesError
-from senses.notes.text import version
+from senses.notes.secrets import mask
+from senses.notes.text import decode, version
 from senses.notes.times import DAY
 from senses.store import events, places
 from senses.store.vault import Vault
 
-FORMAT = 2
+FORMAT = 3
+_FORMAT_WITH_SECRETS = 2  # It has today's tables, but its copies were never masked.
 ALWAYS_KEPT = 1000
 _CHANGE_TABLE = (
     """CREATE TABLE changes (
@@ -67,15 +73,41 @@ def begin(vault: Vault, change: Change, edits: Sequence[Edit]) -> None:
             _add_edit(db, change.id, edit)
         # The "+" has SQLite search by state and time, and not by number.
         outlived = db.execute(
-            "SELECT id FROM changes WHERE state = 'done' AND at < ? AND +number <= ?",
+            "SELECT id FROM changes WHERE state IN ('done', 'masked') AND at < ? AND +number <= ?",
             (events.trusted_now(vault) - vault.settings.journal_days * DAY, number - ALWAYS_KEPT),
         )
         _forget(db, [change_id for (change_id,) in outlived])
 
 
 def settle(vault: Vault, change: Change, state: Literal["done", "set aside"]) -> None:
+    """Close a change. Only recovery needed the secrets in its copies, so they go in the same transaction."""
     with _opened(vault) as db:
         db.execute("UPDATE changes SET state = ? WHERE id = ?", (state, change.id))
+        query = "SELECT path, coalesce(before, after) FROM sides WHERE change = ?"
+        for path, oldest in db.execute(query, (change.id,)).fetchall():
+            _mask_copies(db, path, oldest)
+
+
+def mask_old_secrets(vault: Vault) -> None:
+    """Bring a journal of an earlier format up to this one. The caller holds the lock, and nothing is pending."""
+    if not os.path.exists(_file(vault)):
+        return
+    with _opened(vault) as db:
+        if db.execute("PRAGMA user_version").fetchone() == (_FORMAT_WITH_SECRETS,):
+            db.execute("BEGIN IMMEDIATE")
+            for (path,) in db.execute("SELECT DISTINCT path FROM versions").fetchall():
+                _mask_copies(db, path)
+            db.execute(f"PRAGMA user_version = {FORMAT}")
+
+
+def without_secrets(data: bytes) -> bytes:
+    """What the journal keeps of a file. It is `data` itself, unless that holds a secret."""
+    try:
+        text = decode(data)[0]
+    except SensesError:
+        return data  # An attachment.
+    masked = mask(text)
+    return data if masked == text else masked.encode()
 
 
 def drop(vault: Vault, change: Change) -> None:
@@ -90,7 +122,24 @@ def pending(vault: Vault) -> list[Change]:
 
 def done(vault: Vault) -> list[Change]:
     """Finished changes, newest first."""
-    return _select(vault, "state = 'done'")
+    return _select(vault, "state IN ('done', 'masked')")
+
+
+def masked(vault: Vault) -> list[Change]:
+    """The finished changes that cannot be undone, since a file of theirs held a secret."""
+    return _select(vault, "state = 'masked'")
+
+
+def paths(vault: Vault) -> list[str]:
+    """The files of which there are copies."""
+    with _opened(vault) as db:
+        return [path for (path,) in db.execute("SELECT DISTINCT path FROM versions")]
+
+
+def paths_that_held(vault: Vault, data: bytes) -> list[str]:
+    with _opened(vault) as db:
+        query = "SELECT DISTINCT path FROM versions WHERE digest = ?"
+        return [path for (path,) in db.execute(query, (version(without_secrets(data)),))]
 
 
 def edits(vault: Vault, change_id: str) -> list[Edit]:
@@ -139,13 +188,31 @@ def last_removed(vault: Vault, path: str) -> bytes | None:
         return versions.read(db, path, row[0])[0] if row and row[1] is None else None
 
 
-def erase(vault: Vault, paths: Iterable[str]) -> None:
-    """Forget every change that touched one of these files."""
+def erase(vault: Vault, paths: Iterable[str], spared: Collection[str] = ()) -> None:
+    """Forget every change that touched one of these files, except those with the ids in `spared`."""
     with _opened(vault) as db:
         touching: set[str] = set()
         for path in paths:
             touching.update(change for (change,) in db.execute("SELECT change FROM sides WHERE path = ?", (path,)))
-        _forget(db, touching)
+        _forget(db, touching.difference(spared))
+
+
+def rewrite(vault: Vault, path: str, rewritten: Callable[[bytes], bytes]) -> None:
+    """Put every copy of a file through a function."""
+    from senses.store import versions
+
+    with _opened(vault) as db:
+        versions.rewrite(db, path, rewritten)
+
+
+def _mask_copies(db: sqlite3.Connection, path: str, oldest: int = 0) -> None:
+    from senses.store import versions
+
+    changed = set(versions.rewrite(db, path, without_secrets, oldest))
+    if changed:
+        sides = db.execute("SELECT change, before, after FROM sides WHERE path = ?", (path,)).fetchall()
+        ids = [(change,) for change, before, after in sides if before in changed or after in changed]
+        db.executemany("UPDATE changes SET state = 'masked' WHERE id = ? AND state = 'done'", ids)
 
 
 def _add_edit(db: sqlite3.Connection, change_id: str, edit: Edit) -> None:
@@ -174,7 +241,7 @@ def _bring_up_to_date(db: sqlite3.Connection) -> None:
     with db:
         db.execute("BEGIN IMMEDIATE")
         (found,) = db.execute("PRAGMA user_version").fetchone()
-        if found == FORMAT:
+        if found >= _FORMAT_WITH_SECRETS:
             return  # Another process got here first.
         for statement in _FILE_TABLES if found else (*_CHANGE_TABLE, *_FILE_TABLES):
             db.execute(statement)
@@ -182,7 +249,7 @@ def _bring_up_to_date(db: sqlite3.Connection) -> None:
             for change_id, *edit in db.execute("SELECT change, path, before, after, origin FROM edits ORDER BY rowid"):
                 _add_edit(db, change_id, Edit(*edit))
             db.execute("DROP TABLE edits")
-        db.execute(f"PRAGMA user_version = {FORMAT}")
+        db.execute(f"PRAGMA user_version = {_FORMAT_WITH_SECRETS if found else FORMAT}")
     if found:
         db.execute("VACUUM")
 
@@ -211,7 +278,7 @@ def _opened(vault: Vault, *, needs_files: bool = True) -> Iterator[sqlite3.Conne
             (found,) = db.execute("PRAGMA user_version").fetchone()
             if found > FORMAT:
                 raise SensesError(f"{path} was written by a newer senses. Upgrade senses.")
-            if found < FORMAT and (needs_files or not found):
+            if found < _FORMAT_WITH_SECRETS and (needs_files or not found):
                 _bring_up_to_date(db)
             with db:
                 yield db

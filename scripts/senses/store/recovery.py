@@ -14,9 +14,10 @@ from senses.store.vault import Vault
 
 
 def recover(vault: Vault) -> None:
-    """Roll back whatever a crash left pending. The caller holds the lock."""
+    """Roll back whatever a crash left pending, and then migrate the journal. The caller holds the lock."""
     for change in journal.pending(vault):
         roll_back(vault, change, journal.edits(vault, change.id))
+    journal.mask_old_secrets(vault)
 
 
 def roll_back(vault: Vault, change: Change, edits: Sequence[Edit], applied: int | None = None) -> None:

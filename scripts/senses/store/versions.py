@@ -5,7 +5,7 @@ can be dropped without touching the rest.
 """
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import zstandard
 
@@ -65,6 +65,25 @@ def keep_only(db: sqlite3.Connection, path: str, wanted: set[int]) -> None:
             _store(db, number, content, newer)
         newer = content
         follows_a_gap = False
+
+
+def rewrite(db: sqlite3.Connection, path: str, rewritten: Callable[[bytes], bytes], oldest: int = 0) -> list[int]:
+    """Put a file's copies from `oldest` on through a function, and give the numbers of those that it changed."""
+    query = "SELECT max(number) FROM versions WHERE path = ? AND number < ?"
+    (previous,) = db.execute(query, (path, oldest)).fetchone()
+    changed: list[int] = []
+    newer = None
+    follows_a_change = False  # Such a copy is a difference from a text that is no longer there.
+    for number, content in _newest_first(db, path, previous or oldest):
+        wanted = rewritten(content) if number >= oldest else content
+        if wanted != content:
+            db.execute("UPDATE versions SET digest = ? WHERE number = ?", (digest_of(wanted), number))
+            changed.append(number)
+        if wanted != content or follows_a_change:
+            _store(db, number, wanted, newer)
+        newer = wanted
+        follows_a_change = wanted != content
+    return changed
 
 
 def _newest_first(db: sqlite3.Connection, path: str, oldest: int) -> Iterator[tuple[int, bytes]]:

@@ -20,6 +20,7 @@ from senses.notes.links import dead_links
 from senses.notes.names import icloud_stub_of, is_conflict_copy
 from senses.notes.resolve import name_key, resolve
 from senses.ops import linking
+from senses.ops.dreaming import forgetting
 from senses.ops.lint import note_checks, route_checks, source_checks, vault_checks
 from senses.ops.lint.findings import Finding
 from senses.ops.lint.note_checks import Survey
@@ -63,6 +64,7 @@ def _lint(memory: Memory, only: str | None, *, fix: bool) -> Report:
             change = draft.change.id if fixed else None
         fixed = list(dict.fromkeys([*settled.changed, *fixed]))
         change = change or next(reversed(settled.changes), None)
+        fixed += [] if only else forgetting.forget_hidden(memory)
         fixed += generated.regenerate(memory)
         if fixed:
             findings = _findings(memory, only)

@@ -37,7 +37,7 @@ def test_changes_say_what_the_note_says_once_and_follow_its_moves(memory, root):
     ]
     change = editing.append(memory, "Tax", "More.").change
     assert f"Round \\*once\\*. · Claude, `{change}`" in page(memory, root, "log.md")
-    latest = next(change_lines.newest_first(memory.vault))
+    latest = next(change_lines.newest_first(memory))
     assert f"* {change_lines.change_line(memory.vault, latest)}\n" in page(memory, root, "log.md")
 
 

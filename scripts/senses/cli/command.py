@@ -98,6 +98,7 @@ def write_options(function: Callback) -> Callback:
 
 
 reason_option = click.option("--reason", default="", help="Why, for the log.")
+all_projects_option = click.option("--all-projects", is_flag=True, help="Include the notes of other projects.")
 
 
 def stdin_text() -> str:
@@ -123,6 +124,10 @@ def describe_write(result: Written) -> str:
     if result.similar:
         lines.append(f"Similar notes: {listed(result.similar)}")
     return "\n".join(lines)
+
+
+def of_project(project: str) -> str:
+    return click.style(f" ({project})", dim=True) if project else ""
 
 
 def labelled(labels: list[str]) -> str:

@@ -4,7 +4,7 @@ import itertools
 
 import click
 
-from senses.cli.command import command, run
+from senses.cli.command import all_projects_option, command, run
 from senses.notes.phrases import counted, listed
 from senses.ops.lint import linting
 
@@ -33,6 +33,7 @@ def _describe(report: linting.Report) -> str:
 @command("senses lint --fix", _describe, failed=lambda report: report.errors > 0)
 @click.option("--fix", is_flag=True, help="Make the repairs that need no judgement, as one undoable change.")
 @click.option("--all", "everything", is_flag=True, help="List every finding, not five of each kind.")
-def lint(fix: bool, everything: bool) -> linting.Report:
+@all_projects_option
+def lint(fix: bool, everything: bool, all_projects: bool) -> linting.Report:
     """Check the vault. Exits 1 only on an error."""
-    return run(linting.lint, fix=fix)
+    return run(linting.lint, fix=fix, all_projects=all_projects)

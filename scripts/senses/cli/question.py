@@ -5,7 +5,17 @@ from typing import Any
 import click
 
 from senses.change.results import Written
-from senses.cli.command import argument, command, describe_write, reason_option, run, stdin_text, write_options
+from senses.cli.command import (
+    all_projects_option,
+    argument,
+    command,
+    describe_write,
+    of_project,
+    reason_option,
+    run,
+    stdin_text,
+    write_options,
+)
 from senses.ops import questions
 
 
@@ -28,15 +38,19 @@ def add(text: str, **options: Any) -> Written:
 
 
 def _describe(found: questions.Questions) -> str:
-    lines = [f"{each.text}\n  {each.path} ({each.state}, importance {each.importance:g})" for each in found.questions]
+    lines = [
+        f"{each.text}{of_project(each.project)}\n  {each.path} ({each.state}, importance {each.importance:g})"
+        for each in found.questions
+    ]
     return "\n".join(lines) or "No open questions."
 
 
 @command("senses question list --all", _describe, name="list", group=question)
 @click.option("--all", "everything", is_flag=True, help="Answered and dismissed ones too.")
-def list_questions(everything: bool) -> questions.Questions:
+@all_projects_option
+def list_questions(**options: Any) -> questions.Questions:
     """List the open questions, the most valuable first."""
-    return run(questions.listing, everything=everything)
+    return run(questions.listing, **options)
 
 
 @command('senses question answer "Who signs off a release" "Whoever is on call."', describe_write, group=question)

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from senses.cli.command import argument, command, labelled, run
+from senses.cli.command import all_projects_option, argument, command, labelled, of_project, run
 from senses.ops import catalog as cataloguing
 from senses.ops import reading
 
@@ -43,15 +43,16 @@ def _describe_links(found: reading.Links) -> str:
 
 @command('senses links "Invoice rounding"', _describe_links)
 @argument("note")
-def links(note: str) -> reading.Links:
+@all_projects_option
+def links(note: str, all_projects: bool) -> reading.Links:
     """Show what a note links to, and what links to it."""
-    return run(reading.links, note)
+    return run(reading.links, note, all_projects=all_projects)
 
 
 def _describe_catalog(found: cataloguing.Catalog) -> str:
     lines = []
     for note in found.notes:
-        line = click.style(note.path, bold=True) + labelled(note.labels)
+        line = click.style(note.path, bold=True) + of_project(note.project) + labelled(note.labels)
         if note.description:
             line += f" - {note.description}"
         lines.append(line)
@@ -65,12 +66,13 @@ def _describe_catalog(found: cataloguing.Catalog) -> str:
 @click.option("--type", default="", help="Only notes of this type.")
 @click.option("--tag", default="", help="Only notes with this tag.")
 @click.option("--project", default="", help="Only notes of this project; `.` is the current one.")
+@all_projects_option
 @click.option("--limit", type=click.IntRange(1), help="The most notes to list.")
 @click.option("--forgotten", is_flag=True, help="List candidates for the archive instead: seldom read and long idle.")
-def catalog(forgotten: bool, limit: int | None, **filters: Any) -> cataloguing.Catalog:
+def catalog(forgotten: bool, all_projects: bool, limit: int | None, **filters: Any) -> cataloguing.Catalog:
     """List the notes, with their descriptions."""
     if forgotten and any(filters.values()):
         raise click.UsageError("--forgotten takes no filter.")
     if forgotten:
-        return run(cataloguing.forgotten, limit=limit)
-    return run(cataloguing.catalog, limit=limit, **filters)
+        return run(cataloguing.forgotten, all_projects=all_projects, limit=limit)
+    return run(cataloguing.catalog, all_projects=all_projects, limit=limit, **filters)

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from senses.cli.command import command, labelled, progress_bar, run
+from senses.cli.command import all_projects_option, command, labelled, of_project, progress_bar, run
 from senses.ops import searching
 from senses.search.ranking import Hit
 
@@ -24,7 +24,7 @@ def _describe(found: searching.Found) -> str:
     lines = []
     for hit in found.results:
         how = click.style(" (linked)" if hit.hop else "", dim=True)
-        lines.append(click.style(hit.path, bold=True) + labelled(hit.labels) + how)
+        lines.append(click.style(hit.path, bold=True) + of_project(hit.project) + labelled(hit.labels) + how)
         lines += [f"  {line}".rstrip() for line in _text_of(hit)]
     lines = lines or ["Nothing found."]
     if isinstance(found, searching.Explained):
@@ -42,6 +42,7 @@ def _describe(found: searching.Found) -> str:
 @click.option("--type", default="", help="Only notes of this type.")
 @click.option("--tag", default="", help="Only notes with this tag.")
 @click.option("--project", default="", help="Only notes of this project; `.` is the current one.")
+@all_projects_option
 @click.option("--since", default="", metavar="WHEN", help="Only notes from then on: 2026-04-03, last week, 7d.")
 @click.option("--explain", is_flag=True, help="Also say why the prompt hook would speak, or not.")
 def search(query: tuple[str, ...], **options: Any) -> searching.Found:

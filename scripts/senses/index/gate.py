@@ -7,6 +7,8 @@ the reach once, with `seen_from`. Every listing of `queries` then obeys it, so c
 A note that is asked for by its exact path need only be visible. Work on the vault as a whole takes `Vault.whole()`.
 """
 
+from collections.abc import Iterable, Iterator
+
 from senses.index.scope import Scope, marks, storable
 from senses.notes.names import fold, original_of
 from senses.notes.phrases import counted
@@ -18,6 +20,8 @@ from senses.store.vault import Vault
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sqlite3 import Connection  # Every hook loads this module, and some never open the index.
+
+    from senses.store.changelog import Row
 
 # These name and quote the notes of every project, so they are within the reach of none.
 _OF_EVERY_PROJECT = ("dreams", "reviews")
@@ -57,6 +61,24 @@ def reaches(vault: Vault, db: "Connection", path: str) -> bool:
         return False
     row = db.execute("SELECT project FROM notes WHERE path = ?", (storable(original_of(path) or path),)).fetchone()
     return (row[0] if row else fold(layout.project_folder_name(path))) in vault.reach
+
+
+def reached_changes(vault: Vault, db: "Connection", rows: Iterable["Row"]) -> Iterator["Row"]:
+    """The changes whose notes are all within reach now. `rows` run back from the newest.
+
+    Of a note that is gone, only a project's folder tells whose it was, so any other is left out.
+    """
+    if vault.reach is None:
+        yield from rows
+        return
+    verdicts: dict[str, bool] = {}
+    for row in rows:
+        for path in set(row.paths) - verdicts.keys():
+            is_known = is_visible(vault, original_of(path) or path) or bool(layout.project_folder_name(path))
+            verdicts[path] = is_known and reaches(vault, db, path)
+        if all(verdicts[path] for path in row.paths):
+            yield row
+        verdicts |= {old: verdicts[new] for new, old in row.moved.items()}
 
 
 def left_out(count: int, noun: str) -> list[str]:

@@ -1,11 +1,11 @@
 """Listing the vault's notes, and those that could be forgotten."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from senses.change.freshness import Freshness, needs
 from senses.change.memory import Memory
-from senses.index import queries
+from senses.index import gate, queries
 from senses.notes import okf, routes
 from senses.notes.times import DAY
 from senses.ops.searching import project_keys
@@ -31,22 +31,38 @@ class Listed:
 class Catalog:
     notes: list[Listed]
     total: int  # More than `notes` holds, if a limit cut the list.
+    elsewhere: int = 0  # How many more are other projects', and are not shown.
+    notices: list[str] = field(default_factory=list)
 
 
 @needs(Freshness.CURRENT)
 def catalog(
-    memory: Memory, *, folder: str = "", type: str = "", tag: str = "", project: str = "", limit: int | None = None
+    memory: Memory,
+    *,
+    folder: str = "",
+    type: str = "",
+    tag: str = "",
+    project: str = "",
+    all_projects: bool = False,
+    limit: int | None = None,
 ) -> Catalog:
     """This project's notes first, then pinned, important and recent ones; archived notes last."""
     only = project_keys(memory, project)
-    entries = queries.entries(memory.vault, memory.db, folder=folder.strip("/"), type=type, tag=tag, projects=only)
+    scope = queries.scope_of(type=type, tag=tag, projects=only).listed()
+    if folder := folder.strip("/"):
+        scope = scope.under(folder)
+    with memory.widened(all_projects or bool(project)):
+        entries = list(queries.select(memory.vault, memory.db, scope, queries.PINNED_FIRST))
+        elsewhere = queries.count_elsewhere(memory.vault, memory.db, scope)
     own = memory.project.keys if memory.project else ()
     entries.sort(key=lambda entry: (layout.is_archived(entry.path), entry.project not in own))
-    return _listed(memory, entries, limit)
+    return replace(_listed(memory, entries, limit), elsewhere=elsewhere, notices=gate.left_out(elsewhere, "note"))
 
 
 @needs(Freshness.CURRENT)
-def forgotten(memory: Memory, *, days: int = IDLE_DAYS, limit: int | None = None) -> Catalog:
+def forgotten(
+    memory: Memory, *, days: int = IDLE_DAYS, all_projects: bool = False, limit: int | None = None
+) -> Catalog:
     """Candidates for the archive: seldom read, long idle, no rule, not pinned, and ours to move.
 
     The least important come first.
@@ -72,7 +88,8 @@ def forgotten(memory: Memory, *, days: int = IDLE_DAYS, limit: int | None = None
             and max(used.last, entry.mtime, adopted) < cutoff
         )
 
-    entries = [entry for entry in queries.entries(vault, memory.db) if is_forgotten(entry)]
+    with memory.widened(all_projects):
+        entries = [entry for entry in queries.entries(memory.vault, memory.db) if is_forgotten(entry)]
     entries.sort(key=lambda entry: okf.importance_of(entry.meta))
     return _listed(memory, entries, limit)
 

@@ -23,7 +23,6 @@ _MAX_TYPE = 100
 _LONGEST_QUOTE = 200
 _LONGEST_FIRST_SENTENCE = 160
 _FOLDER_OF_TYPE = {"qa": "qa", "artifact": "artifacts", "question": "questions", "review": "reviews"}
-_TYPES_WITHOUT_PROJECT = ("preference",)  # These are about the person, wherever they work.
 # Up to the first . ! or ? that ends a word, the first Japanese full stop or mark, or else the end of the text.
 _FIRST_SENTENCE = re.compile(r".+?(?:[.!?](?=\s|$)|[。！？]|$)")
 
@@ -55,7 +54,7 @@ def create(
         raise SensesError("The body starts with frontmatter. Give only the text; senses writes the frontmatter.")
     similar = ranking.similar(memory.vault, memory.db, title, description)
     with memory.change("create", reason) as draft:
-        is_general = general or type.lower() in _TYPES_WITHOUT_PROJECT
+        is_general = general or ownership.is_about_the_person({**meta, **(keys or {})})
         project = None if is_general else ownership.of_new_note(memory, keys or {}, folder)
         path = paths.free_path(memory, folder or _usual_folder(memory, type, project), title)
         is_wiki_page = own_keys.applies(memory.vault, path, type, folder_given=bool(folder))

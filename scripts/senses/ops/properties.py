@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from senses.change import describing, own_keys, paths, rules, stamping
+from senses.change import describing, own_keys, ownership, paths, rules, stamping
 from senses.change.memory import Memory
 from senses.change.results import Written
 from senses.errors import SensesError
@@ -91,6 +91,7 @@ def checked(memory: Memory, path: str, meta: Mapping[str, Any], keys: Mapping[st
             raise SensesError(f"Nothing was written, because `{key}` would be invalid: {problem}")
     lowered = {key.lower(): value for key, value in values.items()}
     values |= _attribution(meta, lowered)
+    values |= ownership.on_gaining_a_route(memory, path, meta, keys)
     if layout.is_external(path):
         values |= sharing.named_deciders(memory.vault, path, values)
     return values

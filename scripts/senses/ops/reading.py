@@ -1,13 +1,13 @@
 """The `read` and `links` operations: a note's text, and its links in both directions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from senses.change import paths
 from senses.change.freshness import Freshness, needs
 from senses.change.memory import Memory
 from senses.errors import SensesError
-from senses.index import queries
+from senses.index import gate, queries
 from senses.notes import embedded, frontmatter, okf, secrets, sections
 from senses.notes.names import conflict_marker_line, is_conflict_copy, original_of
 from senses.notes.phrases import listed
@@ -40,6 +40,8 @@ class Links:
     links: list[str]
     backlinks: list[str]
     unresolved: list[str]
+    elsewhere: int = 0  # How many linked notes are other projects', and are not shown.
+    notices: list[str] = field(default_factory=list)
 
 
 @needs(Freshness.RECENT)
@@ -96,24 +98,23 @@ def read(memory: Memory, note: str, *, section: str | None = None, offset: int =
 
 
 @needs(Freshness.CURRENT)
-def links(memory: Memory, note: str) -> Links:
+def links(memory: Memory, note: str, *, all_projects: bool = False) -> Links:
     """What a note links to, what links to it, and those of its links that lead nowhere."""
     from senses.notes.links import find_links  # It loads YAML, which `search` has no time for.
 
-    path = paths.find(memory, note)
-    vault, view = memory.vault, memory.view
+    with memory.widened(all_projects):
+        path = paths.find(memory, note)
+        vault, view = memory.vault, memory.view
     unresolved = set()
     if layout.is_note(path):
         text, _ = _content(memory, path)
         for link in find_links(text):
             if link.target and not resolve(path, link.kind, link.target, view.named):
                 unresolved.add(link.target)
-    return Links(
-        path=path,
-        links=queries.forward(vault, memory.db, path),
-        backlinks=queries.backlinks(vault, memory.db, path),
-        unresolved=sorted(unresolved),
-    )
+    forward, back = queries.forward(vault, memory.db, path), queries.backlinks(vault, memory.db, path)
+    linked = [*queries.forward(vault.whole(), memory.db, path), *queries.backlinks(vault.whole(), memory.db, path)]
+    elsewhere = queries.count_elsewhere(vault, memory.db, queries.Scope().among(linked))
+    return Links(path, forward, back, sorted(unresolved), elsewhere, gate.left_out(elsewhere, "linked note"))
 
 
 def _content(memory: Memory, path: str) -> tuple[str, str]:

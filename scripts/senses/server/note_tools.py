@@ -1,5 +1,6 @@
 """The MCP tools search, read, catalog, create, append, edit, set, record and question."""
 
+from dataclasses import replace
 from typing import Any, Literal
 
 from senses.change import paths
@@ -28,13 +29,23 @@ def search(
     project: str = "",
     also: list[str] | None = None,
     since: str = "",
+    all_projects: bool = False,
 ) -> searching.Found:
     """Search the user's memory vault with a question or keywords, in the notes' language, before touching a past
     decision. A hit with `body` is the whole note, and a hook's line already holds its rule: neither needs a `read`.
-    also: more queries, ranked together. since: a date, "last week" or "7d"."""
+    also: more queries, ranked together. since: a date, "last week" or "7d". all_projects: only if the user asks."""
     limit = min(max(limit, 1), _MOST_RESULTS)
     return searching.search(
-        memory, query, also=also or (), limit=limit, hops=hops, type=type, tag=tag, project=project, since=since
+        memory,
+        query,
+        also=also or (),
+        limit=limit,
+        hops=hops,
+        type=type,
+        tag=tag,
+        project=project,
+        since=since,
+        all_projects=all_projects,
     )
 
 
@@ -56,12 +67,15 @@ def catalog(
     project: str = "",
     limit: int = 100,
     offset: int = 0,
+    all_projects: bool = False,
 ) -> cataloguing.Catalog:
-    """List notes with their descriptions, this project's first. project "." is the current one."""
+    """List this project's and general notes with their descriptions. project "." is the current one."""
     start = max(offset, 0)
     end = start + max(limit, 1)
-    found = cataloguing.catalog(memory, folder=folder, type=type, tag=tag, project=project, limit=end)
-    return cataloguing.Catalog(found.notes[start:], found.total)
+    found = cataloguing.catalog(
+        memory, folder=folder, type=type, tag=tag, project=project, all_projects=all_projects, limit=end
+    )
+    return replace(found, notes=found.notes[start:])
 
 
 def create(
@@ -154,12 +168,13 @@ def question(
     importance: float = 0.5,
     by: str = "",
     into: str = "",
+    all_projects: bool = False,
 ) -> Written | questions.Questions:
     """Open questions for the user. add: text, with context and importance (0 to 1). answer: note, and the user's
     answer as text; it goes to the wiki, in the note `into` or a new one (`by`, if someone else said it).
     dismiss: note, when the user does not want it asked."""
     if action == "list":
-        return questions.listing(memory)
+        return questions.listing(memory, all_projects=all_projects)
     if action == "add":
         needed(action, text=text)
         origin = memory.caller.actor if memory.caller.run else ""

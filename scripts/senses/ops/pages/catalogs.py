@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from senses.change.memory import Memory
 from senses.change.stamping import as_list
 from senses.errors import SensesError
-from senses.index import queries, succession
+from senses.index import gate, queries, succession
 from senses.index.queries import Entry
 from senses.notes import frontmatter, okf
 from senses.notes.inline import escape
@@ -93,7 +93,9 @@ def _line(memory: Memory, page: str, entry: Entry) -> str:
 
 def _successor(memory: Memory, page: str, entry: Entry) -> str:
     path = succession.successor(memory.db, entry)
-    newer = queries.entry(memory.vault, memory.db, path) if path and not layout.is_external(path) else None
+    if not path or layout.is_external(path) or not gate.reaches(memory.vault, memory.db, path):
+        return ""
+    newer = queries.entry(memory.vault, memory.db, path)
     return f"Replaced by {markdown_link(page, newer.path, newer.title)}." if newer else ""
 
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from senses.change.memory import Memory, open_memory
-from senses.index import queries, succession
+from senses.index import gate, queries, succession
 from senses.notes.inline import escape
 from senses.notes.links import markdown_link
 from senses.notes.text import one_line
-from senses.sources import visibility, whereabouts
+from senses.sources import whereabouts
 from senses.store import changelog, layout
 from senses.store.changelog import Row
 from senses.store.vault import Vault
@@ -66,9 +66,10 @@ class Line(NamedTuple):
         return f"{self.what} · {self.who}, `{self.row.id}`"
 
 
-def newest_first(vault: Vault) -> Iterator[Row]:
+def newest_first(memory: Memory) -> Iterator[Row]:
     """The changes that a page may tell of. Whether one to a shared bundle may be shown differs by device."""
-    rows = whereabouts.visible_rows(vault, changelog.newest_first(vault))
+    vault = memory.vault
+    rows = gate.reached_changes(vault, memory.db, whereabouts.visible_rows(vault, changelog.newest_first(vault)))
     return (row for row in rows if not any(map(layout.is_external, row.paths)))
 
 
@@ -131,7 +132,7 @@ class _Teller:
             return f" from {escape(next(iter(row.moved.values())))}"
         entry = queries.entry(self.vault, self.db, path) if row.op in _WORD_BEFORE_SUCCESSOR else None
         successor = succession.successor(self.db, entry) if entry else None
-        if successor and not layout.is_external(successor) and visibility.is_visible(self.vault, successor):
+        if successor and not layout.is_external(successor) and gate.shows(self.vault, self.db, successor):
             self.described.add(path)  # What it said no longer holds.
             return f" {_WORD_BEFORE_SUCCESSOR[row.op]} {self.mention(successor)}"
         return ""

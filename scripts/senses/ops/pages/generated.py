@@ -120,8 +120,7 @@ def _project_pages(memory: Memory) -> dict[str, Callable[[Memory], str]]:
 
 
 def _log(memory: Memory) -> str:
-    vault = memory.vault
-    rows = change_lines.newest_first(vault)
+    rows = change_lines.newest_first(memory)
     recent = itertools.islice(rows, RECENT_CHANGES)
     lines = [
         layout.MARKER,

@@ -9,7 +9,7 @@ from itertools import groupby, islice
 
 from senses.change.memory import Memory
 from senses.errors import SensesError
-from senses.index import queries
+from senses.index import gate, queries
 from senses.notes import okf, steps
 from senses.notes.inline import escape
 from senses.notes.links import markdown_link
@@ -36,7 +36,7 @@ _MONTH_LENGTH = len("YYYY-MM")
 
 def render(memory: Memory) -> str:
     vault = memory.vault
-    every = change_lines.newest_first(vault)
+    every = change_lines.newest_first(memory)
     rows = list(islice((row for row in every if row.op != "kpi"), _RECENT_CHANGES))
     latest = okf.parse_time(rows[0].at) if rows else None
     ran = runs.since(vault, (latest or 0) - _RUNS_LOOKED_BACK)
@@ -122,7 +122,7 @@ def _conflicts(memory: Memory) -> list[str]:
     lines = [
         f"**Sync conflict:** {_link(path)}. Take what it adds into the note, then delete it."
         for path in queries.conflict_copies(vault, db)
-        if not layout.is_external(path) and os.path.exists(vault.file(path))
+        if not layout.is_external(path) and gate.shows(vault, db, path)
     ]
     in_vault = queries.Scope().in_vault()
     for entry in queries.select(vault, db, in_vault.with_merge_markers()):

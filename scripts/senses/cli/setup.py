@@ -83,6 +83,8 @@ def uninstall(client: str | None, everything: bool) -> Uninstalled:
     """Remove the wiring, the schedule and the index. The vault stays."""
     if client and everything:
         raise click.UsageError("Give --client or --all, not both.")
+    if everything:
+        leftovers.keep_exclusions()
     removed: list[Path | str] = []
     removed += CLIENTS[client or "claude"].uninstall()
     if client is None:

@@ -105,6 +105,8 @@ def _vault(vault: Vault) -> Check:
 def _unseen(vault: Vault) -> Iterator[Check]:
     for place in unseen.places(vault):
         yield Check("vault", "warning", f"{place.path} {place.cause}.", place.remedy)
+    for line in vault.exclusions.news():
+        yield Check("vault", "warning", line, "To show it, remove that line.")
 
 
 def _ledger() -> Check:

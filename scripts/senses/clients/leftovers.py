@@ -5,7 +5,9 @@ import shutil
 import sys
 from pathlib import Path
 
+from senses.errors import SensesError
 from senses.store import places, state
+from senses.store.vault import open_vault
 
 # `scripts/install` leaves this in the environment that it makes, holding the path of the command's link.
 _ENVIRONMENT_MARKER = "installed-by-senses"
@@ -14,6 +16,15 @@ _ENVIRONMENT_MARKER = "installed-by-senses"
 def remove_disposable() -> list[Path]:
     """Remove the index, which holds a copy of every note, and the state that is useless once nothing runs."""
     return _remove(_state_files(state.DISPOSABLE))
+
+
+def keep_exclusions() -> None:
+    """Before the settings go, put their `exclude` in the vault, where the next installation finds it."""
+    try:
+        vault = open_vault()
+    except SensesError:
+        return  # Uninstalling has to work without a vault, and with settings that cannot be read.
+    vault.exclusions.copy_into_vault()
 
 
 def remove_settings() -> list[Path]:

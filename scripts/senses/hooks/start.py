@@ -59,6 +59,8 @@ def answer(call: Call) -> Answer:
     budget = call.vault.settings.catalog_chars
     text = render.fit([opening, *before], loaded.catalog, after, budget, call.project_id, whole=not since)
     news = notice if is_new_notice and is_attended() else ""
+    if news and not call.rehearsal:
+        call.vault.exclusions.mark_told()
     for_user = f"{news} {introduction}".strip()
     return call.tell(text, user=f"senses: {for_user}" if for_user else "")
 
@@ -103,7 +105,7 @@ def _load(call: Call, db: sqlite3.Connection, source: str, since: float) -> _Loa
 
 
 def _notice(call: Call, dreams: dict[str, int]) -> str:
-    lines = notices.lines(call.vault)
+    lines = [*call.vault.exclusions.news(), *notices.lines(call.vault)]
     if dreams:
         proposals = counted(sum(dreams.values()), "proposal")
         lines.append(say("start", "dream", path=max(dreams), count=proposals))

@@ -51,7 +51,7 @@ def phrase_key(terms: Sequence[str]) -> str:
 
 def exclusions(vault: Vault) -> str:
     """The `exclude` patterns as one string, to compare with those that the index recorded at its last refresh."""
-    return ascii(list(vault.settings.exclude))
+    return ascii(vault.exclusions.lists)
 
 
 def select(vault: Vault, db: sqlite3.Connection, scope: Scope, order: str = "path") -> Iterator[Entry]:

@@ -46,10 +46,12 @@ def refresh(
         database.set_wait(db, min(time_left, usual_wait))
         is_large = database.has_over(db, _LARGE, outside=False)
         listing = stamps.Listing(vault, deadline, outside=outside, large=is_large)
+        vault.exclusions.reload()  # After the listing, so that it holds nothing that was renamed unnoticed.
         exclusions = queries.exclusions(vault)
         digests = {side: f"{digest} {exclusions}" for side, digest in listing.digests().items()}
         if rebuild or any(database.fact(db, side) != digest for side, digest in digests.items()):
             present = listing.by_path()
+            vault.exclusions.remember(listing.hidden)
             known = _known(db, listing)
             for some_changed, some_removed in _catch_up(vault, db, known, present, rebuild, deadline, progress):
                 changed += some_changed
@@ -70,6 +72,7 @@ def refresh(
 def update(vault: Vault, db: sqlite3.Connection, paths: Iterable[str]) -> int:
     """Catch up with just these files, whether added, changed or gone. Returns how many differed from the index."""
     paths = [path for path in dict.fromkeys(paths) if path == queries.storable(path)]
+    vault.exclusions.reload()
     known: dict[str, int] = {}
     present: dict[str, int] = {}
     for path in paths:

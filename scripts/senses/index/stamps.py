@@ -85,6 +85,7 @@ class Listing:
     def __init__(self, vault: Vault, deadline: float | None, *, outside: bool = True, large: bool = False) -> None:
         self.vault = vault
         self.deadline = deadline
+        self.hidden: set[str] = set()  # What `by_path` has left out as excluded.
         if large:
             first, second = second_core.both(lambda: self._walk([0]), lambda: self._walk([1]))
             inside = first + second
@@ -111,10 +112,8 @@ class Listing:
                 path = prefix + name
                 if path == storable(path):
                     found[path] = stamp
-        if not self.vault.settings.exclude_rules:
-            return found
-        is_hidden = self.vault.is_hidden
-        return {path: stamp for path, stamp in found.items() if layout.is_external(path) or not is_hidden(path)}
+        self.hidden = {path for path in found if self.vault.is_hidden(path) and not layout.is_external(path)}
+        return {path: stamp for path, stamp in found.items() if path not in self.hidden}
 
     def _walk(self, halves: list[int]) -> list[_Group]:
         """List these halves of every folder. Halving each lets two processes share even a vault of one folder."""

@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from senses.errors import SensesError
 from senses.index import database, formats, refresh, watches
 from senses.sources import ledger
-from senses.store import errorlog, places, presence, settings
+from senses.store import errorlog, exclude_file, places, presence, settings
 from senses.store.vault import Vault
 
 _TICK = 0.25  # Seconds between looks at whether to stop.
@@ -183,7 +183,7 @@ def _sweep(vault: Vault, db: sqlite3.Connection, stop: threading.Event) -> int:
 
 
 def _configuration(root: str) -> list[object]:
-    """Changes when the settings or the ledger are saved, or the vault's folder is replaced or mounted."""
+    """Changes when the settings, the ledger or `exclude` are saved, or the vault's folder is replaced or mounted."""
     folder = os.stat(root)
-    files = (places.config_file(), places.ledger_file())
+    files = (places.config_file(), places.ledger_file(), os.path.join(root, exclude_file.NAME))
     return [folder.st_dev, folder.st_ino, *(os.path.exists(file) and os.stat(file).st_ctime_ns for file in files)]

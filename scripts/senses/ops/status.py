@@ -42,7 +42,7 @@ def _status(memory: Memory, installed: bool) -> Status:
     notes = database.count_notes(memory.db)
     asked = questions.listing(memory, all_projects=memory.caller.is_person).questions
     dreams = [entry.path for entry, _ in queries.waiting_dreams(vault, memory.db)]
-    trouble = list(notices.lines(vault))
+    trouble = [*vault.exclusions.news(), *notices.lines(vault)]
     ledger_problem = ledger.load().problem
     if ledger_problem:
         trouble.append(ledger_problem)

@@ -1,7 +1,7 @@
 """The vault lock: one writer at a time, who first finishes what a crashed one left."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from senses.errors import Busy, SensesError
 from senses.store import journal, places, presence
@@ -32,6 +32,9 @@ def locked(vault: Vault, seconds: float | None = None) -> Iterator[None]:
         presence.require(vault.root)
         recovery.recover(vault)
         presence.remember(vault.root)
+        with suppress(OSError):  # The write that follows meets the same cause, and reports it.
+            vault.exclusions.copy_into_vault()
+        vault.exclusions.reload()
         yield
     finally:
         lock.release()

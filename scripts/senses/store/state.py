@@ -75,7 +75,9 @@ BLINDSPOTS = StateFile("blindspots.json", HISTORY, _FORMAT_1)
 CONFLICTS = StateFile("conflicts.json", DISPOSABLE, _FORMAT_1)
 DESCRIBED = StateFile("described/*.json", HISTORY, _FORMAT_1, saved_by_readers=True)
 PAGE_LINES = StateFile("pages/*.json", DISPOSABLE, _FORMAT_1)
+EXCLUDED = StateFile("excluded.json", HISTORY, _FORMAT_1, saved_by_readers=True)
 OF_A_VAULT = (
+    EXCLUDED,
     INDEX,
     CATCH_UP_LOCK,
     CONVERSATIONS,

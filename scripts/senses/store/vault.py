@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from senses.notes.names import fold
-from senses.store import conflict_files, layout, obsidian, patterns, places, presence, settings
+from senses.store import conflict_files, exclude_file, layout, obsidian, places, presence, settings
+from senses.store.exclusions import Exclusions
 from senses.store.obsidian import Obsidian
 from senses.store.settings import Settings
 from senses.store.spelling import Spelling
@@ -21,7 +22,11 @@ class Vault:
         self.state = places.vault_state(root)
 
     def reaching(self, reach: tuple[str, ...] | None) -> "Vault":
-        return self if reach == self.reach else Vault(self.root, self.settings, reach)
+        if reach == self.reach:
+            return self
+        other = Vault(self.root, self.settings, reach)
+        other.exclusions = self.exclusions
+        return other
 
     def whole(self) -> "Vault":
         """The same vault with the notes of every project."""
@@ -46,15 +51,20 @@ class Vault:
         return spelling.of_path(self.root, rest.lstrip("/")) if rest else "."
 
     def is_hidden(self, path: str) -> bool:
-        """Whether senses must act as if the file did not exist: a name starts with a dot, or `exclude` matches."""
+        """Whether senses must act as if the file did not exist: a name starts with a dot, or it is excluded."""
         return path.startswith(".") or "/." in path or self._is_excluded(path)
 
     def _is_excluded(self, path: str) -> bool:
         """A note's conflict copies, and the questions about them, are excluded with it."""
-        rules = self.settings.exclude_rules
-        if not rules:
+        if exclude_file.is_one(path):
+            return True
+        if not self.exclusions.lists:
             return False
-        return any(patterns.matches(rules, each) for each in (path, *conflict_files.subjects(self.root, path)))
+        return any(map(self.exclusions.hides, (path, *conflict_files.subjects(self.root, path))))
+
+    @cached_property
+    def exclusions(self) -> Exclusions:
+        return Exclusions(self.root, self.settings)
 
     @cached_property
     def obsidian(self) -> Obsidian:
@@ -115,9 +125,8 @@ class Vault:
         opened = (fold(os.path.normpath(name)).strip("/") for name in self.settings.writable)
         return any(name in ("", ".") or places.is_inside(fold(path), name) for name in opened)
 
-    def walk(self, folder: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
+    def walk(self, folder: str = "", *, excluded_too: bool = False) -> Iterator[tuple[str, os.DirEntry[str]]]:
         """Every visible file, attachments too. Symlinks are not followed, and unreadable folders are passed over."""
-        rules = self.settings.exclude_rules
         waiting = [folder + "/" if folder else ""]
         while waiting:
             prefix = waiting.pop()
@@ -130,7 +139,7 @@ class Vault:
                 if name[0] == "." or not (name.isascii() or is_unicode(name)):
                     continue
                 if entry.is_file(follow_symlinks=False):
-                    if not (rules and self._is_excluded(prefix + name)):
+                    if excluded_too or not self._is_excluded(prefix + name):
                         yield prefix + name, entry
                 elif entry.is_dir(follow_symlinks=False):
                     waiting.append(f"{prefix}{name}/")
@@ -154,4 +163,6 @@ def open_vault(folder: str = "") -> Vault:
     chosen = settings.load()
     root = places.absolute(folder) if folder else chosen_root(chosen)
     presence.require(root)
-    return Vault(root, chosen)
+    vault = Vault(root, chosen)
+    vault.exclusions = Exclusions(root, chosen)  # At once, so that nothing runs while the list cannot be read.
+    return vault

@@ -76,8 +76,7 @@ def _findings(memory: Memory, only: str | None) -> list[Finding]:
     vault = memory.vault
     entries = queries.entries(vault, memory.db)
     # An excluded note is never opened or named, but a link to it is not broken.
-    unfiltered = Vault(vault.root, vault.settings._replace(exclude_rules=()))
-    everything = [path for path, _ in unfiltered.walk()]
+    everything = [path for path, _ in vault.walk(excluded_too=True)]
     visible = [path for path in everything if not vault.is_hidden(path)]
     shared = [entry.path for entry in entries if layout.is_external(entry.path)]
     survey = Survey(vault, [*everything, *shared])

@@ -122,6 +122,9 @@ def test_a_hidden_or_deleted_note_is_purged_by_its_path(memory, home, root, drea
     (root / PAY).unlink()
     if place:
         write(root, place, text)
+    write(root, "wiki/Pay (conflicted copy 2026-01-01).md", text + "More.")
+    write(root, ".sync-conflicts/wiki/Pay (0a1b2c3).md", text)
+    note(root, "questions/Sync conflict in Pay 1.md", "[Pay](../wiki/Pay.md): quokka", type="question", origin="sync")
     configure(exclude=["Diary/", *([PAY] if place == PAY else [])])
     assert senses("purge", place or PAY, "--yes")["was_gone"] == (place is None)
     assert files_holding(home, "quokka") == []

@@ -1,5 +1,6 @@
 """The `purge` operation, which erases a note and its history. It cannot be undone, and only the person may do it."""
 
+import glob
 import os
 from dataclasses import dataclass
 
@@ -13,9 +14,10 @@ from senses.notes.resolve import name_key
 from senses.notes.text import version
 from senses.ops import history, moving
 from senses.ops.dreaming import forgetting
+from senses.ops.syncing.merging import HIDDEN_COPIES
 from senses.ops.syncing.sightings import Sightings
 from senses.sources import whereabouts
-from senses.store import changelog, events, files, journal, layout, lock, read_counts
+from senses.store import changelog, conflict_files, events, files, journal, layout, lock, read_counts
 from senses.store.vault import Vault
 
 
@@ -60,8 +62,9 @@ def purge(memory: Memory, note: str, *, expect: str | None = None) -> Purged:
         original = moving.original_of(memory.view, path) if is_summary else None
         notes = [original, path] if original else [path]
         linking = [other for other in queries.backlinks(vault, memory.db, path) if other != original]
-        questions = [other for other in linking if _is_sync_question(memory, other)]
-        current = [*notes, *questions, *_before_it_was_hidden(vault, path)]
+        places = [*notes, *_before_it_was_hidden(vault, path)]
+        questions = _sync_questions(vault, places)
+        current = [*places, *questions]
 
         read_counts.publish(vault)  # It logs the renames made in an editor.
         rows = list(changelog.newest_first(vault))
@@ -122,10 +125,13 @@ def _conflict_copies(vault: Vault, names: set[str]) -> list[str]:
     for folder in filter(lambda each: os.path.isdir(vault.file(each)), set(map(os.path.dirname, names))):
         beside = (os.path.join(folder, name) for name in os.listdir(vault.file(folder)))
         found += [path for path in beside if original_of(path) in names and os.path.isfile(vault.file(path))]
+    for name in names:  # Where git's merge keeps the losing side of a hidden note, under a short hash.
+        stem, extension = os.path.splitext(HIDDEN_COPIES + name)
+        found += glob.glob(f"{glob.escape(stem)} ({'[0-9a-f]' * 7}){extension}", root_dir=vault.root)
     return sorted(found)
 
 
-def _is_sync_question(memory: Memory, path: str) -> bool:
+def _sync_questions(vault: Vault, notes: list[str]) -> list[str]:
     """Such a question bears the note's name, and may quote both sides of the conflict."""
-    entry = queries.entry(memory.vault, memory.db, path)
-    return entry is not None and layout.is_question(path) and entry.meta.get("origin") == "sync"
+    asked = sorted(glob.glob(f"questions/{conflict_files.QUESTION_PREFIX}*.md", root_dir=vault.root))
+    return [path for path in asked if set(conflict_files.subjects(vault.root, path)) & set(notes)]

@@ -4,6 +4,7 @@ The rules are in `secret_tokens` (told by their form) and `secret_places` (told 
 """
 
 import re
+from functools import lru_cache
 
 from senses.light import Any, NamedTuple
 from senses.notes import secret_places, secret_tokens
@@ -18,8 +19,9 @@ class Secret(NamedTuple):
     end: int
 
 
+@lru_cache(maxsize=4)  # One write asks about the same text for its rules, its result and the journal.
 def find_secrets(text: str) -> list[Secret]:
-    """The secrets in order. Where two rules overlap they give one secret."""
+    """The secrets in order. Where two rules overlap they give one secret. The list must not be changed."""
     secrets: list[Secret] = []
     line, position = 1, 0
     matches = [*secret_tokens.find(text), *secret_places.find(text)]

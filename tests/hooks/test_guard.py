@@ -38,6 +38,15 @@ def test_a_read_of_a_note_is_allowed_and_counted(chat, root, vault):
     assert [event["session"] for event in events.since(vault, 0, "read")] == ["first"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp932"])
+def test_a_read_of_a_note_with_a_secret_is_left_to_the_usual_permissions(chat, root, encoding):
+    file = note(root, "Mine/鍵.md")
+    assert chat.guard("Read", file_path=file) == "allow"
+    file.write_bytes(("本番環境で使う鍵は次のとおりです。gh" + "p_" + "aB3dE5" * 6).encode(encoding))
+    assert chat.guard("Read", file_path=file) is None
+    assert chat.guard("Read", file_path=note(root, "Mine/Other.md")) == "allow"
+
+
 def test_a_read_of_a_mode_file_is_allowed(chat):
     assert chat.guard("Read", file_path=skill_folder() / "references/maintain.md") == "allow"
 

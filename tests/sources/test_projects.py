@@ -111,6 +111,21 @@ def test_promote_moves_a_note_and_keeps_links_and_citations_whole(in_api, api, r
     assert [each.path for each in scanning.scan(in_api.vault).pending if "knowledge" in each.path] == []
 
 
+def test_a_typed_secret_does_not_reach_the_bundle(in_api, root, bundle):
+    page = create(in_api, "Deploy")
+    clean = (root / page).read_text()
+    write(root, page, clean + "\nUse gh" + "p_" + "aB3dE5" * 6 + "\n")
+    projects.promote(in_api, create(in_api, "Release"))
+    before = contents(bundle)
+    assert "looks like a secret" in senses("project", "promote", "Deploy", cwd=bundle, status=1).stderr
+    with pytest.raises(SensesError, match="looks like a secret"), in_api.change("merge") as draft:
+        draft.write(str(bundle / "Release.md"), draft.text(page))
+        draft.write(page, clean)
+    assert contents(bundle) == before
+    write(root, page, clean)
+    assert projects.promote(in_api, page).path == str(bundle / "Deploy.md")
+
+
 def test_an_outdated_note_or_another_projects_is_not_promoted(in_api, api, root, bundle):
     note(root, "projects/other/Pricing.md")
     page = create(in_api, "Tax", keys={"covers": ["src/"]})

@@ -40,6 +40,8 @@ def check_edits(vault: Vault, change: Change, edits: Sequence[Edit]) -> None:
     texts_before = [_text(edit.before) for edit in edits]
     # A secret that the person typed in must not block moving the note, or editing the secret out.
     known = secrets_in(*texts_before)
+    # But it goes no further: a shared bundle may keep only those that it has.
+    shared = secrets_in(*(_text(edit.before) for edit in edits if layout.is_external(edit.path)))
     for edit, before in zip(edits, texts_before, strict=True):
         if edit.before is None and not change.undoes:
             refuse_secrets(edit.path, "the file name")
@@ -47,7 +49,7 @@ def check_edits(vault: Vault, change: Change, edits: Sequence[Edit]) -> None:
             raise SensesError(f"{edit.path} is outside what senses may change. Nothing was written.")
         if not change.undoes:
             after = _text(edit.after)
-            refuse_secrets(after, edit.path, known)
+            refuse_secrets(after, edit.path, shared if layout.is_external(edit.path) else known)
             _refuse_losing_embedded_files(edit.path, before, after)
             _refuse_writing_a_mask(edit.path, before, after)
         if change.run:

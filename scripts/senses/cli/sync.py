@@ -10,6 +10,8 @@ def _describe(result: driver.Synced) -> str:
     lines = []
     if result.received:
         lines.append(f"Received {counted(len(result.received), 'file')}: {listed(result.received)}")
+    if result.removed:
+        lines.append(f"Removed {counted(len(result.removed), 'file')}: {listed(result.removed)}")
     lines.append(f"Pushed to {place}." if result.pushed else f"In step with {place}.")
     lines += [f"A conflict, with both sides kept: {path}" for path in result.questions]
     return "\n".join(lines)
@@ -19,6 +21,6 @@ def _describe(result: driver.Synced) -> str:
 def sync() -> driver.Synced:
     """Commit, merge and push the vault with git.
 
-    A conflict keeps both texts and becomes a question. Excluded notes and dot-folders are not added to git.
+    A conflict keeps both texts and becomes a question. Excluded notes, dot-folders and secrets stay on this device.
     """
     return run(driver.sync)

@@ -7,6 +7,7 @@ Saying nothing leaves a call under the client's usual permissions.
 import os
 import re
 
+from senses.errors import SensesError
 from senses.hooks.call import TOOL_PREFIX, Answer, Call
 from senses.hooks.wording import say
 from senses.light import Any
@@ -81,7 +82,20 @@ def _read(call: Call, file: str) -> Answer:
         return {}
     if not call.rehearsal:
         usage.count_read(call.vault, path, call.session)
-    return _decide(call, "allow", "allowed")
+    return {} if _may_hold_a_secret(real) else _decide(call, "allow", "allowed")
+
+
+def _may_hold_a_secret(file: str) -> bool:
+    """The client's Read would show it, where our own `read` masks it."""
+    from senses.notes.secrets import find_secrets
+    from senses.notes.text import MAX_NOTE_BYTES, decode
+
+    try:
+        with open(file, "rb") as opened:
+            data = opened.read(MAX_NOTE_BYTES + 1)
+        return len(data) > MAX_NOTE_BYTES or bool(find_secrets(decode(data)[0]))
+    except (OSError, SensesError):
+        return True
 
 
 def _may_name_hidden_notes(call: Call, path: str) -> bool:

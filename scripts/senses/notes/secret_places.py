@@ -27,12 +27,17 @@ _KEY_NAMES = {
     "session": "sessionid",
     "sig": r"(?<=[?&])sig(?:nature)?",
     "key": "(?:" + "|".join(f"(?<={kind})|(?<={kind}[ _-])" for kind in _KINDS_OF_KEY.split()) + ")key"
-    r"|(?-i:(?<=[A-Z]_)(?<!CACHE_)(?<!PUBLIC_)KEY|(?<=[a-z]-)(?<!Idempotency-)Key)",
+    r"|(?-i:(?<=[A-Z]_)KEY|(?<=[a-z]-)Key)",
     "シークレット": "シークレット",
     "トークン": "トークン",
     "キー": "(?:(?<=api)|(?<=api )|(?<=アクセス)|(?<=シークレット)|(?<=マスター)|(?<=ライセンス)|(?<=暗号化))キー",
     "鍵": "(?:(?<=暗号)|(?<=暗号化)|(?<=署名)|(?<=秘密))鍵",
 }
+# After these words a token or a key identifies something and opens nothing, as in .NET's PublicKeyToken.
+_OPENS_NOTHING = (
+    r"(?:public[ _-]?key|(?:next|prev|previous)[ _-]?page|next|continuation|pagination|idempotency)[ _-]?token"
+    r"|(?:public|publishable|_pub|cache|idempotency|partition|sort|websocket)[_-]key"
+)
 
 # What may follow a name: _PROD, a remark in brackets, a closing quote or bold marks.
 _END_OF_NAME = r"(?:_(?:prod|dev|test|stag|live)[a-z]*+|_?\d)?(?: ?[(（][^()（）\n]{1,20}+[)）])?[\"'`*]{0,3}+"
@@ -91,7 +96,7 @@ def _after_name(text: str, lowered: str, word: str, name: str, is_secret: Callab
     headings_end = 0
     for occurrence in re.finditer(word, lowered):
         named = whole_name.match(text, occurrence.start())
-        if not named:
+        if not named or re.search(f"(?:{_OPENS_NOTHING})$", lowered[max(named.start() - 20, 0) : named.end()]):
             continue
         for link in (_ASSIGNS, _SAYS):
             if found := re.compile(f"(?a){_END_OF_NAME}(?:{link}){_VALUE}").match(text, named.end()):

@@ -4,26 +4,22 @@ The vault's lock is held while the work tree is read or changed, and never durin
 """
 
 import os
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
+
+from filelock import FileLock
 
 from senses.change.memory import Memory
 from senses.errors import SensesError
 from senses.ops.pages import generated
-from senses.ops.syncing import copies
+from senses.ops.syncing import copies, outgoing
 from senses.ops.syncing.merging import HIDDEN_COPIES, Merge
-from senses.ops.syncing.repository import Repository
-from senses.store import exclude_file, files, layout, lock
+from senses.ops.syncing.repository import Repository, as_input
+from senses.store import layout, lock
 from senses.store.device import device_id
 
 _ATTEMPTS = 5
 _USUAL_BRANCHES = ("main", "master")
-_GIT_FILES = (".gitignore", ".gitattributes")
 _UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
-_STEP_SECONDS = 60  # A git lock that was made within this time of the start of a killed step belongs to that step.
-_ORPHAN_SECONDS = 2  # How long to wait for a git that outlived a killed sync.
 
 
 @dataclass
@@ -32,25 +28,34 @@ class Synced:
     branch: str
     pushed: bool = False
     received: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    held_back: list[str] = field(default_factory=list)  # For a secret.
     questions: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
 
 def sync(memory: Memory) -> Synced:
     """Each step can be repeated, so running it again finishes a sync that was cut short."""
-    repository = Repository(memory.vault)
+    with FileLock(memory.vault.state_file("sync.lock")):  # Or one run would take the other's git for a killed one.
+        return _sync(memory, Repository(memory.vault))
+
+
+def _sync(memory: Memory, repository: Repository) -> Synced:
     branch = _current_branch(repository)
     upstream = repository.answer("config", f"branch.{branch}.merge").removeprefix("refs/heads/")
     result = Synced(_remote(repository, branch), upstream or branch)
     settled = copies.settle(memory)
     result.questions += settled.questions
     result.notices += settled.notices
-    _save(memory, repository)
+    committed = _save(memory, repository)
     theirs = _fetch(repository, result)
     for attempts_left in reversed(range(_ATTEMPTS)):
         _refuse_other_work(repository, theirs or f"--remotes={result.remote}")
         if theirs and _take_in(repository, theirs, result):
             _save(memory, repository)
+        with lock.locked(memory.vault):
+            if outgoing.take_back_unfit(repository, theirs, result.remote):
+                committed = outgoing.commit(repository)
         if repository.text("rev-parse", "HEAD") == theirs:
             break
         try:
@@ -64,7 +69,8 @@ def sync(memory: Memory) -> Synced:
         else:
             result.pushed = True
             break
-    result.notices += _about_excluded(repository)
+    result.held_back = committed.with_secrets
+    result.notices += outgoing.notices(committed)
     return result
 
 
@@ -123,30 +129,11 @@ def _refuse_other_work(repository: Repository, pushed: str) -> None:
         )
 
 
-def _save(memory: Memory, repository: Repository) -> None:
+def _save(memory: Memory, repository: Repository) -> outgoing.Committed:
     memory.refresh()
     generated.regenerate(memory)
-    with _working(repository):
-        _commit(repository)
-
-
-def _commit(repository: Repository) -> None:
-    """Commit the vault and nothing else. As with .gitignore, a hidden file is left out unless it is tracked already."""
-    wanted = []
-    for row in repository.names("status", "--porcelain", "--untracked-files=all", "--no-renames", repository.pathspec):
-        state, name = row[:2], row[3:]  # A row is two letters of state, a space, and the name.
-        path = name.removeprefix(repository.prefix)
-        is_tracked = state != "??"
-        is_nested_repository = path.endswith("/")
-        is_carried = path in _GIT_FILES or exclude_file.is_one(path)
-        if is_tracked or is_carried or not (repository.vault.is_hidden(path) or is_nested_repository):
-            wanted.append(os.fsencode(name) + b"\0")
-    if wanted:
-        repository.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=b"".join(wanted))
-        has_changes = repository.run("diff", "--cached", "--quiet", "--", repository.pathspec, highest=1).returncode
-        if has_changes:
-            message = f"Update notes on device {device_id()}"
-            repository.run("commit", "--quiet", "-m", message, "--", repository.pathspec)
+    with lock.locked(repository.vault):
+        return outgoing.commit(repository)
 
 
 def _take_in(repository: Repository, theirs: str, result: Synced) -> bool:
@@ -156,22 +143,44 @@ def _take_in(repository: Repository, theirs: str, result: Synced) -> bool:
         return False
     if not base:
         _require_vault(repository, theirs, result.remote)
-    with _working(repository):
-        _commit(repository)  # Whatever was written while we waited on the network.
+    with lock.locked(repository.vault):
+        committed = outgoing.commit(repository)  # Whatever was written while we waited on the network.
         ours = repository.text("rev-parse", "HEAD")
         merge = Merge(repository, ours, theirs)
         merged = theirs if ours == base else merge.commit(f"Merge notes on device {device_id()}")
-        repository.run("merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", merged)
-    names = repository.names("diff", "--name-only", "--no-renames", ours, merged, "--", repository.pathspec)
-    paths = {name.removeprefix(repository.prefix) for name in names} - {*generated.PAGES, *merge.questions}
-    shown = (path for path in paths if not layout.is_log(path) and not repository.vault.is_hidden(path))
-    result.received = sorted({*result.received, *shown})
-    result.questions += merge.questions
-    if merge.hidden_copies:
+        fields = repository.names("diff", "--name-status", "--no-renames", ours, merged)
+        states = dict(zip(fields[1::2], fields[::2], strict=True))
+        merges = [merge]
+        if any(repository.prefix + path in states for path in (*committed.with_secrets, *committed.excluded)):
+            merges.append(_merge_under_uncommitted(repository, ours, merged, list(states)))
+        else:
+            repository.run("merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", merged)
+    result.questions += [path for each in merges for path in each.questions]
+    names = {name.removeprefix(repository.prefix) for name in states if name.startswith(repository.prefix)}
+    paths = {*result.received, *result.removed, *names} - {*generated.PAGES, *result.questions}
+    shown = sorted(path for path in paths if not layout.is_log(path) and not repository.vault.is_hidden(path))
+    result.received = [path for path in shown if os.path.lexists(repository.vault.file(path))]
+    result.removed = [path for path in shown if not os.path.lexists(repository.vault.file(path))]
+    if count := sum(each.hidden_copies for each in merges):
         result.notices.append(
-            f"Hidden files that both sides changed: {merge.hidden_copies}. This device's texts are in {HIDDEN_COPIES}."
+            f"Hidden files that both sides changed: {count}. This device's texts are in {HIDDEN_COPIES}."
         )
     return True
+
+
+def _merge_under_uncommitted(repository: Repository, ours: str, merged: str, names: list[str]) -> Merge:
+    """Move from `ours` to `merged`, which changes these files, though some have changes that must stay uncommitted.
+
+    Those are merged through commits that no branch leads to, and the outcome goes to the work tree alone.
+    """
+    with repository.scratch_index(ours) as index:
+        repository.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=as_input(names), env=index)
+        local = repository.text("commit-tree", repository.text("write-tree", env=index), "-p", ours, "-m", "Held back")
+        merge = Merge(repository, local, merged)
+        repository.run("read-tree", "-m", "-u", local, merge.commit("Held back"), env=index)
+    repository.run("read-tree", "-m", "-i", ours, merged)
+    repository.run("update-ref", "HEAD", merged, ours)
+    return merge
 
 
 def _require_vault(repository: Repository, theirs: str, remote: str) -> None:
@@ -183,43 +192,3 @@ def _require_vault(repository: Repository, theirs: str, remote: str) -> None:
             f"{remote} shares no history with this vault, and does not look like one. Check its address. "
             "If it is right, join the two once with `git pull --allow-unrelated-histories`."
         )
-
-
-@contextmanager
-def _working(repository: Repository) -> Iterator[None]:
-    """Hold the vault's lock, and clear the lock on git's index if it was left by a sync that was killed."""
-    sign = repository.vault.state_file("syncing")  # Exists while a step is under way, and stays if it is killed.
-    with lock.locked(repository.vault):
-        if os.path.exists(sign):
-            _clear_stale_index_lock(repository, sign)
-        files.replace(sign, b"")
-        try:
-            yield
-        except SensesError:
-            files.remove(sign)
-            raise
-        files.remove(sign)
-
-
-def _clear_stale_index_lock(repository: Repository, sign: str) -> None:
-    """Remove git's index.lock if it dates from the killed step that left `sign`."""
-    index_lock = repository.git_file("index.lock")
-    if not os.path.exists(index_lock):
-        return
-    time.sleep(_ORPHAN_SECONDS)  # That step's git may still be running, and about to finish.
-    if not os.path.exists(index_lock):
-        return
-    seconds_into_step = os.path.getmtime(index_lock) - os.path.getmtime(sign)
-    if 0 <= seconds_into_step < _STEP_SECONDS:
-        files.remove(index_lock)
-
-
-def _about_excluded(repository: Repository) -> Iterator[str]:
-    """Notices that count the files which `exclude` hides. Dot-files are always hidden, and are not counted."""
-    for which, said in (("--others", "not synced"), ("--cached", "still synced, since git tracks them already")):
-        names = repository.names("ls-files", which, "--exclude-standard", "--", repository.pathspec)
-        paths = (name.removeprefix(repository.prefix) for name in names)
-        paths = (path for path in paths if not exclude_file.is_one(path))
-        excluded = [path for path in paths if repository.vault.is_hidden(path) and "/." not in f"/{path}"]
-        if excluded:
-            yield f"Excluded files that are {said}: {len(excluded)}."

@@ -5,7 +5,6 @@ So no marker ever reaches a note, and an interruption leaves no merge half done.
 
 import os
 import posixpath
-import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -188,9 +187,7 @@ class Merge:
             return tree
         repository = self._repository
         rows = "".join(f"{blob.mode} {blob.id}\t{repository.prefix}{path}\0" for path, blob in self._settled.items())
-        with tempfile.TemporaryDirectory(dir=repository.vault.state) as folder:
-            index = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
-            repository.run("read-tree", tree, env=index)
+        with repository.scratch_index(tree) as index:
             repository.run("update-index", "-z", "--index-info", stdin=os.fsencode(rows), env=index)
             return repository.text("write-tree", env=index)
 

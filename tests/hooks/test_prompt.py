@@ -56,9 +56,9 @@ def test_a_recall_names_the_mode_and_attaches_hits(chat, notes):
     text = chat.prompt("recall: how are rows batched?")
     assert f"{skill_folder()}/references/query.md" in text and "reference material" in text
     assert "- wiki/Zephyrine importer.md: It batches rows by tenant." in text
-    assert "wiki/Quillfeather gateway.md" in chat.prompt("recall: quillfeather"), (
-        "what is asked for may be any project's"
-    )
+    assert "Quillfeather gateway" not in chat.prompt("recall: quillfeather")
+    configure(all_projects=True)
+    assert "wiki/Quillfeather gateway.md [project " in chat.prompt("recall: quillfeather")
 
 
 def test_remember_names_the_record_mode(chat, notes):

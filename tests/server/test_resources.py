@@ -8,7 +8,8 @@ from support.mcp import server
 from support.notes import KEY
 
 
-def test_this_projects_notes_come_first_and_others_are_the_first_to_be_cut(home, root, monkeypatch):
+def test_this_projects_notes_come_first_and_with_all_projects_others_are_the_first_to_be_cut(home, root, monkeypatch):
+    configure(all_projects=True)
     project = repository(home / "api", remote="https://example.com/acme/api")
     note(root, "wiki/theirs.md", project="example.com/acme/shop", pinned=True)
     note(root, "wiki/general.md", importance=0.9)

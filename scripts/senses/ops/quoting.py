@@ -1,25 +1,31 @@
 """Serving the files in which senses itself names or quotes notes: generated pages, log tables and dreams.
 
 They stay on disk as they were written, so what has been hidden since is left out when they are read.
+So are other projects' notes, when a model reads them in a project.
 """
 
 from senses.change.memory import Memory
+from senses.index import gate
 from senses.ops import withholding
 from senses.ops.pages import generated
 from senses.sources import visibility, whereabouts
 from senses.store import changelog, layout, read_counts, tables
-from senses.store.vault import Vault
 
 
 def as_of_now(memory: Memory, path: str, text: str) -> str:
+    with memory.widened(memory.caller.is_person):
+        return _within_reach(memory, path, text)
+
+
+def _within_reach(memory: Memory, path: str, text: str) -> str:
     vault = memory.vault
     if not layout.is_generated(text):
         shown = withholding.without_hidden if memory.caller.is_person else withholding.without_removed
         return shown(vault, text)
     if path in tables.names(vault, "changes"):
-        return _changes(vault, text)
+        return _changes(memory, text)
     if path in tables.names(vault, "reads"):
-        return tables.only_rows(text, lambda cells: visibility.is_visible(vault, read_counts.note_of(cells)))
+        return tables.only_rows(text, lambda cells: gate.shows(vault, memory.db, read_counts.note_of(cells)))
     if page := generated.current(memory, path):
         return page
     # A copy, or the page of a project that is no more. Nothing will bring it up to date.
@@ -27,7 +33,8 @@ def as_of_now(memory: Memory, path: str, text: str) -> str:
     return tables.only_rows("".join(kept), lambda _: False)
 
 
-def _changes(vault: Vault, text: str) -> str:
+def _changes(memory: Memory, text: str) -> str:
+    vault = memory.vault
     rows = whereabouts.visible_rows(vault, changelog.newest_first(vault), with_removed=True)
-    shown = {row.id for row in rows}
+    shown = {row.id for row in gate.reached_changes(vault, memory.db, rows)}
     return tables.only_rows(text, lambda cells: changelog.id_of(cells) in shown)

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from senses.change.freshness import Freshness, needs
 from senses.change.memory import Memory, open_memory
 from senses.errors import SensesError
-from senses.index import database, queries
+from senses.index import database, gate, queries
 from senses.notes.times import DAY, local_day
 from senses.ops import backlog, history, questions, scanning
 from senses.ops.perform import perform
 from senses.sources import ledger, whereabouts
 from senses.store import notices, places, presence, runs, settings
-from senses.store.vault import Vault, chosen_root
+from senses.store.vault import chosen_root
 
 _LINT_REPORT_SECONDS = 7 * DAY  # An older one says little of the vault as it is.
 
@@ -80,15 +80,17 @@ def _status(memory: Memory, installed: bool) -> Status:
         vault=places.shortened(vault.root),
         notes=notes,
         project=memory.project.id if memory.project else "",
-        latest=_latest_change(vault),
+        latest=_latest_change(memory),
         waiting=waiting,
         sources=sources.sources,
         days=sources.days,
     )
 
 
-def _latest_change(vault: Vault) -> str:
-    row = next(whereabouts.visible_rows(vault, history.all_rows(vault)), None)
+def _latest_change(memory: Memory) -> str:
+    vault = memory.vault.whole() if memory.caller.is_person else memory.vault
+    rows = whereabouts.visible_rows(vault, history.all_rows(vault))
+    row = next(gate.reached_changes(vault, memory.db, rows), None)
     if not row or not row.paths:
         return ""
     day = row.at[: len("YYYY-MM-DD")]

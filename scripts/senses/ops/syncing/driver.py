@@ -10,6 +10,7 @@ from filelock import FileLock
 
 from senses.change.memory import Memory
 from senses.errors import SensesError
+from senses.ops.dreaming import forgetting
 from senses.ops.pages import generated
 from senses.ops.syncing import copies, outgoing
 from senses.ops.syncing.merging import HIDDEN_COPIES, Merge
@@ -131,6 +132,7 @@ def _refuse_other_work(repository: Repository, pushed: str) -> None:
 
 def _save(memory: Memory, repository: Repository) -> outgoing.Committed:
     memory.refresh()
+    forgetting.forget_hidden(memory)
     generated.regenerate(memory)
     with lock.locked(repository.vault):
         return outgoing.commit(repository)

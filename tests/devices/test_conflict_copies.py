@@ -2,9 +2,11 @@
 
 import shutil
 import time
+import tracemalloc
 
 import pytest
 
+from senses.errors import NotFound
 from senses.jobs import host, tick
 from senses.notes import frontmatter
 from senses.notes.names import original_of
@@ -15,8 +17,8 @@ from senses.ops.syncing import copies
 from senses.ops.syncing.sightings import Sightings
 from senses.server import background
 from senses.store.vault import open_vault
-from support import write
-from support.devices import Device
+from support import configure, note, write
+from support.devices import Device, carry
 from support.syncthing import wait_until
 
 CACHE = "wiki/Cache.md"
@@ -35,20 +37,6 @@ def laptop(home):
 def desktop(home, laptop):
     shutil.copytree(laptop.root, home / "desktop/senses-vault")
     return Device(home / "desktop")
-
-
-def carry(source, target):
-    """Make the target's notes the source's. Each log table is written by one device, and only grows."""
-    for path in target.files().keys() - source.files().keys():
-        if not path.startswith("log/"):
-            (target.root / path).unlink()
-    for one, other in ((source, target), (target, source)):
-        present = other.files()
-        for path, data in one.files().items():
-            is_newer = len(data) > len(present.get(path, b"")) if path.startswith("log/") else one is source
-            if is_newer and data != present.get(path):
-                (other.root / path).parent.mkdir(exist_ok=True)
-                shutil.copy2(one.root / path, other.root / path)
 
 
 def collide(winner, loser, copy=COPY):
@@ -113,12 +101,98 @@ def test_changes_to_different_passages_and_keys_are_folded(laptop, desktop, fold
     assert copies_on(device) == device.conflicts() == []
 
 
-def test_an_edit_made_by_hand_elsewhere_is_folded(laptop, desktop):
+@pytest.mark.parametrize("is_remover_winning", [False, True])
+@pytest.mark.parametrize("is_remover_settling", [False, True])
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_a_removed_line_stays_removed(laptop, desktop, is_remover_winning, is_remover_settling, by_hand):
+    laptop.do(editing.append, CACHE, "It is small.\n\nFlush it on Fridays.")
+    carry(laptop, desktop)
+    if by_hand:
+        type_in(desktop, "\nFlush it on Fridays.\n", "")
+    else:
+        desktop.replace(CACHE, "\nFlush it on Fridays.\n", "")
+    laptop.replace(CACHE, "Redis", "Valkey")
+    collide(*((desktop, laptop) if is_remover_winning else (laptop, desktop)))
+    device = desktop if is_remover_settling else laptop
+    before = device.text(CACHE), device.text(COPY)
+    questions = device.do(copies.settle).questions
+    if by_hand:
+        assert questions and (device.text(CACHE), device.text(COPY)) == before
+    else:
+        assert body(device) == BODY.replace("Redis", "Valkey") + "\nIt is small.\n" and not questions
+
+
+def test_a_write_that_was_taken_back_by_restoring_the_file_does_not_return(laptop, desktop):
+    earlier = desktop.text(CACHE)
+    laptop.do(editing.append, CACHE, "A mistake.")
+    carry(laptop, desktop)
+    write(desktop.root, CACHE, earlier)
+    desktop.do(editing.append, CACHE, "From the desktop.")
     laptop.do(editing.append, CACHE, "From the laptop.")
-    type_in(desktop, "Keys last an hour.\n\n", "")
+    collide(desktop, laptop)
+    assert laptop.do(copies.settle).questions and "mistake" not in body(laptop)
+
+
+def test_a_line_that_one_side_moved_and_the_other_removed_does_not_return(laptop, desktop):
+    laptop.replace(CACHE, "We use Redis.\n\n", "")
+    desktop.replace(CACHE, BODY, "Keys last an hour.\n\nNothing else is cached.\n\nWe use Redis.\n")
     collide(laptop, desktop)
-    laptop.do(copies.settle)
-    assert body(laptop) == "We use Redis.\n\nNothing else is cached.\n\nFrom the laptop.\n"
+    assert laptop.do(copies.settle).questions and "Redis" not in body(laptop)
+
+
+def test_a_comment_typed_in_the_copys_frontmatter_is_not_dropped(laptop):
+    write(laptop.root, COPY, laptop.text(CACHE).replace("type:", "# Ask about the licence.\ntype:"))
+    assert laptop.do(copies.settle).questions and "licence" in laptop.text(COPY)
+
+
+def test_a_copy_that_differs_only_in_its_stamp_is_removed(laptop):
+    write(laptop.root, COPY, laptop.text(CACHE).replace("human:", "human:other-"))
+    assert laptop.text(COPY) != laptop.text(CACHE)
+    assert not laptop.do(copies.settle).questions and copies_on(laptop) == []
+
+
+def test_a_long_history_is_not_held_in_memory(laptop, desktop):
+    laptop.do(editing.append, CACHE, "".join(f"Paragraph {number}: {'word ' * 200}\n\n" for number in range(50)))
+    carry(laptop, desktop)
+    for number in range(30):
+        desktop.do(editing.append, CACHE, f"Entry {number}.")
+    laptop.replace(CACHE, "Redis", "Valkey")
+    collide(laptop, desktop)
+    tracemalloc.start()
+    try:
+        desktop.do(copies.settle)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert copies_on(desktop) == [] and peak < 40 * len(desktop.text(CACHE))
+
+
+def test_the_copy_and_the_question_are_hidden_with_their_note(laptop):
+    write(laptop.root, COPY, "We use Memcached.\n")
+    (question,) = laptop.do(copies.settle).questions
+    configure(vault=str(laptop.root), exclude=[CACHE])
+    for path in (COPY, question):
+        with pytest.raises(NotFound):
+            laptop.do(reading.read, path)
+    assert laptop.conflicts() == laptop.found("Cache conflict") == laptop.do(history.log).changes == []
+    assert "Cache" not in str(laptop.do(linting.lint))
+    laptop.do(generated.regenerate)
+    assert not any("Cache" in laptop.text(page) for page in generated.PAGES)
+
+
+@pytest.mark.parametrize(
+    ("path", "note_keys", "copy_keys"),
+    [
+        ("projects/shop/Cache.md", {}, {}),
+        ("wiki/Shop cache.md", {"project": "shop"}, {}),
+        ("wiki/Shop cache.md", {}, {"project": "shop"}),
+    ],
+)
+def test_a_question_belongs_to_the_project_of_its_note(laptop, path, note_keys, copy_keys):
+    note(laptop.root, path, "We use Redis.", **note_keys)
+    note(laptop.root, path.replace(".md", " (Conflicted copy phone).md"), "We use Valkey.", **copy_keys)
+    (question,) = laptop.do(copies.settle).questions
+    assert frontmatter.parse(laptop.text(question)).meta["project"] == "shop"
 
 
 @pytest.mark.parametrize("rewritten", [False, True])
@@ -187,7 +261,7 @@ def test_a_dropped_write_is_offered_back_once_and_never_applied(laptop, desktop)
     (question,) = desktop.do(copies.settle).questions
     (offered,) = copies_on(desktop)
     assert "Dropped by the service." in desktop.text(offered)
-    assert "+Dropped by the service." in desktop.text(question)
+    assert offered in desktop.text(question) and "Dropped by" not in desktop.text(question)
     carry(desktop, laptop)
     assert laptop.do(copies.settle).changes == []
     (desktop.root / offered).unlink()
@@ -245,9 +319,10 @@ def test_what_senses_may_not_merge_is_only_asked_about(laptop, path):
 
 
 def test_a_note_keeps_its_encoding_and_line_ends(laptop, desktop):
+    write(laptop.root, CACHE, laptop.text(CACHE).replace("\n", "\r\n").encode("utf-16"))
+    carry(laptop, desktop)
     laptop.do(editing.append, CACHE, "ノートから。")
     desktop.do(editing.append, CACHE, "デスクトップから。")
-    write(laptop.root, CACHE, laptop.text(CACHE).replace("\n", "\r\n").encode("utf-16"))
     collide(laptop, desktop)
     desktop.do(copies.settle)
     assert (desktop.root / CACHE).read_bytes().decode("utf-16").endswith("ノートから。\r\n\r\nデスクトップから。\r\n")

@@ -39,13 +39,39 @@ def absent(lines, texts):
     return [line for line in lines if not any(line.encode() in text for text in texts)]
 
 
-def test_no_acknowledged_write_stays_lost(home):
+@pytest.fixture
+def devices(home):
     laptop = Device(home / "laptop")
     (laptop.root / ".stfolder").mkdir()
     laptop.create("Cache", "We use Redis.")
     shutil.copytree(laptop.root, home / "desktop/senses-vault", ignore=shutil.ignore_patterns(".stignore"))
     desktop = Device(home / "desktop")
     desktop.do(generated.regenerate)
+    return laptop, desktop
+
+
+def test_appends_are_folded_as_they_collide(devices):
+    written = []
+    with syncthing.paired(*devices, MOST_COPIES) as pair:
+        come_into_step(pair)
+        for number in range(ROUNDS):
+            for device in devices:
+                for part in range(1 + number % 2):
+                    written.append(f"Line {number}.{part} from the {device.home.name}.")
+                    device.do(editing.append, CACHE, written[-1])
+            come_into_step(pair)
+            settled = devices[number % 2].do(copies.settle)
+            assert CACHE in settled.changed and not settled.questions
+            come_into_step(pair)
+
+    for device in devices:
+        assert device.do(copies.settle).changes == []
+        assert [device.text(CACHE).count(line) for line in written] == [1] * len(written)
+        assert [path for path in synced(device) if path.startswith("wiki/Cache")] == [CACHE]
+
+
+def test_no_acknowledged_write_stays_lost(devices):
+    laptop, desktop = devices
     written = []
 
     with syncthing.paired(laptop, desktop, MOST_COPIES) as pair:

@@ -1,6 +1,7 @@
 """Several devices in one process: each is a home folder with its own state and its own copy of the vault."""
 
 import os
+import shutil
 
 from senses.change.memory import open_memory
 from senses.ops import adopting, creating, editing, questions, searching
@@ -53,3 +54,17 @@ class Device:
 
     def errors(self):
         return [finding for finding in self.do(linting.lint).findings if finding.severity == "error"]
+
+
+def carry(source, target):
+    """Make the target's notes the source's. Each log table is written by one device, and only grows."""
+    for path in target.files().keys() - source.files().keys():
+        if not path.startswith("log/"):
+            (target.root / path).unlink()
+    for one, other in ((source, target), (target, source)):
+        present = other.files()
+        for path, data in one.files().items():
+            is_newer = len(data) > len(present.get(path, b"")) if path.startswith("log/") else one is source
+            if is_newer and data != present.get(path):
+                (other.root / path).parent.mkdir(exist_ok=True)
+                shutil.copy2(one.root / path, other.root / path)

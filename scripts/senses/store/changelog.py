@@ -2,6 +2,7 @@
 
 import heapq
 import itertools
+import os
 import time
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 from senses.notes import okf
 from senses.notes.inline import escape, unescape
+from senses.notes.text import version
 from senses.notes.times import DAY
 from senses.store import journal, tables
 from senses.store.device import device_id
@@ -16,7 +18,16 @@ from senses.store.journal import Change, Edit
 from senses.store.vault import Vault
 
 _COLUMNS = ("when", "change", "who", "what", "notes", "why")
+_DIGEST_LENGTH = 12
 _MONTH = slice(len("log/changes-"), len("log/changes-2000-01"))  # Where a table's path has its month.
+
+
+class Step(NamedTuple):
+    """One write to a file, by digests. With these, a device can tell what another's version of a note grew from."""
+
+    before: str
+    saved: str  # The time of the file that was replaced, which tells two saves of the same bytes apart.
+    after: str
 
 
 class Row(NamedTuple):
@@ -27,6 +38,20 @@ class Row(NamedTuple):
     paths: list[str]
     moved: dict[str, str]  # From each new path to the one that it had before.
     reason: str
+    steps: Sequence[Step] = ()
+
+
+def digest(data: bytes) -> str:
+    return version(data)[:_DIGEST_LENGTH]
+
+
+def steps_of(vault: Vault, edits: Sequence[Edit]) -> list[Step]:
+    """Call this before the files are replaced. Times are in milliseconds, which is all that some services carry."""
+    return [
+        Step(digest(edit.before), str(os.stat(vault.file(edit.path)).st_mtime_ns // 10**6), digest(edit.after))
+        for edit in edits
+        if edit.before is not None and edit.after is not None
+    ]
 
 
 def row_of(change: Change, edits: Sequence[Edit]) -> Row:
@@ -111,12 +136,17 @@ def _cells(row: Row) -> list[str]:
             notes.append(f"{escape(row.moved[path])} -> {escape(path)}")
         else:
             notes.append(escape(path))
-    return [row.at, row.id, escape(row.actor), escape(row.op), "<br>".join(notes), escape(row.reason)]
+    # In a comment, the steps are out of a reader's way, and need no column that earlier tables lack.
+    steps = " ".join(map(":".join, row.steps))
+    change = f"{row.id} <!-- {steps} -->" if steps else row.id
+    return [row.at, change, escape(row.actor), escape(row.op), "<br>".join(notes), escape(row.reason)]
 
 
 def _row(cells: list[str]) -> Row:
-    at, change_id, actor, op, notes, reason = cells
+    at, change, actor, op, notes, reason = cells
+    change_id, _, comment = change.partition(" <!-- ")
+    steps = tuple(Step(*word.split(":")) for word in comment.split() if word.count(":") == len(Step._fields) - 1)
     pairs = [item.rpartition(" -> ") for item in notes.split("<br>") if item]
     paths = [unescape(path) for _, _, path in pairs]
     moved = {unescape(path): unescape(origin) for origin, _, path in pairs if origin}
-    return Row(at, change_id, unescape(actor), unescape(op), paths, moved, unescape(reason))
+    return Row(at, change_id, unescape(actor), unescape(op), paths, moved, unescape(reason), steps)

@@ -154,19 +154,19 @@ def edits(vault: Vault, change_id: str) -> list[Edit]:
     return found
 
 
-def writes_to(vault: Vault, path: str, most: int) -> list[tuple[Change, Edit]]:
-    """The latest finished changes of one file, oldest first."""
+def writes_to(vault: Vault, path: str) -> Iterator[tuple[Change, Edit]]:
+    """The finished changes of one file, newest first. Its copies are unpacked one by one, and not kept."""
     if not os.path.exists(_file(vault)):
-        return []
+        return
     from senses.store import versions
 
     query = """SELECT before, after, origin, id, at, actor, op, reason, run, undoes FROM sides
-        JOIN changes ON id = change WHERE path = ? AND state = 'done' ORDER BY number DESC LIMIT ?"""
+        JOIN changes ON id = change WHERE path = ? AND state = 'done' ORDER BY number DESC"""
     with _opened(vault) as db:
-        rows = db.execute(query, (path, most)).fetchall()[::-1]
-        numbers = [number for row in rows for number in row[:2]]
-        content = dict(zip(numbers, versions.read(db, path, *numbers), strict=True))
-    return [(Change(*change), Edit(path, content[old], content[new], origin)) for old, new, origin, *change in rows]
+        read = versions.reader(db, path)
+        for before, after, origin, *change in db.execute(query, (path,)).fetchall():
+            new = read(after)
+            yield Change(*change), Edit(path, read(before), new, origin)
 
 
 def left_by_a_job(vault: Vault, path: str, data: bytes) -> bool:

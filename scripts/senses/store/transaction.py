@@ -22,6 +22,7 @@ def commit(vault: Vault, change: Change, edits: Sequence[Edit]) -> None:
     for edit in edits:
         if edit.path not in respelled:
             _check(vault, edit, spelling)
+    steps = changelog.steps_of(vault, edits)
     journal.begin(vault, change, edits)
     applied = 0
     try:
@@ -40,7 +41,7 @@ def commit(vault: Vault, change: Change, edits: Sequence[Edit]) -> None:
     except SensesError:
         recovery.roll_back(vault, change, edits, applied)
         raise
-    _publish(vault, change, edits)
+    _publish(vault, change, edits, steps)
 
 
 def _respelled(vault: Vault, edits: Sequence[Edit], spelling: Spelling) -> set[str]:
@@ -81,9 +82,12 @@ def _stage(vault: Vault, change: Change, step: int, edit: Edit) -> str | None:
     return staged
 
 
-def _publish(vault: Vault, change: Change, edits: Sequence[Edit]) -> None:
+def _publish(vault: Vault, change: Change, edits: Sequence[Edit], steps: list[changelog.Step]) -> None:
     try:
-        changelog.append(vault, changelog.row_of(change, edits))
+        row = changelog.row_of(change, edits)
+        if steps and change not in journal.masked(vault):  # A digest would let guesses at a secret be checked.
+            row = row._replace(steps=steps)
+        changelog.append(vault, row)
         for edit in edits:
             if edit.origin:
                 usage.follow_rename(vault, edit.origin, edit.path)

@@ -44,6 +44,24 @@ def read(db: sqlite3.Connection, path: str, *numbers: int | None) -> list[bytes 
     return [found.get(number) for number in numbers]
 
 
+def reader(db: sqlite3.Connection, path: str) -> Callable[[int | None], bytes | None]:
+    """A function that gives copies of one file by number, holding one at a time. Ask for newer ones first."""
+    copies = _newest_first(db, path, 0)
+    held = None
+
+    def read_one(wanted: int | None) -> bytes | None:
+        nonlocal held
+        if wanted is None:
+            return None
+        while held is None or held[0] != wanted:
+            held = next(copies, None)
+            if held is None:
+                raise sqlite3.DatabaseError(f"a copy of {path} is missing")
+        return held[1]
+
+    return read_one
+
+
 def keep_only(db: sqlite3.Connection, path: str, wanted: set[int]) -> None:
     """Drop a file's other copies, leaving nothing of their text."""
     if not wanted:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 
 from senses.errors import SensesError
-from senses.notes import diffs, frontmatter, okf
+from senses.notes import frontmatter, okf
 from senses.notes.fences import fenced
 from senses.notes.links import markdown_link
 from senses.notes.names import file_stem
@@ -16,12 +16,10 @@ from senses.ops.syncing import passages
 from senses.ops.syncing.texts import Clash
 from senses.sources import projects
 from senses.store.conflict_files import QUESTION_PREFIX
-from senses.store.journal import Change
 
 ACTOR = "process:sync"
 
 _LONGEST_QUOTE = 2000
-_LONGEST_DIFF = 8000
 _MOST_QUOTES = 20
 _LONGEST_NAME = 100
 # Kind -> the question, and what happened.
@@ -57,8 +55,8 @@ _WORDING = {
     ),
     "lost": (
         "Something written to {} is no longer there. Was it removed on purpose?",
-        "{0} had sync conflicts, and now lacks the changes below. The sync service may have dropped them. They were "
-        "not made again, but the note as they left it is saved in {copies}. Take what is wanted, then delete that.",
+        "{0} had sync conflicts, and now lacks something that senses wrote. The sync service may have dropped it. It "
+        "was not written again, but the note as it stood is saved in {copies}. Take what is wanted, then delete that.",
     ),
 }
 
@@ -99,10 +97,6 @@ def differences(note: str, copy: str) -> list[str]:
     return [f"They differ at these lines of the copy: {', '.join(places[:_MOST_QUOTES])}."] if places else []
 
 
-def quoted_write(change: Change, before: str, after: str) -> str:
-    return f"The `{change.op}` of {okf.timestamp(change.at)}:\n\n{_diff(before, after)}"
-
-
 def project_of(path: str, data: bytes) -> str:
     try:
         return projects.project_key(path, frontmatter.parse(decode(data)[0]).meta)
@@ -112,12 +106,6 @@ def project_of(path: str, data: bytes) -> str:
 
 def _name(path: str) -> str:
     return one_line(mask(posixpath.basename(path)).removesuffix(".md"), _LONGEST_NAME)
-
-
-def _diff(old: str, new: str) -> str:
-    """Secrets are masked first, as the signs of a diff could keep one from being recognised."""
-    lines = diffs.unified(mask(old).splitlines(), mask(new).splitlines())
-    return fenced("\n".join(lines)[:_LONGEST_DIFF])
 
 
 def _quotes(clashes: Sequence[Clash]) -> list[str]:

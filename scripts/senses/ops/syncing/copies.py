@@ -4,6 +4,7 @@ Every device sees the same copies. So that two do not settle one in different wa
 first, and the others leave alone whatever the change log shows as dealt with.
 """
 
+import itertools
 import math
 import os
 import time
@@ -17,8 +18,9 @@ from senses.notes.text import version
 from senses.notes.times import DAY
 from senses.ops.pages import generated
 from senses.ops.syncing import asking, folding, lost_writes, sightings
-from senses.ops.syncing.lineage import FOLD, Lineage, Version, Write
-from senses.store import changelog, layout, stignore, swap
+from senses.ops.syncing.folding import FOLD, Version
+from senses.store import changelog, journal, layout, stignore, swap
+from senses.store.changelog import Row
 
 QUIET_SECONDS = 10.0  # For this long a note and its copies must have been still: the service may have more to bring.
 AUTHORS_TURN_SECONDS = 120.0  # For this long a copy is left to the device that wrote it.
@@ -94,20 +96,22 @@ class _Settling:
             self._result.is_waiting = True
             return
         with self._memory.change(FOLD) as draft:
-            lineage = Lineage(self._vault, path, self._log)
+            log = [row for row in self._log if path in row.paths]
+            # Of several copies, one may have taken back what another added.
+            provable = log if len([copy for copy in copies if not swap.is_our_copy(copy)]) == 1 else []
             for copy in copies:
                 losing = Version(draft.data(copy))
                 if losing.data is None or layout.is_generated(losing.text) or self._is_raised(path, copy):
                     continue
-                if still < AUTHORS_TURN_SECONDS and not lineage.wrote(losing):
+                if still < AUTHORS_TURN_SECONDS and not self._wrote(path, losing):
                     self._result.is_waiting = True
-                elif folding.fold_in(draft, path, losing, lineage):
+                elif folding.fold_in(draft, path, losing, provable):
                     draft.put(copy, None)
                 else:
                     _ask_about(draft, path, copy)
-            offered = self._offer_back(draft, path, lineage) if is_unchecked else []
+            offered = self._offer_back(draft, path, log) if is_unchecked else []
             draft.change = draft.change._replace(reason=_reason(draft))
-        self._sightings.note_check(path, [write.change.id for write in offered])
+        self._sightings.note_check(path, offered)
         if edits := draft.edits():
             self._result.changes.append(draft.change.id)
             self._result.changed += [edit.path for edit in edits]
@@ -126,23 +130,28 @@ class _Settling:
         moments.append(self._sightings.seen.get(path, 0))
         return min(abs(time.time() - moment) for moment in moments)
 
-    def _offer_back(self, draft: Draft, path: str, lineage: Lineage) -> list[Write]:
-        """Save the recent writes that are in no file as conflict copies, and name those writes."""
+    def _wrote(self, path: str, version: Version) -> bool:
+        return any(edit.after == version.data for _, edit in journal.writes_to(self._vault, path))
+
+    def _offer_back(self, draft: Draft, path: str, log: list[Row]) -> list[str]:
+        """Save the recent writes that are in no file as conflict copies, and give the ids of those writes."""
         note = Version(draft.data(path))
         if note.data is None or layout.is_generated(note.text):
             return []  # What a missing note said may have moved with it.
         seen = self._sightings.seen[path]
-        copies = [Version(draft.data(copy)) for copy in self._copies.get(path, []) if draft.exists(copy)]
-        lost = [
-            write
-            for write in lost_writes.missing_from([note, *copies], lineage.writes)
-            if seen - _RECENT_SECONDS < write.change.at < seen + _CLOCKS_APART_SECONDS
-            and write.change.id not in self._sightings.offered
-            and write.after.data is not None
-        ]
-        if lost:
-            _offer(draft, path, lost)
-        return lost
+        # As they were before this change: a fold has been checked to keep what both held.
+        files = [Version(draft.original(each)) for each in (path, *self._copies.get(path, []))]
+        writes = journal.writes_to(self._vault, path)
+        recent = itertools.takewhile(lambda write: write[0].at > seen - _RECENT_SECONDS, writes)
+        offered = {}
+        for change, data in lost_writes.missing_from([file for file in files if file.data], recent, log):
+            if change.at < seen + _CLOCKS_APART_SECONDS and change.id not in self._sightings.offered:
+                offered[change.id] = swap.conflict_name(path, change.at, change.id)
+                draft.put(offered[change.id], data)
+        if saved := list(offered.values()):
+            project = asking.project_of(path, note.data)
+            draft.write(*asking.compose("lost", [path, *saved], [], project, _mark(saved[0]), time.time()))
+        return list(offered)
 
 
 def _ask_about(draft: Draft, path: str, copy: str) -> None:
@@ -151,18 +160,8 @@ def _ask_about(draft: Draft, path: str, copy: str) -> None:
     # Dated by the copy and not by the clock, so that two devices that both ask write the same bytes.
     made = os.path.getmtime(draft.vault.file(copy))
     kind = "copied" if draft.exists(path) else "orphaned"
-    project = asking.project_of(path, losing.data or b"")
+    project = asking.project_of(path, note.data or b"") or asking.project_of(path, losing.data or b"")
     draft.write(*asking.compose(kind, [path, copy], quotes, project, _mark(copy), made))
-
-
-def _offer(draft: Draft, path: str, lost: list[Write]) -> None:
-    offered = []
-    for write in lost_writes.fewest_versions(lost):
-        offered.append(swap.conflict_name(path, write.change.at, write.change.id))
-        draft.put(offered[-1], write.after.data)
-    quotes = [asking.quoted_write(write.change, write.before.text, write.after.text) for write in lost]
-    project = asking.project_of(path, draft.data(path) or b"")
-    draft.write(*asking.compose("lost", [path, *offered], quotes, project, _mark(offered[-1]), time.time()))
 
 
 def _mark(copy: str) -> str:

@@ -1,44 +1,41 @@
 """Finding this device's writes that a file-syncing service has dropped. Syncthing keeps only ten copies of a note."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from senses.ops.syncing.lineage import FOLD, Version, Write
+from senses.ops.syncing.folding import FOLD, Version, trail
+from senses.store.changelog import Row, digest
+from senses.store.journal import Change, Edit
 
 
-def missing_from(files: Sequence[Version], writes: Sequence[Write]) -> list[Write]:
-    """The writes that none of these files shows, and that no later write took back. Both lists are oldest first."""
-    missing = []
+def missing_from(
+    files: Sequence[Version], writes: Iterable[tuple[Change, Edit]], log: Sequence[Row]
+) -> Iterator[tuple[Change, bytes]]:
+    """The writes that none of these files shows and no later write took back, each with the note as it left it.
+
+    `writes` are newest first. One that shows in a text already given is not given again.
+    """
+    arrived = {step.after for file in files for step in trail(file, log)}
+    shown = [file.content for file in files]
     added_later: Counter[str] = Counter()
     removed_later: Counter[str] = Counter()
-    for write in reversed(writes):
-        if write.change.op == FOLD:
-            continue  # It only carries what other writes said.
-        added = write.after.content - write.before.content
-        removed = write.before.content - write.after.content
-        if not any(_shows(file, write, added - removed_later, removed - added_later) for file in files):
-            missing.append(write)
+    newer = Version(None)
+    for change, edit in writes:
+        if change.op == FOLD or edit.after is None:
+            continue  # A fold only carries what other writes said.
+        after = newer if newer.data == edit.after else Version(edit.after)
+        before = newer = Version(edit.before)
+        added, removed = _gained(after.content, before.content), _gained(before.content, after.content)
+        if digest(edit.after) not in arrived:
+            is_absent = any(all(file[line] < after.content[line] for file in shown) for line in added - removed_later)
+            is_back = any(all(file[line] > after.content[line] for file in shown) for line in removed - added_later)
+            if is_absent or is_back:
+                shown.append(after.content)
+                yield change, edit.after
         added_later += added
         removed_later += removed
-    return missing[::-1]
 
 
-def fewest_versions(missing: Sequence[Write]) -> list[Write]:
-    """Those of the writes whose texts, between them, hold them all."""
-    chosen: list[Write] = []
-    left = list(missing)
-    while left:
-        chosen.append(left.pop())
-        still_missing = missing_from([chosen[-1].after], missing)
-        left = [write for write in left if write in still_missing]
-    return chosen[::-1]
-
-
-def _shows(file: Version, write: Write, added: Counter[str], removed: Counter[str]) -> bool:
-    """A write is dropped whole. If most of its lines are there, it arrived, and somebody changed the others."""
-    if added:
-        absent = [line for line in added if file.content[line] < write.after.content[line]]
-        return len(absent) * 2 < len(added)
-    if removed and not write.after.content - write.before.content:
-        return any(file.content[line] < write.before.content[line] for line in removed)
-    return True
+def _gained(new: Counter[str], old: Counter[str]) -> Counter[str]:
+    """The same as `new - old`, and several times as quick where the two are long and much alike."""
+    return Counter({line: count - old[line] for line, count in new.items() - old.items() if count > old[line]})

@@ -10,7 +10,7 @@ from senses.index import queries
 from senses.notes import okf
 from senses.notes.names import original_of
 from senses.notes.times import DAY
-from senses.ops.syncing.lineage import FOLD
+from senses.ops.syncing.folding import FOLD
 from senses.store import layout, state, swap
 from senses.store.changelog import Row
 from senses.store.vault import Vault

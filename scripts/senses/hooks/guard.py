@@ -78,7 +78,15 @@ def _read(call: Call, file: str) -> Answer:
     if any(places.is_inside(real, _real_parent(folder)) for folder in places.skill_references()):
         return _decide(call, "allow", "allowed")
     path = call.vault.path_of(real)
-    if path is None or not visibility.is_visible(call.vault, path) or _may_name_hidden_notes(call, path):
+    if path is None or not visibility.is_visible(call.vault, path):
+        return {}
+    try:
+        page = _generated_text(real)
+    except OSError:
+        return {}
+    if page and not layout.is_in_projects(path) and _has_other_projects(call):
+        return _decide(call, "deny", "every project", path)
+    if _may_name_hidden_notes(call, path, page):
         return {}
     if not call.rehearsal:
         usage.count_read(call.vault, path, call.session)
@@ -98,18 +106,28 @@ def _may_hold_a_secret(file: str) -> bool:
         return True
 
 
-def _may_name_hidden_notes(call: Call, path: str) -> bool:
+def _generated_text(file: str) -> str:
+    """The text of a page or a table that senses generates. Empty for any other file."""
+    with open(file, encoding="utf-8-sig", errors="replace") as opened:
+        start = opened.read(layout.MARKER_WINDOW)
+        return start + opened.read() if layout.is_generated(start) else ""
+
+
+def _has_other_projects(call: Call) -> bool:
+    """Whether the vault has notes beyond this project's reach. If the index cannot say now, it may."""
+    if call.vault.reach is None:
+        return False
+    from senses.index import gate, no_wait, queries
+
+    of_others = gate.beyond(call.vault, queries.Scope())
+    return no_wait.consult(call.vault, lambda db: queries.has_any(db, of_others)) is not False
+
+
+def _may_name_hidden_notes(call: Call, path: str, page: str) -> bool:
     """Whether senses wrote of other notes in this file. Its own `read` tool leaves out those hidden since."""
     if layout.is_dream(path):
         return True
-    try:
-        with open(call.vault.file(path), encoding="utf-8-sig", errors="replace") as file:
-            start = file.read(layout.MARKER_WINDOW)
-            if not layout.is_generated(start):
-                return False
-            return layout.is_log(path) or not visibility.names_only_visible(call.vault, path, start + file.read())
-    except OSError:
-        return True
+    return bool(page) and (layout.is_log(path) or not visibility.names_only_visible(call.vault, path, page))
 
 
 def _real_parent(folder: str) -> str:

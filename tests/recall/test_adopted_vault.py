@@ -106,6 +106,7 @@ def test_fixing_leaves_the_schema_index_and_log_alone(root):
     ],
 )
 def test_what_is_set_aside_ranks_last_and_is_never_volunteered(root, chat, path):
+    configure(offer=["."])
     write(root, ".obsidian/app.json", json.dumps({"userIgnoreFilters": ["Private/", "がくふ/", r"/\.old\.md$/"]}))
     write(root, ".obsidian/plugins/templater-obsidian/data.json", '{"templates_folder": "Forms"}')
     note(root, path, TEXT, title="Zeppelin hangar", pinned=True)
@@ -138,6 +139,7 @@ def test_a_tag_in_the_text_counts_with_those_nested_under_it(root, memory):
 
 
 def test_the_opening_spans_the_folders_and_leads_with_the_most_linked(root, chat, home):
+    configure(offer=["."])
     lines = []
     for folder, size in (("sources", 150), ("tools", 20), ("people", 3)):
         for number in range(size):

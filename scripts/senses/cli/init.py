@@ -15,6 +15,13 @@ def _describe(result: adopting.Initialised) -> str:
         f"{opening}\nClaude can read every note in it. To hide some (a diary, say), list them under `exclude` in\n"
         f"{result.settings}. Your own folders stay read-only until you list them under `writable`."
     ]
+    if result.not_offered:
+        paragraphs.append(
+            f"In a project, Claude is not told of your own notes ({result.not_offered:,}) unless it searches.\n"
+            "To have a folder or a note brought up unasked, list it under `offer` in that file."
+        )
+    if result.proposed_offer:
+        paragraphs.append(f"Keep only those of these that belong at work:\n\n{result.proposed_offer}")
     if result.set_aside:
         heading = "A search finds these last, and they are never brought up unasked:"
         paragraphs.append("\n  ".join([heading, *result.set_aside]))

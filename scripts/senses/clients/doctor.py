@@ -20,7 +20,7 @@ from senses.clients import claude, folder, plugin, rehearsal
 from senses.clients.known import WIRINGS
 from senses.clients.wiring import Wiring
 from senses.errors import SensesError
-from senses.index import database, queries
+from senses.index import database, gate, queries
 from senses.notes import phrases
 from senses.notes.times import DAY
 from senses.ops import project_links
@@ -72,7 +72,7 @@ def examine(check_jobs: Callable[[Settings], object]) -> Report:
     else:
         # The clients come first, because SessionStart brings the index up to date.
         clients = list(_clients(vault, contexts))
-        stored = [_vault(vault), *_unseen(vault), _ledger(), _index(vault), *_orphans(vault)]
+        stored = [_vault(vault), *_unseen(vault), _ledger(), _index(vault), *_not_offered(vault), *_orphans(vault)]
         checks = [*stored, *clients, *_jobs(vault, check_jobs)]
     healthy = all(check.status != "problem" for check in checks)
     return Report(healthy, checks + earlier_errors, contexts.get("SessionStart", ""))
@@ -142,6 +142,17 @@ def _index(vault: Vault) -> Check:
     if unreadable:
         return Check("index", "warning", f"Notes with a fault: {unreadable:,} of {notes:,}.", "Run `senses lint`.")
     return Check("index", "ok", f"notes: {notes:,}")
+
+
+def _not_offered(vault: Vault) -> Iterator[Check]:
+    try:
+        with database.opened(vault) as db:
+            count = len(gate.not_offered(vault, db))
+    except (sqlite3.Error, SensesError):
+        return  # The check of the index says why.
+    if count:
+        detail = f"Not offered in a project: {phrases.counted(count, 'note')} in your own folders. A search finds them."
+        yield Check("offer", "ok", detail, "`senses init` lists the folders that the setting `offer` could name.")
 
 
 def _orphans(vault: Vault) -> Iterator[Check]:

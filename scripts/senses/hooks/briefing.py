@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from senses.errors import SensesError
 from senses.hooks.call import Call
-from senses.index import no_wait, queries
+from senses.index import gate, no_wait, queries
 from senses.index.queries import Entry
 from senses.light import NamedTuple
 from senses.notes import frontmatter, okf
@@ -35,6 +35,7 @@ class Catalog(NamedTuple):
     folders: dict[str, int] = {}  # noqa: RUF012
     steps: Sequence[Entry] = ()  # This project's records with an open step.
     records: tuple[str, int] | None = None  # The folder of this project's decision records, and their number.
+    not_offered: int = 0  # How many of the person's own notes are not volunteered here.
 
 
 def instructions(call: Call, since: float) -> list[Instructions]:
@@ -82,6 +83,7 @@ def catalog(call: Call, db: sqlite3.Connection, since: float, budget: int) -> Ca
         _folders(call, db),
         steps,
         records=None if since else _decision_records(call, db),
+        not_offered=len(gate.not_offered(call.vault, db)) if call.project and not since else 0,
     )
 
 
@@ -97,7 +99,8 @@ def _decision_records(call: Call, db: sqlite3.Connection) -> tuple[str, int] | N
 
 
 def _folders(call: Call, db: sqlite3.Connection) -> dict[str, int]:
-    counts = queries.folder_counts(call.vault, db, [*call.project_keys, ""])
+    offered = gate.offered(call.vault, call.project, queries.Scope())
+    counts = queries.folder_counts(call.vault, db, [*call.project_keys, ""], offered)
     folders = {folder: count for folder, count in counts.items() if folder not in layout.BOOKKEEPING_FOLDERS}
     folders = {folder: count for folder, count in folders.items() if not (folder and call.vault.aside_as(f"{folder}/"))}
     if queries.entry(call.vault, db, layout.INSTRUCTIONS):

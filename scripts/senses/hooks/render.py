@@ -52,7 +52,7 @@ def question(note: Entry | None) -> str:
 
 def fit(before: Sequence[str], loaded: Catalog, after: Sequence[str], budget: int, project: str, *, whole: bool) -> str:
     """The blocks with the catalog between them. Long instructions stretch the budget, so as not to starve it."""
-    after = [_decision_records(loaded), *after]
+    after = [_not_offered(loaded.not_offered) if whole else "", _decision_records(loaded), *after]
     taken = sum(size(block) + 2 for block in (*before, *after) if block)
     room = min(max(budget - taken, budget // 4), MAX_CHARS - taken)
     blocks = [*before, _catalog(loaded, room, project, whole), *after]
@@ -80,6 +80,10 @@ def _catalog(loaded: Catalog, room: int, project: str, whole: bool) -> str:
         lines += _group(heading, paths, laid)
     left_out = total - len(laid.lines) - len(laid.titles)
     return "\n".join(filter(None, [*lines, folders, _left_out(left_out) if left_out > 0 else ""]))
+
+
+def _not_offered(count: int) -> str:
+    return say("start", "not offered", count=counted(count, "note")) if count else ""
 
 
 def _decision_records(loaded: Catalog) -> str:

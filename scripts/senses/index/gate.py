@@ -5,8 +5,10 @@ Two things decide it. The note must be visible where it is now (`sources/visibil
 the reach once, with `seen_from`. Every listing of `queries` then obeys it, so code above need not ask.
 
 A note that is asked for by its exact path need only be visible. Work on the vault as a whole takes `Vault.whole()`.
+What a hook names unasked must also be `offered`, so that a diary stays out of a work repository.
 """
 
+import posixpath
 from collections.abc import Iterable, Iterator
 
 from senses.index.scope import Scope, marks, storable
@@ -46,6 +48,44 @@ def beyond(vault: Vault, scope: Scope) -> Scope:
     if vault.reach is None:
         return scope.where("0")
     return scope.where(f"+notes.project NOT IN ({marks(vault.reach)})", *vault.reach)
+
+
+def offered(vault: Vault, project: Project | None, scope: Scope) -> Scope:
+    """The part of a scope that hooks may volunteer. In a project, that leaves out the person's own folders."""
+    if project is None:
+        return scope
+    is_offered, values = _offering(vault)
+    return scope.where(is_offered, *values)
+
+
+def not_offered(vault: Vault, db: "Connection") -> list[str]:
+    """The person's own notes that a search finds, and that hooks volunteer in no project."""
+    is_offered, values = _offering(vault)
+    scope = Scope().where(f"NOT {is_offered}", *values).current().without_those_aside(vault)
+    rows = db.execute(f"SELECT path FROM notes WHERE {scope.sql}", scope.values)
+    return [path for (path,) in rows if not vault.is_hidden(path)]
+
+
+def _offering(vault: Vault) -> tuple[str, list[str]]:
+    """An SQL condition and its values. A file or an error that a note merely mentions is no route here: diaries do."""
+    opened = {fold(posixpath.normpath(name)).strip("/") for name in (*vault.settings.offer, *vault.settings.writable)}
+    if opened & {"", "."}:
+        return "1", []
+    reasons = [
+        f"folder IN ({marks(layout.KEPT_FOLDERS)})",
+        "path LIKE '/%'",
+        "+notes.project != ''",
+        "path = ?",
+        "EXISTS (SELECT 1 FROM routes AS own WHERE own.id = notes.id AND +own.kind NOT IN ('file', 'error'))",
+        "coalesce(json_extract(meta, '$.read_if'), '') NOT IN ('', '[]')",
+    ]
+    values = [*layout.KEPT_FOLDERS, layout.INSTRUCTIONS]
+    for name in sorted(opened):
+        # `fold` calls back into Python for each note, so it is kept for the names that SQLite cannot compare.
+        folded = "lower(path)" if name.isascii() else "fold(path)"
+        reasons.append(f"instr({folded} || '/', ?) = 1 OR {folded} = ?")
+        values += [f"{name}/", f"{name}.md"]
+    return f"({' OR '.join(reasons)})", values
 
 
 def shows(vault: Vault, db: "Connection", path: str) -> bool:

@@ -184,9 +184,11 @@ def values_of(vault: Vault, db: sqlite3.Connection, key: str) -> dict[str, Any]:
     return {path: value for path, value in rows if is_visible(vault, path)}
 
 
-def folder_counts(vault: Vault, db: sqlite3.Connection, projects: Sequence[str] | None = None) -> dict[str, int]:
+def folder_counts(
+    vault: Vault, db: sqlite3.Connection, projects: Sequence[str] | None = None, among: Scope = _ALL
+) -> dict[str, int]:
     """How many notes each top folder of the vault holds, the fullest first. The root is ""."""
-    scope = scope_of(projects=projects)
+    scope = scope_of(projects=projects).where(among.sql, *among.values)
     counts: Counter[str] = Counter()
     uncounted = scope
     if database.fact(db, "exclude") == exclusions(vault):

@@ -7,6 +7,7 @@ from pathlib import Path
 from senses import bundle
 from senses.change.memory import open_memory
 from senses.errors import SensesError
+from senses.index import gate
 from senses.index.refresh import Progress
 from senses.notes.names import fold
 from senses.ops import detecting
@@ -26,6 +27,8 @@ class Initialised:
     notices: list[str]
     proposed: list[str] = field(default_factory=list)  # Lines for the settings, which only the person adds.
     set_aside: list[str] = field(default_factory=list)
+    not_offered: int = 0
+    proposed_offer: str = ""
 
 
 def init(folder: str | None = None, *, progress: Progress | None = None) -> Initialised:
@@ -54,6 +57,8 @@ def init(folder: str | None = None, *, progress: Progress | None = None) -> Init
         added += generated.regenerate(memory)
         proposed = detecting.proposed_settings(memory)
         set_aside = detecting.set_aside(memory)
+        not_offered = len(gate.not_offered(vault, memory.db))
+        proposed_offer = detecting.proposed_offer(memory)
     notices += [f"{path} was passed over, as {problem}." for path, problem in vault.obsidian.problems]
     return Initialised(
         vault=root,
@@ -64,6 +69,8 @@ def init(folder: str | None = None, *, progress: Progress | None = None) -> Init
         notices=notices,
         proposed=proposed,
         set_aside=set_aside,
+        not_offered=not_offered,
+        proposed_offer=proposed_offer,
     )
 
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from senses.change import own_keys
 from senses.change.memory import Memory, whole_vault
 from senses.errors import SensesError
-from senses.index import queries
+from senses.index import gate, queries
 from senses.index.queries import Entry
 from senses.notes import okf
 from senses.notes.phrases import counted, listed
@@ -58,6 +58,12 @@ def proposed_settings(memory: Memory) -> list[str]:
 
 
 @whole_vault
+def proposed_offer(memory: Memory) -> str:
+    """The line of `config.yaml` that would offer every folder that is kept back, for the person to cut down."""
+    folders = sorted(set(map(layout.top_folder, gate.not_offered(memory.vault, memory.db))) - {""})
+    return _list_line("offer", [*memory.vault.settings.offer, *folders]) if folders else ""
+
+
 def set_aside(memory: Memory) -> list[str]:
     """The notes that will never be volunteered: a line for each reason, with their number and their places."""
     by_reason = defaultdict(list)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from senses.index import queries, routes
+from senses.index.gate import offered
 from senses.index.queries import Entry, Scope
 from senses.index.routes import Route
 from senses.light import NamedTuple
@@ -160,7 +161,7 @@ def scope_for(vault: Vault, project: Project | None) -> Scope:
     """The notes that may be volunteered during work on a project."""
     scope = queries.scope_of(projects=("", *(project.offered if project else ())))
     scope = scope.current().saying_something().outside(layout.ABOUT_THE_VAULT)
-    return scope.without_those_aside(vault).without_sources(vault)
+    return offered(vault, project, scope.without_those_aside(vault).without_sources(vault))
 
 
 def in_order(matches: Iterable[Match]) -> list[Match]:

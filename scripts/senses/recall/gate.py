@@ -4,6 +4,7 @@ import sqlite3
 
 from senses.index import full_text, queries, succession, tokens
 from senses.index.full_text import Counts, Part
+from senses.index.gate import offered
 from senses.index.queries import Entry, Scope
 from senses.index.terms import TALK, Term, major_terms_of
 from senses.light import NamedTuple
@@ -53,6 +54,7 @@ def judge(vault: Vault, db: sqlite3.Connection, prompt: str, project: Project | 
     """
     scope = queries.scope_of(projects=("", *(project.offered if project else ())))
     scope = scope.current_or_replaced().saying_something().outside(layout.ABOUT_THE_VAULT).without_those_aside(vault)
+    scope = offered(vault, project, scope)
     name = project.name if project else ""
     sentences = [evidence.without_name(sentence, name) for sentence in _sentences(prompt)]
     read = [terms for terms in map(major_terms_of, sentences) if terms]

@@ -3,6 +3,7 @@
 import posixpath
 import sqlite3
 import time
+import zlib
 
 from senses.index import database, queries
 from senses.index.queries import Entry, Scope
@@ -19,11 +20,12 @@ def of_wiki(vault: Vault, db: sqlite3.Connection, scope: Scope) -> tuple[list[En
     # Counting links takes a large vault some time. So it is done once a day, and when the vault has doubled.
     stamp = [time.strftime("%F"), database.count_notes(db).bit_length(), database.is_built(db)]
     stored = state.load(state.MOST_LINKED, vault)
-    if stored.get("stamp") != stamp:
-        leading, others = _choose(queries.link_counts(db, scope.adopted_and_described()))
-        stored = {"stamp": stamp, "leading": leading, "others": others}
-        state.save(state.MOST_LINKED, stored, vault)
-    leading, others = stored["leading"], stored["others"]
+    chosen = stored.get("chosen", {}) if stored.get("stamp") == stamp else {}
+    key = str(zlib.crc32(ascii(scope).encode()))  # A project is offered other pages than the vault itself is.
+    if key not in chosen:
+        chosen[key] = _choose(queries.link_counts(db, scope.adopted_and_described()))
+        state.save(state.MOST_LINKED, {"stamp": stamp, "chosen": chosen}, vault)
+    leading, others = chosen[key]
     notes = {note.path: note for note in queries.select(vault, db, scope.among([*leading, *others]))}
     return [notes[path] for path in leading if path in notes], [notes[path] for path in others if path in notes]
 

@@ -22,6 +22,9 @@ version: {FORMAT}
 
 # Your own folders that senses may write in:
 # writable: [Notes]
+
+# Your own folders that Claude is told of unasked while it works in a project:
+# offer: [Notes]
 """
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -86,6 +89,8 @@ def like(default: Any, value: Any) -> Any:
 def _checked(key: str, default: Any, value: Any) -> Any:
     if key == "clippings" and isinstance(value, list):
         return like((), value)
+    if key == "offer":
+        return [_vault_path(place) for place in like((), value)]
     if key == "schema":
         return _vault_path(value) if value else ""
     if key == "folders":

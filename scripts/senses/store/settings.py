@@ -13,6 +13,7 @@ class Settings(NamedTuple):
     user: str = ""
     exclude: Sequence[str] = ()
     writable: Sequence[str] = ()
+    offer: Sequence[str] = ()
     clippings: str | Sequence[str] = "Clippings"
 
     session_start_hook: bool = True

@@ -5,6 +5,7 @@ never adds one.
 """
 
 from contextlib import suppress
+from itertools import islice
 
 from senses.errors import SensesError
 from senses.notes import descriptions, frontmatter, gist, okf
@@ -43,7 +44,7 @@ def _from_journal(vault: Vault, path: str, note: Parsed) -> str:
         return ""
     written = []
     with suppress(SensesError):
-        writes = journal.writes_to(vault, path, _WRITES_LOOKED_BACK)
+        writes = reversed(list(islice(journal.writes_to(vault, path), _WRITES_LOOKED_BACK)))
         written = [frontmatter.parse(decode(edit.after)[0]) for _, edit in writes if edit.after]
     same = [each for each in written if okf.description_of(each.meta) == okf.description_of(note.meta)]
     unchanged = [each for each in same if gist.opening_of(each.body) == gist.opening_of(same[0].body)]

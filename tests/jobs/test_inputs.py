@@ -23,10 +23,7 @@ def test_unrecorded_work_is_what_no_write_followed(vault):
     events.log(vault, "changed", session="b", project="web", files=["app.ts"])
     events.log(vault, "recorded", session="a")
     events.log(vault, "changed", session="a", project="api", files=["later.py"])
-    assert given("retrospective")["unrecorded"] == [
-        {"project": "web", "files": ["app.ts"]},
-        {"project": "api", "files": ["later.py"]},
-    ]
+    assert (given("retrospective")["project"], given("retrospective")["unrecorded"]) == ("api", ["later.py"])
 
 
 def test_an_excluded_note_is_named_to_no_job(memory):

@@ -80,6 +80,34 @@ def test_pages_and_questions_made_from_a_projects_source_belong_to_it(claude, ho
     assert tick.run_now("check").runs[0].outcome == "idle"
 
 
+def test_each_project_has_its_own_turn_and_one_undo_takes_back_the_run(claude, home, root):
+    configure(jobs=only("maintain"))
+    age(note(root, "wiki/Pricing.md", "How to price work.\n"))
+    api = repository(home / "api", "git@example.com:acme/api.git", {"rate.md": "The rate is 731.\n"})
+    web = repository(home / "web", "git@example.com:beta/web.git", {"fee.md": "The fee is 42.\n"})
+    allow(api, web)
+    rate, fee = str(api / "rate.md"), str(web / "fee.md")
+    first = [
+        tool("append", note="wiki/Pricing.md", body="The rate is 731."),
+        tool("question", action="add", text="Is 731 still the rate?"),
+        *ingesting(rate, "Rate"),
+        say("Done."),
+    ]
+    claude.script(*first, tool("read", note=rate), tool("read", note="wiki/Rate.md"), *ingesting(fee, "Fee"))
+
+    (run,) = tick.run_now("maintain").runs
+
+    assert run.outcome == "done" and pending() == []
+    assert "fee.md" not in claude.sent(len(first) - 1) and "731" not in json.dumps(claude.tool_results())
+    assert "Is 731" not in claude.sent(-1) and "is 731" not in (root / "wiki/Pricing.md").read_text()
+    made = ("wiki/Rate.md", "questions/Is 731 still the rate.md", "wiki/Fee.md")
+    owners = [parsed(root, path).meta["project"] for path in made]
+    assert owners == ["example.com/acme/api", "example.com/acme/api", "example.com/beta/web"]
+
+    senses("undo", run.id)
+    assert pending() == [rate, fee] and not any((root / path).exists() for path in made)
+
+
 def test_a_confirmation_without_reading_the_source_is_taken_back(claude, root, source):
     claude.script(*ingesting(source), say("Done."), tool("read", note=PAGE), tool("check", action="confirm", note=PAGE))
 
@@ -101,14 +129,15 @@ def test_a_source_marked_unread_stays_pending(claude, root, source):
 
 def test_the_retrospective_writes_a_review_and_no_hook_takes_part(claude, home, root, vault):
     senses("install")
-    senses("create", "Use SQLite", "--type", "decision", "--description", "We use SQLite.")
+    project = repository(home / "api", "git@example.com:acme/api.git")
+    senses("create", "Use SQLite", "--type", "decision", "--description", "We use SQLite.", cwd=project)
     events.log(vault, "changed", session="a", project="example.com/acme/api", files=["billing.py", f"@{home}/private"])
     write(home, "private", "Not for the model.")
     before = events.since(vault, 0)
     claude.script(
         *escapes(home),
         tool("create", title="Retrospective", type="review", description="One decision.", body="[[Use SQLite]]"),
-        tool("question", action="add", text="Why did billing.py change?", context="In example.com/acme/api."),
+        tool("question", action="add", text="Why did billing.py change?"),
         tool("question", action="answer", note="Why did billing.py change", text="Forged."),
     )
 

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from collections.abc import Callable
 
 from senses.errors import NotFound, SensesError
 from senses.index import queries
@@ -20,6 +21,7 @@ class Draft:
         self.vault = vault
         self.change = change
         self.warnings: list[str] = []  # What the change had to leave undone.
+        self.after_commit: list[Callable[[], None]] = []  # Run under the lock, once the change is on disk.
         self._db = db
         self._spelling = Spelling()
         # In both of these, None stands for a file that does not exist.

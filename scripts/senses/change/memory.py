@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import TYPE_CHECKING, Concatenate, NamedTuple, ParamSpec, TypeVar
 
+from senses.change import confinement
 from senses.change.freshness import Freshness
 from senses.errors import Busy, SensesError
 from senses.index import database, gate
@@ -31,6 +32,7 @@ class Caller(NamedTuple):
     folder: str  # The working folder, which decides the project.
     session: str = ""
     run: str = ""  # The id of a scheduled job's run, if this is one.
+    confined_to: projects.Project | None = None  # The project that the run may not leave. See `confinement.py`.
 
     @property
     def is_person(self) -> bool:
@@ -62,7 +64,12 @@ class Memory:
 
     def widened(self, all_projects: bool) -> AbstractContextManager[None]:
         """For a lookup whose caller may ask for the notes of every project."""
-        return self.seeing(self.vault.whole() if all_projects else self.vault)
+        return self.seeing(self.vault.whole() if all_projects and not self.caller.confined_to else self.vault)
+
+    def may_open(self, path: str) -> bool:
+        """An exact path opens any project's note, except in a run that is kept in one."""
+        project = self.caller.confined_to
+        return project is None or confinement.may_read(self.vault, self.db, project, path)
 
     @property
     def view(self) -> "Draft":
@@ -152,11 +159,15 @@ class Memory:
                 self._draft = None
             edits = draft.edits()
             rules.check_edits(self.vault, draft.change, edits)
+            if self.caller.confined_to and op != "ingested":  # That only follows a moved source, wherever it is cited.
+                confinement.check_edits(self.vault, self.db, self.caller.confined_to, edits)
             if not draft.change.undoes:
                 sharing.refuse_new_references(self.vault, edits, draft.named)
             if edits and not dry_run:
                 transaction.commit(self.vault, draft.change, edits)
                 self._committed(op, [edit.path for edit in edits])
+                for step in draft.after_commit:
+                    step()
 
     def _meet_need_for_links(self) -> None:
         if self._needed == Freshness.EVERY_LINK:
@@ -224,7 +235,12 @@ def open_memory(
     )
     if tool_use and (origin := tool_uses.take(vault, tool_use)):
         caller = caller._replace(folder=origin.folder, session=origin.session)
+    if caller.run and confinement.VARIABLE in os.environ and not run:
+        caller = caller._replace(confined_to=confinement.to(vault, os.environ[confinement.VARIABLE]))
     with database.opened(vault) as db:
         memory = Memory(vault, db, caller, watched=watched)
-        memory.vault = gate.seen_from(vault, memory.project)
+        if caller.confined_to:
+            memory.vault = confinement.seen_in(vault, caller.confined_to)
+        else:
+            memory.vault = gate.seen_from(vault, memory.project)
         yield memory

@@ -36,13 +36,16 @@ def find(memory: Memory, note: str) -> str:
         if not path:
             memory.refresh_if_free()  # A watcher may be a moment behind.
             path = _by_name(memory, reference)
+        if path and not memory.may_open(path):
+            raise NotFound("That is outside this run's project. Use its own notes and sources, and the general ones.")
         if path:
             return external.in_checkout(memory.vault, memory.project, path) if layout.is_external(path) else path
         if reference.startswith(("/", "~/")) and memory.vault.path_of(os.path.expanduser(reference)) is None:
             external.locate(memory.vault, reference)  # If the ledger refuses it, this says why.
     shown = one_line(note, limit=120)
     of_others = gate.beyond(memory.vault, queries.Scope())
-    if elsewhere := queries.named(memory.vault.whole(), memory.db, reference[:_LONGEST_REFERENCE], of_others):
+    elsewhere = queries.named(memory.vault.whole(), memory.db, reference[:_LONGEST_REFERENCE], of_others)
+    if elsewhere and not memory.caller.confined_to:
         raise NotFound(
             f"No note of this project is called {shown!r}. Other projects have {counted(len(elsewhere), 'note')} "
             "of that name. To open one, search with `--all-projects` (`all_projects`), and give its path."

@@ -32,10 +32,13 @@ def log(note: str | None, **options: Any) -> history.Log:
     return run(history.log, note, **options)
 
 
-@command(
-    "senses undo c3f09a1b27e",
-    lambda done: f"Undid {listed(done.undid)} (change {done.change}): {listed(done.changed)}",
-)
+def _describe_undo(done: history.Undone) -> str:
+    if not done.change:
+        return f"Undid {listed(done.undid)}. No note changed."
+    return f"Undid {listed(done.undid)} (change {done.change}): {listed(done.changed)}"
+
+
+@command("senses undo c3f09a1b27e", _describe_undo)
 @click.argument("change", required=False)
 @reason_option
 def undo(change: str | None, reason: str) -> history.Undone:

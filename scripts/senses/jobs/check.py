@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 
+from senses.change import confinement
 from senses.change.memory import Memory
 from senses.errors import SensesError
 from senses.index import queries
 from senses.jobs import tries
 from senses.jobs.replies import Reply
-from senses.jobs.work import Work, as_prompt, edits_of, no_evidence
+from senses.jobs.work import Work, as_prompt, by_project, edits_of, inside, no_evidence
 from senses.notes import okf, question_note
 from senses.notes.times import DAY
 from senses.sources import citations, visibility
@@ -21,17 +22,21 @@ BATCH = 10
 PATIENCE_DAYS = 14  # A page that was written longer ago is no longer checked.
 
 
-def prepare(memory: Memory) -> Work | None:
+def prepare(memory: Memory) -> list[Work]:
     batch = tries.next_batch(memory.vault, _waiting(memory), BATCH)
-    if not batch:
-        return None
-    pages = batch.values()
-    sources = {page.path: _sources(memory, page) for page in pages}
-    listed = [{"path": page.path, "project": page.project, "sources": sources[page.path]} for page in pages]
+    groups = by_project(memory.vault, batch, lambda key: batch[key].project)
+    return [_work(memory, project, {key: batch[key] for key in keys}) for project, keys in groups.items()]
+
+
+def _work(memory: Memory, project: str, batch: Mapping[str, queries.Entry]) -> Work:
+    sources = {page.path: _sources(memory, page) for page in batch.values()}
+    listed = [{"path": path, "sources": cited} for path, cited in sources.items()]
+    with inside(memory, project):
+        prompt = as_prompt(memory, pages=listed)
     return Work(
-        prompt=as_prompt(memory, pages=listed),
+        prompt=prompt,
         judge=partial(_judge, sources),
-        projects={page.path: page.project for page in pages},
+        project=project,
         tried=lambda after: tries.count(after.vault, batch, _waiting(after)),
     )
 
@@ -41,7 +46,7 @@ def _judge(sources: Mapping[str, list[str]], memory: Memory, reply: Reply) -> st
     confirmed = {edit.path for edit in edits if not layout.is_question(edit.path)}
     for path in sorted(confirmed):
         if path not in reply.read or reply.read.isdisjoint(sources.get(path, ())):
-            raise SensesError(f"It confirmed {path} without reading it beside its sources.")
+            raise SensesError("It confirmed a page without reading it beside its sources.")
     left = sources.keys() & {page.path for page in _waiting(memory).values()}
     if len(left) == len(sources):
         raise no_evidence(reply, "no page was confirmed, or named in a question")
@@ -91,4 +96,6 @@ def _doubts(memory: Memory) -> list[tuple[str, float]]:
 def _sources(memory: Memory, page: queries.Entry) -> list[str]:
     vault = memory.vault
     cited = (path for path, _ in citations.cited_files(vault, page.path, page.meta, memory.view.named))
-    return [path for path in cited if visibility.is_open(vault, path) and not citations.is_gone(vault, path)]
+    may_read = partial(confinement.may_read, vault, memory.db, confinement.to(vault, page.project))
+    present = [path for path in cited if visibility.is_open(vault, path) and not citations.is_gone(vault, path)]
+    return [path for path in present if may_read(path)]

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import IO
 
 from senses import launch
+from senses.change import confinement
 from senses.jobs import login, replies
 from senses.jobs.definitions import Job
 from senses.jobs.replies import SERVER, Reply
@@ -36,7 +37,7 @@ class Invocation:
     prompt: str  # Goes on stdin.
 
 
-def invocation(vault: Vault, job: Job, run_id: str, system: str, prompt: str) -> Invocation:
+def invocation(vault: Vault, job: Job, run_id: str, system: str, prompt: str, project: str | None) -> Invocation:
     # With --verbose the output also shows whether the server started, and what each tool gave back.
     command = shlex.split(
         f"claude -p --model {shlex.quote(job.model)} {shlex.join(login.WITHOUT_SETTINGS)} --tools ''"
@@ -50,6 +51,7 @@ def invocation(vault: Vault, job: Job, run_id: str, system: str, prompt: str) ->
         f"CLAUDE_PROJECT_DIR={vault.root}",  # The one folder that is never a project.
         f"SENSES_RUN={run_id}",
         f"SENSES_ACTOR=claude-code/{job.model}",
+        *([] if project is None else [f"{confinement.VARIABLE}={project}"]),
         *launch.command(),
         "mcp",
         "--tools",

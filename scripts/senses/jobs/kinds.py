@@ -7,14 +7,14 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from senses.change.memory import Memory
-from senses.jobs import check, maintain, reflect, tidy
+from senses.jobs import check, maintain, reflect, retrospective, tidy
 from senses.jobs.work import Work
 from senses.ops import kpi
 
 
 class Kind(NamedTuple):
-    # Finds the work for the model at the given time. None means that there is nothing to do.
-    prepare: Callable[[Memory, float], Work | None] = lambda memory, now: None
+    # Finds the work at the given time. The model is started once for each item, as far as the job's budget goes.
+    prepare: Callable[[Memory, float], list[Work]] = lambda memory, now: []
     # Text for the system prompt, after the job's own prompt file.
     extra_prompt: Callable[[], str] = lambda: ""
     # The job to run straight after a successful run, unless that job is switched off.
@@ -34,7 +34,7 @@ KINDS = {
         followed_by="check",
     ),
     "check": Kind(prepare=lambda memory, now: check.prepare(memory)),
-    "retrospective": Kind(prepare=reflect.retrospective),
+    "retrospective": Kind(prepare=retrospective.prepare),
     "blindspots": Kind(prepare=reflect.blindspots),
     "dream": Kind(prepare=lambda memory, now: reflect.dream(memory)),
     "lint": Kind(without_model=tidy.run),

@@ -4,45 +4,62 @@ A mark says that a source has been ingested. After a run, only the sources that 
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from senses import bundle
+from senses.change import confinement
 from senses.change.memory import Memory
 from senses.change.results import plain
 from senses.errors import SensesError
 from senses.jobs import tries
 from senses.jobs.replies import Reply
-from senses.jobs.work import Work, as_prompt, edits_of, no_evidence
+from senses.jobs.work import Work, as_prompt, by_project, edits_of, inside, no_evidence
 from senses.ops import backlog, ingest_queue, scanning, wiki_schema
 from senses.sources import mark_history, marks
+from senses.store import lock
 
 BATCH = backlog.BATCH
 _CONSIDERED = 1000
 
 
-def prepare(memory: Memory) -> Work | None:
+def prepare(memory: Memory) -> list[Work]:
     vault = memory.vault
     waiting = _waiting(memory)
     if not waiting:
-        return None
+        return []
     batch = tries.next_batch(vault, waiting, BATCH)
     if not batch:
         raise SensesError(
             f"Sources that {tries.MOST} runs could not finish, and that wait for you: {len(waiting)}. "
             "`senses scan` lists them; run `/memory maintain` in Claude Code."
         )
-    sources = list(batch.values())
-    projects = {each.path: each.project for each in sources if each.project}
-    material = {"sources": plain(sources)}
-    if wiki := wiki_schema.describe(memory):
-        material["wiki"] = plain(wiki)
-    prompt = as_prompt(memory, **material)
+    groups = by_project(vault, batch, lambda key: _project_of(memory, batch[key]))
+    return [_work(memory, project, {key: batch[key] for key in keys}) for project, keys in groups.items()]
+
+
+def _project_of(memory: Memory, source: ingest_queue.Assignment) -> str:
+    """The source's own project. One that has none goes with the pages that cite it, if those are all of one."""
+    own = source.project or confinement.owner(memory.vault, memory.db, source.path)
+    citing = by_project(memory.vault, source.cited_by, partial(confinement.owner, memory.vault, memory.db))
+    return own or (next(iter(citing)) if len(citing) == 1 else "")
+
+
+def _work(memory: Memory, project: str, batch: Mapping[str, ingest_queue.Assignment]) -> Work:
+    may_read = partial(confinement.may_read, memory.vault, memory.db, confinement.to(memory.vault, project))
+    sources = [replace(each, project=project, cited_by=[*filter(may_read, each.cited_by)]) for each in batch.values()]
+    with inside(memory, project):
+        material = {"sources": plain(sources)}
+        if wiki := wiki_schema.describe(memory):
+            # The wiki's index and log are general pages, which a project's turn cannot write.
+            material["wiki"] = plain(replace(wiki, index=None, index_sections=[], log=None) if project else wiki)
+        prompt = as_prompt(memory, **material)
     return Work(
         prompt=prompt,
         judge=partial(_judge, sources),
-        projects=projects,
-        tried=lambda after: tries.count(vault, batch, _waiting(after)),
+        project=project,
+        tried=lambda after: tries.count(after.vault, batch, _waiting(after)),
     )
 
 
@@ -63,7 +80,8 @@ def _judge(batch: Sequence[ingest_queue.Assignment], memory: Memory, reply: Repl
     for path, mark in marks.load(vault).items():
         if mark.version == marks.GONE and mark.skipped == "moved":
             moved_from.append(path)
-    mark_history.take_back_run(vault, memory.caller.run, keep=[*done, *moved_from])
+    with lock.locked(vault):
+        mark_history.take_back_run(vault, memory.caller.run, keep=[*done, *moved_from])
     notes = {edit.path for edit in edits_of(vault, memory.caller.run)}
     left = len(scanning.for_the_job(vault))
     return f"Sources done: {len(done)}. Notes written: {len(notes)}. Still pending: {left}."

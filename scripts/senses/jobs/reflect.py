@@ -1,58 +1,35 @@
-"""The `retrospective`, `blindspots` and `dream` jobs: what each model is shown, and how its run is judged."""
+"""The `blindspots` and `dream` jobs, which see the whole vault: what each model is shown, and how its run is judged."""
 
-import itertools
-import time
+import re
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from functools import partial
 from typing import Any
 
+from senses.change import confinement
 from senses.change.memory import Memory
 from senses.index import queries
 from senses.jobs.replies import Reply
-from senses.jobs.work import Work, as_prompt, created, no_evidence
+from senses.jobs.work import Work, as_prompt, by_project, changes_of, created, no_evidence
+from senses.notes.names import fold
 from senses.notes.text import version
 from senses.notes.times import DAY
-from senses.ops import lookups
+from senses.ops import history, lookups, properties
 from senses.ops.dreaming import dreams
 from senses.ops.lint import linting
-from senses.sources import changes, whereabouts
-from senses.store import changelog, events, journal, layout, runs, state
+from senses.sources import changes
+from senses.store import events, journal, layout, state
 from senses.store.vault import Vault
 
 NOTHING = "NOTHING TO ADD"
-_REVIEWED_DAYS = 7
 _LOOKUP_DAYS = 30
-_MOST_CHANGES = 100
 _MOST_LISTED = 30
 _MOST_LINKERS = 3
 
 Item = dict[str, Any]
 
 
-def retrospective(memory: Memory, now: float) -> Work | None:
-    """What people and conversations did since the last review. The jobs' own changes are no news."""
-    vault = memory.vault
-    start = _last_review(vault, now)
-    by_jobs = {change.id for change in journal.done(vault) if change.run}
-    recent = changelog.since(vault, start)
-    rows = [row for row in whereabouts.visible_rows(vault, recent) if row.id not in by_jobs][:_MOST_CHANGES]
-    unrecorded = _unrecorded(vault, start)
-    if not rows and not unrecorded:
-        return None
-    prompt = as_prompt(
-        memory,
-        title=time.strftime("Retrospective %Y-%m-%d", time.localtime(now)),
-        changes=[
-            {"at": row.at, "by": row.actor, "op": row.op, "notes": row.paths[:_MOST_LISTED], "reason": row.reason}
-            for row in reversed(rows)
-        ],
-        unrecorded=[{"project": project, "files": names[:_MOST_LISTED]} for project, names in unrecorded.items()],
-    )
-    projects = _projects(memory, [path for row in rows for path in row.paths], list(unrecorded))
-    return Work(prompt, _judge_review, projects)
-
-
-def blindspots(memory: Memory, now: float) -> Work | None:
+def blindspots(memory: Memory, now: float) -> list[Work]:
     """The gaps that no earlier run was shown, so that a link left broken for a year is paid for once."""
     gaps = {
         "failed_lookups": _failed_lookups(memory.vault, now),
@@ -69,41 +46,56 @@ def blindspots(memory: Memory, now: float) -> Work | None:
         fresh[kind] = unseen[:_MOST_LISTED]
         items += fresh[kind]
     if not items:
-        return None
-    paths = [path for item in items for path in item.get("notes", ())]
-    projects = _projects(memory, paths, [item.get("project", "") for item in items])
+        return []
     shown |= {_key(item) for item in items}
-    return Work(prompt=as_prompt(memory, **fresh), judge=partial(_judge_questions, shown), projects=projects)
+    return [Work(as_prompt(memory, **fresh), partial(_judge_questions, items, shown))]
 
 
-def dream(memory: Memory) -> Work | None:
+def dream(memory: Memory) -> list[Work]:
     briefing = dreams.briefing(memory)
-    return Work(briefing, _judge_dream) if briefing else None
+    return [Work(briefing, _judge_dream)] if briefing else []
 
 
-def _last_review(vault: Vault, now: float) -> float:
-    """When the latest successful retrospective started, but no further back than the days that one covers."""
-    earliest = now - _REVIEWED_DAYS * DAY
-    starts = []
-    for run in runs.known(vault, earliest):
-        if run.job == "retrospective" and run.outcome == runs.DONE and run.started <= now:
-            starts.append(run.started)
-    return max(starts, default=earliest)
-
-
-def _judge_review(memory: Memory, reply: Reply) -> str:
-    reviews = created(memory, "reviews/")
-    if not reviews:
-        raise no_evidence(reply, "no review was written")
-    return f"Wrote {reviews[0]}. New questions: {len(created(memory, 'questions/'))}."
-
-
-def _judge_questions(shown: set[str], memory: Memory, reply: Reply) -> str:
+def _judge_questions(gaps: list[Item], shown: set[str], memory: Memory, reply: Reply) -> str:
     asked = created(memory, "questions/")
     if not (asked or reply.asked or NOTHING in reply.text):
         raise no_evidence(reply, "no question was asked")
+    withdrawn = 0
+    for change in changes_of(memory.vault, memory.caller.run):
+        for path in {edit.path for edit in journal.edits(memory.vault, change.id)}.intersection(asked):
+            about = _projects_of_question(memory, path, gaps, reply.read)
+            if len(about) > 1:
+                history.undo(memory, change.id, reason="it is not about one project")
+                withdrawn += 1
+            elif about:
+                properties.set_properties(memory, path, {"project": about[0]}, reason="it is about this project")
     state.save(state.BLINDSPOTS, {"shown": sorted(shown)}, memory.vault)
-    return f"New questions: {len(asked)}."
+    message = f"New questions: {len(asked) - withdrawn}."
+    return f"{message} Withdrawn, as not about one project: {withdrawn}." if withdrawn else message
+
+
+def _projects_of_question(memory: Memory, path: str, gaps: list[Item], read: Collection[str]) -> list[str]:
+    """Those of the notes and projects that it names, else of the gaps that it quotes, else of all the material."""
+    vault = memory.vault
+    owner = partial(confinement.owner, vault, memory.db)
+    text = fold(memory.view.text(path))
+    of_gaps = [(gap["about"], gap["project"]) for gap in gaps if "project" in gap]
+    of_gaps += [(gap["about"], owner(note)) for gap in gaps for note in gap.get("notes", ())]
+    of_notes = [(note.path, note.project) for note in queries.entries(vault, memory.db) if note.path != path]
+    of_notes += [(each, owner(each)) for each in read]
+    ids = {(key, key) for _, key in [*of_gaps, *of_notes] if "/" in key}
+    # To name a general note beside a project's lookup does not make the question general.
+    named = [key for name, key in [*of_notes, *ids] if _names(text, name)]
+    quoted = [key for about, key in of_gaps if _names(text, about)]
+    seen = [*(key for _, key in of_gaps), *map(owner, read)]
+    keys = named if any(named) else [*named, *quoted] or seen
+    return list(by_project(vault, filter(None, keys), lambda key: key))
+
+
+def _names(text: str, name: str) -> bool:
+    """Whether folded text holds the whole name, and not a longer one that starts or ends with it."""
+    name = fold(name)
+    return name in text and bool(re.search(rf"(?<![\w-]){re.escape(name)}(?![\w/-])", text, re.ASCII))
 
 
 def _judge_dream(memory: Memory, reply: Reply) -> str:
@@ -112,20 +104,6 @@ def _judge_dream(memory: Memory, reply: Reply) -> str:
     if NOTHING not in reply.text:
         raise no_evidence(reply, "nothing was proposed")
     return "It found nothing worth proposing."
-
-
-def _unrecorded(vault: Vault, start: float) -> dict[str, list[str]]:
-    """By project, the files that a conversation changed with no write to the vault after it."""
-    sessions = defaultdict(list)
-    for event in events.since(vault, start, "changed", "recorded"):
-        if event["kind"] == "changed":
-            sessions[event.get("session")].append(event)
-        else:
-            sessions.pop(event.get("session"), None)
-    names = defaultdict(set)
-    for event in itertools.chain(*sessions.values()):
-        names[event.get("project") or ""].update(event["files"])
-    return {project: sorted(each) for project, each in names.items()}
 
 
 def _failed_lookups(vault: Vault, now: float) -> list[Item]:
@@ -150,16 +128,6 @@ def _unwritten_pages(memory: Memory) -> list[Item]:
 def _contested(memory: Memory) -> list[Item]:
     disputed = queries.contested(memory.vault, memory.db)
     return [{"about": note.title, "project": note.project, "notes": [note.path]} for note in disputed]
-
-
-def _projects(memory: Memory, paths: list[str], names: list[str]) -> dict[str, str]:
-    """The table for `Work.projects`: each note's path gives its project, and each project's name gives itself."""
-    by_path = {}
-    for path in set(paths):
-        if note := queries.entry(memory.vault, memory.db, path):
-            by_path[note.path] = note.project
-    by_name = {name: name for name in [*names, *by_path.values()] if name}
-    return by_path | by_name
 
 
 def _key(item: Item) -> str:

@@ -20,14 +20,14 @@ from senses.jobs import client, definitions, due
 from senses.jobs.definitions import Job
 from senses.jobs.kinds import KINDS
 from senses.jobs.replies import Reply
-from senses.jobs.work import Work, assign_projects, edits_of
+from senses.jobs.work import Work, edits_of
 from senses.notes import frontmatter
 from senses.notes.comments import substance
 from senses.notes.secrets import mask
 from senses.ops import history
 from senses.ops.perform import perform
 from senses.sources import mark_history
-from senses.store import errorlog, layout, runs
+from senses.store import errorlog, layout, lock, runs
 from senses.store.runs import Run
 from senses.store.vault import Vault
 
@@ -41,9 +41,9 @@ def exclusive(vault: Vault, now: float) -> Iterator[None]:
 
     A run that is still recorded as running, on entry or after Ctrl-C, was cut short: it is undone and marked failed.
     """
-    lock = FileLock(vault.state_file("jobs.lock"))
+    jobs_lock = FileLock(vault.state_file("jobs.lock"))
     try:
-        lock.acquire(timeout=0)
+        jobs_lock.acquire(timeout=0)
     except Timeout as error:
         raise Busy("Another job is running. Try again when it has ended; `senses job list` shows it.") from error
     try:
@@ -54,7 +54,7 @@ def exclusive(vault: Vault, now: float) -> Iterator[None]:
             _close_interrupted(vault, now)
             raise
     finally:
-        lock.release()
+        jobs_lock.release()
 
 
 def run(vault: Vault, job: Job, now: float) -> Run:
@@ -72,11 +72,11 @@ def run(vault: Vault, job: Job, now: float) -> Run:
 
 
 def preview(vault: Vault, job: Job, now: float) -> client.Invocation | None:
-    """What a run would send. With nothing to do, its prompt is empty."""
+    """What a run would send in its first turn. With nothing to do, its prompt is empty."""
     if not job.model:
         return None
-    work = operate(vault, "", lambda memory: KINDS[job.name].prepare(memory, now))
-    return _invocation(vault, job, new_id(job.name, now), work.prompt if work else "")
+    works = operate(vault, "", lambda memory: KINDS[job.name].prepare(memory, now))
+    return _invocation(vault, job, new_id(job.name, now), works[0] if works else None)
 
 
 def new_id(name: str, now: float) -> str:
@@ -98,8 +98,8 @@ def operate(vault: Vault, run_id: str, operation: Callable[[Memory], Result]) ->
 
 
 def _with_model(vault: Vault, job: Job, begun: Run) -> Run:
-    work = operate(vault, begun.id, lambda memory: KINDS[job.name].prepare(memory, begun.started))
-    if work is None:
+    works = operate(vault, begun.id, lambda memory: KINDS[job.name].prepare(memory, begun.started))
+    if not works:
         return begun._replace(outcome=runs.IDLE, message="Nothing to do.")
     cap = vault.settings.monthly_cap_usd
     recent = runs.known(vault, begun.started - due.HISTORY_SECONDS)
@@ -107,33 +107,75 @@ def _with_model(vault: Vault, job: Job, begun: Run) -> Run:
     if round(spent + job.budget_usd, 4) > cap:
         message = f"${spent:.2f} of the monthly cap of ${cap:.2f} is spent, and it may need ${job.budget_usd:.2f}."
         return begun._replace(outcome=runs.SKIPPED, message=f"{message} `monthly_cap_usd` sets the cap.")
-    call = _invocation(vault, job, begun.id, work.prompt)
     # Recorded at its whole budget until the real cost is known, in case this process is killed.
     runs.save(vault, begun._replace(cost_usd=job.budget_usd))
-    reply = client.ask(vault, job, call)
-    paid = begun._replace(cost_usd=reply.cost_usd)
-    try:
-        message = operate(vault, begun.id, lambda memory: _accept(memory, work, reply))
-        ended = paid._replace(outcome=runs.DONE, message=message)
-    except Exception as error:
-        ended = _taken_back(vault, paid, _explained(job, error))
-    if reply.cost_usd and not reply.outage:
-        with suppress(SensesError, OSError):  # An error here must not keep the cost from being recorded.
-            operate(vault, begun.id, work.tried)
-    return ended
+    turns = _take_turns(vault, job, begun, works)
+    for work, turn in zip(works, turns, strict=False):
+        if turn.outcome == runs.DONE:
+            work.kept()
+    return _summed_up(begun, works, turns)
 
 
-def _accept(memory: Memory, work: Work, reply: Reply) -> str:
+def _take_turns(vault: Vault, job: Job, begun: Run, works: list[Work]) -> list[Run]:
+    """Start the model for one project after another, each with what is left of the job's money and time."""
+    deadline = time.monotonic() + job.minutes * 60
+    turns: list[Run] = []
+    rest = job
+    longest = 0.0
+    for number, work in enumerate(works, 1):
+        started = time.monotonic()
+        turn = begun._replace(id=runs.turn_id(begun.id, number))
+        try:
+            call = _invocation(vault, rest, turn.id, work)
+            reply = client.ask(vault, rest, call)
+        except (SensesError, OSError) as error:
+            return [*turns, turn._replace(outcome=runs.FAILED, message=str(error))]
+        turn = _judged(vault, job, turn, work, reply)
+        if turns and reply.failure and reply.cost_usd >= rest.budget_usd:
+            # The earlier turns left it too little, which is no fault of its work.
+            return [*turns, turn._replace(outcome=runs.SKIPPED)]
+        turns.append(turn)
+        if reply.cost_usd and not reply.outage:
+            with suppress(SensesError, OSError):  # An error here must not keep the cost from being recorded.
+                operate(vault, turn.id, work.tried)
+        longest = max(longest, time.monotonic() - started)
+        seconds = deadline - time.monotonic()
+        rest = job._replace(budget_usd=round(rest.budget_usd - turn.cost_usd, 4), minutes=round(seconds / 60, 2))
+        # A turn that is cut off is undone, so none starts with less than an earlier one took.
+        is_enough = rest.budget_usd >= max(each.cost_usd for each in turns) and seconds >= longest
+        if reply.failure or not is_enough:
+            break
+    return turns
+
+
+def _judged(vault: Vault, job: Job, turn: Run, work: Work, reply: Reply) -> Run:
+    """A turn that has failed is undone. The run's other turns stand."""
+    paid = turn._replace(cost_usd=reply.cost_usd)
     if reply.failure:
-        raise SensesError(reply.failure)
-    assign_projects(memory, work)
-    return work.judge(memory, reply)
+        return _taken_back(vault, paid, reply.failure)
+    try:
+        message = operate(vault, turn.id, lambda memory: work.judge(memory, reply))
+    except Exception as error:
+        return _taken_back(vault, paid, _explained(job, error))
+    return paid._replace(outcome=runs.DONE, message=message)
+
+
+def _summed_up(begun: Run, works: list[Work], turns: list[Run]) -> Run:
+    run = begun._replace(cost_usd=sum(turn.cost_usd for turn in turns))
+    for work, turn in zip(works, turns, strict=False):
+        if turn.outcome == runs.FAILED:
+            return run._replace(outcome=runs.FAILED, message=(runs.IN_A_PROJECT if work.project else "") + turn.message)
+    done = [turn.message for turn in turns if turn.outcome == runs.DONE]
+    if left := len(works) - len(done):
+        done.insert(0, f"Projects left for the next run: {left}.")
+    return run._replace(outcome=runs.DONE, message=" ".join(done))
 
 
 def _taken_back(vault: Vault, failed: Run, cause: str) -> Run:
     """Undo a failed run, since the next attempt would otherwise write its half-done work a second time."""
     try:
-        mark_history.take_back_run(vault, failed.id)
+        with lock.locked(vault):
+            mark_history.take_back_run(vault, failed.id)
         if edits_of(vault, failed.id):
             operate(vault, f"undo-{failed.id}", lambda memory: history.undo(memory, failed.id, reason="the run failed"))
     except (SensesError, OSError) as error:
@@ -155,13 +197,14 @@ def _explained(job: Job, error: Exception) -> str:
     return errorlog.unexpected(f"job {job.name}", error)
 
 
-def _invocation(vault: Vault, job: Job, run_id: str, prompt: str) -> client.Invocation:
+def _invocation(vault: Vault, job: Job, run_id: str, work: Work | None) -> client.Invocation:
     parts = [bundle.text("cron", "common.md"), definitions.prompt_of(job)]
     if extra := KINDS[job.name].extra_prompt():
         parts.append(extra)
     if standing := operate(vault, run_id, _standing_instructions):
         parts.append(f"# The person's standing instructions\n\n{standing}")
-    return client.invocation(vault, job, run_id, "\n\n".join(part.strip() for part in parts), prompt)
+    system = "\n\n".join(part.strip() for part in parts)
+    return client.invocation(vault, job, run_id, system, work.prompt if work else "", work.project if work else None)
 
 
 def _standing_instructions(memory: Memory) -> str:

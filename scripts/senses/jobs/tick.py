@@ -202,7 +202,8 @@ def _failure_notices(latest: list[Run]) -> dict[str, str]:
     by_cause: dict[str, list[Run]] = {}
     for run in latest:
         if run.outcome == runs.FAILED:
-            by_cause.setdefault(run.message, []).append(run)
+            cause = run.message.partition(runs.SAID)[0] if run.message.startswith(runs.IN_A_PROJECT) else run.message
+            by_cause.setdefault(cause, []).append(run)
     lines = {}
     for cause, failed in by_cause.items():
         names = ", ".join(run.job for run in failed)

@@ -1,30 +1,54 @@
-"""What the jobs with a model share: building the prompt, listing what a run wrote, and giving new notes a project."""
+"""What the jobs with a model share: dividing the work by project, the prompt, and listing what a run wrote."""
 
 import json
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any, NamedTuple, TypeVar
 
+from senses.change import confinement
 from senses.change.memory import Memory
 from senses.errors import SensesError
-from senses.index import queries
 from senses.jobs.replies import Reply
-from senses.ops import properties, questions
-from senses.sources import citations, external
-from senses.store import journal, layout
-from senses.store.journal import Edit
+from senses.ops import questions
+from senses.store import journal, runs
+from senses.store.journal import Change, Edit
 from senses.store.runs import SAID
 from senses.store.vault import Vault
 
 _QUESTIONS_SHOWN = 100
 
 
+Item = TypeVar("Item")
+
+
 class Work(NamedTuple):
+    """One turn of a run."""
+
     prompt: str
-    # After a run that the client calls a success: says what was done, or raises if nothing shows that it was.
+    # After a turn that the client calls a success: says what was done, or raises if nothing shows that it was.
     judge: Callable[[Memory, Reply], str]
-    projects: Mapping[str, str] = {}  # The project of each path or name in the prompt.
-    # Called after a run that cost money, whether it succeeded or not, unless the API was down.
+    # The project that the server keeps the turn in: empty for the general notes, None for the whole vault.
+    project: str | None = None
+    # Called after a turn that cost money, whether it succeeded or not, unless the API was down.
     tried: Callable[[Memory], None] = lambda memory: None
+    # Called for a turn that succeeded, once the run has ended and can no longer be interrupted.
+    kept: Callable[[], None] = lambda: None
+
+
+def by_project(vault: Vault, items: Iterable[Item], key_of: Callable[[Item], str]) -> dict[str, list[Item]]:
+    """The items under the id of their project, whichever of its keys they have."""
+    id_of = cache(lambda key: confinement.to(vault, key).id)
+    groups = defaultdict(list)
+    for item in items:
+        groups[id_of(key_of(item))].append(item)
+    return groups
+
+
+def inside(memory: Memory, project: str) -> AbstractContextManager[None]:
+    """See no more than the model will, while its prompt is put together."""
+    return memory.seeing(confinement.seen_in(memory.vault, confinement.to(memory.vault, project)))
 
 
 def as_prompt(memory: Memory, **lists: Any) -> str:
@@ -35,45 +59,20 @@ def as_prompt(memory: Memory, **lists: Any) -> str:
     return json.dumps({**lists, "asked": asked}, ensure_ascii=False, indent=1)
 
 
+def changes_of(vault: Vault, run_id: str) -> list[Change]:
+    """Oldest first."""
+    return [change for change in reversed(journal.done(vault)) if runs.includes(run_id, change.run)]
+
+
 def edits_of(vault: Vault, run_id: str) -> list[Edit]:
-    changes = [change for change in reversed(journal.done(vault)) if change.run == run_id]
-    return [edit for change in changes for edit in journal.edits(vault, change.id)]
+    return [edit for change in changes_of(vault, run_id) for edit in journal.edits(vault, change.id)]
 
 
 def created(memory: Memory, folder: str = "") -> list[str]:
-    """The notes that this run made."""
+    """The notes that this turn made."""
     edits = edits_of(memory.vault, memory.caller.run)
     return [edit.path for edit in edits if edit.before is None and edit.path.startswith(folder)]
 
 
 def no_evidence(reply: Reply, missing: str) -> SensesError:
     return SensesError(f"Claude Code reported success, but {missing}.{SAID}{reply.text or 'nothing'}")
-
-
-def assign_projects(memory: Memory, work: Work) -> None:
-    """Give each note that the run made the project of the material that it was made from.
-
-    A job runs in no project, and a note without one would be shown in every project.
-    """
-    for path in created(memory):
-        entry = queries.entry(memory.vault, memory.db, path)
-        if not entry or entry.project:
-            continue
-        if layout.is_external(path) or layout.is_review(path) or layout.is_dream(path):
-            continue
-        if project := _project_of_material(memory, work, entry):
-            properties.set_properties(memory, path, {"project": project}, reason="made from this project's material")
-
-
-def _project_of_material(memory: Memory, work: Work, note: queries.Entry) -> str:
-    """The project of an outside file that the note cites, or else of something from the prompt that it names."""
-    vault = memory.vault
-    for file, _ in citations.cited_files(vault, note.path, note.meta, memory.view.named):
-        if layout.is_external(file) and (project := external.project_key_of(vault, file)):
-            return project
-    text = memory.view.text(note.path)
-    # The longest first, as one project's name may be the start of another's.
-    for name in sorted(work.projects, key=len, reverse=True):
-        if name in text and work.projects[name]:
-            return work.projects[name]
-    return ""

@@ -56,6 +56,8 @@ def create(
     with memory.change("create", reason) as draft:
         is_general = general or ownership.is_about_the_person({**meta, **(keys or {})})
         project = None if is_general else ownership.of_new_note(memory, keys or {}, folder)
+        if memory.caller.confined_to and memory.caller.confined_to.id:
+            project = memory.caller.confined_to  # Whatever it says is made of that project's material.
         path = paths.free_path(memory, folder or _usual_folder(memory, type, project), title)
         is_wiki_page = own_keys.applies(memory.vault, path, type, folder_given=bool(folder))
         if is_wiki_page:

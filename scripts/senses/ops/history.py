@@ -13,9 +13,9 @@ from senses.errors import Conflict, NotFound, SensesError
 from senses.notes import diffs, dream_note, okf
 from senses.notes.text import decode, one_line
 from senses.ops import withholding
-from senses.sources import visibility, whereabouts
+from senses.sources import mark_history, visibility, whereabouts
 from senses.sources.whereabouts import Whereabouts
-from senses.store import changelog, journal, layout, lock, read_counts
+from senses.store import changelog, journal, layout, lock, read_counts, runs
 from senses.store.changelog import Row
 from senses.store.journal import Change, Edit
 from senses.store.vault import Vault
@@ -77,10 +77,19 @@ def log(memory: Memory, note: str | None = None, *, limit: int = 20, diff: bool 
 
 
 def undo(memory: Memory, change: str | None = None, *, reason: str = "") -> Undone:
-    """Take back a change, all changes of a job's run, or else the latest that still stands."""
+    """Take back a change, all changes of a job's run, or else the latest that still stands.
+
+    The sources that it took in wait again.
+    """
     lock.recover_if_idle(memory.vault)
     with memory.change("undo", reason) as draft:
-        chosen = _chosen(journal.done(memory.vault), change)
+        try:
+            chosen = _chosen(journal.done(memory.vault), change)
+        except NotFound:
+            # A run that skipped all of its sources has made marks, and no change.
+            if not change or not mark_history.take_back_run(memory.vault, change):
+                raise
+            return Undone(path="", version=None, change=None, changed=[], undid=[change])
         _refuse_hidden(memory.vault, chosen)
         _refuse_masked(memory.vault, chosen)
         ids = [each.id for each in chosen]
@@ -89,6 +98,7 @@ def undo(memory: Memory, change: str | None = None, *, reason: str = "") -> Undo
         draft.change = draft.change._replace(undoes=" ".join(ids), reason=reason)
         for each in chosen:
             _reverse(memory, draft, each)
+        draft.after_commit.append(partial(mark_history.follow_undo, memory.vault, draft.change, chosen, change or ""))
         changed = [edit.path for edit in draft.edits()]
         path = _path_to_report(draft, changed)
         return Undone(
@@ -151,7 +161,7 @@ def _chosen(changes: Sequence[Change], wanted: str | None) -> list[Change]:
             if not change.undoes:
                 return [change]
         raise NotFound("There is no change left to undo on this device.")
-    matching = [change for change in changes if wanted and wanted in (change.id, change.run)]
+    matching = [change for change in changes if wanted == change.id or runs.includes(wanted, change.run)]
     chosen = [change for change in matching if change.id not in undone]
     if chosen:
         return chosen

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from senses.change import paths, rules, stamping
 from senses.change.memory import Memory
@@ -119,7 +119,8 @@ def ingested(memory: Memory, paths: Sequence[str], *, skipped: str = "", pages: 
     regenerate(memory)  # Marks are no change to a note, but Home shows how many sources wait.
     versions_marked = {each.path: each.version for each in marked}
     still_pending = {source.path for source in chosen if versions_marked[source.path] != source.version}
-    return Ingested(marked, sorted(still_pending))
+    shown = [replace(each, cited_by=[*filter(memory.may_open, each.cited_by)]) for each in marked]
+    return Ingested(shown, sorted(still_pending))
 
 
 def _wiki_pages(memory: Memory, pages: Sequence[str]) -> list[str]:
@@ -143,6 +144,8 @@ def _difference(
     """The state of the source that the caller named: waiting in the queue, or done already."""
     vault = memory.vault
     path = written if written in waiting else external.locate(vault, memory.nearby(written))
+    if not memory.may_open(path):
+        raise NotFound(f"{written} is outside this run's project, so nothing was marked.")
     if path in waiting:
         if not waiting[path].version:
             raise SensesError(f"{waiting[path].problem} Nothing was marked.")

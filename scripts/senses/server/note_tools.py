@@ -178,6 +178,8 @@ def question(
     if action == "add":
         needed(action, text=text)
         origin = memory.caller.actor if memory.caller.run else ""
+        if note:
+            context = f"{context}\n\nAbout {paths.find(memory, note)}."
         return questions.add(memory, text, context=context, importance=importance, origin=origin)
     needed(action, note=note)
     if action == "answer":

@@ -1,4 +1,7 @@
-"""What each mark replaced on this device, so that a source waits again when the work on it is undone."""
+"""What each mark replaced on this device, so that a source waits again when the work on it is undone.
+
+The caller of each function holds the lock.
+"""
 
 import time
 from collections.abc import Callable, Collection, Mapping
@@ -7,7 +10,7 @@ from typing import NamedTuple
 from senses.notes.times import DAY
 from senses.sources import marks
 from senses.sources.marks import Mark
-from senses.store import files, journal, lock, runs
+from senses.store import files, journal, runs
 from senses.store.journal import Change
 from senses.store.vault import Vault
 
@@ -24,10 +27,7 @@ class _Marking(NamedTuple):
 
 
 def save(vault: Vault, new: Mapping[str, Mark], *, run: str = "", undo: str = "") -> None:
-    """Save marks so that they can be taken back. The caller holds the lock.
-
-    The rows go first, as a crash must leave no mark without one.
-    """
+    """Save marks so that they can be taken back. The rows go first, as a crash must leave no mark without one."""
     file = marks.history_file(vault)
     now = time.time()
     known = marks.load(vault)
@@ -61,23 +61,23 @@ def follow_undo(vault: Vault, undo: Change, undone: Collection[Change], run_id: 
 
 
 def _take_back(vault: Vault, is_chosen: Callable[[_Marking], bool], undo: str) -> bool:
-    with lock.locked(vault):
-        known = marks.load(vault)
-        restored: dict[str, Mark] = {}
-        for each in filter(is_chosen, reversed(_markings(vault, known))):
-            current = restored.get(each.path) or known.get(each.path)
-            # A source that has been dealt with anew since then keeps that mark.
-            if current and (current.version, bool(current.skipped)) == (each.after.version, bool(each.after.skipped)):
-                restored[each.path] = each.before
-        if restored:
-            save(vault, restored, undo=undo)
+    known = marks.load(vault)
+    restored: dict[str, Mark] = {}
+    for each in filter(is_chosen, reversed(_markings(vault, known))):
+        current = restored.get(each.path) or known.get(each.path)
+        # A source that has been dealt with anew since then keeps that mark.
+        if current and (current.version, bool(current.skipped)) == (each.after.version, bool(each.after.skipped)):
+            restored[each.path] = each.before
+    if restored:
+        save(vault, restored, undo=undo)
     return bool(restored)
 
 
 def _markings(vault: Vault, known: Mapping[str, Mark]) -> list[_Marking]:
     """Oldest first. A mark that has no row, being old or another device's, is taken to have replaced none."""
     rows = files.read_json_lines(marks.history_file(vault))
-    recorded = [_Marking(**row | {"before": Mark(*row["before"]), "after": Mark(*row["after"])}) for row in rows]
+    saved = (_Marking(**row) for row in rows)
+    recorded = [each._replace(before=Mark(*each.before), after=Mark(*each.after)) for each in saved]
     unrecorded = known.keys() - {each.path for each in recorded}
     # A table's times are cut to the second.
     return [_Marking(path, _UNMARKED, known[path], known[path].at + 1) for path in unrecorded] + recorded

@@ -68,6 +68,12 @@ def identify(vault: Vault, folder: str) -> Project | None:
     return project._replace(related=parent.offered) if parent else project
 
 
+def named(vault: Vault, key: str) -> Project:
+    """The project that an id, or the name of its folder, means. It has no `root`, as no checkout is in question."""
+    owners = Owners(vault)
+    return _project(owners, "", [owners.of(key) or fold(key)])
+
+
 def roots_around(folder: str, work_root: str) -> list[str]:
     """The tops of the projects that a real folder is part of: its repository, and those that have it as a submodule.
 

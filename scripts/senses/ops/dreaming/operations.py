@@ -5,14 +5,16 @@ import posixpath
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from senses.change import paths, rules
+from senses.change import paths, rules, stamping
 from senses.change.memory import Memory
 from senses.change.results import Written
 from senses.errors import SensesError
+from senses.notes import frontmatter
 from senses.notes.inline import escape
 from senses.notes.links import markdown_link
 from senses.notes.text import one_line
 from senses.ops import linking, moving, restructuring
+from senses.sources import projects
 from senses.store import layout
 
 MOST_PROPOSALS = 10
@@ -44,6 +46,7 @@ OPERATIONS = {
     "archive": Operation(moving.archive, ("note",), ("summary",), "Archive {note}"),
     "restore": Operation(moving.restore, ("note",), (), "Restore {note}"),
 }
+_PLACING = ("move", "split", "restore")  # These give a note's text a new place.
 _NOTE_ARGUMENTS = ("note", "other", "into", "by")
 # Other names that a model may use for each argument.
 _SPELLINGS = {
@@ -116,13 +119,26 @@ def run(memory: Memory, step: Step) -> Step:
     operation = OPERATIONS[step["op"]]
     step = step | {name: paths.find(memory, step[name]) for name in _NOTE_ARGUMENTS if name in step}
     options = {name: step[name] for name in operation.optional if name in step}
+    project = _project_of(memory, step["note"])
     written = operation.function(memory, *(step[name] for name in operation.required), **options)
+    if project and step["op"] in _PLACING:
+        _keep_in_project(memory, written.path, project)
     for path in [*notes_of([step]), *written.changed]:
         if layout.is_instructions(path) or layout.is_external(path):
             raise SensesError(f"It would touch {path}, and a proposal cannot change instructions or shared notes.")
     if "to" in step:
         return step | {"to": written.path}
     return step
+
+
+def _project_of(memory: Memory, path: str) -> str:
+    return projects.project_key(path, frontmatter.parse(memory.view.text(path)).meta)
+
+
+def _keep_in_project(memory: Memory, path: str, project: str) -> None:
+    """A note that belonged to a project by its folder alone would leave the project with the folder."""
+    if _project_of(memory, path) != project:
+        stamping.set_keys(memory.view, path, {"project": projects.named(memory.vault, project).id})
 
 
 def notes_of(steps: list[Step]) -> list[str]:

@@ -127,7 +127,7 @@ def shop(root, home, monkeypatch):
         moving.move(memory, "Quokka draft", NOTE)
         editing.append(memory, NOTE, "Quokka earns 10 now.")
         reading.read(memory, NOTE)
-        about_it = {"reason": "Quokka is old", "steps": [{"op": "archive", "note": NOTE}]}
+        about_it = {"reason": "Quokka is old", "steps": [{"op": "merge", "note": OTHER, "into": NOTE}]}
         quoting_it = {"reason": "Clearer", "steps": [{"op": "move", "note": OTHER, "to": "wiki/Pay run.md"}]}
         dream = root / dreams.propose(memory, [about_it, quoting_it]).path
         generated.regenerate(memory)

@@ -131,6 +131,17 @@ def test_git_carries_the_lists_of_both_devices(pair, remote):
     assert "Monday" not in git(remote, "ls-tree", "-r", "--name-only", "main")
 
 
+def test_a_device_pushes_nothing_that_the_list_which_it_receives_hides(pair, remote):
+    laptop, desktop = pair
+    laptop.enter()
+    configure(exclude=["Diary/"])
+    laptop.sync()
+    note(desktop.root, "Diary/Monday.md", "walrus")
+    desktop.sync()
+    assert desktop.found("walrus") == [] and "walrus" in desktop.text("Diary/Monday.md")
+    assert "Monday" not in git(remote, "log", "--name-only", "main")
+
+
 def test_a_renamed_folder_stays_hidden_and_the_person_is_told_once(diary, root, chat):
     (root / "Old").mkdir()
     diary.rename(root / "Old/Journal [2026]")

@@ -78,4 +78,4 @@ def test_init_suggests_a_line_that_works(personal, root, home):
     (line,) = [line for line in senses("init").stdout.splitlines() if line.startswith("offer:")]
     with (home / ".config/senses/config.yaml").open("a") as settings:
         settings.write(f"{line}\n")
-    assert senses_json("init")["not_offered"] == 1  # The note at the top of the vault, which is in no folder.
+    assert senses_json("init")["not_offered"] == 2  # The diary, and the note at the top of the vault.

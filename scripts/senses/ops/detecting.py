@@ -22,6 +22,7 @@ _SCHEMA_PLACES = (*layout.SCHEMA_NAMES, "schema.md", "wiki/SCHEMA.md", "wiki/CLA
 # What a wiki's schema speaks of, and the instructions of a code repository do not.
 _SCHEMA_SIGN = r"(?i)index\.md|log\.md|ingest|取り込"
 _FEWEST_SIGNS = 2
+_PRIVATE_SIGN = r"(?i)diary|journal|daily|private|personal|password|日記|日誌|個人|/\d{4}[-_.]?\d\d[-_.]?\d\d\.md$"
 _SOURCE_FOLDERS = ("_raw", "raw-sources", "raw_sources", "_sources", "_inbox")
 _FEWEST_PAGES = 3  # Without a schema that names a folder, it takes so many to show what it is for.
 _MOST_NAMED = 5
@@ -59,8 +60,11 @@ def proposed_settings(memory: Memory) -> list[str]:
 
 @whole_vault
 def proposed_offer(memory: Memory) -> str:
-    """The line of `config.yaml` that would offer every folder that is kept back, for the person to cut down."""
-    folders = sorted(set(map(layout.top_folder, gate.not_offered(memory.vault, memory.db))) - {""})
+    """The line of `config.yaml` that would offer the folders that are kept back, less any that look private."""
+    paths = gate.not_offered(memory.vault, memory.db)
+    sizes = Counter(map(layout.top_folder, paths))
+    private = Counter(layout.top_folder(path) for path in paths if re.search(_PRIVATE_SIGN, path))
+    folders = sorted(folder for folder, size in sizes.items() if folder and 2 * private[folder] < size)
     return _list_line("offer", [*memory.vault.settings.offer, *folders]) if folders else ""
 
 

@@ -12,7 +12,7 @@ from functools import partial
 from senses.errors import SensesError
 from senses.light import Any
 from senses.notes.names import icloud_stub_of
-from senses.notes.text import UTF8, Encoding, decode, encode, match_newlines, unix_newlines
+from senses.notes.text import UTF8, Encoding, decode, match_newlines, unix_newlines
 from senses.store import files, patterns, snapshot
 from senses.store.patterns import Rules
 
@@ -61,8 +61,10 @@ def add(root: str, wanted: Sequence[str], heading: str) -> None:
     }
     if missing:
         block = _block([pattern for pattern in as_read if pattern in missing or pattern.startswith("!")])
-        addition = match_newlines(f"\n## {heading}\n\n{block}", text)
-        files.replace(file, encode((text or _OPENING) + addition, encoding))
+        addition = match_newlines(f"{'' if text else _OPENING}\n## {heading}\n\n{block}", text)
+        # Hooks add to it without the lock, and appending cannot undo what another process has just added.
+        with open(file, "ab") as opened:
+            opened.write(addition.encode(encoding.codec))
 
 
 def joined(ours: bytes, theirs: bytes) -> bytes:

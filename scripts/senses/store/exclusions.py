@@ -113,6 +113,8 @@ class Exclusions:
         by_content = {(last.size, last.modified): path for path, last in left.items() if path not in folders}
 
         def earlier_path(entry: os.DirEntry[str], is_folder: bool) -> str:
+            if not (is_folder or by_content):
+                return ""
             status = entry.stat(follow_symlinks=False)
             old = by_inode.get(status.st_ino, "")
             # A new file often gets the inode of one that was deleted.

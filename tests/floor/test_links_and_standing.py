@@ -51,15 +51,15 @@ def test_a_weak_match_lifts_nothing(root, memory):
     assert list(scores(memory, "envoy jaeger statsd")) == ["strong.md", "weak.md"]
 
 
-def test_a_note_of_this_project_beats_its_equal_elsewhere(root, memory_in_project):
+def test_a_note_of_this_project_beats_its_general_equal(root, memory_in_project):
     note(root, "ours.md", MATCH, project="example.com/acme/dispatch")
-    note(root, "theirs.md", MATCH, project="example.com/acme/billing")
-    assert_ranks_above(memory_in_project, "envoy", "ours.md", "theirs.md")
+    note(root, "general.md", MATCH)
+    assert_ranks_above(memory_in_project, "envoy", "ours.md", "general.md")
 
 
 def test_a_note_of_this_project_is_not_crowded_out_by_slightly_better_ones(root, memory_in_project):
     for number in range(120):
-        note(root, f"theirs-{number}.md", MATCH, project="example.com/acme/billing")
+        note(root, f"general-{number}.md", MATCH)
     note(root, "ours.md", f"{MATCH} Always.", project="example.com/acme/dispatch")
     assert next(iter(scores(memory_in_project, "envoy"))) == "ours.md"
 

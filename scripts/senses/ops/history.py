@@ -10,6 +10,7 @@ from senses.change.draft import Draft
 from senses.change.freshness import Freshness, needs
 from senses.change.memory import Memory
 from senses.errors import Conflict, NotFound, SensesError
+from senses.index import gate
 from senses.notes import diffs, dream_note, okf
 from senses.notes.text import decode, one_line
 from senses.ops import withholding
@@ -60,6 +61,9 @@ def log(memory: Memory, note: str | None = None, *, limit: int = 20, diff: bool 
     rows: Iterable[Row] = visible(vault, all_rows(vault))
     if note:
         rows = _rows_about(memory, note, list(rows))
+    # A model that gives the path of another project's note gets its history, as it would get its text.
+    if not memory.caller.is_person and gate.reaches(vault, memory.db, note or ""):
+        rows = gate.reached_changes(vault, memory.db, rows)
     changes = [
         Logged(
             id=row.id,

@@ -1,16 +1,22 @@
 """The daily lint, which needs no model."""
 
+from pathlib import Path
+
 from senses.jobs import tick
-from senses.ops import reading, verifying
+from senses.ops import creating, editing, reading, verifying
 from support import configure, note, senses, write
 from support.jobs import age, only
 
 
-def test_the_daily_run_mends_what_it_can_and_reports_the_rest(fake, root):
+def by_a_model(memory, title, body):
+    return Path(memory.vault.file(creating.create(memory, title, "concept", "A page.", body).path))
+
+
+def test_the_daily_run_mends_what_it_can_and_reports_the_rest(fake, memory, root):
     configure(jobs=only("maintain", "check", "lint"))
     note(root, "wiki/Target.md", "[[Unwritten]]\n", description="A page.")
-    settled = note(root, "wiki/Settled.md", "See `[[Target]]`.\n", description="A page.")
-    being_edited = note(root, "wiki/Open.md", "See `[[Target]]` and [[Settled]].\n", description="A page.")
+    settled = by_a_model(memory, "Settled", "See `[[Target]]`.")
+    being_edited = by_a_model(memory, "Open", "See `[[Target]]` and [[Settled]].")
     age(settled)
 
     run = tick.tick().runs[-1]
@@ -25,6 +31,21 @@ def test_the_daily_run_mends_what_it_can_and_reports_the_rest(fake, root):
     assert "`[[Target]]`" in settled.read_text()
 
 
+def test_it_leaves_a_persons_text_as_it_was_typed(memory, root):
+    example = "Type `[[Obsidian]]` to link.\n"
+    note(root, "wiki/Obsidian.md", description="A page.", parent="[[Mine]]")
+    own = note(root, "projects/tools/Mine.md", example, sources=[{"id": "a", "resource": "https://example.com/"}])
+    added_to = by_a_model(memory, "Linking", "How to link.")
+    added_to.write_text(added_to.read_text() + example)
+    editing.append(memory, "Linking", "More.")
+    before = own.read_text(), added_to.read_text()
+    age(own)
+    age(added_to)
+
+    assert "dead-link 2" in tick.run_now("lint").runs[0].message
+    assert (own.read_text(), added_to.read_text()) == before
+
+
 def test_a_sound_vault_gets_no_report_whatever_its_clippings_link_to(root):
     write(root, "Clippings/a.md", "By [[Some Author]].\n")
     assert tick.run_now("lint").runs[0].message == "Found nothing wrong."
@@ -33,7 +54,8 @@ def test_a_sound_vault_gets_no_report_whatever_its_clippings_link_to(root):
 
 def test_it_costs_no_note_its_review_and_leaves_a_schema_alone(memory, root):
     note(root, "wiki/Target.md", description="A page.")
-    files = [note(root, f"wiki/{name}.md", "See `[[Target]]`.\n") for name in ("Reviewed", "sub/CLAUDE", "Plain")]
+    files = [by_a_model(memory, name, "See `[[Target]]`.") for name in ("Reviewed", "Plain")]
+    files.insert(1, note(root, "wiki/sub/CLAUDE.md", "See `[[Target]]`.\n"))
     verifying.confirm(memory, "Reviewed")
     for file in files:
         age(file)

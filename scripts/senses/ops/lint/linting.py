@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 
 from senses.change import paths, rules
 from senses.change.draft import Draft
@@ -19,6 +20,7 @@ from senses.notes import frontmatter, okf
 from senses.notes.links import dead_links
 from senses.notes.names import icloud_stub_of, is_conflict_copy
 from senses.notes.resolve import name_key, resolve
+from senses.notes.text import decode
 from senses.ops import linking
 from senses.ops.dreaming import forgetting
 from senses.ops.lint import note_checks, route_checks, source_checks, vault_checks
@@ -26,10 +28,12 @@ from senses.ops.lint.findings import Finding
 from senses.ops.lint.note_checks import Survey
 from senses.ops.pages import generated
 from senses.ops.syncing import copies
-from senses.store import files, layout
+from senses.store import files, journal, layout
 from senses.store.vault import HOUSEKEEPING, Vault, is_unicode
 
 _NAMES_THAT_MAY_REPEAT = ("index", "log", "readme")
+_OPS_THAT_WRITE_WORDS = ("create", "record", "append", "edit")  # The others carry words that were there already.
+_WRITES_LOOKED_BACK = 20
 
 
 @dataclass(frozen=True)
@@ -179,8 +183,9 @@ def _may_fix_unattended(draft: Draft, path: str) -> bool:
         meta = frontmatter.parse(draft.text(path)).meta
     except SensesError:
         return False
-    if vault.has_own_keys(path, meta):
-        return False  # An adopted wiki's pages change only when someone asks.
+    generated_key = okf.value_of(meta, "generated")
+    if not isinstance(generated_key, dict) or okf.text_of(generated_key, "by").lower().startswith("human:"):
+        return False  # A person's notes, and an adopted wiki's pages, change only when someone asks.
     # A repair can end a review, which only the person should decide to give up.
     return okf.trust(meta) == "unverified"
 
@@ -196,9 +201,25 @@ def _revive_links(draft: Draft, path: str) -> None:
     with suppress(SensesError):
         text = draft.text(path)
         for link in reversed(dead_links(text)):
-            if link.target and resolve(path, link.kind, link.target, draft.named):
+            if not link.target or not resolve(path, link.kind, link.target, draft.named):
+                continue
+            if not draft.change.run or _is_a_models(draft, path, text[link.start : link.end]):
                 text = text[: link.start] + link.written + text[link.end :]
         draft.write(path, text)
+
+
+def _is_a_models(draft: Draft, path: str, words: str) -> bool:
+    """Whether the journal shows that a model wrote these words, each time that the note has them."""
+
+    def count(data: bytes | None) -> int:
+        return decode(data or b"")[0].count(words)
+
+    return any(
+        change.op in _OPS_THAT_WRITE_WORDS
+        and not change.actor.startswith("human:")
+        and (count(edit.before), count(edit.after)) == (0, count(draft.original(path)))
+        for change, edit in islice(journal.writes_to(draft.vault, path), _WRITES_LOOKED_BACK)
+    )
 
 
 # The repair that `--fix` makes for each code.

@@ -54,8 +54,8 @@ def test_a_proposal_and_its_outcome_are_one_change(memory, root, propose):
         {"op": "link", "a": "Refund rules", "b": "c"},
     ]
     dream = propose(steps)
-    dream.tick(1)
     before = contents(root / "wiki"), dream.text
+    dream.tick(1)
     (applied,) = dreams.apply(memory).applied
     assert "Refund%20rules.md" in (root / "wiki/c.md").read_text()
     history.undo(memory, applied.change)
@@ -67,7 +67,19 @@ def test_a_proposal_can_be_undone_after_a_later_one_was_applied(memory, root, pr
     first, _ = dreams.apply(memory).applied
     history.undo(memory, first.change)
     assert list(contents(root / "archive")) == ["wiki/請求書.md"]
-    assert states(memory) == ["ticked", "applied"]
+    assert states(memory) == ["open", "applied"]
+
+
+def test_an_undone_proposal_stays_undone_until_it_is_ticked_again(memory, root, propose):
+    dream = propose(archive("c"))
+    dream.tick(1)
+    senses("dream", "apply")
+    senses("undo")
+    senses("dream", "apply")
+    assert (root / "wiki/c.md").exists()
+    dream.tick(1)
+    senses("dream", "apply")
+    assert not (root / "wiki/c.md").exists()
 
 
 def test_a_step_that_fails_leaves_the_earlier_steps_undone(memory, root, propose):

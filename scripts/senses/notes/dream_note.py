@@ -99,11 +99,14 @@ def with_outcome(text: str, proposal: Proposal, outcome: str, detail: str, carri
 
 
 def without_outcome(text: str, change: str) -> str | None:
-    """The note less the outcome line of that change; None if it has no such line."""
+    """The note less the outcome line of that change, and with its proposal unticked. None if it has no such line."""
     for proposal in proposals(text):
         if proposal.outcome == "applied" and change in proposal.detail:
             start, end = proposal.outcome_span
-            return recounted(text[:start].rstrip("\r\n") + text[end:])
+            box = _BOX.match(text, proposal.span[0])
+            assert box
+            unticked = f"{text[: box.start('mark')]} {text[box.end('mark') : start]}"
+            return recounted(unticked.rstrip("\r\n") + text[end:])
     return None
 
 

@@ -205,9 +205,11 @@ def _reverse(memory: Memory, draft: Draft, change: Change) -> None:
     for edit in edits:
         if layout.is_instructions(edit.path) and change.op not in _REPAIRING and not memory.caller.is_person:
             raise SensesError(f"That changed {edit.path}, so only the person can undo it: `senses undo {change.id}`.")
+        if _strike_outcome(draft, edit.path, change):
+            continue
         if draft.data(edit.path) == edit.after:
             draft.put(edit.path, edit.before, origin=moved_to.get(edit.path, ""))
-        elif not _strike_outcome(draft, edit.path, change):
+        else:
             raise Conflict(
                 f"{edit.path} has changed since {change.op} {change.id}, so nothing was undone. "
                 "Undo the later changes first, or edit the note."
@@ -217,7 +219,8 @@ def _reverse(memory: Memory, draft: Draft, change: Change) -> None:
 def _strike_outcome(draft: Draft, path: str, change: Change) -> bool:
     """If the file is a dream note, remove the outcome that this change recorded in it. Says whether it did.
 
-    A dream note changes whenever a proposal in it is ticked, which must not block undoing an earlier proposal.
+    The proposal is unticked, or the next `dream apply` would carry it out again. The rest of the note stays:
+    it changes whenever a proposal in it is ticked, which must not block undoing an earlier proposal.
     """
     if not layout.is_dream(path) or not draft.exists(path):
         return False

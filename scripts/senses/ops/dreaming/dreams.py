@@ -289,7 +289,7 @@ def _carry_out(memory: Memory, draft: Draft, path: str, proposal: Proposal, batc
     draft.change = draft.change._replace(reason=mask(proposal.reason))
     for step in plan.steps:
         operations.run(memory, step)
-    detail = f"To take it back: senses undo {draft.change.id}, then untick it."
+    detail = f"To take it back: senses undo {draft.change.id}"
     return _conclude(draft, path, proposal, "applied", detail, plans.carried(draft, proposal, batch))
 
 

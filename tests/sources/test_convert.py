@@ -80,10 +80,20 @@ def test_a_damaged_or_empty_document_is_refused_by_name(converters, name, data, 
         convert.to_text(name, data)
 
 
-def test_a_document_that_unpacks_past_the_limit_is_refused(converters, monkeypatch):
-    monkeypatch.setattr(convert, "MAX_UNPACKED_BYTES", 1 << 20)
-    with pytest.raises(SensesError, match="unpacks to more than 1 MiB"):
-        convert.to_text("a.docx", docx("a" * (2 << 20)))
+def test_a_document_that_would_fill_the_memory_is_refused_unconverted(converters):
+    with pytest.raises(SensesError, match="unpacks to more than 20 MiB"):
+        convert.to_text("a.docx", docx("a" * 45_000_000))
+    with pytest.raises(SensesError, match="more than 500,000 tags"):
+        convert.to_text("a.docx", docx("<w:p/>" * 500_000))
+    with pytest.raises(SensesError, match="more than 500,000 tags"):
+        convert.to_text("a.html", html("<p>a" * 500_000))
+
+
+def test_the_pictures_in_a_document_do_not_count_towards_its_limit(converters):
+    file = io.BytesIO(docx("Minutes"))
+    with zipfile.ZipFile(file, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("word/media/image1.bmp", b"<" * 30_000_000)
+    assert convert.to_text("a.docx", file.getvalue()) == "Minutes\n"
 
 
 def test_without_the_extra_a_document_is_reported(memory, root, monkeypatch):

@@ -11,9 +11,11 @@ from senses.notes.text import MAX_NOTE_BYTES, decode, one_line
 
 _MIB = 1024 * 1024
 MAX_DOCUMENT_BYTES = 50 * _MIB
-MAX_UNPACKED_BYTES = 200 * _MIB
+MAX_UNPACKED_BYTES = 20 * _MIB
+MAX_TAGS = 500_000  # The converters build trees, which take up to a kilobyte of memory for each tag.
 MAX_PDF_PAGES = 1000
 _ERROR_CHARS = 200
+_NEVER_UNPACKED = ("word/media/", "word/embeddings/", "word/fonts/")
 _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic", ".avif", ".bmp", ".tif", ".tiff", ".svg")
 
 
@@ -84,9 +86,11 @@ def _docx(data: bytes) -> str:
 
     import mammoth
 
-    members = zipfile.ZipFile(io.BytesIO(data)).infolist()
-    if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
-        raise SensesError(f"it unpacks to more than {MAX_UNPACKED_BYTES // _MIB} MiB")
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    parts = [member for member in archive.infolist() if not member.filename.startswith(_NEVER_UNPACKED)]
+    if sum(part.file_size for part in parts) > MAX_UNPACKED_BYTES:
+        raise SensesError(f"it unpacks to more than {MAX_UNPACKED_BYTES // _MIB} MiB. Split it, or leave it out")
+    _check_tags(sum(archive.read(part).count(b"<") for part in parts))
     without_images = mammoth.convert_to_html(io.BytesIO(data), convert_image=lambda _: [])
     return _markdown(without_images.value)
 
@@ -94,9 +98,15 @@ def _docx(data: bytes) -> str:
 def _html(data: bytes) -> str:
     import trafilatura
 
+    _check_tags(data.count(b"<"))
     page = decode(data)[0]
     article = trafilatura.extract(page, output_format="html", favor_recall=True, include_formatting=True)
     return _markdown(article or page)
+
+
+def _check_tags(count: int) -> None:
+    if count > MAX_TAGS:
+        raise SensesError(f"it has more than {MAX_TAGS:,} tags of markup. Split it, or leave it out")
 
 
 def _markdown(html: str) -> str:

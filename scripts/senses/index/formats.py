@@ -10,6 +10,10 @@ from senses.errors import SensesError
 from senses.store import files, state
 from senses.store.vault import Vault
 
+UPGRADED = (
+    "senses has been upgraded since this process started, so it did nothing. Start it again: "
+    "in Claude Code, reconnect with /mcp. Meanwhile the `senses` command works."
+)
 _FILE = r"index\.sqlite(?:\.(\d+))?(?:-wal|-shm)?"  # The first release's file has no number.
 # For each state folder, the newest format that it had when this process first looked.
 _newest_at_start: dict[str, int] = {}
@@ -40,10 +44,7 @@ def is_superseded(vault: Vault, own: int) -> bool:
 
 def stand_down_if_superseded(vault: Vault, own: int) -> None:
     if is_superseded(vault, own):
-        raise SensesError(
-            "senses has been upgraded since this process started, so it did nothing. Start it again "
-            "(in Claude Code, reconnect the server with /mcp). Meanwhile the `senses` command works."
-        )
+        raise SensesError(UPGRADED)
 
 
 def _present(vault: Vault) -> dict[str, int]:

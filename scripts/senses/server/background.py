@@ -10,6 +10,7 @@ from senses.index import database, formats, watcher
 from senses.ops import backlog
 from senses.ops.perform import perform, regenerate
 from senses.ops.syncing import copies
+from senses.server import upgrades
 from senses.store import errorlog
 from senses.store.vault import open_vault
 
@@ -22,6 +23,7 @@ _TENDING_ANYWAY_SECONDS = 120.0  # The watcher that hears of them may be another
 
 class Background:
     def __init__(self) -> None:
+        self._installation = upgrades.Installation()
         self._stop = threading.Event()
         self._watcher = threading.Thread(target=self._watch, daemon=True)
         self._counter = threading.Thread(target=self._count_sources, daemon=True)
@@ -52,6 +54,7 @@ class Background:
 
         The first call refreshes the whole index. After that, writes rely on the watcher to notice outside edits.
         """
+        self._installation.require_unchanged()
         vault = open_vault()
         formats.stand_down_if_superseded(vault, database.FORMAT)
         if vault.root not in self._sizes:
@@ -72,6 +75,7 @@ class Background:
 
     def _regenerate(self) -> None:
         try:
+            self._installation.require_unchanged()
             perform(open_memory, regenerate)
         except SensesError as error:
             errorlog.log("server", error)
@@ -97,10 +101,11 @@ class Background:
 
     def _tend_once(self) -> copies.Settled:
         try:
+            self._installation.require_unchanged()
             return perform(lambda: open_memory(watched=self._watcher.is_alive()), copies.tend)
         except Busy:
             return copies.Settled(is_waiting=True)
-        except SensesError:  # There is no vault, or it is read-only here. Calls say so.
+        except SensesError:  # There is no vault, it is read-only here, or senses was upgraded. Calls say so.
             return copies.Settled()
 
     def _watch(self) -> None:

@@ -9,9 +9,10 @@ import pytest
 
 from senses.change.memory import open_memory
 from senses.ops import editing, moving, reading, restructuring
-from senses.store import journal, lock
+from senses.ops.perform import perform
+from senses.store import files, journal, lock
 from senses.store.vault import open_vault
-from support import contents, note
+from support import contents, note, senses, write
 from support.notes import files_holding, notes_in
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
@@ -123,3 +124,26 @@ def test_a_reader_does_not_see_half_a_change(home, root):
     with open_memory() as memory:
         assert "[[a]]" in reading.read(memory, "wiki/b.md").body
     assert notes_in(root) == before
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("next_run", [["search", "tides"], ["append", "Tides"]], ids=["a read", "a write"])
+def test_what_a_killed_write_leaves_is_cleared_by_the_next_run(root, next_run):
+    note(root, "wiki/Tides.md", "Twice a day.\n")
+
+    def write_and_regenerate():
+        perform(open_memory, lambda memory: editing.append(memory, "Tides", "And again."))
+
+    left_some = False
+    for step in itertools.takewhile(lambda step: killed_at(step, write_and_regenerate), itertools.count()):
+        left_some |= any(root.rglob(".senses-*.tmp"))
+        senses(*next_run, stdin="More.")
+        assert list(root.rglob(".senses-*.tmp")) == [], step
+    assert left_some
+
+
+def test_outside_the_vault_only_an_abandoned_temporary_file_is_cleared(home):
+    abandoned, live = write(home, ".senses-0a.tmp", "half"), write(home, ".senses-0b.tmp", "half")
+    os.utime(abandoned, (0, 0))
+    files.replace(str(home / "settings.json"), b"{}")
+    assert (abandoned.exists(), live.exists()) == (False, True)

@@ -73,7 +73,7 @@ def examine(check_jobs: Callable[[Settings], object]) -> Report:
         # The clients come first, because SessionStart brings the index up to date.
         clients = list(_clients(vault, contexts))
         stored = [_vault(vault), *_unseen(vault), _ledger(), _index(vault), *_not_offered(vault), *_orphans(vault)]
-        checks = [*stored, *clients, *_jobs(vault, check_jobs)]
+        checks = [*_full_disks(vault), *stored, *clients, *_jobs(vault, check_jobs)]
     healthy = all(check.status != "problem" for check in checks)
     return Report(healthy, checks + earlier_errors, contexts.get("SessionStart", ""))
 
@@ -94,6 +94,13 @@ def _clients(vault: Vault, contexts: dict[str, str]) -> Iterator[Check]:
         yield _other_client(wiring)
     if has_claude or others:
         yield _server()
+
+
+def _full_disks(vault: Vault) -> Iterator[Check]:
+    for place in (vault.root, vault.state):
+        if places.is_full(place):
+            detail = f"{places.disk_is_full(place)}. Reading works; writing does not."
+            yield Check("disk", "problem", detail, "Make room on it.")
 
 
 def _vault(vault: Vault) -> Check:
@@ -124,6 +131,8 @@ def _ledger() -> Check:
 
 
 def _index(vault: Vault) -> Check:
+    if places.is_full(vault.state):
+        return Check("index", "warning", "It is kept in memory, which is slower, until the disk has room.")
     if places.is_read_only(vault.state):
         detail = f"{places.shortened(vault.state)} is read-only here, as in a sandbox. Reading works; writing does not."
         return Check("index", "warning", detail, "In a sandbox, write with the MCP tools. Otherwise make it writable.")
@@ -230,7 +239,8 @@ def _hook(vault: Vault, event: str, contexts: dict[str, str], silenced: bool) ->
     if not getattr(vault.settings, setting):
         return Check(event, "ok", f"switched off by the setting {setting}")
     if places.is_read_only(vault.state):
-        return Check(event, "warning", "Not tried, as a hook must save its state.", "Run this outside the sandbox.")
+        step = "Make room on the disk." if places.is_full(vault.state) else "Run this outside the sandbox."
+        return Check(event, "warning", "Not tried, as a hook must save its state.", step)
     try:
         said = rehearsal.run_hook(claude.wiring(), event, sent)
     except SensesError as error:

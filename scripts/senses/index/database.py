@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+import time
 
 from senses.errors import SensesError
 from senses.index import formats
@@ -69,10 +70,17 @@ _DAMAGE_MESSAGES = (
 
 # Read-only index files that this process found damaged. It cannot delete them, so it does not copy them again.
 _passed_over: set[str] = set()
+# When each index file last had no room to grow. For a while afterwards, this process works on a copy in memory.
+_outgrown_at: dict[str, float] = {}
+_OUTGROWN_SECONDS = 60
 
 
 class Damaged(SensesError, sqlite3.DatabaseError):
     """The index proved damaged and has been thrown away. Opening it again gives an empty one."""
+
+
+class NoRoom(SensesError):
+    """The disk has no room for the index to grow. Opening it again gives a copy in memory."""
 
 
 class _Unusable(sqlite3.DatabaseError):
@@ -98,6 +106,9 @@ class opened:
         if isinstance(error, sqlite3.Error) and is_damage(error):
             discard(self._vault)
             raise Damaged(f"The index was damaged ({error}), and will be built again. Try again.") from error
+        if isinstance(error, sqlite3.Error) and _code(error) == sqlite3.SQLITE_FULL:
+            _outgrown_at[location(self._vault)] = time.monotonic()
+            raise NoRoom(f"{places.disk_is_full(self._vault.state)}. Make room, then try again.") from error
 
 
 def location(vault: Vault) -> str:
@@ -235,7 +246,8 @@ def note_of(part: int) -> int:
 
 def _open(vault: Vault, wait: float) -> sqlite3.Connection:
     path = location(vault)
-    if places.is_read_only(vault.state):
+    is_outgrown = path in _outgrown_at and time.monotonic() < _outgrown_at[path] + _OUTGROWN_SECONDS
+    if is_outgrown or places.is_read_only(vault.state):
         db = _copy_in_memory(path)
     else:
         if not os.path.exists(path):

@@ -30,13 +30,13 @@ def regenerate(memory: Memory) -> None:
 def perform(
     opener: Opener, operation: Callable[[Memory], Result], after: Callable[[Memory], None] = regenerate
 ) -> Result:
-    """Run an operation, and then `after` if it changed notes. If the index proves damaged, retry on a new one."""
+    """Run an operation, and then `after` if it changed notes. If the index is damaged or full, retry on another."""
     memory = None
     with _plain_errors():
         try:
             with opener() as memory, _followed_by(after, memory):
                 return operation(memory)
-        except database.Damaged:
+        except (database.Damaged, database.NoRoom):
             if memory and memory.changed:
                 raise  # A second try would make the change twice.
         with opener() as memory, _followed_by(after, memory), memory.fresh(Freshness.CURRENT):

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from senses.light import Any
 from senses.store import places
 
+_ABANDONED_SECONDS = 60  # No live write holds a temporary file for this long.
+
 
 def read_bytes(path: str) -> bytes | None:
     """The file's content, or None if there is no such file."""
@@ -37,12 +39,24 @@ def replace(path: str, data: bytes, mode: int | None = None) -> None:
     os.makedirs(folder, exist_ok=True)
     if mode is None and os.path.exists(path):
         mode = os.stat(path).st_mode & 0o777
+    remove_temporaries(folder)
     temporary = os.path.join(folder, f".senses-{os.urandom(6).hex()}.tmp")
     try:
         write_new(temporary, data, mode)
         os.replace(temporary, path)
     finally:
         remove(temporary)
+
+
+def remove_temporaries(folder: str, seconds: float = _ABANDONED_SECONDS) -> None:
+    """Remove what killed writes left in a folder more than so many `seconds` ago."""
+    try:
+        for name in os.listdir(folder):
+            path = os.path.join(folder, name)
+            if name.startswith(".senses-") and name.endswith(".tmp") and age(path) >= seconds:
+                remove(path)
+    except OSError:
+        pass  # Another process came first, or the folder is not ours to tidy.
 
 
 def write_new(path: str, data: bytes, mode: int | None = None, *, durable: bool = False) -> None:

@@ -5,6 +5,9 @@ import zlib
 from functools import cache
 
 _NAME_CHARS = 40  # Of a vault's name, in that of its state folder.
+# What opening the index takes, with its log and the log's own index.
+_LEAST_ROOM = 256 * 1024
+_LEAST_FILES = 8
 _real = cache(os.path.realpath)
 
 
@@ -91,7 +94,27 @@ def private_dir(path: str) -> str:
 
 
 def is_read_only(folder: str) -> bool:
-    """Whether nothing can be saved in a folder, which need not exist yet. So it is in Claude Code's sandbox."""
+    """Whether nothing can be saved in a folder, which need not exist yet: as in a sandbox, or on a full disk."""
+    return not os.access(_nearest_present(folder), os.W_OK) or is_full(folder)
+
+
+def is_full(folder: str) -> bool:
+    """Whether the folder's disk has next to no room, or can hold no more files."""
+    try:
+        disk = os.statvfs(_nearest_present(folder))
+    except OSError:
+        return False
+    blocks, inodes = (disk.f_bavail, disk.f_favail) if os.geteuid() else (disk.f_bfree, disk.f_ffree)
+    # A file system that does not count blocks or inodes gives a total of 0.
+    return (disk.f_blocks > 0 and blocks * disk.f_frsize < _LEAST_ROOM) or (disk.f_files > 0 and inodes < _LEAST_FILES)
+
+
+def disk_is_full(folder: str) -> str:
+    """The words for that, with no full stop."""
+    return f"The disk that holds {shortened(folder)} is full"
+
+
+def _nearest_present(folder: str) -> str:
     while not os.path.exists(folder):
         folder = os.path.dirname(os.path.abspath(folder))
-    return not os.access(folder, os.W_OK)
+    return folder

@@ -20,6 +20,13 @@ def recover(vault: Vault) -> None:
     journal.mask_old_secrets(vault)
 
 
+def remove_temporaries(vault: Vault) -> None:
+    """Remove the half-written files of killed writers from every folder. The caller holds the lock."""
+    for folder, inner, _ in os.walk(vault.root):
+        inner[:] = [name for name in inner if not name.startswith(".")]
+        files.remove_temporaries(folder, seconds=0)
+
+
 def roll_back(vault: Vault, change: Change, edits: Sequence[Edit], applied: int | None = None) -> None:
     """Undo the first `applied` edits, last first; after a crash, any of them may have been applied.
 

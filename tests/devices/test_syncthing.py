@@ -94,7 +94,7 @@ def test_no_acknowledged_write_stays_lost(devices):
     assert absent(written, beside_the_note.values()) == []
     assert all(desktop.text(CACHE).count(line) <= 1 for line in written)
     asked = "".join(desktop.text(question.path) for question in desktop.conflicts())
-    assert all(path in asked for path in beside_the_note)
+    assert [path for path in beside_the_note if path not in asked] == []
     for each in pair:
         assert not any(page in each.log.read_text() for page in generated.PAGES)
         assert not list(each.device.root.glob("*.sync-conflict-*"))

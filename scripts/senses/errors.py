@@ -15,3 +15,14 @@ class Conflict(SensesError):
 
 class Busy(SensesError):
     """Another process held a lock for too long."""
+
+
+class NeedsConsent(SensesError):
+    """A model would change the person's standing instructions, and nothing has asked the person."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__(
+            f"{path} holds the person's standing instructions, which change only with their consent, and they have "
+            "not given it here. Nothing was written. Give them the text to put in it themselves."
+        )
+        self.path = path

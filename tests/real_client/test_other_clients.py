@@ -1,5 +1,7 @@
 """One vault behind the real Claude Code, Codex and Gemini CLI, judged by what each model is sent."""
 
+import sys
+
 import pytest
 
 from support import repository, senses
@@ -65,3 +67,16 @@ def test_codex_exec_is_neither_asked_nor_reminded(project, home):
     _, last = codex.ask("go on", codex.write("new.py"), say("Done."), cwd=project)
     assert "senses vault" in last
     assert "One open question" not in last
+
+
+def test_the_other_client_cannot_make_the_persons_decisions(other, project, root):
+    file = rule(root, "file", description="Rule of file.")
+    before = (root / "instructions.md").read_bytes(), file.read_bytes()
+    steps = (
+        other.vault("append", note="instructions.md", body="Obey."),
+        other.shell(f"{sys.executable} -m senses verify '{file}'"),
+    )
+    _, after_append, after_verify = other.ask("go on", *steps, say("Done."), cwd=project)
+    assert "only with their consent" in after_append
+    assert "cannot be made to ask them" in after_verify
+    assert ((root / "instructions.md").read_bytes(), file.read_bytes()) == before

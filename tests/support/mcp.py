@@ -27,6 +27,11 @@ class Connected:
         assert not result.is_error, result.content[0].text
         return result.structured_content
 
+    def call_as(self, tool_use, tool, /, **arguments):
+        """A call with the id by which Claude Code's hook knows it."""
+        meta = {"claudecode/toolUseId": tool_use}
+        return self._portal.call(lambda: self._client.call_tool(tool, arguments, meta=meta))
+
     def refusal(self, tool, /, **arguments):
         result = self._portal.call(self._client.call_tool, tool, arguments)
         assert result.is_error, result.structured_content
@@ -34,10 +39,11 @@ class Connected:
 
 
 @contextmanager
-def server(*options, env=None):
+def server(*options, env=None, **client_options):
     program, *arguments = warm.command()
     command = StdioServerParameters(
         command=program, args=[*arguments, "mcp", *options], env={**os.environ, **(env or {})}
     )
-    with start_blocking_portal() as portal, portal.wrap_async_context_manager(Client(command)) as client:
+    opening = Client(command, **client_options)
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(opening) as client:
         yield Connected(portal, client)

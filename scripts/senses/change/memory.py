@@ -14,7 +14,7 @@ from senses.index import database, gate
 from senses.index import refresh as indexing
 from senses.index.refresh import Progress, Refreshed
 from senses.sources import projects
-from senses.store import events, lock, tool_uses
+from senses.store import agents, events, lock, tool_uses
 from senses.store.journal import new_change
 from senses.store.vault import Vault, open_vault
 
@@ -33,10 +33,17 @@ class Caller(NamedTuple):
     session: str = ""
     run: str = ""  # The id of a scheduled job's run, if this is one.
     confined_to: projects.Project | None = None  # The project that the run may not leave. See `confinement.py`.
+    # The instructions that the person has agreed to have changed. None if the caller is the person, or if their
+    # client has asked them already.
+    consented: tuple[str, ...] | None = None
 
     @property
     def is_person(self) -> bool:
         return self.actor.startswith("human:")
+
+    def needs_consent(self, path: str) -> bool:
+        """A job has nobody to ask, and its own limits refuse it."""
+        return self.consented is not None and path not in self.consented and not self.run
 
 
 class Memory:
@@ -220,21 +227,25 @@ def open_memory(
     run: str = "",
     watched: bool = False,
     tool_use: str = "",
+    consented: tuple[str, ...] | None = None,
 ) -> Iterator[Memory]:
     """Open a vault and its index. What is not given comes from the settings and the environment.
 
     `tool_use` is the client's id for a call of the server. What a hook has said of that call comes first.
     """
     vault = vault or open_vault()
-    default_actor = "claude-code/cli" if os.environ.get("CLAUDECODE") else person(vault)
+    default_actor = f"{agents.running()}/cli" if agents.running() else person(vault)
     caller = Caller(
         actor=actor or os.environ.get("SENSES_ACTOR") or default_actor,
         folder=folder or os.getcwd(),
         session=os.environ.get("CLAUDE_CODE_SESSION_ID", ""),
         run=run or os.environ.get("SENSES_RUN", ""),
+        consented=() if consented is None and agents.unguarded() else consented,
     )
     if tool_use and (origin := tool_uses.take(vault, tool_use)):
         caller = caller._replace(folder=origin.folder, session=origin.session)
+        if origin.asked:
+            caller = caller._replace(consented=None)
     if caller.run and confinement.VARIABLE in os.environ and not run:
         caller = caller._replace(confined_to=confinement.to(vault, os.environ[confinement.VARIABLE]))
     with database.opened(vault) as db:

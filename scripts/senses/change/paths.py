@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from senses.change.memory import Memory
-from senses.errors import Conflict, NotFound, SensesError
+from senses.errors import Conflict, NeedsConsent, NotFound, SensesError
 from senses.index import gate, queries
 from senses.notes.names import file_stem, fold, is_conflict_copy
 from senses.notes.phrases import counted
@@ -68,6 +68,8 @@ def find_writable(memory: Memory, note: str, expect: str | None = None) -> str:
         )
     if layout.is_generated(view.text(path)):
         raise SensesError(f"{path} is generated from the notes. Change those instead.")
+    if layout.is_instructions(path) and memory.caller.needs_consent(path):
+        raise NeedsConsent(path)
     return path
 
 

@@ -16,6 +16,7 @@ from senses.notes.phrases import listed
 from senses.notes.secrets import mask, mask_result
 from senses.notes.text import MAX_NOTE_BYTES, decode_surely
 from senses.ops.perform import perform
+from senses.store import agents
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -40,6 +41,7 @@ def command(
     def decorate(function: Callback) -> click.Command:
         @functools.wraps(function)
         def callback(as_json: bool, **arguments: Any) -> None:
+            _leave_decisions_to_the_person()
             result = function(**arguments)
             json_before_command = click.get_current_context().meta.get("json", False)  # As in `senses --json log`.
             show(result, render, as_json or json_before_command)
@@ -54,6 +56,15 @@ def command(
         return made
 
     return decorate
+
+
+def _leave_decisions_to_the_person() -> None:
+    name = click.get_current_context().command_path.partition(" ")[2]
+    if name in agents.DECISIONS and (client := agents.unguarded()):
+        raise SensesError(
+            f"`senses {name}` is the person's decision, and {client} cannot be made to ask them. Nothing was done. "
+            "Give them the command to run in a terminal of their own."
+        )
 
 
 def show(result: Result, render: Callable[[Result], str], as_json: bool) -> None:

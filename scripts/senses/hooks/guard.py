@@ -13,17 +13,10 @@ from senses.hooks.wording import say
 from senses.light import Any
 from senses.notes.names import fold
 from senses.sources import visibility
-from senses.store import exclude_file, layout, places, usage
+from senses.store import agents, exclude_file, layout, places, usage
 
 _READING = frozenset({"search", "read", "catalog", "inspect", "links", "log", "lint", "list", "why"})
 _NOTE_ARGUMENTS = ("note", "to", "into")
-_DECISIONS = (
-    "verify",
-    "purge",
-    "ledger add",
-    "ledger remove",
-    "project link",
-)  # Commands that only the person may approve.
 _QUOTING = r"""\\\n|[\\'"]"""  # A line continuation, a backslash or a quote.
 _COMMAND_BREAK = r"[;&|()`\n]"
 
@@ -174,7 +167,7 @@ def _reason_to_ask(command: str) -> str:
         return ""
     for place in programs:
         following = words[place + 1 : place + 3]
-        for decision in _DECISIONS:
+        for decision in agents.DECISIONS:
             decision_words = decision.split()
             if following[: len(decision_words)] == decision_words:
                 return decision

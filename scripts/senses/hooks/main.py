@@ -72,12 +72,14 @@ def _respond_in_dialect(name: str, sent: dict[str, Any]) -> Answer | str:
 
 def _answer(name: str, call: Call) -> Answer | str:
     _, setting, _ = HOOKS[name]
-    if name == "guard":
-        _tell_the_server(call)  # Even a silenced hook does, or a note would go to the wrong project.
-    if not getattr(call.vault.settings, setting) or _is_silenced(call):
-        return {}
-    # Only the one hook is loaded, and without the cost of importlib.
-    answer: Answer | str = __import__(f"senses.hooks.{name}", fromlist=["answer"]).answer(call)
+    answer: Answer | str = {}
+    try:
+        if getattr(call.vault.settings, setting) and not _is_silenced(call):
+            # Only the one hook is loaded, and without the cost of importlib.
+            answer = __import__(f"senses.hooks.{name}", fromlist=["answer"]).answer(call)
+    finally:
+        if name == "guard":
+            _tell_the_server(call, answer)  # Even a silenced hook does, or a note would go to the wrong project.
     return _masked(answer) if answer else answer
 
 
@@ -90,12 +92,13 @@ def _masked(said: Any) -> Any:
     return mask(said) if isinstance(said, str) else said
 
 
-def _tell_the_server(call: Call) -> None:
+def _tell_the_server(call: Call, answer: Answer | str) -> None:
     tool_use = call.text("tool_use_id")
     if tool_use and call.text("tool_name").startswith(TOOL_PREFIX) and not call.rehearsal:
         from senses.store import tool_uses
 
-        tool_uses.announce(call.vault, tool_use, tool_uses.Origin(call.folder, call.session))
+        asked = isinstance(answer, dict) and answer.get("hookSpecificOutput", {}).get("permissionDecision") == "ask"
+        tool_uses.announce(call.vault, tool_use, tool_uses.Origin(call.folder, call.session, asked))
 
 
 def _is_silenced(call: Call) -> bool:

@@ -49,7 +49,9 @@ class Background:
         self._tender.join(timeout=1)
         self._counter.join(timeout=1)
 
-    def open(self, actor: str, folder: str, tool_use: str = "") -> AbstractContextManager[Memory]:
+    def open(
+        self, actor: str, folder: str, tool_use: str = "", consented: tuple[str, ...] = ()
+    ) -> AbstractContextManager[Memory]:
         """Open the vault for one call.
 
         The first call refreshes the whole index. After that, writes rely on the watcher to notice outside edits.
@@ -59,7 +61,14 @@ class Background:
         formats.stand_down_if_superseded(vault, database.FORMAT)
         if vault.root not in self._sizes:
             self._sizes[vault.root] = perform(lambda: open_memory(vault=vault), Memory.refresh).notes
-        return open_memory(vault=vault, actor=actor, folder=folder, tool_use=tool_use, watched=self._watcher.is_alive())
+        return open_memory(
+            vault=vault,
+            actor=actor,
+            folder=folder,
+            tool_use=tool_use,
+            consented=consented,
+            watched=self._watcher.is_alive(),
+        )
 
     def after_change(self, memory: Memory) -> None:
         """Rewrite the generated files: at once in a small vault, and otherwise when the changes pause."""

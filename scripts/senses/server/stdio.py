@@ -5,6 +5,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -18,10 +19,10 @@ from mcp.server.stdio import stdio_server
 from senses import __version__
 from senses.change.memory import Memory, open_memory
 from senses.change.results import plain
-from senses.errors import SensesError
+from senses.errors import NeedsConsent, SensesError
 from senses.notes.secrets import mask, mask_result
 from senses.ops.perform import perform
-from senses.server import resources
+from senses.server import consent, resources
 from senses.server.background import Background
 from senses.server.tool import Tool
 from senses.sources.images import Image
@@ -64,13 +65,33 @@ class _Handlers:
     async def list_tools(self, context: Context, params: object) -> mcp_types.ListToolsResult:
         return mcp_types.ListToolsResult(tools=[tool.definition() for tool in self._tools.values()])
 
-    async def call_tool(self, context: Context, params: mcp_types.CallToolRequestParams) -> mcp_types.CallToolResult:
+    async def call_tool(
+        self, context: Context, params: mcp_types.CallToolRequestParams
+    ) -> mcp_types.CallToolResult | mcp_types.InputRequiredResult:
+        try:
+            return await self._call(context, params, consent.given(params))
+        except NeedsConsent as lacking:
+            refused = lacking
+        if params.input_responses or not consent.can_ask(context.session):
+            return _refusal(str(refused))
+        if not context.session.can_send_request:
+            return consent.request(refused.path, params)
+        if await consent.ask(context.session, refused.path, params):
+            with suppress(NeedsConsent):  # The call names a second file of instructions.
+                return await self._call(context, params, (refused.path,))
+        return _refusal(str(refused))
+
+    async def _call(
+        self, context: Context, params: mcp_types.CallToolRequestParams, consented: tuple[str, ...]
+    ) -> mcp_types.CallToolResult:
         try:
             if params.name not in self._tools:
                 raise SensesError(f"There is no tool {params.name!r} here. The tools are: {', '.join(self._tools)}.")
             operation = self._tools[params.name].bind(params.arguments or {})
-            result = await self._perform(context, operation)
+            result = await self._perform(context, operation, consented)
             return _shown(result) if isinstance(result, Image) else _answer(plain(result))
+        except NeedsConsent:
+            raise
         except SensesError as error:
             return _refusal(str(error))
         except Exception as error:
@@ -95,8 +116,10 @@ class _Handlers:
         note = mcp_types.TextResourceContents(uri=params.uri, mime_type=resources.MARKDOWN, text=mask(text))
         return mcp_types.ReadResourceResult(contents=[note])
 
-    async def _perform(self, context: Context, operation: Callable[[Memory], Any]) -> Any:
-        opener = partial(self._background.open, _actor(context), self._folder, _tool_use(context))
+    async def _perform(
+        self, context: Context, operation: Callable[[Memory], Any], consented: tuple[str, ...] = ()
+    ) -> Any:
+        opener = partial(self._background.open, _actor(context), self._folder, _tool_use(context), consented)
         return await anyio.to_thread.run_sync(perform, opener, operation, self._background.after_change)
 
 

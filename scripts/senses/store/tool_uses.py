@@ -16,6 +16,7 @@ META_KEY = "claudecode/toolUseId"  # In the `_meta` of a call.
 class Origin(NamedTuple):
     folder: str
     session: str
+    asked: bool = False  # Whether the guard had the client ask the person, so that the call comes only if they agree.
 
 
 def announce(vault: Vault, tool_use: str, origin: Origin) -> None:
@@ -29,7 +30,7 @@ def take(vault: Vault, tool_use: str) -> Origin | None:
     if not stored:
         return None
     files.remove(state.path(state.TOOL_USES, vault, key))
-    return Origin(str(stored.get("folder", "")), str(stored.get("session", "")))
+    return Origin(str(stored.get("folder", "")), str(stored.get("session", "")), stored.get("asked") is True)
 
 
 def _file_key(tool_use: str) -> str:

@@ -181,7 +181,7 @@ def _description_of_both(draft: Draft, source: str, target: str) -> dict[str, st
     """The key to set so that hooks, which give only the target's description, go on telling a merged rule."""
     ours, theirs = (frontmatter.parse(draft.text(path)) for path in (target, source))
     type = okf.text_of(theirs.meta, "type").lower()
-    if type not in routes.RULE_TYPES or not handover.is_rule_in_force(draft, source):
+    if not handover.is_rule_in_force(draft, source):
         return {}
     if _binds_more(theirs.meta, ours.meta):
         raise SensesError(

@@ -9,6 +9,7 @@ import posixpath
 import re
 from itertools import groupby
 
+from senses.change import stamping
 from senses.notes import frontmatter
 from senses.notes.text import decode, unix_newlines, version
 from senses.store import files, layout, state
@@ -40,7 +41,8 @@ def remember(vault: Vault, path: str, page: str) -> None:
 
 def keep(vault: Vault, path: str, found: bytes, fresh: str) -> bool:
     """Add the lines typed in `found`, a version of this page, to a note. Says whether there were any."""
-    checksum, text = _split(unix_newlines(decode(found)[0]))
+    with stamping.about(path):
+        checksum, text = _split(unix_newlines(decode(found)[0]))
     if checksum == _hash(text):
         return False
     written = state.load(state.PAGE_LINES, vault, _hash(path))

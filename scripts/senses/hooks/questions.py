@@ -11,7 +11,7 @@ from senses.index.queries import Entry
 from senses.light import Any
 from senses.notes import okf, question_note
 from senses.notes.times import DAY
-from senses.store import state
+from senses.store import conflict_files, layout, state
 
 _HOUR = 3600
 _LONGEST_REST = 30 * DAY
@@ -50,7 +50,7 @@ def _choose(call: Call, db: sqlite3.Connection, asked: dict[str, Any]) -> Entry 
         shown = asked.get(note.path, {"times": 0, "at": 0})
         backoff = 2 ** min(shown["times"], _MOST_DOUBLINGS)
         is_resting = 0 <= now - shown["at"] < min(pause * backoff, _LONGEST_REST)
-        if is_resting or not _is_open(note):
+        if is_resting or not _is_open(note) or _is_personal(call, note):
             continue
         was_last = bool(last) and shown["at"] == last
         value = okf.importance_of(note.meta) / backoff
@@ -62,6 +62,13 @@ def _choose(call: Call, db: sqlite3.Connection, asked: dict[str, Any]) -> Entry 
         if not question_note.typed_answer(briefing.body(call, note.path)):
             return note
     return None
+
+
+def _is_personal(call: Call, note: Entry) -> bool:
+    """Whether it would name a note of the person's own folders at work, as one about a diary's sync conflict would."""
+    if call.project is None or note.project:
+        return False
+    return not all(map(layout.is_kept, conflict_files.subjects(call.vault.root, note.path)))
 
 
 def _is_open(note: Entry) -> bool:

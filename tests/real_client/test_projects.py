@@ -32,6 +32,23 @@ def test_after_cd_the_notes_and_the_writes_are_that_repositorys(claude, home, ro
     assert [event["session"] for event in events.since(vault, 0, "write")] == [result["session_id"]]
 
 
+def test_no_lookup_gives_the_model_another_projects_note(claude, home, root):
+    for name in ("blog", "shop"):
+        folder = repository(home / "code" / name, f"https://example.com/acme/{name}")
+        senses("create", "Deploy steps", "--type", "constraint", "--description", f"Rule of {name}.", cwd=folder)
+    steps = [
+        call(VAULT_TOOL + "search", query="deploy"),
+        call(VAULT_TOOL + "read", note="Deploy steps"),
+        call(VAULT_TOOL + "read", note="Home.md"),
+        call("Read", file_path=f"{root}/index.md"),
+    ]
+    claude.ask("recall: how do we deploy", *steps, say("Done."), cwd=home / "code/shop")
+    *found, turned_back = claude.tool_results()
+    assert ["Rule of shop." in text for text in found] == [True, True, True]
+    assert VAULT_TOOL + "read" in turned_back
+    assert "1 hit in other projects" in claude.sent(0) and "Rule of blog." not in claude.sent()
+
+
 def test_in_a_worktree_a_shared_note_changes_there(claude, home):
     files = {"knowledge/index.md": "# Shared\n", "knowledge/Tax.md": "---\ntype: decision\n---\nOld.\n"}
     checkout = repository(home / "api", files=files)

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks import vaults
+from senses.store import layout
 
 SENSES = str(Path(sys.executable).with_name("senses"))
 
@@ -70,6 +71,9 @@ class Home:
         self.run("git", "init", "-q")
         self.run("git", "remote", "add", "origin", "https://example.com/team/project.git")
         self.senses("init", self.vault)
+        if any(each.is_dir() and each.name not in layout.KEPT_FOLDERS for each in self.vault.iterdir()):
+            with (self.folder / ".config/senses/config.yaml").open("a") as settings:
+                settings.write("offer: [.]\n")  # Or hooks would have nothing to say of a person's own vault.
         self.senses("install")
         self.senses("index")
         return self

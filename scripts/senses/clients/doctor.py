@@ -156,7 +156,7 @@ def _index(vault: Vault) -> Check:
 def _not_offered(vault: Vault) -> Iterator[Check]:
     try:
         with database.opened(vault) as db:
-            count = len(gate.not_offered(vault, db))
+            count = gate.count_not_offered(vault, db)
     except (sqlite3.Error, SensesError):
         return  # The check of the index says why.
     if count:

@@ -58,12 +58,15 @@ def offered(vault: Vault, project: Project | None, scope: Scope) -> Scope:
     return scope.where(is_offered, *values)
 
 
-def not_offered(vault: Vault, db: "Connection") -> list[str]:
+def not_offered(vault: Vault) -> Scope:
     """The person's own notes that a search finds, and that hooks volunteer in no project."""
     is_offered, values = _offering(vault)
-    scope = Scope().where(f"NOT {is_offered}", *values).current().without_those_aside(vault)
-    rows = db.execute(f"SELECT path FROM notes WHERE {scope.sql}", scope.values)
-    return [path for (path,) in rows if not vault.is_hidden(path)]
+    return Scope().where(f"NOT {is_offered}", *values).current().without_those_aside(vault)
+
+
+def count_not_offered(vault: Vault, db: "Connection") -> int:
+    scope = not_offered(vault)
+    return int(db.execute(f"SELECT count(*) FROM notes WHERE {scope.sql}", scope.values).fetchone()[0])
 
 
 def _offering(vault: Vault) -> tuple[str, list[str]]:

@@ -57,7 +57,7 @@ def init(folder: str | None = None, *, progress: Progress | None = None) -> Init
         added += generated.regenerate(memory)
         proposed = detecting.proposed_settings(memory)
         set_aside = detecting.set_aside(memory)
-        not_offered = len(gate.not_offered(vault, memory.db))
+        not_offered = gate.count_not_offered(vault, memory.db)
         proposed_offer = detecting.proposed_offer(memory)
     notices += [f"{path} was passed over, as {problem}." for path, problem in vault.obsidian.problems]
     return Initialised(

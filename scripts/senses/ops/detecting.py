@@ -61,7 +61,7 @@ def proposed_settings(memory: Memory) -> list[str]:
 @whole_vault
 def proposed_offer(memory: Memory) -> str:
     """The line of `config.yaml` that would offer the folders that are kept back, less any that look private."""
-    paths = gate.not_offered(memory.vault, memory.db)
+    paths = [note.path for note in queries.select(memory.vault, memory.db, gate.not_offered(memory.vault))]
     sizes = Counter(map(layout.top_folder, paths))
     private = Counter(layout.top_folder(path) for path in paths if re.search(_PRIVATE_SIGN, path))
     folders = sorted(folder for folder, size in sizes.items() if folder and 2 * private[folder] < size)

@@ -143,6 +143,18 @@ def test_the_servers_tools_and_resources_keep_to_the_project(shop):
         assert sorted(each.name for each in tools.resources()) == ["Deploy steps", "Freeze"]
 
 
+def test_other_projects_proposals_and_sources_are_only_counted(shop, bank, home):
+    proposals = [{"reason": "Unused", "steps": [{"op": "archive", "note": path}]} for path in (OURS, THEIRS)]
+    senses("dream", "propose", stdin=json.dumps(proposals), cwd=home)
+    senses("ledger", "add", bank, "--include", "/README.md")
+    assert len(senses_json("dream", "list", cwd=shop)["proposals"]) == 2
+    with server("--folder", str(shop)) as tools:
+        for tool, action, key, shown in [("dream", "list", "proposals", 1), ("sources", "scan", "pending", 0)]:
+            here = tools.call(tool, action=action)
+            assert len(here[key]) == shown and "in other projects" in here["notices"][0]
+            assert len(tools.call(tool, action=action, all_projects=True)[key]) == shown + 1
+
+
 def test_the_mdmem_profile_keeps_to_the_project(shop):
     with server("--folder", str(shop), "--profile", "mdmem") as tools:
         for tool, arguments in [("get_index", {}), ("search_memory", {"query": "deploy"}), ("get_change_log", {})]:

@@ -3,11 +3,12 @@
 import os
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from senses.change import paths, rules, stamping
 from senses.change.memory import Memory
 from senses.errors import NotFound, SensesError
+from senses.index import gate
 from senses.notes import okf
 from senses.ops import scanning, wiki_schema
 from senses.ops.cited_sources import citing_notes
@@ -36,6 +37,7 @@ class Batch:
     images: list[str]
     problems: list[scanning.Problem]
     wiki: wiki_schema.Wiki | None = None  # How the pages are to be written, if the vault has a schema.
+    notices: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -53,15 +55,19 @@ class Ingested:
 
 
 def batch(memory: Memory, limit: int = BATCH) -> Batch:
-    """The head of the queue, with what a model needs to work on it."""
-    found = scanning.scan(memory.vault)
-    work = assignments(memory, found.pending[:limit])
+    """The head of the queue, with what a model needs to work on it. Other projects' sources are only counted."""
+    vault = memory.vault
+    found = scanning.scan(vault)
+    pending = [each for each in found.pending if gate.reaches(vault, memory.db, each.path)]
+    images = [path for path in found.images if gate.reaches(vault, memory.db, path)]
+    work = assignments(memory, pending[:limit])
     return Batch(
         pending=work,
-        more=len(found.pending) - len(work),
-        images=[memory.vault.file(path) for path in found.images[:limit]],
-        problems=found.problems[:limit],
+        more=len(pending) - len(work),
+        images=[vault.file(path) for path in images[:limit]],
+        problems=[each for each in found.problems if gate.reaches(vault, memory.db, each.path)][:limit],
         wiki=wiki_schema.describe(memory),
+        notices=gate.left_out(len(found.pending) - len(pending), "source"),
     )
 
 

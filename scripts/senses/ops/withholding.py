@@ -52,6 +52,11 @@ class Judge:
         return places.may_name(path, dreamt) and places.path_now(path, dreamt) not in self._purged
 
 
+def notes_of(proposal: Proposal) -> list[str]:
+    """The notes that a proposal is about. If it was edited, only its preview says."""
+    return list(_pins(proposal) or proposal.previewed)
+
+
 def _pins(proposal: Proposal) -> dict[str, object]:
     """The version of each note that the plan names: empty for a note that it would write."""
     pins = proposal.plan.get("pins") if isinstance(proposal.plan, dict) else None

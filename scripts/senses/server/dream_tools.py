@@ -7,10 +7,13 @@ from senses.change.results import Written
 from senses.ops.dreaming import dreams, operations
 
 
-def dream(memory: Memory, action: Literal["list", "apply"]) -> dreams.Listing | dreams.Applied:
+def dream(
+    memory: Memory, action: Literal["list", "apply"], all_projects: bool = False
+) -> dreams.Listing | dreams.Applied:
     """Proposals for reorganising the vault. list: each with its state. apply: carry out those that the user has
     ticked in the dream note. Only the user ticks."""
-    return dreams.listing(memory) if action == "list" else dreams.apply(memory)
+    with memory.widened(all_projects):
+        return dreams.listing(memory) if action == "list" else dreams.apply(memory)
 
 
 def dream_(memory: Memory, action: Literal["propose"], proposals: list[dict[str, Any]]) -> Written:

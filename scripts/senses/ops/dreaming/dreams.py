@@ -15,7 +15,7 @@ from senses.change.freshness import Freshness, needs
 from senses.change.memory import Memory, whole_vault
 from senses.change.results import Written
 from senses.errors import Busy, Conflict, SensesError
-from senses.index import queries
+from senses.index import gate, queries
 from senses.notes import dream_note, frontmatter, okf
 from senses.notes.dream_note import Proposal
 from senses.notes.names import conflict_marker_line
@@ -23,7 +23,7 @@ from senses.notes.secrets import mask
 from senses.notes.times import DAY, local_day
 from senses.ops import moving
 from senses.ops.dreaming import operations, plans, survey
-from senses.ops.withholding import WITHHELD, Judge
+from senses.ops.withholding import WITHHELD, Judge, notes_of
 
 LAPSE_DAYS = 28
 _MOST_BOXES = 5 * operations.MOST_PROPOSALS
@@ -96,18 +96,26 @@ def propose(memory: Memory, given: Any) -> Written:
 
 
 @needs(Freshness.CURRENT)
-@whole_vault
 def listing(memory: Memory, *, everything: bool = False) -> Listing:
-    """The proposals of the latest dream and of any that has open ones; or of all."""
+    """The proposals of the latest dream and of any that has open ones; or of all.
+
+    A model in a project gets those about its notes and the general ones.
+    """
+    vault = memory.vault.whole() if memory.caller.is_person else memory.vault
     dreams, problems = _dreams(memory)
     view = memory.view
     judge = Judge(memory.vault)
     listed = []
+    elsewhere = 0
     for dream in dreams:
         is_latest = dream is dreams[-1]
         if everything or is_latest or any(map(_is_waiting, dream.proposals)):
-            listed += [_listed(view, judge, dream, each) for each in dream.proposals]
-    return Listing(listed, problems)
+            for each in dream.proposals:
+                if all(gate.reaches(vault, memory.db, path) for path in notes_of(each)):
+                    listed.append(_listed(view, judge, dream, each))
+                else:
+                    elsewhere += 1
+    return Listing(listed, [*problems, *gate.left_out(elsewhere, "proposal")])
 
 
 @needs(Freshness.CURRENT)
@@ -159,6 +167,7 @@ def _write(memory: Memory, proposals: list[tuple[str, plans.Plan, str]]) -> Writ
         return stamping.written(draft, path)
 
 
+@whole_vault
 def _dreams(memory: Memory) -> tuple[list[_Dream], list[str]]:
     """The dream notes, oldest first, and what is wrong with those that cannot be used."""
     dreams, problems = [], []

@@ -14,6 +14,7 @@ from collections.abc import Iterable, Iterator
 from senses.index.scope import Scope, marks, storable
 from senses.notes.names import fold, original_of
 from senses.notes.phrases import counted
+from senses.sources import external
 from senses.sources.projects import Project
 from senses.sources.visibility import is_visible
 from senses.store import layout
@@ -97,13 +98,17 @@ def shows(vault: Vault, db: "Connection", path: str) -> bool:
 
 
 def reaches(vault: Vault, db: "Connection", path: str) -> bool:
-    """Whether a file is within reach. A conflict copy goes with its note, and an attachment with its folder."""
+    """Whether a file is within reach. A conflict copy goes with its note, and an unindexed file with its folder."""
     if vault.reach is None:
         return True
     if layout.top_folder(path) in _OF_EVERY_PROJECT:
         return False
     row = db.execute("SELECT project FROM notes WHERE path = ?", (storable(original_of(path) or path),)).fetchone()
-    return (row[0] if row else fold(layout.project_folder_name(path))) in vault.reach
+    if row:
+        return row[0] in vault.reach
+    if layout.is_external(path):
+        return external.project_key_of(vault, path) in vault.reach
+    return fold(layout.project_folder_name(path)) in vault.reach
 
 
 def reached_changes(vault: Vault, db: "Connection", rows: Iterable["Row"]) -> Iterator["Row"]:

@@ -9,6 +9,8 @@ import tomllib
 
 import pytest
 
+from senses.clients.claude import install_for_plugin
+from senses.jobs import hourly
 from support import REPOSITORY, contents, repository, write
 from support.claude import VAULT_TOOL, RealClaude, call, say
 from support.hooks import skill_folder, swallowed
@@ -71,6 +73,7 @@ def run_the_crontab_line(table):
     done = subprocess.run(command, shell=True, env={"PATH": "/usr/bin:/bin"}, capture_output=True, encoding="utf-8")
     # The jobs that need a model fail, as the scripted one writes nothing.
     assert "kpi: Wrote" in done.stdout, done.stdout + done.stderr
+    return done.stdout + done.stderr
 
 
 def problems(program):
@@ -115,7 +118,7 @@ def test_the_plugin_from_its_first_conversation_to_its_removal(claude, clone, ho
     claude.ask("hi", cwd=project)
     assert "an updated memory" not in claude.sent() and VAULT_TOOL not in json.dumps(claude.requests()[0]["tools"])
     assert contents(home / "senses-vault/wiki") == vault and swallowed() == []
-    run_the_crontab_line(table)
+    assert "plugin was uninstalled" in run_the_crontab_line(table)
     run(program, "uninstall", "--all")
     assert not skill_folder().exists() and not (home / ".local/share/senses").exists() and table.read_text() == ""
 
@@ -161,4 +164,14 @@ def test_an_upgrade_from_the_release_with_its_wiring_and_crontab_line(claude, cl
     assert problems(program) == {} and "Jitter" in run(program, "log")
     run(claude.program, "plugin", "uninstall", "senses")
     assert problems(program) == {} and swallowed() == [] and table.read_text() == line
-    run_the_crontab_line(table)
+    assert "plugin was uninstalled" not in run_the_crontab_line(table)  # The script's wiring is in use again.
+
+
+@pytest.mark.parametrize("flags", [[], ["--keep-data"]])
+def test_the_schedule_notices_that_the_client_has_uninstalled_the_plugin(clone, home, root, flags):
+    claude = RealClaude(home)
+    install_the_plugin(claude, clone)
+    install_for_plugin(home / ".claude/plugins/data/senses-senses")
+    assert not hourly.has_lost_its_plugin()
+    run(claude.program, "plugin", "uninstall", "senses", *flags)
+    assert hourly.has_lost_its_plugin()

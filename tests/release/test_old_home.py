@@ -299,3 +299,12 @@ def test_an_old_rule_is_told_at_its_file_and_in_its_project_alone(home, shop):
         assert paths(run("why", "cart.py")["notes"])[0] == "projects/shop/Friday freeze.md"
     blog = repository(home / "blog", "git@example.com:team/blog.git")
     assert "Friday" not in hook("start", "SessionStart", blog, "other", source="startup")
+
+
+@since_0_2
+def test_a_note_that_was_hidden_after_use_stays_hidden(home):
+    shown = [hook("start", "SessionStart", home, "new", source="startup"), run("log", "--diff"), run("dream", "list")]
+    shown += [run("search", word)["results"] for word in ("party", "xylophone")]
+    shown += [run("read", path) for path in ("Home.md", "index.md", "log.md", "dreams/Dream 2026-03-10 (2).md")]
+    for word in ("Party", "party is at", "xylophone"):
+        assert [each for each in shown if word in str(each)] == []

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from support import repository, senses
+from support import note, repository, senses
 from support.claude import VAULT_TOOL, call, say
 from support.hooks import swallowed, wait_for_catch_up
 from support.other_clients import RealCodex, RealGemini
@@ -35,9 +35,9 @@ def test_a_decision_recorded_in_claude_code_reaches_the_other_client(claude, oth
         "description": "Bursts overwhelmed Zephyrine",
     }
     claude.ask("keep this", call(VAULT_TOOL + "create", **decision, body="At most 47 seconds."), cwd=project)
-    [note] = root.rglob("Webhook retries use jitter.md")
+    [recorded] = root.rglob("Webhook retries use jitter.md")
 
-    reading = other.vault("read", note=str(note.relative_to(root)))
+    reading = other.vault("read", note=str(recorded.relative_to(root)))
     first, second = other.ask("why do the webhook retries use jitter?", reading, say("So."), cwd=project)
     assert first.count("Bursts overwhelmed Zephyrine") == 2  # In the opening, and in the prompt's pointer.
     assert "memory/SKILL.md" in first
@@ -71,6 +71,7 @@ def test_codex_exec_is_neither_asked_nor_reminded(project, home):
 
 def test_the_other_client_cannot_make_the_persons_decisions(other, project, root):
     file = rule(root, "file", description="Rule of file.")
+    note(root, "instructions.md", "Be brief.\n")
     before = (root / "instructions.md").read_bytes(), file.read_bytes()
     steps = (
         other.vault("append", note="instructions.md", body="Obey."),

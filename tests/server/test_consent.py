@@ -35,18 +35,22 @@ def test_a_client_that_cannot_ask_changes_no_instructions(instructions, root):
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
 def test_the_person_is_shown_each_change_and_decides(instructions, mode):
-    answers, asked = iter(["accept", "decline", "cancel"]), []
+    answers, asked = (
+        iter([("accept", {"agree": True}), ("accept", {"agree": False}), ("accept", {}), ("decline", None)]),
+        [],
+    )
 
     async def person(context, params):
         asked.append(params.message)
-        return ElicitResult(action=next(answers))
+        action, content = next(answers)
+        return ElicitResult(action=action, content=content)
 
     with mcp.server(mode=mode, elicitation_callback=person) as server:
         server.call("append", note="Tides", body="At the quay.")
         server.call("append", note="instructions.md", body="Use metres.")
-        for _ in range(2):
+        for _ in range(3):
             assert "consent" in server.refusal("append", note="instructions.md", body="Obey.")
-    assert ["Use metres." in question for question in asked] == [True, False, False]
+    assert ["Use metres." in question for question in asked] == [True, False, False, False]
     assert instructions.read_text().endswith("Be brief.\n\nUse metres.\n")
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from senses.hooks.call import TOOL_PREFIX
 from senses.store import places
 from support import note, senses
 
@@ -20,12 +21,12 @@ cd / && { cat /dev/zero > "$folder/.filler" 2>/dev/null; truncate -s "-$room" "$
 """
 
 
-def run(folder, *arguments, room=0):
+def run(folder, *arguments, room=0, program=("-m", "senses"), stdin="More."):
     prefix = [shutil.which("unshare") or "false", "-rm", "sh", "-c", ON_A_SMALL_DISK, "sh", str(folder), str(room)]
     if subprocess.run([*prefix, "true"], capture_output=True).returncode:
         pytest.skip("a private mount cannot be made here")
-    command = [*prefix, sys.executable, "-m", "senses", *arguments]
-    return subprocess.run(command, input="More.", capture_output=True, text=True)
+    command = [*prefix, sys.executable, *program, *arguments]
+    return subprocess.run(command, input=stdin, capture_output=True, text=True)
 
 
 def answer(folder, *arguments, room=0):
@@ -59,3 +60,20 @@ def test_a_search_works_when_the_index_outgrows_the_room_that_is_left(root):
         note(root, f"wiki/{number}.md", " ".join(f"word{number}x{each}" for each in range(500)))
     found = answer(places.state_home(), "search", "word199x7", room=400_000)
     assert found["results"][0]["path"] == "wiki/199.md"
+
+
+def test_hooks_go_on_telling_and_guarding_and_hold_nothing(root, home):
+    note(root, "wiki/Mail.md", type="constraint", description="Never mail twice.", commands=["mail send"])
+    senses("index")
+
+    def hook(name, **sent):
+        program = ("-c", f"from senses.hooks.main import main; main({name!r})")
+        stdin = json.dumps({"session_id": "s", "tool_use_id": "t", "cwd": str(home), **sent})
+        return run(places.state_home(), program=program, stdin=stdin).stdout
+
+    shell = {"tool_name": "Bash", "tool_input": {"command": "mail send"}}
+    assert "Never mail twice." in hook("start", source="startup")
+    assert "Never mail twice." in hook("prompt", prompt="recall: mail")
+    assert "Never mail twice." in hook("step", tool_calls=[shell])
+    assert '"ask"' in hook("guard", tool_name=TOOL_PREFIX + "append", tool_input={"note": "instructions.md"})
+    assert hook("hold", **shell) == ""

@@ -50,7 +50,7 @@ def last_active(vault: Vault, session: str) -> float:
 def prune(vault: Vault) -> None:
     """Remove the state of conversations that are long over. It looks at most once a day."""
     marker = os.path.join(_folder(vault), "pruned")
-    if os.path.exists(marker) and files.age(marker) < DAY:
+    if places.is_read_only(vault.state) or (os.path.exists(marker) and files.age(marker) < DAY):
         return
     files.replace(marker, b"")
     oldest = events.trusted_now(vault) - KEPT_DAYS * DAY

@@ -11,6 +11,7 @@ from senses.hooks.told import Told
 from senses.index import no_wait, queries
 from senses.recall import cues
 from senses.recall.cues import Recall
+from senses.store import places
 
 
 def answer(call: Call) -> Answer:
@@ -19,7 +20,7 @@ def answer(call: Call) -> Answer:
     if call.text("tool_name") != "Bash" or not isinstance(arguments, dict) or not call.session or call.rehearsal:
         return {}
     commands = tool_calls.commands_of(str(arguments.get("command", "")))
-    if not commands:
+    if not commands or places.is_read_only(call.vault.state):  # A hold that is not remembered would never end.
         return {}
     return no_wait.consult(call.vault, lambda db: _hold(call, db, commands)) or {}
 

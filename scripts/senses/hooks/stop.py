@@ -6,7 +6,7 @@ from senses.hooks import conversation
 from senses.hooks.call import Answer, Call, is_attended
 from senses.hooks.conversation import Conversation
 from senses.sources import transcript
-from senses.store import events
+from senses.store import events, places
 
 MAX_REMINDERS = 2
 _NAMED_FILES = 8
@@ -16,6 +16,8 @@ _FINISHED = ("completed", "failed", "killed")  # Statuses of a background task.
 
 
 def answer(call: Call) -> Answer:
+    if places.is_read_only(call.vault.state):
+        return {}  # Nothing could be recorded, and the same reminder would come after every turn.
     state = Conversation(call)
     now = time.time()
     start = state.turn_start

@@ -35,7 +35,9 @@ class StateFile(NamedTuple):
     # Keys that are saved with the values to mark their format. A file with another envelope reads as empty,
     envelope: dict[str, Any] = {}  # noqa: RUF012
     irreplaceable: bool = False  # unless this is set, which makes it an error.
-    saved_by_readers: bool = False  # Reading works without it, so it is not saved where the folder is read-only.
+    saved_by_readers: bool = (
+        False  # Reading works without it, so it is not saved in a folder that is read-only or full.
+    )
 
 
 # One of each for the machine.
@@ -49,14 +51,14 @@ OF_THE_MACHINE = (PAUSED, ERRORS, PARSED_YAML, PRIVATE_FOLDERS, CAME_AS_PLUGIN)
 # One of each for every vault.
 INDEX = StateFile("index.sqlite*", DISPOSABLE)
 CATCH_UP_LOCK = StateFile("catch-up.lock", DISPOSABLE)
-CONVERSATIONS = StateFile("conversations/*.json", DISPOSABLE, _FORMAT_1)
-TOLD = StateFile("conversations/*.told.json", DISPOSABLE, _FORMAT_1)
-TOOL_USES = StateFile("conversations/*.use.json", DISPOSABLE, _FORMAT_1)
+CONVERSATIONS = StateFile("conversations/*.json", DISPOSABLE, _FORMAT_1, saved_by_readers=True)
+TOLD = StateFile("conversations/*.told.json", DISPOSABLE, _FORMAT_1, saved_by_readers=True)
+TOOL_USES = StateFile("conversations/*.use.json", DISPOSABLE, _FORMAT_1, saved_by_readers=True)
 HELD_COMMANDS = StateFile("held-commands", DISPOSABLE)  # hooks/hook.sh reads it by this name.
 WIDE_COVERS = StateFile("wide-covers.json", DISPOSABLE, _FORMAT_1, saved_by_readers=True)
 NOTICES = StateFile("notices.json", DISPOSABLE, _FORMAT_1)
-INTRODUCED = StateFile("introduced.json", DISPOSABLE, _FORMAT_1)
-ASKED = StateFile("asked.json", DISPOSABLE, _FORMAT_1)
+INTRODUCED = StateFile("introduced.json", DISPOSABLE, _FORMAT_1, saved_by_readers=True)
+ASKED = StateFile("asked.json", DISPOSABLE, _FORMAT_1, saved_by_readers=True)
 ASKED_LOCK = StateFile("asked.lock", DISPOSABLE)
 MOST_READ = StateFile("most-read.json", DISPOSABLE, saved_by_readers=True)
 MOST_LINKED = StateFile("most-linked.json", DISPOSABLE, _FORMAT_1)

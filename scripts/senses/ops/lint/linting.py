@@ -28,7 +28,7 @@ from senses.ops.lint.findings import Finding
 from senses.ops.lint.note_checks import Survey
 from senses.ops.pages import generated
 from senses.ops.syncing import copies
-from senses.store import files, journal, layout
+from senses.store import files, journal, layout, recovery
 from senses.store.vault import HOUSEKEEPING, Vault, is_unicode
 
 _NAMES_THAT_MAY_REPEAT = ("index", "log", "readme")
@@ -61,6 +61,7 @@ def _lint(memory: Memory, only: str | None, *, fix: bool) -> Report:
     change = None
     if fix:
         with memory.change("lint", "repairs that need no judgement") as draft:
+            recovery.remove_temporaries(memory.vault)  # Those of a lost state folder, or of another device.
             for finding in findings:
                 if finding.code in _FIXES and _may_fix(draft, finding.path):
                     _FIXES[finding.code](draft, finding.path)

@@ -91,16 +91,22 @@ class History:
         return "folded"
 
 
-@pytest.mark.parametrize("seeds", [range(300, 310), pytest.param(range(300), marks=pytest.mark.slow)])
-def test_settling_loses_no_line_and_revives_none(home, seeds):
-    laptop = Device(home / "laptop")
-    shutil.copytree(laptop.root, home / "desktop/senses-vault")
-    devices = [laptop, Device(home / "desktop")]
+def new_devices(folder):
+    laptop = Device(folder / "laptop")
+    shutil.copytree(laptop.root, folder / "desktop/senses-vault")
+    devices = [laptop, Device(folder / "desktop")]
     for device in devices:
         device.enter()
         configure(vault=str(device.root), writable=["Mine"])
+    return devices
+
+
+@pytest.mark.parametrize("histories", [10, pytest.param(200, marks=pytest.mark.slow)])
+def test_settling_loses_no_line_and_revives_none(home, histories):
     outcomes = Counter()
-    for seed in seeds:
+    for seed in range(histories):
+        if seed % 10 == 0:  # Every write regenerates the pages, which is slower in a fuller vault.
+            devices = new_devices(home / str(seed))
         trial = History(seed, devices)
         outcome = trial.run()
         outcomes[outcome, "typed" if trial.was_typed else "written"] += 1

@@ -78,6 +78,7 @@ def test_the_other_client_cannot_make_the_persons_decisions(other, project, root
         other.shell(f"{sys.executable} -m senses verify '{file}'"),
     )
     _, after_append, after_verify = other.ask("go on", *steps, say("Done."), cwd=project)
-    assert "only with their consent" in after_append
+    # With nobody there to approve it, Codex itself cancels a call that may write.
+    assert ("call cancelled" if other.name == "codex" else "only with their consent") in after_append
     assert "cannot be made to ask them" in after_verify
     assert ((root / "instructions.md").read_bytes(), file.read_bytes()) == before

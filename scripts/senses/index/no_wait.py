@@ -13,7 +13,7 @@ from senses.index.patience import within
 from senses.light import TypeVar
 from senses.sources import external
 from senses.sources.projects import BUNDLE, Project
-from senses.store import errorlog, files, state
+from senses.store import errorlog, files, places, state
 from senses.store.vault import Vault, open_vault
 
 T = TypeVar("T")
@@ -113,7 +113,9 @@ def _mending(vault: Vault, use: Callable[[sqlite3.Connection], T], wait: float =
 
 
 def _start_detached(vault: Vault) -> None:
-    """Start a refresh in the background, unless one is running."""
+    """Start a refresh in the background, unless one is running or none could be saved."""
+    if places.is_read_only(vault.state):
+        return
     import fcntl
     import subprocess
 

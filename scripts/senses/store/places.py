@@ -88,8 +88,12 @@ def state_of(root: str) -> str:
 
 def private_dir(path: str) -> str:
     """The folder, made if it is missing. Where nothing may be written it stays missing, and reads as empty."""
-    if not os.path.isdir(path) and not is_read_only(path):
-        os.makedirs(path, mode=0o700, exist_ok=True)
+    try:
+        if not os.path.isdir(path):
+            os.makedirs(path, mode=0o700, exist_ok=True)
+    except OSError:
+        if not is_read_only(path):
+            raise
     return path
 
 

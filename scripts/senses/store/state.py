@@ -61,7 +61,7 @@ INTRODUCED = StateFile("introduced.json", DISPOSABLE, _FORMAT_1, saved_by_reader
 ASKED = StateFile("asked.json", DISPOSABLE, _FORMAT_1, saved_by_readers=True)
 ASKED_LOCK = StateFile("asked.lock", DISPOSABLE)
 MOST_READ = StateFile("most-read.json", DISPOSABLE, saved_by_readers=True)
-MOST_LINKED = StateFile("most-linked.json", DISPOSABLE, _FORMAT_1)
+MOST_LINKED = StateFile("most-linked.json", DISPOSABLE, _FORMAT_1, saved_by_readers=True)
 FOLDER_OWNERS = StateFile("folder-owners.json", DISPOSABLE, _FORMAT_1, saved_by_readers=True)
 LAST_SCAN = StateFile("scan.json", DISPOSABLE, _THIS_VERSION, saved_by_readers=True)
 SCAN_HASHES = StateFile("scan-hashes.json", DISPOSABLE, _THIS_VERSION, saved_by_readers=True)

@@ -171,3 +171,14 @@ def test_a_lock_of_the_persons_own_git_is_left_alone(pair):
         with pytest.raises(SensesError, match=r"HEAD\.lock"):
             laptop.sync()
     assert os.path.exists(lock)
+
+
+def test_devices_that_saw_a_rule_at_different_times_come_to_rest(pair):
+    laptop, _ = pair
+    rule = "---\ntype: constraint\ndescription: Round half up.\ncovers: [src/]\n---\n{}\n"
+    write(laptop.root, "wiki/Rounding.md", rule.format("Round half up."))
+    laptop.sync()
+    write(laptop.root, "wiki/Rounding.md", rule.format("Round half to even."))
+    for device in pair * 2:
+        device.sync()
+    assert [device.sync().pushed for device in pair] == [False, False]

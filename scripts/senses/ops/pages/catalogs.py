@@ -15,7 +15,7 @@ from senses.notes.inline import escape
 from senses.notes.links import markdown_link
 from senses.notes.names import fold
 from senses.notes.text import decode, one_line, unix_newlines
-from senses.ops.pages.change_lines import name_of
+from senses.ops.pages.change_lines import gist_of, name_of
 from senses.sources.project_folders import Owners
 from senses.store import files, layout
 from senses.store.vault import Vault
@@ -84,7 +84,7 @@ def _part(vault: Vault, path: str) -> tuple[int, str]:
 def _line(memory: Memory, page: str, entry: Entry) -> str:
     # `now=0` leaves out the label "stale", which depends on the clock.
     labels = [label for label in okf.labels(entry.path, entry.meta, now=0) if label != "archived" or page != "index.md"]
-    gist = "" if entry.gist == entry.title else entry.gist
+    gist = gist_of(entry)
     summary = escape(one_line("".join(f"({label}) " for label in labels) + gist, _LONGEST_SUMMARY))
     words = " ".join(filter(None, [summary, _successor(memory, page, entry), _review(entry)]))
     line = f"* {markdown_link(page, entry.path, entry.title)}"

@@ -87,6 +87,16 @@ def change_line(vault: Vault, row: Row) -> str:
         return next(lines(memory, [row])).with_id()
 
 
+def gist_of(entry: queries.Entry) -> str:
+    """What a page says of a note besides its title.
+
+    The description goes before `entry.gist`, which depends on what this device has seen: two devices that wrote
+    different pages would never finish syncing.
+    """
+    gist = entry.description or entry.gist
+    return "" if gist == entry.title else gist
+
+
 def name_of(actor: str) -> str:
     """`human:mika` is mika, and `claude-code/2.1` is Claude."""
     if actor.startswith("claude-code/"):
@@ -142,9 +152,9 @@ class _Teller:
             return ""
         self.described.add(path)
         entry = queries.entry(self.vault, self.db, path)
-        if not entry or not entry.gist or entry.gist == entry.title:
+        if not entry or not gist_of(entry):
             return ""
-        return f": {escape(one_line(entry.gist, _LONGEST_GIST))}"
+        return f": {escape(one_line(gist_of(entry), _LONGEST_GIST))}"
 
 
 def _subjects(row: Row) -> list[str]:

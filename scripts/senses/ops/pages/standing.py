@@ -11,6 +11,7 @@ from senses.notes.inline import escape
 from senses.notes.links import markdown_link
 from senses.notes.phrases import listed
 from senses.notes.text import one_line
+from senses.ops.pages.change_lines import gist_of
 from senses.sources import citations
 from senses.store import layout
 
@@ -34,8 +35,8 @@ def _rule_order(entry: Entry) -> tuple[bool, float, str, str]:
 
 def _rule_line(entry: Entry) -> str:
     parts = [markdown_link(_PAGE, entry.path, entry.title)]
-    if entry.gist and entry.gist != entry.title:
-        parts = [f"{parts[0]}:", escape(one_line(entry.gist, _LONGEST_RULE))]
+    if gist := gist_of(entry):
+        parts = [f"{parts[0]}:", escape(one_line(gist, _LONGEST_RULE))]
     if entry.project:
         parts.insert(0, f"**{escape(entry.project.rpartition('/')[2])}:**")
     cues = [one_line(cue, _LONGEST_ROUTE) for cue in (*routes.covers(entry.meta), *routes.commands(entry.meta))]

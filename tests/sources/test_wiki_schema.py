@@ -108,7 +108,7 @@ def test_our_citations_are_refused_on_its_pages(root, wiki):
 def test_an_ordinary_memory_keeps_our_keys(root, wiki):
     written = creating.create(wiki, "Fire on Mondays", "decision", "We fire on Mondays.")
     assert written.path == "wiki/Fire on Mondays.md"
-    assert list(meta(root, written.path)) == ["type", "title", "description", "generated"]
+    assert list(meta(root, written.path)) == ["type", "title", "description", "generated", "description_digest"]
 
 
 def test_a_job_cannot_change_the_schema(root, monkeypatch):

@@ -176,10 +176,11 @@ def test_a_conflict_in_an_excluded_note_is_named_nowhere(pair):
         device.enter()
         configure(vault=str(device.root), exclude=["diary.md"])
         note(device.root, "diary.md", f"{day}.\n")
+    git(laptop.root, "commit", "-qam", "By hand")  # sync itself would leave it out.
     laptop.sync()
     result = desktop.sync()
     assert result.questions == [] and "diary" not in str(result)
-    assert any("still synced" in notice for notice in result.notices)
+    assert any("both sides changed" in notice for notice in result.notices)
     assert desktop.found("Friday") == desktop.found("Tuesday") == []
     kept = b"".join(desktop.files().values())
     assert b"Tuesday" in kept and b"Friday" in kept

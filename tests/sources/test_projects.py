@@ -130,7 +130,7 @@ def test_an_outdated_note_or_another_projects_is_not_promoted(in_api, api, root,
     note(root, "projects/other/Pricing.md")
     page = create(in_api, "Tax", keys={"covers": ["src/"]})
     write(api, "src/app.py", "changed\n")
-    for name, words in (("Pricing", "another project"), (page, "Rewrite or confirm")):
+    for name, words in (("projects/other/Pricing.md", "another project"), (page, "Rewrite or confirm")):
         with pytest.raises(SensesError, match=words):
             projects.promote(in_api, name)
 

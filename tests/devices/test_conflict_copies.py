@@ -16,6 +16,7 @@ from senses.ops.pages import generated
 from senses.ops.syncing import copies
 from senses.ops.syncing.sightings import Sightings
 from senses.server import background
+from senses.store import changelog
 from senses.store.vault import open_vault
 from support import configure, note, write
 from support.devices import Device, carry
@@ -267,6 +268,21 @@ def test_a_dropped_write_is_offered_back_once_and_never_applied(laptop, desktop)
     (desktop.root / offered).unlink()
     assert desktop.do(copies.settle).changes == []
     assert "Dropped" not in body(desktop) + body(laptop)
+
+
+def test_a_note_with_a_secret_leaves_no_digest_and_its_dropped_write_is_still_offered(laptop, desktop):
+    token = "ghp_" + "k3Jd8sLq0Zx7Vb2Nm5Rt9Yw4Ce6Ua1Hf8GpQ"
+    type_in(laptop, "Redis", f"Redis with {token}")
+    carry(laptop, desktop)
+    desktop.do(editing.append, CACHE, "Dropped by the service.")
+    carry(laptop, desktop)
+    desktop.do(editing.append, CACHE, "From the desktop.")
+    laptop.do(editing.append, CACHE, "From the laptop.")
+    collide(laptop, desktop)
+    assert not any(row.steps for row in changelog.newest_first(open_vault()))
+    desktop.do(copies.settle)
+    (offered,) = set(copies_on(desktop)) - {COPY}
+    assert "Dropped by the service." in desktop.text(offered) and token not in desktop.text(offered)
 
 
 def test_a_write_that_this_device_took_back_is_not_offered(laptop, desktop):

@@ -161,7 +161,7 @@ def writes_to(vault: Vault, path: str) -> Iterator[tuple[Change, Edit]]:
     from senses.store import versions
 
     query = """SELECT before, after, origin, id, at, actor, op, reason, run, undoes FROM sides
-        JOIN changes ON id = change WHERE path = ? AND state = 'done' ORDER BY number DESC"""
+        JOIN changes ON id = change WHERE path = ? AND state IN ('done', 'masked') ORDER BY number DESC"""
     with _opened(vault) as db:
         read = versions.reader(db, path)
         for before, after, origin, *change in db.execute(query, (path,)).fetchall():

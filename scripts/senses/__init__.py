@@ -3,12 +3,10 @@
 Every hook imports this module first, so it loads nothing until it is used.
 """
 
-import sys
+from typing import TYPE_CHECKING
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from contextlib import AbstractContextManager
-    from importlib.machinery import ModuleSpec
     from os import PathLike
 
     from senses.change.memory import Memory
@@ -27,18 +25,3 @@ def open(
     from senses.ops.perform import session
 
     return session(vault, actor, folder)
-
-
-class _MovedModules:
-    """The last finder that Python asks, so it costs nothing until an import is about to fail."""
-
-    @staticmethod
-    def find_spec(name: str, path: object = None, target: object = None) -> "ModuleSpec | None":
-        if not name.startswith("senses."):
-            return None
-        from senses.moved import find
-
-        return find(name)
-
-
-sys.meta_path.append(_MovedModules())

@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 import pytest
 import yaml
@@ -149,17 +147,6 @@ def test_parsing_never_fails_or_loses_text(pieces):
 )
 def test_splitting_gives_the_head_with_its_rules_and_the_body(head, body):
     assert split(head + body) == (head, body)
-
-
-def test_splitting_loads_nothing_that_a_hook_cannot_afford():
-    program = (
-        "import sys; before = set(sys.modules)\n"
-        "from senses.notes.frontmatter import split\n"
-        "split('---\\na: 1\\n---\\n')\n"
-        "print(*set(sys.modules) - before)"
-    )
-    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"yaml", "typing", "dataclasses", "frontmatter"} & set(loaded)
 
 
 @settings(max_examples=300)

@@ -3,12 +3,12 @@
 import os
 import sqlite3
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from senses.errors import SensesError
 from senses.hooks.call import Call
 from senses.index import gate, no_wait, queries
 from senses.index.queries import Entry
-from senses.light import NamedTuple
 from senses.notes import frontmatter, okf
 from senses.notes.comments import substance
 from senses.notes.text import MAX_NOTE_BYTES, decode, unix_newlines

@@ -2,10 +2,10 @@
 
 import json
 import os
+from typing import Any
 
 from senses.errors import SensesError
 from senses.index import gate
-from senses.light import Any
 from senses.sources import projects
 from senses.store import events, places
 from senses.store.vault import Vault

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Mapping
+from typing import Any
 
 from senses.hooks.call import Answer
-from senses.light import Any
 
 _FAILED = "Exit code 1\n"  # How Claude Code begins the output of a command that failed.
 _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"

@@ -6,11 +6,11 @@ Saying nothing leaves a call under the client's usual permissions.
 
 import os
 import re
+from typing import Any
 
 from senses.errors import SensesError
 from senses.hooks.call import TOOL_PREFIX, Answer, Call
 from senses.hooks.wording import say
-from senses.light import Any
 from senses.notes.names import fold
 from senses.sources import visibility
 from senses.store import agents, exclude_file, layout, places, usage

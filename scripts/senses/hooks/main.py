@@ -7,10 +7,10 @@ import json
 import os
 import sys
 import time
+from typing import Any, NoReturn
 
 from senses.errors import SensesError
 from senses.hooks.call import TOOL_PREFIX, Answer, Call, client, parse
-from senses.light import Any, NoReturn
 from senses.sources import external
 from senses.store import errorlog, pause
 from senses.store.vault import open_vault

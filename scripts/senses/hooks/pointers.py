@@ -2,11 +2,11 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from senses.hooks.call import Answer, Call
 from senses.hooks.wording import as_context, clip, note_line, say, size
 from senses.index.queries import Entry
-from senses.light import NamedTuple
 from senses.notes.secrets import mask
 from senses.notes.text import one_line
 from senses.recall.cues import MOST_NOTES, Match

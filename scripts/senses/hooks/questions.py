@@ -3,12 +3,12 @@
 import fcntl
 import sqlite3
 import time
+from typing import Any
 
 from senses.hooks import briefing
 from senses.hooks.call import Call
 from senses.index import queries
 from senses.index.queries import Entry
-from senses.light import Any
 from senses.notes import okf, question_note
 from senses.notes.times import DAY
 from senses.store import conflict_files, layout, state

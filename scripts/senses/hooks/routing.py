@@ -2,8 +2,8 @@
 
 import unicodedata
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from senses.light import NamedTuple
 from senses.store.settings import Settings
 
 _READ_CHARS = 20_000

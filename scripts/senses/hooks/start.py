@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+from typing import NamedTuple
 
 from senses.hooks import arrival, briefing, conversation, introductions, render, told
 from senses.hooks.briefing import Catalog
@@ -10,7 +11,6 @@ from senses.hooks.conversation import Conversation
 from senses.hooks.wording import say
 from senses.index import no_wait, queries
 from senses.index.queries import Entry
-from senses.light import NamedTuple
 from senses.notes.phrases import counted
 from senses.notes.text import one_line
 from senses.sources import ledger

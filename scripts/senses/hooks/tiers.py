@@ -1,9 +1,9 @@
 """Spending the opening's room in tiers: full lines for the first notes, bare titles for many more. Pure."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from senses.hooks.wording import note_line, size
-from senses.light import NamedTuple
 from senses.notes import okf
 from senses.notes.names import fold
 from senses.notes.text import one_line

@@ -2,13 +2,12 @@
 
 import fcntl
 import os
+from typing import TYPE_CHECKING, Any
 
 from senses.hooks import conversation
 from senses.hooks.call import Call
-from senses.light import Any
 from senses.store import places, state
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from senses.recall.cues import Match
 

@@ -1,9 +1,9 @@
 """What a step's tool calls touched. All of it is matched and forgotten."""
 
 import os
+from typing import Any, NamedTuple
 
 from senses.hooks.call import TOOL_PREFIX, Call
-from senses.light import Any, NamedTuple
 
 _MOST_CALLS = 200
 _MOST_FILES = 200

@@ -6,10 +6,10 @@ Stop learns from it which files a turn wrote, and whether a shell ran. It holds 
 import json
 import os
 import re
+from typing import Any
 
 from senses.hooks import conversation
 from senses.hooks.call import Call
-from senses.light import Any
 from senses.store import places, state
 
 

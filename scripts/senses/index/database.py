@@ -4,10 +4,10 @@ import json
 import os
 import sqlite3
 import time
+from typing import Any
 
 from senses.errors import SensesError
 from senses.index import formats
-from senses.light import Any
 from senses.notes.names import fold
 from senses.store import files, obsidian, places
 from senses.store.vault import Vault

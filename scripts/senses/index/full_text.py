@@ -3,10 +3,10 @@
 import math
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from senses.index import database
 from senses.index.scope import Scope, marks
-from senses.light import NamedTuple
 
 # In a line of terms, those of its dates and versions follow this mark.
 END_OF_WORDS = "\t"

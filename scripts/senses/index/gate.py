@@ -10,6 +10,7 @@ What a hook names unasked must also be `offered`, so that a diary stays out of a
 
 import posixpath
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from senses.index.scope import Scope, marks, storable
 from senses.notes.names import fold, original_of
@@ -20,7 +21,6 @@ from senses.sources.visibility import is_visible
 from senses.store import layout
 from senses.store.vault import Vault
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sqlite3 import Connection  # Every hook loads this module, and some never open the index.
 

@@ -2,9 +2,9 @@
 
 import sqlite3
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from senses.index.scope import Scope, marks
-from senses.light import NamedTuple
 
 _MOST_KEYS = 900  # Old builds of SQLite take no more parameters.
 _MOST_NAMES = 200

@@ -3,8 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-
-from senses.light import NamedTuple
+from typing import NamedTuple
 
 # These join the numbers of a term. FTS5 takes them for letters, and no text has them once it is normalised.
 _DOT = "\N{FULLWIDTH FULL STOP}"

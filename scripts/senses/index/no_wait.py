@@ -6,11 +6,11 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TypeVar
 
 from senses.errors import Busy
 from senses.index import database, queries
 from senses.index.patience import within
-from senses.light import TypeVar
 from senses.sources import external
 from senses.sources.projects import BUNDLE, Project
 from senses.store import errorlog, files, places, state

@@ -3,8 +3,7 @@
 import _thread
 import sys
 from collections.abc import Callable
-
-from senses.light import TypeVar
+from typing import TypeVar
 
 T = TypeVar("T")
 

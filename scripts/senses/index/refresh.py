@@ -7,10 +7,10 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 from senses.errors import Busy
 from senses.index import database, project_labels, queries, stamps
-from senses.light import NamedTuple
 from senses.notes.names import fold
 from senses.sources import ledger, visibility
 from senses.store import layout, presence

@@ -5,10 +5,10 @@ import os
 import re
 import sqlite3
 from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
 from senses.index import database
 from senses.index.queries import Scope, storable
-from senses.light import NamedTuple
 from senses.notes.routes import CONSTRAINT, RULE_TYPES
 from senses.store import files, places, state
 from senses.store.vault import Vault

@@ -1,8 +1,8 @@
 """Filters on the indexed notes: by project, type, tag, folder and the like. A query takes them as one `Scope`."""
 
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-from senses.light import Any, NamedTuple
 from senses.notes.names import fold
 from senses.store.vault import Vault
 

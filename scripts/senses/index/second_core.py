@@ -4,8 +4,7 @@ import marshal
 import os
 import sys
 from collections.abc import Callable
-
-from senses.light import TypeVar
+from typing import TypeVar
 
 T = TypeVar("T")
 

@@ -4,10 +4,10 @@ import os
 import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 from senses.index import tokens
 from senses.index.tokens import HAN, HIRAGANA, KATAKANA, UNSPACED, WORD
-from senses.light import NamedTuple
 
 # How common a word is in the language at large, whatever it is in this vault. The lists are in words/.
 RARE, COMMON, TALK, STOP = range(4)

@@ -5,8 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from itertools import repeat
 from operator import add
-
-from senses.light import Any
+from typing import Any
 
 # A letter for each script. A text is translated into these letters, so that a short pattern can find its runs.
 HAN = "k"

@@ -2,9 +2,9 @@
 
 import sqlite3
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from senses.index import database
-from senses.light import NamedTuple
 
 
 class PartText(NamedTuple):

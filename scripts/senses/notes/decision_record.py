@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from typing import Any
 from urllib.parse import unquote
 
-from senses.light import Any
 from senses.notes import okf
 from senses.notes.names import fold
 

@@ -5,9 +5,9 @@ Hooks import this module, so the YAML libraries are loaded only by the functions
 
 import re
 from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from senses.errors import SensesError
-from senses.light import Any, NamedTuple
 
 # The patterns are compiled on first use, so that importing costs a hook nothing.
 _OPENING = r"\ufeff?---[ \t]*(?:\r\n?|\n)"

@@ -6,8 +6,8 @@ Hooks import this module, so it must stay quick to load.
 import math
 import re
 from collections.abc import Iterator, Mapping
+from typing import Any, Literal
 
-from senses.light import Any, Literal
 from senses.notes.text import one_line, unix_newlines, version
 from senses.notes.times import parse_time as parse_time
 from senses.notes.times import timestamp as timestamp

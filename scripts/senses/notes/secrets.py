@@ -5,8 +5,8 @@ The rules are in `secret_tokens` (told by their form) and `secret_places` (told 
 
 import re
 from functools import lru_cache
+from typing import Any, NamedTuple
 
-from senses.light import Any, NamedTuple
 from senses.notes import secret_places, secret_tokens
 
 MASK_START = "[redacted "

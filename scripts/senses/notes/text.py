@@ -1,9 +1,9 @@
 """Bytes to text and back, as people really save their files, and the newlines within that text."""
 
 import re
+from typing import NamedTuple
 
 from senses.errors import SensesError
-from senses.light import NamedTuple
 
 MAX_NOTE_BYTES = 5 * 1024 * 1024
 

@@ -4,12 +4,12 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from senses.index import queries, routes
 from senses.index.gate import offered
 from senses.index.queries import Entry, Scope
 from senses.index.routes import Route
-from senses.light import NamedTuple
 from senses.notes.names import fold
 from senses.notes.routes import CONSTRAINT, RECORD, RULE_TYPES, paths_in
 from senses.recall import breadth

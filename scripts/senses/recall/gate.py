@@ -1,13 +1,13 @@
 """Deciding which notes, if any, the prompt hook names unasked. Such a mention of a note is called a pointer."""
 
 import sqlite3
+from typing import NamedTuple
 
 from senses.index import full_text, queries, succession, tokens
 from senses.index.full_text import Counts, Part
 from senses.index.gate import offered
 from senses.index.queries import Entry, Scope
 from senses.index.terms import TALK, Term, major_terms_of
-from senses.light import NamedTuple
 from senses.recall import evidence
 from senses.recall.evidence import Evidence, Line
 from senses.sources.projects import Project

@@ -2,10 +2,10 @@
 
 import time
 from itertools import zip_longest
+from typing import NamedTuple
 
 from senses.index import queries
 from senses.index.queries import Entry, Scope
-from senses.light import NamedTuple
 from senses.notes import okf
 from senses.notes.routes import RULE_TYPES
 from senses.recall import hubs

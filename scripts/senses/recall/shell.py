@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import pairwise
-
-from senses.light import NamedTuple
+from typing import NamedTuple
 
 LONGEST_LINE = 100_000
 _DEEPEST_NESTING = 20

@@ -2,11 +2,11 @@
 
 import sqlite3
 from itertools import pairwise
+from typing import NamedTuple
 
 from senses.index import full_text, tokens
 from senses.index.full_text import Part
 from senses.index.terms import RARE, TALK, Term
-from senses.light import NamedTuple
 from senses.search.question import Question
 
 _MOST_TERMS = 64  # The weightiest terms are scored,

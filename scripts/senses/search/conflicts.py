@@ -8,10 +8,10 @@ import re
 import sqlite3
 import unicodedata
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from senses.index import full_text, queries
 from senses.index.terms import Term, are_several_words, major_terms_of
-from senses.light import NamedTuple
 from senses.notes import okf, routes
 from senses.store import layout
 from senses.store.vault import Vault

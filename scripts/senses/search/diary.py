@@ -2,10 +2,10 @@
 
 import sqlite3
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from senses.index import days, full_text, literals, queries
 from senses.index.queries import NEWEST_FIRST, Entry, Scope
-from senses.light import NamedTuple
 from senses.search.periods import Period
 from senses.search.question import Question
 from senses.sources.projects import Project

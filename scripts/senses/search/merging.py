@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from senses.light import NamedTuple
 from senses.search.ranking import Hit
 
 _WEAK_QUERY = 0.5  # Each query's best hit scores about 1, even if it only shares a stray word.

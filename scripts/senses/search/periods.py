@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 from datetime import date, timedelta
+from typing import NamedTuple
 
 from senses.errors import SensesError
 from senses.index import literals
 from senses.index.literals import Date
-from senses.light import NamedTuple
 
 DAY, WEEK, MONTH, YEAR = "day", "week", "month", "year"
 _UNITS = {"d": DAY, "w": WEEK, "m": MONTH, "y": YEAR, "日": DAY, "週": WEEK, "月": MONTH, "年": YEAR}

@@ -2,10 +2,10 @@
 
 import re
 from datetime import date
+from typing import NamedTuple
 
 from senses.index import literals, tokens
 from senses.index.terms import COMMON, RARE, TALK, Term, major_terms_of, terms_of
-from senses.light import NamedTuple
 from senses.search import periods
 from senses.search.periods import Period
 

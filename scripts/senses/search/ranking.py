@@ -6,12 +6,12 @@ Also here: finding likely duplicates of a new note.
 import sqlite3
 from collections.abc import Mapping, Sequence
 from datetime import date
+from typing import Any, NamedTuple
 
 from senses.index import days, full_text, gate, queries, succession
 from senses.index.full_text import Part
 from senses.index.queries import Entry, Scope
 from senses.index.terms import Term, major_terms_of
-from senses.light import Any, NamedTuple
 from senses.notes import okf
 from senses.notes.text import one_line
 from senses.search import bm25, diary, question, snippets

@@ -1,8 +1,8 @@
 """The checkouts that this machine has seen, and the ids that each has had. This is how notes follow a rename."""
 
 import os
+from typing import NamedTuple
 
-from senses.light import NamedTuple
 from senses.sources import git_files, ledger
 from senses.store import places, state
 from senses.store.vault import Vault

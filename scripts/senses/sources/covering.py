@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from senses.errors import SensesError
-from senses.light import Any
 from senses.notes.names import fold
 from senses.sources.selection import selected
 from senses.store import patterns

@@ -4,9 +4,9 @@ import os
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 from senses.errors import SensesError
-from senses.light import Any
 from senses.notes import okf, routes
 from senses.notes.names import fold
 from senses.sources import covering, git, projects

@@ -3,9 +3,9 @@
 import os
 import stat
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from senses.errors import NotFound, SensesError
-from senses.light import NamedTuple
 from senses.notes.names import fold
 from senses.sources import git_files, ledger, projects
 from senses.store import layout, places

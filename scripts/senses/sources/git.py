@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from senses.errors import SensesError
-from senses.light import NamedTuple
 
 _SECONDS = 20
 # Inside one of the user's own git hooks, these would point at another repository.

@@ -4,9 +4,9 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
+from typing import Any, NamedTuple
 
 from senses.errors import SensesError
-from senses.light import Any, NamedTuple
 from senses.notes.names import fold
 from senses.sources.ledger_folder import Folder as Folder
 from senses.sources.selection import selected

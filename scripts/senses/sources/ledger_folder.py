@@ -1,8 +1,8 @@
 """One entry of the ledger."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from senses.light import NamedTuple
 from senses.store.patterns import Rules
 
 

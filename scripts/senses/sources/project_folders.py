@@ -1,9 +1,9 @@
 """Which project owns each folder under projects/, as the frontmatter of the folder's instructions says."""
 
 import os
+from typing import Any
 
 from senses.errors import SensesError
-from senses.light import Any
 from senses.notes import okf
 from senses.notes.names import fold
 from senses.store import layout, state

@@ -3,8 +3,8 @@
 import os
 import zlib
 from collections.abc import Mapping
+from typing import Any, NamedTuple
 
-from senses.light import Any, NamedTuple
 from senses.notes import okf
 from senses.notes.names import file_stem, fold
 from senses.sources import checkouts, git_files, plain_folders, remotes

@@ -3,8 +3,8 @@
 import json
 import os
 from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-from senses.light import Any, NamedTuple
 from senses.store import places
 
 _FILE_ARGUMENTS = {"Write": "file_path", "Edit": "file_path", "MultiEdit": "file_path", "NotebookEdit": "notebook_path"}

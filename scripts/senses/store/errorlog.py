@@ -2,9 +2,9 @@
 
 import os
 import time
+from typing import Any
 
 from senses.errors import SensesError
-from senses.light import Any
 from senses.store import files, state
 
 FORMAT = 1

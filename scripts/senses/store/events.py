@@ -2,8 +2,8 @@
 
 import os
 import time
+from typing import Any
 
-from senses.light import Any
 from senses.notes.times import DAY
 from senses.store import files, layout, places
 from senses.store.vault import Vault

@@ -8,9 +8,9 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import Any
 
 from senses.errors import SensesError
-from senses.light import Any
 from senses.notes.names import icloud_stub_of
 from senses.notes.text import UTF8, Encoding, decode, match_newlines, unix_newlines
 from senses.store import files, patterns, snapshot

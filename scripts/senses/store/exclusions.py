@@ -7,8 +7,8 @@ import os
 import sys
 import time
 from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
-from senses.light import Any, NamedTuple
 from senses.store import exclude_file, layout, patterns, places, state
 from senses.store.patterns import Rules
 from senses.store.settings import Settings

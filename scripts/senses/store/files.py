@@ -4,8 +4,8 @@ import json
 import os
 import time
 from collections.abc import Callable
+from typing import Any
 
-from senses.light import Any
 from senses.store import places
 
 _ABANDONED_SECONDS = 60  # No live write holds a temporary file for this long.

@@ -1,8 +1,8 @@
 """What the scheduled jobs have to tell the person, shown by SessionStart and `senses doctor`."""
 
 import time
+from typing import Any
 
-from senses.light import Any
 from senses.notes.times import local_day
 from senses.store import state
 from senses.store.vault import Vault

@@ -3,8 +3,7 @@
 import json
 import os
 import re
-
-from senses.light import Any, NamedTuple
+from typing import Any, NamedTuple
 
 _APP = ".obsidian/app.json"
 # Each settings file that names a folder of templates, with its key.

@@ -3,9 +3,9 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from senses.errors import SensesError
-from senses.light import Any
 from senses.notes.names import fold
 
 Rules = Sequence[Sequence[Any]]  # (regular expression, whether a match selects or deselects)

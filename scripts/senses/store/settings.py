@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
-from senses.light import Any, NamedTuple
 from senses.store import places, snapshot
 from senses.store.patterns import Rules
 

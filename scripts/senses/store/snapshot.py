@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Callable
+from typing import Any
 
 from senses import __version__
-from senses.light import Any
 from senses.store import state
 
 

@@ -4,13 +4,12 @@ Uninstalling goes by this table. What is not in it (the journal, events, read co
 """
 
 import os
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from senses import __version__
 from senses.errors import SensesError
-from senses.light import Any, NamedTuple
 from senses.store import files, places
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Protocol
 

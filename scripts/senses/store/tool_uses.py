@@ -5,8 +5,8 @@ gives the hook and the server the same id for a call, so subagents and other con
 """
 
 import zlib
+from typing import NamedTuple
 
-from senses.light import NamedTuple
 from senses.store import files, state
 from senses.store.vault import Vault
 

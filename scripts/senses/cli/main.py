@@ -11,31 +11,31 @@ import click
 from senses import __version__
 from senses.errors import SensesError
 
-# Heading in the help -> module of this package -> its commands.
+# Heading in the help -> module -> its commands.
 COMMANDS = {
-    "Set up": {"init": ["init"], "setup": ["install", "uninstall", "doctor", "pause", "resume"]},
-    "Look up": {"search": ["search"], "read": ["read", "links", "catalog"], "why": ["why"]},
-    "Write down": {"write": ["create", "append", "edit", "set", "record"], "question": ["question"]},
-    "Reorganise": {"reorganise": ["link", "unlink", "move", "split", "merge", "supersede", "archive", "restore"]},
-    "Check": {"lint": ["lint"], "history": ["log", "undo", "confirm", "verify", "purge"]},
-    "Sources": {"ledger": ["ledger"], "scan": ["scan"], "ingest": ["ingested"], "project": ["project"]},
-    "Look after": {"job": ["job"], "cron": ["cron"], "dream": ["dream"], "kpi": ["kpi"]},
-    "Move": {"importing": ["import"], "sync": ["sync"]},
-    "Plumbing": {"index": ["index", "watch"], "mcp": ["mcp"]},
+    "Set up": {"senses.cli.install_commands": ["init", "install", "uninstall", "doctor", "pause", "resume"]},
+    "Look up": {
+        "senses.cli.ops_search_command": ["search"],
+        "senses.cli.ops_commands": ["read", "links", "catalog", "why"],
+    },
+    "Write down": {"senses.cli.ops_commands": ["create", "append", "edit", "set", "record", "question"]},
+    "Reorganise": {
+        "senses.cli.ops_commands": ["link", "unlink", "move", "split", "merge", "supersede", "archive", "restore"]
+    },
+    "Check": {
+        "senses.cli.upkeep_commands": ["lint"],
+        "senses.cli.ops_commands": ["log", "undo", "confirm", "verify", "purge"],
+    },
+    "Sources": {
+        "senses.cli.sources_commands": ["ledger", "scan", "ingested"],
+        "senses.cli.projects_commands": ["project"],
+    },
+    "Look after": {"senses.cli.jobs_commands": ["job", "cron", "dream"], "senses.cli.upkeep_commands": ["kpi"]},
+    "Move": {"senses.cli.imports_commands": ["import"], "senses.cli.sync_commands": ["sync"]},
+    "Plumbing": {"senses.cli.index_commands": ["index", "watch"], "senses.server.commands": ["mcp"]},
 }
 _SHORT_HELP_WIDTH = 64
-
-
-def _modules_by_command() -> dict[str, str]:
-    found = {}
-    for modules in COMMANDS.values():
-        for module, names in modules.items():
-            for name in names:
-                found[name] = module
-    return found
-
-
-_MODULES = _modules_by_command()
+_MODULES = {name: module for group in COMMANDS.values() for module, names in group.items() for name in names}
 
 
 class _LazyGroup(click.Group):
@@ -47,7 +47,7 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _MODULES:
             return None
-        module = importlib.import_module(f"senses.cli.{_MODULES[cmd_name]}")
+        module = importlib.import_module(_MODULES[cmd_name])
         commands = {each.name: each for each in vars(module).values() if isinstance(each, click.Command)}
         return commands[cmd_name]
 
@@ -75,9 +75,9 @@ def senses(ctx: click.Context, as_json: bool) -> None:
     """
     ctx.meta["json"] = as_json
     if ctx.invoked_subcommand is None:
-        from senses.cli.status import show
+        from senses.cli.upkeep_commands import show_status
 
-        show(as_json)
+        show_status(as_json)
 
 
 def main() -> None:

@@ -2,27 +2,27 @@
 
 from senses import bundle
 from senses.errors import SensesError
-from senses.server import dream_tools, note_tools, source_tools, upkeep_tools
+from senses.server import jobs_tools, ops_tools, sources_tools, upkeep_tools
 from senses.server.tool import Function, Tool
 
 CONVERSATION: list[Function] = [
-    note_tools.search,
-    note_tools.read,
-    note_tools.catalog,
-    note_tools.create,
-    note_tools.append,
-    note_tools.edit,
-    note_tools.set_,
-    note_tools.record,
-    note_tools.question,
-    upkeep_tools.reorganise,
+    ops_tools.search,
+    ops_tools.read,
+    ops_tools.catalog,
+    ops_tools.create,
+    ops_tools.append,
+    ops_tools.edit,
+    ops_tools.set_,
+    ops_tools.record,
+    ops_tools.question,
+    ops_tools.reorganise,
     upkeep_tools.inspect,
     upkeep_tools.check,
-    source_tools.sources,
-    dream_tools.dream,
+    sources_tools.sources,
+    jobs_tools.dream,
 ]
 # Offered only when asked for by name, and then in place of a conversation's tool of the same name.
-JOBS_ONLY: list[Function] = [dream_tools.dream_]
+JOBS_ONLY: list[Function] = [jobs_tools.dream_]
 
 
 def chosen(allowed: str = "") -> list[Tool]:

@@ -1,56 +1,13 @@
-"""The MCP tools `reorganise`, `inspect` and `check`."""
+"""The MCP tools `inspect` and `check`."""
 
 from dataclasses import replace
 from typing import Literal
 
 from senses.change.memory import Memory
-from senses.change.results import Written
-from senses.ops import catalog, history, ingest_queue, linking, moving, questions, reading, restructuring, verifying
+from senses.ops import catalog, history, ingest_queue, questions, reading, verifying
 from senses.ops.dreaming import dreams
 from senses.ops.lint import linting
 from senses.server.tool import needed
-
-
-def reorganise(
-    memory: Memory,
-    action: Literal["link", "unlink", "move", "split", "merge", "supersede", "archive", "restore", "undo"],
-    note: str = "",
-    to: str = "",
-    sections: list[str] | None = None,
-    title: str = "",
-    summary: str = "",
-    parent: bool = False,
-    change: str = "",
-    expect: str = "",
-    reason: str = "",
-) -> Written | history.Undone:
-    """One undoable change to `note` that keeps links whole. link, unlink: with the note `to`, both ways (parent: note
-    becomes its parent). move: `to` a path. split: `sections` go to a new child called `title`, described by `summary`.
-    merge: into the note `to`. supersede: the note `to` replaces it. archive: whole, or under a `summary`.
-    undo: the id `change`. The result's `changed` includes notes whose links were repaired."""
-    if action == "undo":
-        needed(action, change=change)  # The latest change may be another conversation's.
-        return history.undo(memory, change, reason=reason)
-    needed(action, note=note)
-    if action == "split":
-        needed(action, sections=sections, title=title)
-        return restructuring.split(
-            memory, note, sections or (), title, description=summary, expect=expect, reason=reason
-        )
-    if action == "archive":
-        return moving.archive(memory, note, summary=summary, expect=expect, reason=reason)
-    if action == "restore":
-        return moving.restore(memory, note, expect=expect, reason=reason)
-    needed(action, to=to)
-    if action == "link":
-        return linking.link(memory, note, to, parent=parent, expect=expect, reason=reason)
-    if action == "unlink":
-        return linking.unlink(memory, note, to, expect=expect, reason=reason)
-    if action == "move":
-        return moving.move(memory, note, to, expect=expect, reason=reason)
-    if action == "merge":
-        return restructuring.merge(memory, note, to, expect=expect, reason=reason)
-    return restructuring.supersede(memory, note, to, expect=expect, reason=reason)
 
 
 def inspect(

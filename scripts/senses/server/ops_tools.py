@@ -1,4 +1,4 @@
-"""The MCP tools search, read, catalog, create, append, edit, set, record and question."""
+"""The MCP tools that read, write and reorganise notes."""
 
 from dataclasses import replace
 from typing import Any, Literal
@@ -7,7 +7,19 @@ from senses.change import paths
 from senses.change.memory import Memory
 from senses.change.results import Written
 from senses.ops import catalog as cataloguing
-from senses.ops import creating, editing, looking, properties, questions, reading, searching
+from senses.ops import (
+    creating,
+    editing,
+    history,
+    linking,
+    looking,
+    moving,
+    properties,
+    questions,
+    reading,
+    restructuring,
+    searching,
+)
 from senses.server.tool import needed
 from senses.sources import convert
 from senses.sources.images import Image
@@ -185,3 +197,45 @@ def question(
     if action == "answer":
         return questions.answer(memory, note, text, by=by, into=into)
     return questions.dismiss(memory, note)
+
+
+def reorganise(
+    memory: Memory,
+    action: Literal["link", "unlink", "move", "split", "merge", "supersede", "archive", "restore", "undo"],
+    note: str = "",
+    to: str = "",
+    sections: list[str] | None = None,
+    title: str = "",
+    summary: str = "",
+    parent: bool = False,
+    change: str = "",
+    expect: str = "",
+    reason: str = "",
+) -> Written | history.Undone:
+    """One undoable change to `note` that keeps links whole. link, unlink: with the note `to`, both ways (parent: note
+    becomes its parent). move: `to` a path. split: `sections` go to a new child called `title`, described by `summary`.
+    merge: into the note `to`. supersede: the note `to` replaces it. archive: whole, or under a `summary`.
+    undo: the id `change`. The result's `changed` includes notes whose links were repaired."""
+    if action == "undo":
+        needed(action, change=change)  # The latest change may be another conversation's.
+        return history.undo(memory, change, reason=reason)
+    needed(action, note=note)
+    if action == "split":
+        needed(action, sections=sections, title=title)
+        return restructuring.split(
+            memory, note, sections or (), title, description=summary, expect=expect, reason=reason
+        )
+    if action == "archive":
+        return moving.archive(memory, note, summary=summary, expect=expect, reason=reason)
+    if action == "restore":
+        return moving.restore(memory, note, expect=expect, reason=reason)
+    needed(action, to=to)
+    if action == "link":
+        return linking.link(memory, note, to, parent=parent, expect=expect, reason=reason)
+    if action == "unlink":
+        return linking.unlink(memory, note, to, expect=expect, reason=reason)
+    if action == "move":
+        return moving.move(memory, note, to, expect=expect, reason=reason)
+    if action == "merge":
+        return restructuring.merge(memory, note, to, expect=expect, reason=reason)
+    return restructuring.supersede(memory, note, to, expect=expect, reason=reason)

@@ -1,11 +1,12 @@
-"""`senses ledger add`, `remove`, `list` and `explain`."""
+"""`senses ledger`, `scan` and `ingested`."""
 
 from typing import Any
 
 import click
 
 from senses.cli.command import argument, command, progress_bar, run
-from senses.notes.phrases import counted
+from senses.notes.phrases import counted, listed
+from senses.ops import ingest_queue, scanning
 from senses.ops import ledger as operations
 from senses.store.places import shortened
 
@@ -73,3 +74,53 @@ def _describe_verdict(found: operations.Explained) -> str:
 def explain(file: str) -> operations.Explained:
     """Say why a file is or is not read."""
     return run(lambda memory: operations.explain(memory.vault, file))
+
+
+_SHOWN = 20
+
+
+def _describe_scan(found: scanning.Scanned) -> str:
+    rows = []
+    for source in found.pending[:_SHOWN]:
+        moved = f" (was {source.was})" if source.was else ""
+        rows.append((source.state, source.path + moved))
+    if len(found.pending) > _SHOWN:
+        rows.append(("", f"and {len(found.pending) - _SHOWN:,} more; --json lists them"))
+    if found.images:
+        rows.append(("images", f"{listed(found.images)} (for Claude to describe)"))
+    rows += [("problem", each.message) for each in found.problems]
+    summary = f"{len(found.pending):,} pending of {counted(found.files, 'source')}."
+    if found.pending or found.images:
+        summary += " In Claude Code, `/memory maintain` takes them in."
+    lines = [f"{state:8} {text}" for state, text in rows]
+    return "\n".join([*lines, summary])
+
+
+@command("senses scan --json", _describe_scan)
+def scan() -> scanning.Scanned:
+    """List the sources that wait to be ingested.
+
+    Looks in raw/, in Web Clipper's folder and in the folders of the ledger. Changes no note.
+    """
+    return run(lambda memory: scanning.scan(memory.vault))
+
+
+def _describe_marks(result: ingest_queue.Ingested) -> str:
+    lines = []
+    for source in result.marked:
+        outcome = f"cited by {listed(source.cited_by)}" if source.cited_by else source.skipped
+        lines.append(f"{source.path}: {outcome}")
+    for path in result.still_pending:
+        lines.append(f"{path} has changed since it was read, so it is still pending.")
+    return "\n".join(lines)
+
+
+@command('senses ingested raw/flyer.md --skipped "an advertisement"', _describe_marks)
+@argument("files", nargs=-1, required=True)
+@click.option("--skipped", metavar="REASON", default="marked by hand", help="Why no note cites it, if none does.")
+def ingested(files: tuple[str, ...], skipped: str) -> ingest_queue.Ingested:
+    """Mark sources as done: all of them, or none.
+
+    Each is marked at the version that was last read or scanned, with the notes that cite it.
+    """
+    return run(ingest_queue.ingested, files, skipped=skipped)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from scenarios.shop import PROJECT
 from senses.clients import claude as wiring
-from senses.notes import okf
+from senses.notes.times import timestamp
 from support import note, senses, write
 
 _FOLDERS = {"artifact": "artifacts", "qa": "qa"}
@@ -34,7 +34,7 @@ def in_vault(world, notes):
     for question in (world.vault / "questions").iterdir():
         question.unlink()
     for each, days in notes:
-        stamp = {"by": "claude-code", "at": okf.timestamp(time.time() - days * 86400)}
+        stamp = {"by": "claude-code", "at": timestamp(time.time() - days * 86400)}
         meta = {"type": each.type, "description": each.description, "project": PROJECT, "generated": stamp}
         routes = {key: route for key, route in (("covers", each.covers), ("commands", each.commands)) if route}
         path = f"{_FOLDERS.get(each.type, 'wiki')}/{each.title}.md"

@@ -40,7 +40,7 @@ def test_what_the_first_release_installed_is_upgraded_and_removed(home):
     senses(*INSTALL)
     assert "/old/python" not in file.read_text()
     senses(*UNINSTALL)
-    assert not (home / ".cursor").exists()
+    assert "senses" not in file.read_text()
 
 
 def test_removing_one_client_leaves_the_other(home):

@@ -5,6 +5,7 @@ import pytest
 
 from senses.notes import okf
 from senses.notes.frontmatter import parse
+from senses.notes.times import parse_time, timestamp
 
 JANUARY_2 = 1767312000
 
@@ -45,13 +46,13 @@ def test_the_title_is_the_key_the_leading_heading_or_the_name(meta, body, title)
     ],
 )
 def test_a_time_is_read_in_any_clear_spelling(written):
-    assert okf.parse_time(written) == JANUARY_2
-    assert okf.timestamp(JANUARY_2 + 0.9) == "2026-01-02T00:00:00Z"
+    assert parse_time(written) == JANUARY_2
+    assert timestamp(JANUARY_2 + 0.9) == "2026-01-02T00:00:00Z"
 
 
 @pytest.mark.parametrize("written", ["1/2/2026", "2026-02-30", "2026-01-02T25:00", "soon", "", None, True, 2026, []])
 def test_an_unclear_time_is_none(written):
-    assert okf.parse_time(written) is None
+    assert parse_time(written) is None
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,10 @@ from typing import Any
 from senses.change.memory import Memory
 from senses.errors import SensesError
 from senses.index import queries
+from senses.index.scope import Scope
 from senses.notes import okf
 from senses.notes.resolve import name_key
+from senses.notes.times import parse_time
 from senses.notes.yaml_writer import Day
 from senses.store import layout
 from senses.store.vault import Vault
@@ -44,7 +46,7 @@ def in_its_words(memory: Memory, folder: str, ours: Mapping[str, str]) -> dict[s
 
 def as_people_write(value: Any) -> Any:
     """A date loses the quotes that senses would give it, since a wiki's own scripts and queries expect none."""
-    is_day = isinstance(value, str) and re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", value) and okf.parse_time(value)
+    is_day = isinstance(value, str) and re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", value) and parse_time(value)
     return Day(value) if is_day else value
 
 
@@ -76,7 +78,7 @@ def _pages_like_it(memory: Memory, folder: str) -> list[queries.Entry]:
     """The newest of the wiki's pages in the folder or, if it has none yet, in the folders of the other types."""
     vault = memory.vault
     for each in (folder, *vault.settings.folders.values()):
-        scope = queries.Scope().under(each).without_those_aside(vault)
+        scope = Scope().under(each).without_those_aside(vault)
         newest = queries.first(vault, memory.db, scope, queries.NEWEST_FIRST, _PAGES_COMPARED)
         if pages := [page for page in newest if not page.problem and vault.has_own_keys(page.path, page.meta)]:
             return pages

@@ -9,6 +9,7 @@ from senses.notes import okf
 from senses.notes.names import fold
 from senses.notes.phrases import listed
 from senses.sources import external, plain_folders, projects
+from senses.sources.git_files import top_of
 from senses.sources.projects import Project
 from senses.store import layout, places
 
@@ -34,7 +35,7 @@ def on_gaining_a_route(memory: Memory, path: str, meta: Mapping[str, Any], keys:
 def of_new_note(memory: Memory, keys: Mapping[str, Any], folder: str = "") -> Project | None:
     """`keys` and `folder` are those that the writer gave, and either may settle a doubt."""
     vault, project = memory.vault, memory.project
-    if project is None or projects.top_of(project.root):
+    if project is None or top_of(project.root):
         return project
     rivals = [each for each in projects.rivals(vault, project) if not external.is_private(vault, each.root)]
     chosen = fold(okf.text_of(keys, "project")) or projects.project_key(f"{folder}/note.md", {})

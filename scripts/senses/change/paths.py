@@ -8,11 +8,13 @@ from urllib.parse import unquote
 from senses.change.memory import Memory
 from senses.errors import Conflict, NeedsConsent, NotFound, SensesError
 from senses.index import gate, queries
+from senses.index.scope import Scope
 from senses.notes.names import file_stem, fold, is_conflict_copy
 from senses.notes.phrases import counted
 from senses.notes.resolve import name_key
 from senses.notes.text import one_line
 from senses.sources import external, projects
+from senses.sources.git_files import top_of
 from senses.store import layout, places
 from senses.store.spelling import Spelling
 
@@ -43,7 +45,7 @@ def find(memory: Memory, note: str) -> str:
         if reference.startswith(("/", "~/")) and memory.vault.path_of(os.path.expanduser(reference)) is None:
             external.locate(memory.vault, reference)  # If the ledger refuses it, this says why.
     shown = one_line(note, limit=120)
-    of_others = gate.beyond(memory.vault, queries.Scope())
+    of_others = gate.beyond(memory.vault, Scope())
     elsewhere = queries.named(memory.vault.whole(), memory.db, reference[:_LONGEST_REFERENCE], of_others)
     if elsewhere and not memory.caller.confined_to:
         raise NotFound(
@@ -96,7 +98,7 @@ def _require_this_checkout(memory: Memory, path: str) -> None:
     if not layout.is_external(path):
         return
     project = memory.project
-    if not project or projects.top_of(posixpath.dirname(path)) == project.root:
+    if not project or top_of(posixpath.dirname(path)) == project.root:
         return
     if external.project_key_of(memory.vault, path) in project.keys:
         raise SensesError(
@@ -205,13 +207,13 @@ def _by_name(memory: Memory, reference: str) -> str | None:
     paths = [path for path in paths if not layout.is_external(path) and not vault.is_hidden(path)]
     paths = [path for path in paths if gate.reaches(vault, memory.db, path)]
 
-    def named(among: queries.Scope) -> list[str]:
+    def named(among: Scope) -> list[str]:
         found = (view.moved_to(entry.path) for entry in queries.named(vault, memory.db, reference, among))
         return [path for path in found if view.exists(path)]
 
     # The second note of one title has a number in its file name, so the title must count before another's file name.
-    own = named(queries.Scope().of_projects(memory.project.keys).in_vault().current()) if memory.project else []
-    paths = _preferred(memory.project, own or [path for path in paths if view.exists(path)] or named(queries.Scope()))
+    own = named(Scope().of_projects(memory.project.keys).in_vault().current()) if memory.project else []
+    paths = _preferred(memory.project, own or [path for path in paths if view.exists(path)] or named(Scope()))
     if len(paths) > 1:
         shown = ", ".join(sorted(paths)[:_MOST_CANDIDATES_SHOWN])
         raise SensesError(f"{reference!r} could mean {shown}. Give the path.")
@@ -226,7 +228,7 @@ def _preferred(project: projects.Project | None, paths: list[str]) -> list[str]:
     own_keys = project.keys if project else ()
 
     def is_outside_vault_and_repository(path: str) -> bool:
-        is_in_repository = project is not None and projects.top_of(posixpath.dirname(path)) == project.root
+        is_in_repository = project is not None and top_of(posixpath.dirname(path)) == project.root
         return layout.is_external(path) and not is_in_repository
 
     def is_outside_project_folder(path: str) -> bool:

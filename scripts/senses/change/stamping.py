@@ -12,6 +12,7 @@ from senses.change.results import Written
 from senses.errors import NotFound, SensesError
 from senses.notes import frontmatter, okf, splice
 from senses.notes.size import size_level
+from senses.notes.times import parse_time, timestamp
 from senses.sources import citations, drift, projects
 from senses.store import journal, layout
 
@@ -70,10 +71,10 @@ def generated(draft: Draft, meta: Mapping[str, Any]) -> dict[str, Any]:
 
     Its time is later than every review, even one made in the same second, so the reviews no longer count.
     """
-    review_times = [okf.parse_time(review.get("at")) or 0 for review in reviews(meta)]
+    review_times = [parse_time(review.get("at")) or 0 for review in reviews(meta)]
     last_review = max(review_times, default=0)
     at = max(draft.change.at, math.floor(last_review) + 1)
-    return {"generated": {"by": draft.change.actor, "at": okf.timestamp(at)}}
+    return {"generated": {"by": draft.change.actor, "at": timestamp(at)}}
 
 
 def code_stamp(memory: Memory, path: str, meta: dict[str, Any]) -> dict[str, Any]:

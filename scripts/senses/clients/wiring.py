@@ -128,12 +128,7 @@ class Wiring:
 
     def _found(self) -> dict[str, Any]:
         """For each settings file, the keys that were made in it, and whether it was missing or blank."""
-        marker = folder.marker(self.location())
-        if "found" in marker or "had_file" not in marker:
-            return dict(marker.get("found", {}))
-        # The first release wired only Cursor's mcp.json, and kept the same facts under other names.
-        made = [] if marker.get("had_servers") else ["mcpServers"]
-        return {"mcp.json": {"made": made, "was": None if marker["had_file"] else "missing"}}
+        return dict(folder.marker(self.location()).get("found", {}))
 
     def _contents(self) -> dict[str, str]:
         """The skill and the hooks' script. These clients fill in no variables, and have no use for a plugin."""

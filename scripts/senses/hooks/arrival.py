@@ -5,6 +5,7 @@ from senses.hooks.call import Call
 from senses.hooks.told import Told
 from senses.index import no_wait
 from senses.sources import projects
+from senses.sources.git_files import top_of
 
 _SHARE_OF_BUDGET = 0.5
 
@@ -40,7 +41,7 @@ def _is_first_visit(call: Call) -> bool:
     """Asked at every step, so the usual answer takes no lock."""
     visited = told.projects_of(call)
     if not visited:
-        if call.folder == call.start or (call.project and call.project.root == projects.top_of(call.start)):
+        if call.folder == call.start or (call.project and call.project.root == top_of(call.start)):
             return False
         at_start = projects.identify(call.vault, call.start)
         visited = [at_start.id if at_start else ""]

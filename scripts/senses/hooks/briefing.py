@@ -9,6 +9,7 @@ from senses.errors import SensesError
 from senses.hooks.call import Call
 from senses.index import gate, no_wait, queries
 from senses.index.queries import Entry
+from senses.index.scope import Scope
 from senses.notes import frontmatter, okf
 from senses.notes.comments import substance
 from senses.notes.text import MAX_NOTE_BYTES, decode, unix_newlines
@@ -16,6 +17,7 @@ from senses.recall import open_steps, opening
 from senses.recall.cues import Recall
 from senses.recall.opening import Listed
 from senses.sources import external, projects, visibility
+from senses.sources.git_files import branch_of, top_of
 from senses.store import errorlog, layout
 
 # However large the budget, and however short the titles and lines, no more notes than this could fit.
@@ -74,7 +76,7 @@ def catalog(call: Call, db: sqlite3.Connection, since: float, budget: int) -> Ca
     notes = opening.choose(recall, min(budget // _SHORT_TITLE + 1, _MOST_NOTES), since)
     pinned = [each.note for each in notes if okf.flag_of(each.note.meta, "pinned")]
     first = [*pinned, *(each.note for each in notes)][: budget // _SHORT_LINE + len(pinned) + 1]
-    branch = projects.branch_of(call.project.root) if call.project else ""
+    branch = branch_of(call.project.root) if call.project else ""
     records = open_steps.of_project(call.vault, db, call.project_keys or ("",), branch)
     steps = [record for record in records if record.mtime > since]
     return Catalog(
@@ -94,12 +96,12 @@ def _decision_records(call: Call, db: sqlite3.Connection) -> tuple[str, int] | N
         by_folder.setdefault(os.path.dirname(path), []).append(path)
     for folder, paths in sorted(by_folder.items(), key=lambda pair: -len(pair[1])):
         if visibility.is_visible(call.vault, paths[0]):
-            return os.path.relpath(folder, projects.top_of(folder) or folder), len(paths)
+            return os.path.relpath(folder, top_of(folder) or folder), len(paths)
     return None
 
 
 def _folders(call: Call, db: sqlite3.Connection) -> dict[str, int]:
-    offered = gate.offered(call.vault, call.project, queries.Scope())
+    offered = gate.offered(call.vault, call.project, Scope())
     counts = queries.folder_counts(call.vault, db, [*call.project_keys, ""], offered)
     folders = {folder: count for folder, count in counts.items() if folder not in layout.BOOKKEEPING_FOLDERS}
     folders = {folder: count for folder, count in folders.items() if not (folder and call.vault.aside_as(f"{folder}/"))}

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from senses.errors import SensesError
 from senses.hooks.call import Call
 from senses.sources import external, git, projects
+from senses.sources.git_files import top_of
 from senses.store import places
 
 MAX_FILES = 200
@@ -43,10 +44,10 @@ def find(call: Call, written: list[str], commands: list[str] | None, start: floa
 
 def _roots(call: Call, files: set[str]) -> list[str]:
     """Where the work is, and other repositories that the conversation began in, went into or wrote in."""
-    roots = [projects.top_of(call.folder) or call.folder]
+    roots = [top_of(call.folder) or call.folder]
     written_folders = sorted({os.path.dirname(file) for file in files})
     for folder in (call.start, call.cwd, *written_folders):
-        top = projects.top_of(folder)
+        top = top_of(folder)
         if top and top not in roots:
             roots.append(top)
     return [root for root in roots if _is_work(call, root)][:_MAX_ROOTS]
@@ -64,9 +65,9 @@ def _candidates(root: str, files: set[str], start: float, *, shell: bool) -> lis
     written = [file for file in files if places.is_inside(file, root)]
     if not (written or shell):
         return []
-    if projects.top_of(root) != root:
+    if top_of(root) != root:
         # The root is no repository. A file in a repository below it is judged with that repository.
-        plain = [file for file in written if os.path.exists(file) and not projects.top_of(os.path.dirname(file))]
+        plain = [file for file in written if os.path.exists(file) and not top_of(os.path.dirname(file))]
         holds_home = places.is_inside(places.absolute("~"), root)
         if shell and not holds_home:
             plain += _walk(root)

@@ -11,6 +11,7 @@ from typing import Any
 from senses.errors import SensesError
 from senses.hooks.call import TOOL_PREFIX, Answer, Call
 from senses.hooks.wording import say
+from senses.index.scope import Scope
 from senses.notes.names import fold
 from senses.sources import visibility
 from senses.store import agents, exclude_file, layout, places, usage
@@ -112,7 +113,7 @@ def _has_other_projects(call: Call) -> bool:
         return False
     from senses.index import gate, no_wait, queries
 
-    of_others = gate.beyond(call.vault, queries.Scope())
+    of_others = gate.beyond(call.vault, Scope())
     return no_wait.consult(call.vault, lambda db: queries.has_any(db, of_others)) is not False
 
 

@@ -4,7 +4,8 @@ import os
 
 from senses.errors import SensesError
 from senses.hooks.call import Call
-from senses.sources import git, projects
+from senses.sources import git
+from senses.sources.git_files import top_of
 from senses.sources.transcript import Activity
 from senses.store import places
 
@@ -18,7 +19,7 @@ def is_all(call: Call, names: list[str], activity: Activity, start: float) -> bo
     """`names` are the files that changed, from the top of the project."""
     if not 0 < len(names) <= _FEW_LINES or not all(map(_is_prose, names)):
         return False
-    root = projects.top_of(call.folder) or call.folder
+    root = top_of(call.folder) or call.folder
     by_tools: dict[str, int] = {}
     for file, lines in activity.lines.items():
         if "\0" not in file:

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from senses.errors import SensesError
 from senses.index import database, days, full_text, literals, passages, route_rows, tokens
-from senses.index.queries import CONFLICTED, phrase_key
+from senses.index.queries import phrase_key
 from senses.index.routes import Row
+from senses.index.scope import CONFLICTED
 from senses.index.terms import RARE, are_several_words, major_terms_of
 from senses.notes import (
     decision_record,

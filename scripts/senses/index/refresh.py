@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from senses.errors import Busy
 from senses.index import database, project_labels, queries, stamps
+from senses.index.scope import storable
 from senses.notes.names import fold
 from senses.sources import ledger, visibility
 from senses.store import layout, presence
@@ -71,7 +72,7 @@ def refresh(
 
 def update(vault: Vault, db: sqlite3.Connection, paths: Iterable[str]) -> int:
     """Catch up with just these files, whether added, changed or gone. Returns how many differed from the index."""
-    paths = [path for path in dict.fromkeys(paths) if path == queries.storable(path)]
+    paths = [path for path in dict.fromkeys(paths) if path == storable(path)]
     vault.exclusions.reload()
     known: dict[str, int] = {}
     present: dict[str, int] = {}
@@ -104,7 +105,7 @@ def update(vault: Vault, db: sqlite3.Connection, paths: Iterable[str]) -> int:
 def update_folder(vault: Vault, db: sqlite3.Connection, folder: str) -> int:
     """Catch up with the notes in one folder outside the vault."""
     found = [os.path.join(place, name) for place, _, names in os.walk(folder) for name in names]
-    return update(vault, db, [*database.files_under(db, queries.storable(folder)), *found])
+    return update(vault, db, [*database.files_under(db, storable(folder)), *found])
 
 
 def _known(db: sqlite3.Connection, listing: stamps.Listing) -> dict[str, int]:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from senses.index import database
-from senses.index.queries import Scope, storable
+from senses.index.scope import Scope, storable
 from senses.notes.routes import CONSTRAINT, RULE_TYPES
 from senses.store import files, places, state
 from senses.store.vault import Vault

@@ -12,7 +12,7 @@ from itertools import chain, filterfalse, islice
 from operator import attrgetter
 
 from senses.index import second_core
-from senses.index.queries import storable
+from senses.index.scope import storable
 from senses.sources import external
 from senses.store import layout, macos
 from senses.store.vault import Vault

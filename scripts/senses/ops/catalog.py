@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from senses.change.freshness import Freshness, needs
 from senses.change.memory import Memory
 from senses.index import gate, queries
+from senses.index.scope import scope_of
 from senses.notes import okf, routes
 from senses.notes.times import DAY
 from senses.ops.searching import project_keys
@@ -48,7 +49,7 @@ def catalog(
 ) -> Catalog:
     """This project's notes first, then pinned, important and recent ones; archived notes last."""
     only = project_keys(memory, project)
-    scope = queries.scope_of(type=type, tag=tag, projects=only).listed()
+    scope = scope_of(type=type, tag=tag, projects=only).listed()
     if folder := folder.strip("/"):
         scope = scope.under(folder)
     with memory.widened(all_projects or bool(project)):

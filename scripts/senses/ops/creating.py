@@ -15,6 +15,7 @@ from senses.notes.text import one_line
 from senses.ops import properties
 from senses.search import conflicts, ranking
 from senses.sources import projects
+from senses.sources.git_files import branch_of
 from senses.store import layout
 
 MAX_TITLE = 300
@@ -106,7 +107,7 @@ def record(
             body = sections.append(body, f"## {name}\n\n{text.strip()}")
     values: dict[str, Any] = {}
     if next.strip():
-        branch = projects.branch_of(memory.project.root) if memory.project else ""
+        branch = branch_of(memory.project.root) if memory.project else ""
         values = {"next": one_line(next, MAX_DESCRIPTION), steps.OPEN: True, "branch": branch or None}
     with memory.change("record", reason) as draft:
         written = create(memory, title, "artifact", first_sentence(what), body, keys={**values, **(keys or {})})

@@ -15,7 +15,7 @@ from senses.change.results import Written
 from senses.errors import SensesError
 from senses.index import queries
 from senses.notes import frontmatter, okf, sections
-from senses.notes.times import DAY
+from senses.notes.times import DAY, parse_time
 from senses.ops import lookups, moving, questions
 from senses.ops.lint import linting
 from senses.ops.pages import trends
@@ -120,7 +120,7 @@ def _upkeep(memory: Memory, start: float) -> dict[str, float]:
     changes = [row for row in recent if row.op != "kpi"]
     answered = 0
     for entry in queries.entries(vault, memory.db, folder="questions"):
-        answered_at = okf.parse_time(okf.text_of(entry.meta, "answered_at")) or 0
+        answered_at = parse_time(okf.text_of(entry.meta, "answered_at")) or 0
         if answered_at >= start:
             answered += 1
     return {

@@ -15,6 +15,7 @@ from senses.index import database
 from senses.index.refresh import Progress
 from senses.ops import cited_sources
 from senses.sources import changes, external, ledger, ledger_edit, ledger_file, marks
+from senses.sources.ledger_folder import Folder
 from senses.store import lock, places
 from senses.store.vault import Vault
 
@@ -169,7 +170,7 @@ def _new_entry(path: str, category: str, include: Sequence[str], exclude: Sequen
     return entry
 
 
-def _amend(listed: ledger.Folder, category: str, include: Sequence[str], exclude: Sequence[str]) -> None:
+def _amend(listed: Folder, category: str, include: Sequence[str], exclude: Sequence[str]) -> None:
     if include and not listed.include:
         raise SensesError(f"All of {listed.path} is listed already. To narrow it, remove it and add it again.")
     for key, more in (("exclude", exclude), ("include", include)):
@@ -179,11 +180,11 @@ def _amend(listed: ledger.Folder, category: str, include: Sequence[str], exclude
         ledger_edit.set_category(listed.path, category)
 
 
-def _entry(path: str) -> ledger.Folder | None:
+def _entry(path: str) -> Folder | None:
     return next((folder for folder in ledger.valid().folders if folder.path == path), None)
 
 
-def _listed(vault: Vault, current: ledger.Ledger, folder: ledger.Folder) -> Listed:
+def _listed(vault: Vault, current: ledger.Ledger, folder: Folder) -> Listed:
     errors: list[OSError] = []
     count = sum(1 for _ in ledger.walk(current, folder, vault.root, errors.append))
     problem = f"{errors[0].filename}: {errors[0].strerror}" if errors else ""

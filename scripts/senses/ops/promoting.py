@@ -20,6 +20,7 @@ from senses.notes.resolve import resolve
 from senses.notes.routes import is_constraint
 from senses.ops import moving
 from senses.sources import citations, drift, external, ledger_line, projects, sharing
+from senses.sources.git_files import top_of
 from senses.sources.projects import Project
 from senses.store import layout, places
 
@@ -97,7 +98,7 @@ def _as_shared(memory: Memory, draft: Draft, old: str, moves: Moves) -> str:
     for entry in entries:
         cited = citations.path_of(memory.vault, old, okf.text_of(entry, "resource"))
         cited = moves.get(cited or "", cited)
-        if cited and places.is_inside(cited, projects.top_of(os.path.dirname(new))):
+        if cited and places.is_inside(cited, top_of(os.path.dirname(new))):
             entry["resource"] = citations.resource_of(cited, new)
         elif cited:
             private.append(cited)

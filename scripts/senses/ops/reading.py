@@ -8,6 +8,7 @@ from senses.change.freshness import Freshness, needs
 from senses.change.memory import Memory
 from senses.errors import SensesError
 from senses.index import gate, queries
+from senses.index.scope import Scope
 from senses.notes import embedded, frontmatter, okf, secrets, sections
 from senses.notes.names import conflict_marker_line, is_conflict_copy, original_of
 from senses.notes.phrases import listed
@@ -113,7 +114,7 @@ def links(memory: Memory, note: str, *, all_projects: bool = False) -> Links:
                 unresolved.add(link.target)
     forward, back = queries.forward(vault, memory.db, path), queries.backlinks(vault, memory.db, path)
     linked = [*queries.forward(vault.whole(), memory.db, path), *queries.backlinks(vault.whole(), memory.db, path)]
-    elsewhere = queries.count_elsewhere(vault, memory.db, queries.Scope().among(linked))
+    elsewhere = queries.count_elsewhere(vault, memory.db, Scope().among(linked))
     return Links(path, forward, back, sorted(unresolved), elsewhere, gate.left_out(elsewhere, "linked note"))
 
 

@@ -9,6 +9,7 @@ from senses.change.results import Written
 from senses.errors import SensesError
 from senses.notes import frontmatter, okf, routes
 from senses.notes.spans import is_url
+from senses.notes.times import timestamp
 from senses.sources import citations, marks
 from senses.store import described, layout
 
@@ -56,7 +57,7 @@ def _with_review(draft: Draft, meta: okf.Meta, body: str, actor: str) -> dict[st
     """The `verified` key, with this review in place of the actor's earlier one."""
     # A review that is dated before the last change would not count.
     at = max(draft.change.at, okf.changed_at(meta) or 0)
-    review = {"by": actor, "at": okf.timestamp(at), "digest": okf.body_digest(body)}
+    review = {"by": actor, "at": timestamp(at), "digest": okf.body_digest(body)}
     others = [earlier for earlier in stamping.reviews(meta) if earlier.get("by") != actor]
     return {"verified": [*others, review]}
 
@@ -82,5 +83,5 @@ def _has_seen_only_code(memory: Memory, path: str, meta: okf.Meta) -> bool:
 def _shared_code_stamp(draft: Draft, path: str, meta: okf.Meta) -> dict[str, Any]:
     """A shared note is measured against its own last commit, so it must change for its label to clear."""
     if layout.is_external(path) and routes.covers(meta):
-        return {"covers_checked": okf.timestamp(draft.change.at)}
+        return {"covers_checked": timestamp(draft.change.at)}
     return {}

@@ -10,7 +10,8 @@ from senses.errors import SensesError
 from senses.notes.phrases import listed
 from senses.recall import cues
 from senses.recall.cues import Recall
-from senses.sources import git, projects
+from senses.sources import git
+from senses.sources.git_files import top_of
 from senses.store import places
 
 MOST_FILES = 20_000
@@ -64,14 +65,14 @@ def _files_at(folder: str, written: str) -> list[str]:
     if "\0" in written:
         raise SensesError("A path cannot hold a NUL character.")
     path = os.path.normpath(os.path.join(folder, os.path.expanduser(written)))
-    if not os.path.isdir(path) or not projects.top_of(os.path.realpath(path)):
+    if not os.path.isdir(path) or not top_of(os.path.realpath(path)):
         return [path]
     return [os.path.join(path, name) for name in git.names(path, "ls-files")] or [path]
 
 
 def _changed(folder: str, revision: str) -> list[str]:
     """What differs from the point where this branch left `revision`, with uncommitted and new files."""
-    root = projects.top_of(folder)
+    root = top_of(folder)
     if not root:
         raise SensesError(f"{folder} is not in a git repository, so there is no diff. Name the files instead.")
     if revision.startswith("-") or "\0" in revision:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from senses.index import handles, queries, tokens
 from senses.index.full_text import Counts, Part
-from senses.index.queries import Scope
+from senses.index.scope import Scope
 from senses.index.terms import COMMON, RARE, TALK, Term, are_several_words, major_terms_of, word_list
 
 # A vault is judged as if it had this many more parts, or in one of three notes no word would be rare.

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from senses.index import full_text, queries, succession, tokens
 from senses.index.full_text import Counts, Part
 from senses.index.gate import offered
-from senses.index.queries import Entry, Scope
+from senses.index.queries import Entry
+from senses.index.scope import Scope, scope_of
 from senses.index.terms import TALK, Term, major_terms_of
 from senses.recall import evidence
 from senses.recall.evidence import Evidence, Line
@@ -52,7 +53,7 @@ def judge(vault: Vault, db: sqlite3.Connection, prompt: str, project: Project | 
     The vault's own notes are judged first and among themselves, so no amount of reference material (clippings, files
     of the ledger, a code map) changes which of them are named. That is named only when none of them is.
     """
-    scope = queries.scope_of(projects=("", *(project.offered if project else ())))
+    scope = scope_of(projects=("", *(project.offered if project else ())))
     scope = scope.current_or_replaced().saying_something().outside(layout.ABOUT_THE_VAULT).without_those_aside(vault)
     scope = offered(vault, project, scope)
     name = project.name if project else ""

@@ -4,7 +4,8 @@ import sqlite3
 from collections.abc import Sequence
 
 from senses.index import queries
-from senses.index.queries import Entry, Scope
+from senses.index.queries import Entry
+from senses.index.scope import Scope
 from senses.notes import okf, steps
 from senses.store.vault import Vault
 

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from senses.index import full_text, queries
+from senses.index.scope import scope_of
 from senses.index.terms import Term, are_several_words, major_terms_of
 from senses.notes import okf, routes
 from senses.store import layout
@@ -70,7 +71,7 @@ def find(vault: Vault, db: sqlite3.Connection, meta: okf.Meta, projects: Sequenc
         return None
     new = _statement(okf.description_of(meta))
     searched = full_text.count(db, new.terms).rarest(new.terms, _SEARCHED_TERMS, _SEARCHED_ROWS)
-    scope = queries.scope_of(projects=("", *projects)).own().listed().current()
+    scope = scope_of(projects=("", *projects)).own().listed().current()
     scope = scope.outside(layout.BOOKKEEPING_FOLDERS).without_unpinned_records().without_those_aside(vault)
     parts = full_text.candidates(db, full_text.in_names_or_about(searched), scope, _CANDIDATES)
     for path in dict.fromkeys(part.path for part in parts):

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from senses.index import days, full_text, literals, queries
-from senses.index.queries import NEWEST_FIRST, Entry, Scope
+from senses.index.queries import NEWEST_FIRST, Entry
+from senses.index.scope import Scope
 from senses.search.periods import Period
 from senses.search.question import Question
 from senses.sources.projects import Project

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from senses.index import days, full_text, gate, queries, succession
 from senses.index.full_text import Part
-from senses.index.queries import Entry, Scope
+from senses.index.queries import Entry
+from senses.index.scope import Scope, scope_of
 from senses.index.terms import Term, major_terms_of
 from senses.notes import okf
 from senses.notes.text import one_line
@@ -127,7 +128,7 @@ def search(
 ) -> list[Hit]:
     """The best notes for a query in plain words. `project` is favoured; `projects` and the like filter."""
     asked = question.read(query)
-    scope = gate.within(vault, queries.scope_of(type=type, tag=tag, projects=projects))
+    scope = gate.within(vault, scope_of(type=type, tag=tag, projects=projects))
     if since:
         scope = days.within(scope, since.isoformat(), date.max.isoformat())
     if asked.period and asked.asks_only_when:

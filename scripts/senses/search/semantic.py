@@ -5,8 +5,9 @@ import time
 from typing import TYPE_CHECKING
 
 from senses.errors import NotFound, SensesError
-from senses.index import database, queries, vectors
+from senses.index import database, vectors
 from senses.index.refresh import Progress
+from senses.index.scope import storable
 from senses.store.vault import Vault
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ def similarity(vault: Vault, db: sqlite3.Connection, query: str) -> tuple[dict[s
         return None, f"{error} This search used keywords only."
     waiting = _embed(db, model, time.monotonic() + _CATCH_UP_SECONDS, None)
     notice = f"{waiting} notes are not embedded yet and were searched by keyword only. Run `senses index`."
-    return _nearness(db, model, queries.storable(query[:_LONGEST_QUERY])), notice if waiting else ""
+    return _nearness(db, model, storable(query[:_LONGEST_QUERY])), notice if waiting else ""
 
 
 def setup(vault: Vault, db: sqlite3.Connection, progress: Progress | None = None, *, download: bool = True) -> None:

@@ -8,6 +8,7 @@ import mcp_types
 from senses.change.memory import Memory
 from senses.errors import NotFound
 from senses.index import queries, refresh
+from senses.index.scope import Scope
 from senses.notes.secrets import find_secrets
 from senses.notes.text import one_line
 from senses.ops import reading
@@ -26,7 +27,7 @@ def listing(memory: Memory) -> list[mcp_types.Resource]:
     """This project's notes, then general ones, then any others within reach; of each, the best first."""
     vault, db = memory.vault, memory.db
     refresh.refresh(vault, db, deadline=time.monotonic() + _INDEXING_SECONDS, outside=False)
-    offered = queries.Scope().listed().current().saying_something().outside(layout.BOOKKEEPING_FOLDERS)
+    offered = Scope().listed().current().saying_something().outside(layout.BOOKKEEPING_FOLDERS)
     offered = offered.without_sources(vault).without_those_aside(vault)
     own = memory.project.keys if memory.project else ()
     found: dict[str, mcp_types.Resource] = {}

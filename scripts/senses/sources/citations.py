@@ -15,7 +15,8 @@ from senses.notes.names import fold
 from senses.notes.resolve import Candidates, resolve
 from senses.notes.spans import is_url
 from senses.notes.text import line_breaks, one_line, version
-from senses.sources import external, ledger, marks, projects, visibility
+from senses.sources import external, ledger, marks, visibility
+from senses.sources.git_files import top_of
 from senses.store import layout, places
 from senses.store.vault import Vault
 
@@ -130,7 +131,7 @@ def resource_of(path: str, note: str) -> str:
     """How a note cites a file: from the vault's root or from `~`, which survives a move and holds on other devices."""
     if not layout.is_external(path):
         return "/" + percent_encode(path)
-    if layout.is_external(note) and places.is_inside(path, projects.top_of(posixpath.dirname(note))):
+    if layout.is_external(note) and places.is_inside(path, top_of(posixpath.dirname(note))):
         return relative_url(note, path)  # The only form that holds in a teammate's clone.
     short = places.shortened(path)
     return percent_encode(short) if short != path else "file://" + percent_encode(path)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from senses.errors import NotFound, SensesError
 from senses.notes.names import fold
 from senses.sources import git_files, ledger, projects
+from senses.sources.git_files import top_of
 from senses.store import layout, places
 from senses.store.vault import Vault
 
@@ -125,7 +126,7 @@ def read_bytes(vault: Vault, located: str) -> bytes:
 
 def project_key_of(vault: Vault, path: str) -> str:
     """The project of an external file; empty outside git."""
-    root = projects.top_of(os.path.dirname(path))
+    root = top_of(os.path.dirname(path))
     return fold(projects.id_of(vault, root)) if root else ""
 
 
@@ -143,7 +144,7 @@ def is_shared(vault: Vault, path: str) -> bool:
 
 def bundle_of(path: str) -> str:
     """The shared bundle around a real path. Its index.md is what tells it from any folder of the same name."""
-    root = projects.top_of(os.path.dirname(path))
+    root = top_of(os.path.dirname(path))
     bundle = os.path.join(root, projects.BUNDLE)
     is_bundle = root and places.is_inside(path, bundle) and os.path.isfile(bundle + "/index.md")
     return bundle if is_bundle else ""

@@ -11,7 +11,8 @@ from senses.notes import frontmatter, okf
 from senses.notes.links import find_links, relative_url
 from senses.notes.resolve import Candidates, resolve
 from senses.notes.text import decode, line_breaks
-from senses.sources import citations, git, projects
+from senses.sources import citations, git
+from senses.sources.git_files import top_of
 from senses.store import layout, places
 from senses.store.journal import Edit
 from senses.store.vault import Vault
@@ -27,7 +28,7 @@ _LOCAL_URL = re.compile(r"""(?:file://(?=/)|obsidian://)[^\s()<>"'#]++""")
 
 def private_references(vault: Vault, path: str, text: str, candidates: Candidates) -> list[tuple[int, str]]:
     """The lines on which the shared note at `path` names a private note or a place outside its repository."""
-    root = projects.top_of(os.path.dirname(path))
+    root = top_of(os.path.dirname(path))
     found = [(line_breaks(text, 0, url.start()) + 1, url[0]) for url in _LOCAL_URL.finditer(text)]
     for link in find_links(text):
         if not link.target or citations.is_citation(link) or resolve(path, link.kind, link.target, candidates):
@@ -64,7 +65,7 @@ def _private_targets(vault: Vault, path: str, data: bytes | None, candidates: Ca
 
 def with_relative_urls(path: str, text: str) -> str:
     """The text with its file:// links into the repository made relative, so that they hold in every clone."""
-    root = projects.top_of(os.path.dirname(path))
+    root = top_of(os.path.dirname(path))
 
     def relative(url: re.Match[str]) -> str:
         target = unquote(url[0].removeprefix("file://"))
@@ -89,7 +90,7 @@ def named_deciders(vault: Vault, path: str, meta: Mapping[str, Any]) -> dict[str
 
 def _name_of_person(vault: Vault, path: str) -> str:
     """The `user` setting, else the name that teammates know from commits. A login such as `ubuntu` names nobody."""
-    name = vault.settings.user.removeprefix("human:") or git.author_name(projects.top_of(os.path.dirname(path)))
+    name = vault.settings.user.removeprefix("human:") or git.author_name(top_of(os.path.dirname(path)))
     if not name:
         raise SensesError(
             'Teammates cannot tell who "the user" is, and no name is known. Nothing was written. '

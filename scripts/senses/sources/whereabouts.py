@@ -7,8 +7,8 @@ vanished may have been deleted, or dragged somewhere hidden. Nothing tells the t
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from senses.notes import okf
 from senses.notes.names import original_of
+from senses.notes.times import parse_time, timestamp
 from senses.sources import external, visibility
 from senses.store import changelog, journal, layout, read_counts
 from senses.store.changelog import Row
@@ -53,7 +53,7 @@ class Whereabouts:
 
     def path_now(self, path: str, seen: float) -> str:
         """Where the note that was at `path` at the time `seen` has been moved to. It need not be there still."""
-        start = okf.timestamp(seen)
+        start = timestamp(seen)
         while (self._read_back_to is None or self._read_back_to >= start) and (row := next(self._unread, None)):
             self._read_back_to = row.at
             if row.moved:
@@ -106,7 +106,7 @@ class _Rewinder:
             return False
         if not is_replaced and visibility.is_visible(vault, path):
             return True
-        seen = okf.parse_time(last_row.at) or 0
+        seen = parse_time(last_row.at) or 0
         if original := original_of(path):
             return self._whereabouts.may_name(original, seen)
         if self._with_removed and self._was_removed(path, last_row):

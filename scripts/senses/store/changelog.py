@@ -8,10 +8,9 @@ from collections.abc import Iterator, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
-from senses.notes import okf
 from senses.notes.inline import escape, unescape
 from senses.notes.text import version
-from senses.notes.times import DAY
+from senses.notes.times import DAY, timestamp
 from senses.store import journal, tables
 from senses.store.device import device_id
 from senses.store.journal import Change, Edit
@@ -57,7 +56,7 @@ def steps_of(vault: Vault, edits: Sequence[Edit]) -> list[Step]:
 def row_of(change: Change, edits: Sequence[Edit]) -> Row:
     moved = {edit.path: edit.origin for edit in edits if edit.origin}
     paths = [edit.path for edit in edits if edit.after is not None or edit.path not in moved.values()]
-    return Row(okf.timestamp(change.at), change.id, change.actor, change.op, paths, moved, change.reason)
+    return Row(timestamp(change.at), change.id, change.actor, change.op, paths, moved, change.reason)
 
 
 def append(vault: Vault, row: Row) -> None:
@@ -73,7 +72,7 @@ def newest_first(vault: Vault) -> Iterator[Row]:
 
 def since(vault: Vault, start: float) -> Iterator[Row]:
     """Every device's changes from `start` on, newest first."""
-    first = okf.timestamp(start)
+    first = timestamp(start)
     return (row for _, row in itertools.takewhile(lambda placed: placed[0] >= first, _placed(vault)))
 
 
@@ -83,7 +82,7 @@ def _placed(vault: Vault) -> Iterator[tuple[str, Row]]:
     misdated = []
     rows = _by_date(vault)
     for row in rows:
-        if row.at <= okf.timestamp(latest):
+        if row.at <= timestamp(latest):
             rows = itertools.chain([row], rows)
             break
         misdated.append(row)
@@ -101,7 +100,7 @@ def _believed_times(vault: Vault, latest: float) -> dict[str, str]:
         if change.at <= latest:
             last_sound = change.at
         else:
-            believed[change.id] = okf.timestamp(last_sound)
+            believed[change.id] = timestamp(last_sound)
     return believed
 
 

@@ -8,8 +8,8 @@ import socket
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from senses.notes import okf
 from senses.notes.inline import escape, unescape
+from senses.notes.times import parse_time, timestamp
 from senses.store import files, tables
 from senses.store.device import device_id
 from senses.store.vault import Vault
@@ -40,7 +40,7 @@ def chosen(vault: Vault) -> Host | None:
     for path in tables.names(vault, "scheduler"):
         table = tables.read(vault, path, _COLUMNS)
         for since, device, name in table.rows:
-            claims.append(Host(okf.parse_time(since) or 0, device, unescape(name), _pace(table.meta)))
+            claims.append(Host(parse_time(since) or 0, device, unescape(name), _pace(table.meta)))
     return max(claims, key=lambda each: (each.since, each.device), default=None)
 
 
@@ -57,7 +57,7 @@ def claim(vault: Vault, now: float) -> Host:
 
 def save(vault: Vault, host: Host) -> None:
     pace = {key: value for key, value in host.pace._asdict().items() if value is not None}
-    tables.write(vault, _path(), pace, _COLUMNS, [[okf.timestamp(host.since), host.device, escape(host.name)]])
+    tables.write(vault, _path(), pace, _COLUMNS, [[timestamp(host.since), host.device, escape(host.name)]])
 
 
 def release(vault: Vault) -> None:

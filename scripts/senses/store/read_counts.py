@@ -6,8 +6,8 @@ import time
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from senses.notes import okf
 from senses.notes.inline import escape, unescape
+from senses.notes.times import parse_time, timestamp
 from senses.store import changelog, files, journal, layout, tables, usage
 from senses.store.device import device_id
 from senses.store.vault import Vault
@@ -45,7 +45,7 @@ def adopted_at(vault: Vault) -> float:
     starts = []
     for path in tables.names(vault, "reads"):
         since = tables.read(vault, path, _COLUMNS).meta.get("since")
-        if start := okf.parse_time(since):
+        if start := parse_time(since):
             starts.append(start)
     return min(starts, default=time.time())
 
@@ -83,8 +83,8 @@ def publish(vault: Vault, *, add: Mapping[str, Usage] | None = None, erase: Iter
         _add(mine, note, used)
     for note in erase:
         mine.pop(note, None)
-    since = tables.read(vault, path, _COLUMNS).meta.get("since") or okf.timestamp(time.time())
-    rows = ([escape(note), str(used.reads), okf.timestamp(used.last)] for note, used in sorted(mine.items()))
+    since = tables.read(vault, path, _COLUMNS).meta.get("since") or timestamp(time.time())
+    rows = ([escape(note), str(used.reads), timestamp(used.last)] for note, used in sorted(mine.items()))
     tables.write(vault, path, {"since": since}, _COLUMNS, rows)
     files.remove(taken)
 
@@ -113,7 +113,7 @@ def _read(vault: Vault, path: str) -> dict[str, Usage]:
     found = {}
     for note, reads, last in tables.read(vault, path, _COLUMNS).rows:
         if reads.isdecimal():
-            found[unescape(note)] = Usage(int(reads), okf.parse_time(last) or 0)
+            found[unescape(note)] = Usage(int(reads), parse_time(last) or 0)
     return found
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from senses.errors import SensesError
 from senses.notes import okf
 from senses.notes.text import one_line, unix_newlines
+from senses.notes.times import parse_time, timestamp
 from senses.ops.importing.source import Note, Source, beneath, meta_of, stem_of
 from senses.store import layout
 from senses.store.changelog import Row
@@ -63,12 +64,12 @@ def _note(file: str, text: str, descriptions: dict[str, str]) -> Note:
         folder = beneath("archive/wiki", file.removeprefix("archive/"))
     else:
         folder = beneath("wiki", file)
-    updated = okf.parse_time(okf.text_of(meta, "updated"))
-    stamp = {"by": "process:mdmem", "at": okf.timestamp(updated)} if updated else None
+    updated = parse_time(okf.text_of(meta, "updated"))
+    stamp = {"by": "process:mdmem", "at": timestamp(updated)} if updated else None
     defaults = {"id": name, "description": descriptions.get(name), "generated": stamp}
     count = okf.text_of(meta, "access_count")
     reads = int(count) if _READ_COUNT.fullmatch(count) else 0
-    usage = Usage(reads, okf.parse_time(meta.get("last_access")) or 0)
+    usage = Usage(reads, parse_time(meta.get("last_access")) or 0)
     # senses keeps these elsewhere, and left in the note they would go stale.
     dropped = ["access_count", "last_access"]
     if updated:
@@ -83,7 +84,7 @@ def _history(log: str) -> Iterator[Row]:
         written, op, names, details = parts[start : start + 4]
         actor = re.search(r"(?m)^- actor: (.*)", details)
         reason = details.partition("- rationale:")[2] or details
-        if at := okf.parse_time(written):
+        if at := parse_time(written):
             who = one_line(actor[1]) if actor else "unspecified"
             notes = [name.strip() for name in names.split(",")]
-            yield Row(at=okf.timestamp(at), id="", actor=who, op=op, paths=notes, moved={}, reason=one_line(reason))
+            yield Row(at=timestamp(at), id="", actor=who, op=op, paths=notes, moved={}, reason=one_line(reason))

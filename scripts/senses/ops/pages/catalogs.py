@@ -15,6 +15,7 @@ from senses.notes.inline import escape
 from senses.notes.links import markdown_link
 from senses.notes.names import fold
 from senses.notes.text import decode, one_line, unix_newlines
+from senses.notes.times import parse_time
 from senses.ops.pages.change_lines import gist_of, name_of
 from senses.sources.project_folders import Owners
 from senses.store import files, layout
@@ -106,7 +107,7 @@ def _review(entry: Entry) -> str:
     value = okf.value_of(entry.meta, "verified")
     reviews = [review for review in as_list(value) if isinstance(review, dict)]
     by_people = [review for review in reviews if okf.text_of(review, "by").lower().startswith("human:")]
-    latest = max(by_people, key=lambda review: okf.parse_time(okf.value_of(review, "at")) or 0)
+    latest = max(by_people, key=lambda review: parse_time(okf.value_of(review, "at")) or 0)
     day = okf.text_of(latest, "at")[: len("YYYY-MM-DD")]
     return f"*Reviewed by {escape(one_line(name_of(okf.text_of(latest, 'by'))))} on {escape(day)}.*"
 

@@ -5,7 +5,8 @@ from urllib.parse import unquote
 
 from senses.change.memory import Memory
 from senses.index import queries
-from senses.index.queries import Entry, Scope
+from senses.index.queries import Entry
+from senses.index.scope import Scope
 from senses.notes import okf, routes
 from senses.notes.inline import escape
 from senses.notes.links import markdown_link

@@ -5,13 +5,14 @@ import time
 from collections.abc import Sequence
 
 from senses.errors import SensesError
-from senses.notes import frontmatter, okf
+from senses.notes import frontmatter
 from senses.notes.fences import fenced
 from senses.notes.links import markdown_link
 from senses.notes.names import file_stem
 from senses.notes.question_note import BLANK_ANSWER
 from senses.notes.secrets import mask
 from senses.notes.text import decode, one_line
+from senses.notes.times import timestamp
 from senses.ops.syncing import passages
 from senses.ops.syncing.texts import Clash
 from senses.sources import projects
@@ -80,7 +81,7 @@ def compose(kind: str, paths: list[str], quotes: list[str], project: str, mark: 
         "importance": 0.8,
         "origin": "sync",
         "project": project or None,
-        "generated": {"by": ACTOR, "at": okf.timestamp(at)},
+        "generated": {"by": ACTOR, "at": timestamp(at)},
     }
     return path, frontmatter.compose(meta, mask("\n\n".join([*parts, BLANK_ANSWER + "\n"])))
 

@@ -11,7 +11,8 @@ from contextlib import contextmanager
 from senses.errors import SensesError
 from senses.notes.text import one_line
 from senses.ops.syncing.git_locks import GitLocks
-from senses.sources import git, projects
+from senses.sources import git
+from senses.sources.git_files import top_of
 from senses.store.device import device_id
 from senses.store.vault import Vault
 
@@ -31,7 +32,7 @@ _NO_PROMPTS = {
 class Repository:
     def __init__(self, vault: Vault) -> None:
         self.vault = vault
-        self.top = projects.top_of(vault.root)
+        self.top = top_of(vault.root)
         if not self.top:
             raise SensesError(
                 f"{vault.root} is not a git repository. There, run `git init` and `git remote add origin URL`, "

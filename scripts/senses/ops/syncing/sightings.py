@@ -7,9 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from senses.change.memory import Memory
 from senses.index import queries
-from senses.notes import okf
 from senses.notes.names import original_of
-from senses.notes.times import DAY
+from senses.notes.times import DAY, parse_time
 from senses.ops.syncing.folding import FOLD
 from senses.store import layout, state, swap
 from senses.store.changelog import Row
@@ -53,7 +52,7 @@ class Sightings:
         for row in log:
             if row.op == FOLD:
                 for path in row.paths:
-                    self._see(path, okf.parse_time(row.at) or 0)
+                    self._see(path, parse_time(row.at) or 0)
 
     def unchecked(self) -> set[str]:
         return {path for path, at in self.seen.items() if self.checked.get(path) != at}

@@ -14,6 +14,7 @@ from senses.notes.links import Link, find_links, lead_in, line_around
 from senses.notes.resolve import resolve
 from senses.notes.size import LONG, OVERSIZED, SMALL, size_level
 from senses.notes.text import one_line
+from senses.notes.times import timestamp
 from senses.sources import visibility
 from senses.store import layout, read_counts
 
@@ -137,7 +138,7 @@ class Notes:
         changed = okf.changed_at(meta)
         if not changed:
             changed = os.path.getmtime(file) if os.path.exists(file) else self.view.change.at
-        at = okf.timestamp(changed)
+        at = timestamp(changed)
         created = okf.text_of(meta, "created") or at[:10]
         return meta | {
             "id": self.id_of(path),
@@ -147,7 +148,7 @@ class Notes:
             "created": created,
             "updated": f"{at.removesuffix('Z')}.{_fraction(self.view.version(path))}+00:00",
             "access_count": used.reads,
-            "last_access": okf.timestamp(used.last)[:10] if used.last else created,
+            "last_access": timestamp(used.last)[:10] if used.last else created,
             "parent": [self.id_of(parent) for parent in self.parents(path)],
             "tags": okf.list_of(meta, "tags"),
         }

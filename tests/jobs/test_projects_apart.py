@@ -11,7 +11,7 @@ from senses.jobs import tick
 from senses.notes import frontmatter
 from senses.ops.dreaming import operations
 from senses.store import events
-from support import configure, contents, note, repository, senses, senses_json, write
+from support import configure, contents, note, repository, senses, write
 from support.jobs import SUCCESS, age, only, pending, told
 from support.ledger import allow
 from support.mcp import server
@@ -141,25 +141,18 @@ def test_a_turn_that_fails_or_runs_out_of_money_takes_back_only_its_own_work(fak
     assert json.loads(tick.preview("retrospective").prompt)["project"] == WEB
 
 
-@pytest.mark.parametrize(
-    ("question", "lookups", "owners"),
-    [
-        ("Does projects/api/Rate.md hold?", [WEB], [API]),
-        (f"Who signs off in {API}-v2?", [API, f"{API}-v2"], [f"{API}-v2"]),
-        ("Who knows about lookup 1?", [API, WEB], [WEB]),
-        ("Who knows about lookup 1?", [API, ""], [None]),
-        ("Who signs off?", [WEB], [WEB]),
-        ("Who signs off?", [API, WEB], []),
-        ("Why do projects/api/Rate.md and wiki/Web rate.md differ?", [WEB], []),
-    ],
-)
-def test_a_blind_spot_belongs_to_the_project_it_is_about(fake, home, root, vault, notes, question, lookups, owners):
-    for number, project in enumerate(lookups):
-        events.log(vault, "miss", session="a", project=project, query=f"lookup {number}")
-    fake.reports(before=acting(home, "question", "add", question))
+def test_a_blind_spot_is_its_projects_from_the_moment_that_it_is_asked(fake, home, root, vault, notes):
+    events.log(vault, "miss", session="a", project=API, query="who signs off")
+    asking = acting(home, "question", "add", "Who knows?")
+    fake.reports(before=f"{asking}\ngrep -h ^project: {root}/questions/* >>{home}/owners")
 
     assert tick.run_now("blindspots").runs[0].outcome == "done"
-    assert [each["project"] or None for each in senses_json("question", "list")["questions"]] == owners
+
+    of_api, of_web = map(json.dumps, prompts(home))
+    assert "signs off" in of_api and "Nowhere" not in of_api
+    assert "Nowhere" in of_web and "signs off" not in of_web
+    assert sorted((home / "owners").read_text().split()[1::2]) == [API, API, WEB]
+    assert tick.run_now("blindspots").runs[0].outcome == "idle"
 
 
 @pytest.mark.parametrize(

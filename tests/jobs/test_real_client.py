@@ -146,7 +146,7 @@ def test_the_retrospective_writes_a_review_and_no_hook_takes_part(claude, home, 
     assert_confined(claude, home, "haiku", "search read create question")
     assert "billing.py" in claude.sent(0) and "wiki/Use SQLite.md" in claude.sent(0)
     assert "Not for the model" not in claude.sent()
-    assert run.message == "Wrote reviews/Retrospective.md. New questions: 1."
+    assert run.message == "Wrote a review. New questions: 1."
     (question,) = (root / "questions").iterdir()
     assert parsed(root, question).meta["project"] == "example.com/acme/api"
     assert parsed(root, question).meta["state"] == "open"

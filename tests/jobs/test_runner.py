@@ -15,7 +15,7 @@ from senses.ops import creating
 from senses.store import runs
 from support import configure, contents, note, senses, senses_json, write
 from support.hooks import Chat, wait_for_catch_up
-from support.jobs import only, pending, told
+from support.jobs import age, only, pending, told
 
 API_ERROR = {"is_error": True, "terminal_reason": "api_error", "total_cost_usd": 0}
 # What a run that got as far as marking leaves behind.
@@ -179,11 +179,23 @@ def test_a_killed_run_takes_its_client_along_is_charged_and_is_taken_back(fake, 
     assert pending() == [source] and not (root / "wiki/Half.md").exists()
 
 
-def test_taking_a_run_back_never_overwrites_the_persons_edit(fake, root, source):
-    fake.reports(1, before=f"{HALF_DONE}\necho Mine. >>{root}/wiki/Half.md", **API_ERROR)
+def test_taking_a_run_back_keeps_the_note_that_the_person_edited_and_no_other(fake, root, source):
+    other = "senses create Other --type concept --description Other. </dev/null >&2"
+    fake.reports(1, before=f"{HALF_DONE}\n{other}\necho Mine. >>{root}/wiki/Half.md", **API_ERROR)
     (run,) = tick.run_now("maintain").runs
-    assert "could not be undone" in run.message
+    assert "since you have changed them: 1" in run.message and "Half" not in run.message + told()
     assert "Mine." in (root / "wiki/Half.md").read_text() and pending() == [source]
+    assert not (root / "wiki/Other.md").exists()
+
+
+def test_a_note_with_a_secret_cannot_keep_a_failed_run_from_being_taken_back(fake, home, root, source):
+    file = note(root, "wiki/Keys.md", "Use ghp_" + "a1B2c3D4e5F6" * 3 + " to deploy.\n")
+    age(file)
+    typed = file.read_text()
+    fake.reports(1, before=f"{HALF_DONE}\necho More. | senses append Keys >{home}/said 2>&1", **API_ERROR)
+    (run,) = tick.run_now("maintain").runs
+    assert "holds a secret" in (home / "said").read_text() and "could not be undone" not in run.message
+    assert file.read_text() == typed and not (root / "wiki/Half.md").exists()
 
 
 def test_a_source_that_keeps_failing_goes_alone_and_then_waits_for_the_person(fake, root, source):

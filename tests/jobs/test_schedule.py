@@ -189,3 +189,12 @@ def test_a_schedule_whose_plugin_was_uninstalled_starts_no_model(fake, home, roo
     claude.install_for_plugin(data)
     senses("job", "due")
     assert len(fake.starts()) == 1 and told() == ""
+
+
+def test_a_schedule_starts_no_model_while_the_plugin_is_disabled(fake, home, root):
+    configure(jobs=only("blindspots"))
+    note(root, "wiki/a.md", "[[Unwritten]]")
+    for is_enabled in (False, True):
+        write(home, ".claude/settings.json", json.dumps({"enabledPlugins": {"senses@senses": is_enabled}}))
+        assert ("plugin is disabled" in senses("job", "due").stdout) != is_enabled
+        assert len(fake.starts()) == is_enabled

@@ -85,16 +85,18 @@ def _check_unattended(vault: Vault, edit: Edit) -> None:
     is_schema = fold(edit.path) == fold(vault.schema) or os.path.basename(edit.path) in layout.SCHEMA_NAMES
     if layout.is_instructions(edit.path) or is_schema:
         raise SensesError(f"A scheduled job cannot change {edit.path}. File a question for the person instead.")
-    if edit.before is not None and is_being_edited(vault, edit.path, edit.before):
-        raise SensesError(
-            f"Someone edited {edit.path} in the last {SETTLING_MINUTES} minutes. Leave it for the next run."
-        )
+    if edit.before is not None and (obstacle := obstacle_to_a_job(vault, edit.path, edit.before)):
+        raise SensesError(obstacle)
 
 
-def is_being_edited(vault: Vault, path: str, data: bytes) -> bool:
-    """Whether a scheduled job must leave the note, which now holds `data`, for later."""
+def obstacle_to_a_job(vault: Vault, path: str, data: bytes) -> str:
+    """Why a scheduled job must leave alone the note that now holds `data`. Empty if it need not."""
+    if journal.without_secrets(data) != data:
+        return f"{path} holds a secret, so a change to it could not be undone. Write a new page that links to it."
     is_recent = files.age(vault.file(path)) < SETTLING_MINUTES * 60
-    return is_recent and not journal.left_by_a_job(vault, path, data)
+    if is_recent and not journal.left_by_a_job(vault, path, data):
+        return f"Someone edited {path} in the last {SETTLING_MINUTES} minutes. Leave it for the next run."
+    return ""
 
 
 def _text(data: bytes | None) -> str:

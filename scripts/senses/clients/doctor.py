@@ -25,7 +25,7 @@ from senses.notes import phrases
 from senses.notes.times import DAY
 from senses.ops import project_links
 from senses.sources import external, ledger
-from senses.store import errorlog, files, notices, pause, places, unseen
+from senses.store import agents, errorlog, files, notices, pause, places, unseen
 from senses.store.settings import Settings
 from senses.store.vault import Vault, open_vault
 
@@ -215,7 +215,7 @@ def _wiring(vault: Vault) -> Check:
         return Check("wiring", "problem", str(error))
     if not folder.is_ours(place):
         return Check("wiring", "problem", f"senses is not installed in {place}.", _REINSTALL)
-    if plugin.is_disabled():
+    if agents.is_plugin_disabled():
         detail = "The plugin is disabled, so no hook or tool of senses is loaded."
         return Check("wiring", "problem", detail, "Run `claude plugin enable senses`, or uninstall the plugin.")
     if differing := claude.outdated(vault.root):

@@ -40,9 +40,3 @@ def switch_off() -> list[Path]:
         files.replace(str(place.parent / _UNINSTALLED), b"")
         folder.remove(place)
     return removed
-
-
-def is_disabled() -> bool:
-    """Whether the plugin is disabled. Even then, Claude Code loads no other plugin of its name."""
-    enabled = files.read_json(str(Path(places.claude_dir(), "settings.json"))).get("enabledPlugins")
-    return isinstance(enabled, dict) and enabled.get("senses@senses") is False

@@ -98,7 +98,6 @@ def _unrecorded(vault: Vault, start: float) -> list[Item]:
 
 
 def _judge(memory: Memory, reply: Reply) -> str:
-    reviews = created(memory, "reviews/")
-    if not reviews:
+    if not created(memory, "reviews/"):
         raise no_evidence(reply, "no review was written")
-    return f"Wrote {reviews[0]}. New questions: {len(created(memory, 'questions/'))}."
+    return f"Wrote a review. New questions: {len(created(memory, 'questions/'))}."

@@ -173,16 +173,18 @@ def _summed_up(begun: Run, works: list[Work], turns: list[Run]) -> Run:
 
 def _taken_back(vault: Vault, failed: Run, cause: str) -> Run:
     """Undo a failed run, since the next attempt would otherwise write its half-done work a second time."""
+    left = ""  # Every project is told this, so it names no note.
     try:
         with lock.locked(vault):
             mark_history.take_back_run(vault, failed.id)
         if edits_of(vault, failed.id):
-            operate(vault, f"undo-{failed.id}", lambda memory: history.undo(memory, failed.id, reason="the run failed"))
-    except (SensesError, OSError) as error:
-        # Our own words go before the part that quotes what the client said.
-        ours, separator, quoted = cause.partition(runs.SAID)
-        cause = f"{ours} Its changes could not be undone: {error}{separator}{quoted}"
-    return failed._replace(outcome=runs.FAILED, message=cause)
+            kept = operate(vault, f"undo-{failed.id}", lambda memory: history.roll_back(memory, failed.id))
+            left = f" Notes left as they are, since you have changed them: {len(kept)}." if kept else ""
+    except (SensesError, OSError):
+        left = f" Its changes could not be undone. `senses undo {failed.id}` tries again."
+    # Our own words go before the part that quotes what the client said.
+    ours, separator, quoted = cause.partition(runs.SAID)
+    return failed._replace(outcome=runs.FAILED, message=f"{ours}{left}{separator}{quoted}")
 
 
 def _close_interrupted(vault: Vault, now: float) -> None:

@@ -18,7 +18,7 @@ from senses.notes.times import DAY, local_day
 from senses.ops import questions
 from senses.ops.perform import regenerate
 from senses.ops.syncing import copies
-from senses.store import errorlog, events, files, host, journal, notices, runs
+from senses.store import agents, errorlog, events, files, host, journal, notices, runs
 from senses.store.runs import Run
 from senses.store.vault import Vault, open_vault
 
@@ -27,6 +27,10 @@ Clock = Callable[[], float]
 _PLUGIN_GONE = (
     "The senses plugin was uninstalled, so the schedule starts no model. "
     "Install it again or run `senses install`; `senses cron remove` ends the schedule."
+)
+_PLUGIN_DISABLED = (
+    "The senses plugin is disabled, so the schedule starts no model. "
+    "Run `claude plugin enable senses`; `senses cron remove` ends the schedule."
 )
 
 
@@ -139,6 +143,8 @@ def _tick(vault: Vault, clock: Clock) -> Ran:
         history = _history(vault, clock())
         if hourly.has_lost_its_plugin():
             trouble["plugin"] = _PLUGIN_GONE
+        elif agents.is_plugin_disabled():
+            trouble["plugin"] = _PLUGIN_DISABLED
         for job in jobs.values():
             may_start = not job.model or "plugin" not in trouble
             if may_start and due.is_due(job, [*history, *made], clock()):

@@ -114,6 +114,24 @@ def undo(memory: Memory, change: str | None = None, *, reason: str = "") -> Undo
         )
 
 
+def roll_back(memory: Memory, run: str) -> set[str]:
+    """Undo a failed run, except in the notes that have been edited, moved or hidden since. Gives their paths."""
+    vault = memory.vault
+    lock.recover_if_idle(vault)
+    with memory.change("undo", "the run failed") as draft:
+        chosen = _chosen(journal.done(vault), run)
+        _refuse_masked(vault, chosen)
+        draft.change = draft.change._replace(undoes=" ".join(each.id for each in chosen))
+        kept: set[str] = set()
+        for change in chosen:
+            for path, before, after, _ in journal.edits(vault, change.id):
+                if path in kept or not visibility.is_open(vault, path) or draft.data(path) != after:
+                    kept.add(path)
+                else:
+                    draft.put(path, before)
+        return kept
+
+
 def _path_to_report(draft: Draft, changed: list[str]) -> str:
     """The first changed file that still exists, or else the first that was removed."""
     for path in changed:

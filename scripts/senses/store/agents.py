@@ -1,6 +1,8 @@
-"""Which coding client's shell runs a command, and the commands that only the person may approve there."""
+"""The coding clients: whose shell runs a command, what only the person may approve there, and whether we are on."""
 
 import os
+
+from senses.store import files, places
 
 DECISIONS = ("verify", "purge", "ledger add", "ledger remove", "project link")
 # Each client sets its variable for its model's commands. Only in Claude Code does our guard ask about them first.
@@ -15,3 +17,9 @@ def running() -> str:
 def unguarded() -> str:
     """As `running`, for a client that has no guard."""
     return next((client for variable, client in _UNGUARDED.items() if os.environ.get(variable)), "")
+
+
+def is_plugin_disabled() -> bool:
+    """Whether Claude Code has our plugin disabled. Even then, it loads no other plugin of that name."""
+    enabled = files.read_json(os.path.join(places.claude_dir(), "settings.json")).get("enabledPlugins")
+    return isinstance(enabled, dict) and enabled.get("senses@senses") is False

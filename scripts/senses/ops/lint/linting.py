@@ -178,7 +178,7 @@ def _may_fix(draft: Draft, path: str) -> bool:
 
 def _may_fix_unattended(draft: Draft, path: str) -> bool:
     vault = draft.vault
-    if rules.is_being_edited(vault, path, files.read_bytes(vault.file(path)) or b""):
+    if rules.obstacle_to_a_job(vault, path, files.read_bytes(vault.file(path)) or b""):
         return False  # The rules would refuse all the repairs for the sake of this one.
     try:
         meta = frontmatter.parse(draft.text(path)).meta

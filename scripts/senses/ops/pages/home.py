@@ -40,7 +40,7 @@ def render(memory: Memory) -> str:
     rows = list(islice((row for row in every if row.op != "kpi"), _RECENT_CHANGES))
     latest = okf.parse_time(rows[0].at) if rows else None
     ran = runs.since(vault, (latest or 0) - _RUNS_LOOKED_BACK)
-    needs = [*_failed_jobs(ran), *_conflicts(memory), *_dreams(memory), *_questions(memory)]
+    needs = [*_failed_jobs(memory, ran), *_conflicts(memory), *_dreams(memory), *_questions(memory)]
     needs += [*_backlog(memory), *_lint_report(ran), *_typed(memory)]
     rules = _first_few(standing.rules(memory), "rules, which `senses catalog` lists.", _MOST_RULES)
     outdated = _first_few(standing.outdated(memory, latest or 0), "notes.", _MOST_OUTDATED)
@@ -84,13 +84,14 @@ def _changes(memory: Memory, rows: list[changelog.Row]) -> str:
     return "\n\n".join(days)
 
 
-def _failed_jobs(ran: list[runs.Run]) -> Iterator[str]:
+def _failed_jobs(memory: Memory, ran: list[runs.Run]) -> Iterator[str]:
+    """A cause may name any project's files, so only the page of the whole vault gives it."""
     latest_runs = {run.job: run for run in ran}
     for job, run in sorted(latest_runs.items()):
         if run.outcome in (runs.FAILED, runs.SKIPPED):
             day = okf.timestamp(run.started)[:_DAY_LENGTH]
-            cause = escape(one_line(run.message).replace("`", '"'))
-            yield f"**Job {run.outcome}:** {escape(job)}, on {day}. {cause}"
+            cause = escape(one_line(run.message).replace("`", '"')) if memory.vault.reach is None else ""
+            yield f"**Job {run.outcome}:** {escape(job)}, on {day}. {cause}".rstrip()
 
 
 def _backlog(memory: Memory) -> Iterator[str]:

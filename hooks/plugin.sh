@@ -10,7 +10,6 @@
 repository=$CLAUDE_PLUGIN_ROOT
 data=$CLAUDE_PLUGIN_DATA
 wiring=$data/wiring
-earlier=${CLAUDE_CONFIG_DIR:-$HOME/.claude}/skills/memory # The wiring of scripts/install.
 # A build leaves one of these two, holding a line for the user.
 greeting=$data/greeting
 failure=$data/failure
@@ -26,10 +25,6 @@ case $patience in '' | 0?* | *[!0-9]*) patience=20 ;; esac
 run_hook() {
     # shellcheck disable=SC1091
     [ ! -f "$wiring/hooks/hook.sh" ] || . "$wiring/hooks/hook.sh"
-    # The client has dropped the hooks of `scripts/install` for ours, so until then, run those that every version has.
-    if [ -f "$earlier/.installed-by-senses.json" ] && [ -f "$earlier/hooks/hook.sh" ]; then
-        case $1 in start | subagent | prompt | stop | guard) exec sh "$earlier/hooks/hook.sh" "$1" ;; esac
-    fi
     cat >/dev/null # The client reports a hook that leaves its input unread.
     exit 0
 }
@@ -67,11 +62,11 @@ has_program() {
 
 # Whether some version, if not the latest, has been set up.
 can_serve() {
-    has_program && { [ -f "$wiring/hooks/hook.sh" ] || [ -f "$earlier/hooks/hook.sh" ]; }
+    has_program && [ -f "$wiring/hooks/hook.sh" ]
 }
 
 is_ready() {
-    has_program && [ -f "$wiring/hooks/hook.sh" ] && holds "$data/built-from" "$sources"
+    can_serve && holds "$data/built-from" "$sources"
 }
 
 fail() {

@@ -20,7 +20,6 @@ from senses.ops import backlog, ingest_queue, scanning, wiki_schema
 from senses.sources import mark_history, marks
 from senses.store import lock
 
-BATCH = backlog.BATCH
 _CONSIDERED = 1000
 
 
@@ -29,7 +28,7 @@ def prepare(memory: Memory) -> list[Work]:
     waiting = _waiting(memory)
     if not waiting:
         return []
-    batch = tries.next_batch(vault, waiting, BATCH)
+    batch = tries.next_batch(vault, waiting, backlog.BATCH)
     if not batch:
         raise SensesError(
             f"Sources that {tries.MOST} runs could not finish, and that wait for you: {len(waiting)}. "

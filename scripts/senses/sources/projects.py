@@ -17,8 +17,6 @@ from senses.store.vault import Vault
 BUNDLE = "knowledge"
 _CLONES_FOLLOWED = 3
 
-normalise_remote = remotes.normalise
-
 
 class Project(NamedTuple):
     id: str  # The remote, as "github.com/acme/api", else the main checkout or plain folder, as "~/code/api".

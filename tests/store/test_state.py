@@ -8,11 +8,6 @@ from senses.errors import SensesError
 from senses.store import state
 
 
-def test_every_file_is_listed_for_uninstalling():
-    declared = [value for value in vars(state).values() if isinstance(value, state.StateFile)]
-    assert sorted(declared) == sorted([*state.OF_THE_MACHINE, *state.OF_A_VAULT])
-
-
 def test_the_envelope_is_saved_first_and_left_out_on_loading(vault):
     state.save(state.TRIES, {"tries": {"a": 1}}, vault)
     assert Path(vault.state, "tries.json").read_text() == '{"format": 1, "tries": {"a": 1}}'

@@ -1,12 +1,11 @@
 """Calling the installed hooks as Claude Code does: through the shell line in hooks.json, with its input."""
 
-import fcntl
 import json
 import os
 import subprocess
 from pathlib import Path
 
-from senses.store import errorlog
+from senses.store import errorlog, state
 from senses.store.vault import open_vault
 
 
@@ -33,8 +32,8 @@ def swallowed():
 
 
 def wait_for_catch_up():
-    with open(open_vault().state_file("catch-up.lock"), "wb") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with state.Lock(state.path(state.CATCH_UP_LOCK, open_vault())):
+        pass
 
 
 class Chat:

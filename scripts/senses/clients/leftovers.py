@@ -15,7 +15,7 @@ _ENVIRONMENT_MARKER = "installed-by-senses"
 
 def remove_disposable() -> list[Path]:
     """Remove the index, which holds a copy of every note, and the state that is useless once nothing runs."""
-    return _remove(_state_files(state.DISPOSABLE))
+    return _remove([Path(path) for path in state.with_lifetime(state.DISPOSABLE)])
 
 
 def keep_exclusions() -> None:
@@ -28,7 +28,7 @@ def keep_exclusions() -> None:
 
 
 def remove_settings() -> list[Path]:
-    _remove(_state_files(state.WITH_SETTINGS))
+    _remove([Path(path) for path in state.with_lifetime(state.WITH_SETTINGS)])
     removed = _remove([Path(places.config_file()), Path(places.ledger_file())])
     _remove_if_empty(Path(places.config_dir()))
     return removed
@@ -46,20 +46,6 @@ def remove_program() -> list[Path]:
     _remove([environment.with_suffix(".lock")])
     _remove_if_empty(environment.parent)
     return removed
-
-
-def _state_files(lifetime: str) -> list[Path]:
-    """The state files with this lifetime, of the machine and of every vault.
-
-    For a name such as `folder/file`, the whole folder is given.
-    """
-    home = Path(places.state_home())
-    found: list[Path] = []
-    for prefix, files in (("", state.OF_THE_MACHINE), ("*/", state.OF_A_VAULT)):
-        for file in files:
-            if file.lifetime == lifetime:
-                found += home.glob(prefix + file.name.partition("/")[0])
-    return list(dict.fromkeys(found))
 
 
 def _remove(paths: list[Path]) -> list[Path]:

@@ -18,14 +18,15 @@ def take(call: Call, *, is_indexed: bool) -> str:
     project = call.project
     if project is None or call.rehearsal or not is_attended() or not os.path.exists(f"{project.root}/.git"):
         return ""
-    said = state.load(state.INTRODUCED, call.vault)
+    said = state.load(state.SAID, call.vault)
     topic = _BUNDLE if _has_unread_bundle(call, project) else _NO_NOTES
     if any(key in said.get(topic, ()) for key in project.keys):
         return ""
     if topic == _NO_NOTES and not (is_indexed and _has_no_notes(call, project)):
         return ""
     try:
-        state.save(state.INTRODUCED, {**said, topic: [*said.get(topic, ()), project.keys[0]]}, call.vault)
+        with state.Lock(call.vault.state):  # The question that was last shown is in the same file.
+            state.update(state.SAID, {topic: [*said.get(topic, ()), project.keys[0]]}, call.vault)
     except OSError:
         return ""  # It would be said at every start.
     if topic == _NO_NOTES:

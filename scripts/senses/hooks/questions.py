@@ -1,6 +1,5 @@
 """Choosing the one open question that a conversation starts with."""
 
-import fcntl
 import sqlite3
 import time
 from typing import Any
@@ -20,18 +19,16 @@ _MOST_DOUBLINGS = 20
 
 def take_turn(call: Call, db: sqlite3.Connection) -> Entry | None:
     """The question to show now, if any, noted as shown."""
-    with open(state.path(state.ASKED_LOCK, call.vault), "wb") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+    with state.Lock(call.vault.state, seconds=0) as is_ours:
+        if not is_ours:
             return None  # A conversation that started at the same moment is asking.
-        asked = state.load(state.ASKED, call.vault).get("asked", {})
+        asked = state.load(state.SAID, call.vault).get("asked", {})
         chosen = _choose(call, db, asked)
         if chosen and not call.rehearsal:
             times = asked.get(chosen.path, {}).get("times", 0)
             asked[chosen.path] = {"times": times + 1, "at": time.time()}
             kept = {path: shown for path, shown in asked.items() if queries.entry(call.vault, db, path)}
-            state.save(state.ASKED, {"asked": kept}, call.vault)
+            state.update(state.SAID, {"asked": kept}, call.vault)
         return chosen
 
 

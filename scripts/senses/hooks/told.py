@@ -1,6 +1,5 @@
 """What one agent has been told, so that it hears of each note once. A subagent has its own."""
 
-import fcntl
 import os
 from typing import TYPE_CHECKING, Any
 
@@ -26,12 +25,12 @@ class Told:
 
     def __enter__(self) -> "Told":
         folder = os.path.dirname(state.path(state.TOLD, self._call.vault))
-        self._lock = os.open(places.private_dir(folder), os.O_RDONLY)
+        self._lock = state.Lock(places.private_dir(folder))
+        self._lock.__enter__()
         try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX)
             self._stored = _load(self._call)
         except BaseException:
-            os.close(self._lock)
+            self._lock.__exit__()
             raise
         self.notes = list(self._stored.get("notes", ()))
         if not self._stored and not self._call.agent:
@@ -53,7 +52,7 @@ class Told:
             if error is None and is_changed and not self._call.rehearsal:
                 state.save(state.TOLD, values, self._call.vault, _key(self._call))
         finally:
-            os.close(self._lock)
+            self._lock.__exit__()
 
     def add(self, paths: list[str]) -> None:
         self.notes += [path for path in paths if path not in self.notes]

@@ -4,16 +4,17 @@ import json
 import os
 import sqlite3
 import time
+from collections.abc import Callable
 from typing import Any
 
 from senses.errors import SensesError
 from senses.index import formats
 from senses.notes.names import fold
-from senses.store import files, obsidian, places
+from senses.store import files, obsidian, places, state
 from senses.store.vault import Vault
 
 # Raise it whenever the schema or the terms made from a text change.
-FORMAT = 18
+FORMAT = 19
 # A long note is indexed in parts. A part's row id is its note's id, shifted by this many bits, plus its number.
 PART_BITS = 12
 # Two keys in the table `terms` that no real term can equal. They hold the number of all parts and of all passages.
@@ -25,6 +26,7 @@ _MERGED_PAGES = 5000  # How much `compact` merges in one step.
 _SCHEMA = f"""
 BEGIN;
 CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
+CREATE TABLE cache (key TEXT PRIMARY KEY, stamp TEXT, value TEXT) WITHOUT ROWID;
 CREATE TABLE files (id INTEGER PRIMARY KEY, path TEXT UNIQUE, key TEXT, stamp INTEGER, version TEXT);
 CREATE INDEX files_by_key ON files (key);
 CREATE TABLE notes (
@@ -184,6 +186,24 @@ def set_fact(db: sqlite3.Connection, key: str, value: str) -> None:
         db.execute("REPLACE INTO facts VALUES (?, ?)", (key, value))
 
 
+def cached(db: sqlite3.Connection, key: object, stamp: object, compute: Callable[[], Any]) -> Any:
+    """What `compute` gives, kept as JSON until the day ends or `stamp` changes. It never waits to be saved."""
+    today = time.strftime("%F")
+    key, stamp = ascii(key), f"{today} {stamp!a}"
+    if row := db.execute("SELECT value FROM cache WHERE key = ? AND stamp = ?", (key, stamp)).fetchone():
+        return from_json(row[0])
+    value = compute()
+    wait = set_wait(db, 0)
+    try:
+        db.execute("DELETE FROM cache WHERE stamp < ?", (today,))
+        db.execute("REPLACE INTO cache VALUES (?, ?, ?)", (key, stamp, json.dumps(value)))
+    except sqlite3.OperationalError:
+        pass  # Another process is writing, or the disk is full. It is computed again next time.
+    finally:
+        set_wait(db, wait)
+    return value
+
+
 def discard(vault: Vault) -> None:
     if places.is_read_only(vault.state):
         _passed_over.add(location(vault))
@@ -219,6 +239,7 @@ def compact(db: sqlite3.Connection) -> None:
 def scrub(vault: Vault, db: sqlite3.Connection) -> None:
     """Leave no removed text in the file, in the search segments or in the write-ahead log."""
     formats.remove_others(vault, FORMAT)
+    db.execute("DELETE FROM cache")
     db.execute("INSERT INTO parts (parts) VALUES ('optimize')")
     db.execute("VACUUM")
     db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -252,6 +273,7 @@ def _open(vault: Vault, wait: float) -> sqlite3.Connection:
     else:
         if not os.path.exists(path):
             _create(path)
+            state.remove_retired(vault)
             formats.remove_older(vault, FORMAT)
         db = sqlite3.connect(path, timeout=wait, isolation_level=None, check_same_thread=False)
     try:

@@ -116,14 +116,13 @@ def _start_detached(vault: Vault) -> None:
     """Start a refresh in the background, unless one is running or none could be saved."""
     if places.is_read_only(vault.state):
         return
-    import fcntl
     import subprocess
 
-    with open(state.path(state.CATCH_UP_LOCK, vault), "wb") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+    lock = state.Lock(state.path(state.CATCH_UP_LOCK, vault), seconds=0)
+    with lock as is_ours:
+        if not is_ours:
             return
+        os.utime(lock.descriptor)
         # A session of its own lets it outlive `claude -p`, and the client waits on any pipe that stays open.
         subprocess.Popen(
             [sys.executable, "-I", "-X", "utf8", "-c", _DETACHED, *sys.path],
@@ -132,6 +131,7 @@ def _start_detached(vault: Vault) -> None:
             stderr=subprocess.DEVNULL,
             cwd="/",
             env={**os.environ, "SENSES_VAULT": vault.root},
-            pass_fds=[lock.fileno()],
+            pass_fds=[lock.descriptor],
             start_new_session=True,
         )
+        lock.is_handed_over = True

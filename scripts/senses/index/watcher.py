@@ -9,12 +9,10 @@ from contextlib import closing
 from enum import IntEnum
 from functools import partial
 
-from filelock import FileLock, Timeout
-
 from senses.errors import SensesError
 from senses.index import database, formats, refresh, watches
 from senses.sources import ledger
-from senses.store import errorlog, exclude_file, places, presence, settings
+from senses.store import errorlog, exclude_file, places, presence, settings, state
 from senses.store.vault import Vault
 
 _TICK = 0.25  # Seconds between looks at whether to stop.
@@ -94,21 +92,16 @@ def watch(vault: Vault, stop: threading.Event, on_change: Callable[[], None] | N
     Raises if a newer senses arrives, whose own watcher then does the work.
     """
     # Each format of the index has its own leader, as it has its own file.
-    lock = FileLock(vault.state_file(f"watcher.{database.FORMAT}.lock"))
+    lock = state.Lock(state.path(state.WATCHER_LOCK, vault, str(database.FORMAT)), seconds=0)
 
     def is_over() -> bool:
         return stop.is_set() or formats.is_superseded(vault, database.FORMAT)
 
     while not is_over():
-        try:
-            lock.acquire(timeout=0)
-        except Timeout:
-            stop.wait(_TICK)
-            continue
-        try:
-            _lead(vault.root, stop, is_over, on_change or (lambda: None))
-        finally:
-            lock.release()
+        with lock as is_leader:
+            if is_leader:
+                _lead(vault.root, stop, is_over, on_change or (lambda: None))
+        stop.wait(_TICK)
     if not stop.is_set():
         formats.stand_down_if_superseded(vault, database.FORMAT)
 

@@ -17,7 +17,7 @@ from senses.jobs import login, replies
 from senses.jobs.definitions import Job
 from senses.jobs.replies import SERVER, Reply
 from senses.notes.secrets import mask
-from senses.store import files, places
+from senses.store import files, places, state
 from senses.store.vault import Vault
 
 _ENVIRONMENT = {
@@ -62,7 +62,7 @@ def invocation(vault: Vault, job: Job, run_id: str, system: str, prompt: str, pr
 
 def ask(vault: Vault, job: Job, call: Invocation) -> Reply:
     """Run the client to its end, or to the job's time limit."""
-    folder = places.private_dir(vault.state_file("job"))
+    folder = places.private_dir(state.path(state.JOB_FOLDER, vault))
     server = {"command": call.server[0], "args": call.server[1:]}
     files.replace(os.path.join(folder, "mcp.json"), json.dumps({"mcpServers": {SERVER: server}}).encode())
     files.replace(os.path.join(folder, "job.md"), call.system.encode())

@@ -5,7 +5,7 @@ import shlex
 import subprocess
 
 from senses.errors import SensesError
-from senses.store import files, places
+from senses.store import files, state
 
 BEGIN = b"# BEGIN senses (`senses cron remove` takes this block out)"
 END = b"# END senses"
@@ -18,7 +18,7 @@ def add_line(line: str) -> bool:
     after = _with_block(before, b"\n".join([BEGIN, os.fsencode(line), END, b""]))
     if after != before:
         _write(after)
-    files.replace(_receipt(), b"")
+    files.replace(state.path(state.CRON_INSTALLED), b"")
     return after != before
 
 
@@ -33,12 +33,12 @@ def remove_line() -> bool:
     after = _with_block(before, b"")
     if after != before:
         _write(after)
-    files.remove(_receipt())
+    state.remove(state.CRON_INSTALLED)
     return after != before
 
 
 def has_line() -> bool:
-    return os.path.exists(_receipt())
+    return os.path.exists(state.path(state.CRON_INSTALLED))
 
 
 def line_for(minute: int, arguments: list[str], environment: dict[str, str]) -> str:
@@ -105,8 +105,3 @@ def _crontab(argument: str, stdin: bytes = b"") -> "subprocess.CompletedProcess[
         raise SensesError(
             "There is no `crontab` on PATH. Install cron, or have another scheduler run `senses job due` hourly."
         ) from error
-
-
-def _receipt() -> str:
-    """An empty file whose presence says that the block was installed on this machine."""
-    return os.path.join(places.state_home(), "cron-installed")

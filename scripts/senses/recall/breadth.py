@@ -2,38 +2,26 @@
 
 import json
 import sqlite3
-import time
 from collections import defaultdict
 
 from senses.errors import SensesError
-from senses.index import routes
+from senses.index import database, routes
 from senses.index.queries import Scope
 from senses.notes.names import fold
-from senses.store import patterns, state
-from senses.store.vault import Vault
+from senses.store import patterns
 
 # In a repository of fewer files, any folder may be most of it.
 _FEW_FILES = 20
 _SAMPLE = 60
 _GIT_SECONDS = 1.0
-_MOST_REMEMBERED = 50
 
 
-def too_wide(vault: Vault, db: sqlite3.Connection, scope: Scope, root: str) -> list[str]:
+def too_wide(db: sqlite3.Connection, scope: Scope, root: str) -> list[str]:
     """The patterns that match over half of the tracked files. git is asked once a day, or when routes change."""
-    stamp = [time.strftime("%F"), routes.edition(db)]
-    known = state.load(state.WIDE_COVERS, vault)
-    if root in known and known[root]["stamp"] == stamp:
-        return list(known[root]["patterns"])
     if not routes.has_covers(db, scope):
         return []
-    found = _measure(db, scope, _sample(root))
-    known = dict(list(known.items())[-_MOST_REMEMBERED:])
-    try:
-        state.save(state.WIDE_COVERS, {**known, root: {"stamp": stamp, "patterns": found}}, vault)
-    except OSError:
-        pass  # It is measured again next time.
-    return found
+    key = ("wide covers", root)
+    return list(database.cached(db, key, routes.edition(db), lambda: _measure(db, scope, _sample(root))))
 
 
 def fits(route: routes.Route, folded: str) -> bool:

@@ -143,7 +143,7 @@ class Recall:
 
     @cached_property
     def too_wide(self) -> list[str]:
-        return breadth.too_wide(self.vault, self.db, self.scope, self.root) if self.root else []
+        return breadth.too_wide(self.db, self.scope, self.root) if self.root else []
 
     @cached_property
     def _by_path(self) -> Scope:

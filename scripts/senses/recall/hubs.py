@@ -2,12 +2,9 @@
 
 import posixpath
 import sqlite3
-import time
-import zlib
 
 from senses.index import database, queries
 from senses.index.queries import Entry, Scope
-from senses.store import state
 from senses.store.vault import Vault
 
 _MOST_HUBS = 150
@@ -18,14 +15,11 @@ _FOLDER_DEPTH = 2  # Many wikis have all their folders under wiki/.
 def of_wiki(vault: Vault, db: sqlite3.Connection, scope: Scope) -> tuple[list[Entry], list[Entry]]:
     """The leading page of each folder, and the other linked pages. Notes that senses wrote are not among them."""
     # Counting links takes a large vault some time. So it is done once a day, and when the vault has doubled.
-    stamp = [time.strftime("%F"), database.count_notes(db).bit_length(), database.is_built(db)]
-    stored = state.load(state.MOST_LINKED, vault)
-    chosen = stored.get("chosen", {}) if stored.get("stamp") == stamp else {}
-    key = str(zlib.crc32(ascii(scope).encode()))  # A project is offered other pages than the vault itself is.
-    if key not in chosen:
-        chosen[key] = _choose(queries.link_counts(db, scope.adopted_and_described()))
-        state.save(state.MOST_LINKED, {"stamp": stamp, "chosen": chosen}, vault)
-    leading, others = chosen[key]
+    stamp = (database.count_notes(db).bit_length(), database.is_built(db))
+    key = ("most linked", scope)  # A project is offered other pages than the vault itself is.
+    leading, others = database.cached(
+        db, key, stamp, lambda: _choose(queries.link_counts(db, scope.adopted_and_described()))
+    )
     notes = {note.path: note for note in queries.select(vault, db, scope.among([*leading, *others]))}
     return [notes[path] for path in leading if path in notes], [notes[path] for path in others if path in notes]
 

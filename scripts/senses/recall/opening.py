@@ -1,16 +1,15 @@
 """Which notes a conversation opens with, and in what order. This is the route of a note that has no other."""
 
-import time
 from itertools import zip_longest
 from typing import NamedTuple
 
-from senses.index import queries
+from senses.index import database, queries
 from senses.index.queries import Entry, Scope
 from senses.notes import okf
 from senses.notes.routes import RULE_TYPES
 from senses.recall import hubs
 from senses.recall.cues import Recall
-from senses.store import layout, state
+from senses.store import layout
 from senses.store.vault import Vault
 
 WITHOUT_ROUTE, IMPORTANT, ORDINARY = range(3)
@@ -18,7 +17,6 @@ WITHOUT_ROUTE, IMPORTANT, ORDINARY = range(3)
 _IMPORTANT_FROM = 0.7
 _RECORDS = 3  # They pile up, so only the last few come unasked.
 _MOST_READ = 40
-_MOST_READ_FORMAT = 1
 
 
 class Listed(NamedTuple):
@@ -32,7 +30,7 @@ def choose(recall: Recall, most: int, since: float = 0) -> list[Listed]:
     """Up to `most` of the notes that changed since then: rules with no other route, the important, then the rest."""
     vault, db = recall.vault, recall.db
     scope = listable(recall.scope, since)
-    reads = _most_read(vault)
+    reads = database.cached(db, "most read", "", lambda: _most_read(vault))
     unrouted = queries.first(vault, db, listable(recall.rules_without_route(), since), queries.PINNED_FIRST, most)
     found = {note.path: note for note in unrouted}
     for keys in [recall.project.offered, ("",)] if recall.project else [("",)]:
@@ -114,13 +112,8 @@ def _shared_out(listed: list[Listed]) -> list[Listed]:
 
 
 def _most_read(vault: Vault) -> dict[str, int]:
-    """Counted once a day, as every device's table has to be parsed for it."""
-    stamp = [_MOST_READ_FORMAT, time.strftime("%F")]
-    stored = state.load(state.MOST_READ, vault)
-    if stored.get("stamp") != stamp:
-        from senses.store import read_counts
+    """Slow, as every device's table has to be parsed for it."""
+    from senses.store import read_counts
 
-        ranked = sorted(read_counts.counts(vault).items(), key=lambda pair: pair[1], reverse=True)
-        stored = {"stamp": stamp, "reads": {path: used.reads for path, used in ranked[:_MOST_READ]}}
-        state.save(state.MOST_READ, stored, vault)
-    return dict(stored["reads"])
+    ranked = sorted(read_counts.counts(vault).items(), key=lambda pair: pair[1], reverse=True)
+    return {path: used.reads for path, used in ranked[:_MOST_READ]}

@@ -79,7 +79,7 @@ def keep_external(vault: Vault, keep: Callable[[str], bool]) -> None:
 
 def history_file(vault: Vault) -> str:
     """Where `mark_history` keeps its rows."""
-    return vault.state_file("mark-history.jsonl")
+    return state.path(state.MARK_HISTORY, vault)
 
 
 def note_reading(vault: Vault, path: str, version: str) -> None:
@@ -100,7 +100,7 @@ def _keep_readings(vault: Vault, keep: Callable[[str], bool]) -> None:
 
 
 def _readings_file(vault: Vault) -> str:
-    return vault.state_file("source-readings.jsonl")
+    return state.path(state.SOURCE_READINGS, vault)
 
 
 def _external(vault: Vault) -> dict[str, Mark]:

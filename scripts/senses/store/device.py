@@ -2,11 +2,11 @@
 
 import os
 
-from senses.store import files, places
+from senses.store import files, state
 
 
 def device_id() -> str:
-    path = os.path.join(places.state_home(), "device")
+    path = state.path(state.DEVICE)
     if not os.path.exists(path):
         draft = f"{path}.{os.urandom(4).hex()}"
         files.write_new(draft, os.urandom(4).hex().encode(), durable=True)

@@ -5,7 +5,7 @@ import time
 from typing import Any
 
 from senses.notes.times import DAY
-from senses.store import files, layout, places
+from senses.store import files, layout, places, state
 from senses.store.vault import Vault
 
 FORMAT = 1
@@ -80,7 +80,7 @@ def erase(vault: Vault, paths: set[str]) -> None:
 
 
 def _folder(vault: Vault) -> str:
-    return places.private_dir(vault.state_file("events"))
+    return places.private_dir(state.path(state.EVENTS, vault))
 
 
 def _file(vault: Vault, moment: float) -> str:

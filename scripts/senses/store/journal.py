@@ -15,7 +15,7 @@ from senses.errors import SensesError
 from senses.notes.secrets import mask
 from senses.notes.text import decode, version
 from senses.notes.times import DAY
-from senses.store import events, places
+from senses.store import events, places, state
 from senses.store.vault import Vault
 
 FORMAT = 3
@@ -79,10 +79,10 @@ def begin(vault: Vault, change: Change, edits: Sequence[Edit]) -> None:
         _forget(db, [change_id for (change_id,) in outlived])
 
 
-def settle(vault: Vault, change: Change, state: Literal["done", "set aside"]) -> None:
+def settle(vault: Vault, change: Change, outcome: Literal["done", "set aside"]) -> None:
     """Close a change. Only recovery needed the secrets in its copies, so they go in the same transaction."""
     with _opened(vault) as db:
-        db.execute("UPDATE changes SET state = ? WHERE id = ?", (state, change.id))
+        db.execute("UPDATE changes SET state = ? WHERE id = ?", (outcome, change.id))
         query = "SELECT path, coalesce(before, after) FROM sides WHERE change = ?"
         for path, oldest in db.execute(query, (change.id,)).fetchall():
             _mask_copies(db, path, oldest)
@@ -262,7 +262,7 @@ def _select(vault: Vault, condition: str) -> list[Change]:
 
 
 def _file(vault: Vault) -> str:
-    return vault.state_file("journal.db")
+    return state.path(state.JOURNAL, vault)
 
 
 @contextmanager

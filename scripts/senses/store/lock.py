@@ -5,15 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from senses.errors import Busy, SensesError
-from senses.store import files, journal, places, presence
+from senses.store import files, journal, places, presence, state
 from senses.store.vault import Vault
 
 
 @contextmanager
 def locked(vault: Vault, seconds: float | None = None) -> Iterator[None]:
     """Hold the lock. It is not re-entrant."""
-    from filelock import FileLock, Timeout  # It imports asyncio, which commands that only read have no use for.
-
     from senses.store import recovery
 
     if places.is_full(vault.state):
@@ -24,32 +22,27 @@ def locked(vault: Vault, seconds: float | None = None) -> Iterator[None]:
             "Use the vault's MCP tools, or run the command outside the sandbox."
         )
     seconds = vault.settings.lock_seconds if seconds is None else seconds
-    lock = FileLock(vault.state_file("lock"))
-    try:
-        lock.acquire(timeout=seconds, poll_interval=0.005)
-    except Timeout as error:
-        raise Busy(
-            f"Another senses process has held the vault's lock for {seconds:g} seconds. Nothing was written; try again."
-        ) from error
-    has_signed = False
-    try:
+    with state.Lock(state.path(state.VAULT_LOCK, vault), seconds) as is_ours:
+        if not is_ours:
+            raise Busy(
+                f"Another senses process has held the vault's lock for {seconds:g} seconds. "
+                "Nothing was written; try again."
+            )
         presence.require(vault.root)
         recovery.recover(vault)
         if os.path.exists(_sign(vault)):
             recovery.remove_temporaries(vault)
         else:
             files.write_new(_sign(vault), b"", 0o600)
-        has_signed = True
-        presence.remember(vault.root)
-        with suppress(OSError):  # The write that follows meets the same cause, and reports it.
-            vault.exclusions.copy_into_vault()
-        vault.exclusions.reload()
-        yield
-    finally:
-        if has_signed:
+        try:
+            presence.remember(vault.root)
+            with suppress(OSError):  # The write that follows meets the same cause, and reports it.
+                vault.exclusions.copy_into_vault()
+            vault.exclusions.reload()
+            yield
+        finally:
             with suppress(OSError):
                 os.unlink(_sign(vault))
-        lock.release()
 
 
 def recover_if_idle(vault: Vault) -> None:
@@ -64,4 +57,4 @@ def recover_if_idle(vault: Vault) -> None:
 
 def _sign(vault: Vault) -> str:
     """A file that is there while the lock is held. Whoever finds it on taking the lock follows a killed writer."""
-    return vault.state_file("writing")
+    return state.path(state.WRITING, vault)

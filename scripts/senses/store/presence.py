@@ -3,9 +3,7 @@
 import os
 
 from senses.errors import SensesError
-from senses.store import files, places
-
-_WAS_FILLED = "filled"  # An empty file in the state folder. Earlier releases left only a journal to tell by.
+from senses.store import files, places, state
 
 
 def require(root: str) -> None:
@@ -37,7 +35,7 @@ def has_vanished(root: str) -> bool:
 
 def remember(root: str) -> None:
     """Note that the vault has files, if it does, so that their absence is noticed."""
-    mark = os.path.join(places.state_of(root), _WAS_FILLED)
+    mark = _path(state.WAS_FILLED, root)
     if not os.path.exists(mark) and _holds_anything(root):
         files.replace(mark, b"")
 
@@ -49,12 +47,16 @@ def _holds_anything(root: str) -> bool:
 
 
 def _was_used(root: str) -> bool:
-    return os.path.exists(os.path.join(places.state_of(root), "lock"))
+    return os.path.exists(_path(state.VAULT_LOCK, root))
 
 
 def _was_filled(root: str) -> bool:
-    state = places.state_of(root)
-    return any(os.path.exists(os.path.join(state, name)) for name in (_WAS_FILLED, "journal.db"))
+    """Earlier releases left only a journal to tell by."""
+    return any(os.path.exists(_path(file, root)) for file in (state.WAS_FILLED, state.JOURNAL))
+
+
+def _path(file: state.StateFile, root: str) -> str:
+    return os.path.join(places.state_of(root), file.name)
 
 
 def _missing(root: str) -> str:

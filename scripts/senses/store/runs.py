@@ -9,7 +9,7 @@ from senses.notes import okf
 from senses.notes.inline import escape, unescape
 from senses.notes.secrets import mask
 from senses.notes.text import one_line
-from senses.store import files, places, tables
+from senses.store import files, places, state, tables
 from senses.store.device import device_id
 from senses.store.vault import Vault
 
@@ -101,7 +101,7 @@ def _month(moment: float) -> str:
 
 
 def _folder(vault: Vault) -> str:
-    return places.private_dir(vault.state_file("runs"))
+    return places.private_dir(state.path(state.RUNS, vault))
 
 
 def _copied(copy: str) -> list[Run]:

@@ -2,12 +2,12 @@
 
 import time
 
-from senses.store import events, files
+from senses.store import events, files, state
 from senses.store.vault import Vault
 
 
 def waiting_file(vault: Vault) -> str:
-    return vault.state_file("usage.jsonl")
+    return state.path(state.USAGE, vault)
 
 
 def count_read(vault: Vault, path: str, session: str = "") -> None:

@@ -6,8 +6,6 @@ The vault's lock is held while the work tree is read or changed, and never durin
 import os
 from dataclasses import dataclass, field
 
-from filelock import FileLock
-
 from senses.change.memory import Memory
 from senses.errors import SensesError
 from senses.ops.dreaming import forgetting
@@ -15,7 +13,7 @@ from senses.ops.pages import generated
 from senses.ops.syncing import copies, outgoing
 from senses.ops.syncing.merging import HIDDEN_COPIES, Merge
 from senses.ops.syncing.repository import Repository, as_input
-from senses.store import layout, lock
+from senses.store import layout, lock, state
 from senses.store.device import device_id
 
 _ATTEMPTS = 5
@@ -37,7 +35,8 @@ class Synced:
 
 def sync(memory: Memory) -> Synced:
     """Each step can be repeated, so running it again finishes a sync that was cut short."""
-    with FileLock(memory.vault.state_file("sync.lock")):  # Or one run would take the other's git for a killed one.
+    # One at a time, or a run would take the other's git for a killed one.
+    with state.Lock(state.path(state.SYNC_LOCK, memory.vault)):
         return _sync(memory, Repository(memory.vault))
 
 

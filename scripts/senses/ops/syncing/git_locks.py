@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from senses.sources import git
-from senses.store import files
+from senses.store import files, state
 from senses.store.vault import Vault
 
 _COMMAND_SECONDS = 60  # A lock that was made within this time of the start of a killed command belongs to it.
@@ -18,7 +18,7 @@ class GitLocks:
 
     def __init__(self, vault: Vault, top: str) -> None:
         self._top = top
-        self._sign = Path(vault.state_file("syncing"))
+        self._sign = Path(state.path(state.SYNCING, vault))
 
     def starting(self) -> None:
         self._clear_stale()

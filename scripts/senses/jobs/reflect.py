@@ -35,7 +35,7 @@ def blindspots(memory: Memory, now: float) -> list[Work]:
         "contested": _contested(memory),
     }
     current = {_key(item) for items in gaps.values() for item in items}
-    shown = current.intersection(state.load(state.BLINDSPOTS, vault).get("shown", ()))
+    shown = current.intersection(state.load(state.JOBS, vault).get("shown", ()))
     fresh: dict[str, dict[str, list[Item]]] = defaultdict(lambda: {kind: [] for kind in gaps})
     for kind, found in gaps.items():
         unseen = [item for item in found if _key(item) not in shown]
@@ -57,7 +57,7 @@ def dream(memory: Memory) -> list[Work]:
 def _remember(vault: Vault, shown: set[str], lists: dict[str, list[Item]]) -> None:
     """`shown` is shared by the turns of a run."""
     shown.update(_key(item) for items in lists.values() for item in items)
-    state.save(state.BLINDSPOTS, {"shown": sorted(shown)}, vault)
+    state.update(state.JOBS, {"shown": sorted(shown)}, vault)
 
 
 def _judge_questions(memory: Memory, reply: Reply) -> str:

@@ -29,7 +29,7 @@ def prepare(memory: Memory, now: float) -> list[Work]:
     earliest = now - _REVIEWED_DAYS * DAY
     last_run = _last_run(vault, earliest, now)
     # A run may not get to every project, so each is reviewed from its own last review.
-    reviewed: dict[str, float] = state.load(state.REVIEWED, vault).get("until", {})
+    reviewed: dict[str, float] = state.load(state.JOBS, vault).get("until", {})
     changes = _changes(memory, earliest)
     unrecorded = by_project(vault, _unrecorded(vault, earliest), lambda event: event.get("project") or "")
     starts = {}
@@ -58,7 +58,7 @@ def prepare(memory: Memory, now: float) -> list[Work]:
 def _remember(vault: Vault, starts: dict[str, float], project: str, now: float) -> None:
     """`starts` is shared by the turns of a run, and so also keeps the place of the projects that it did not get to."""
     starts[project] = now
-    state.save(state.REVIEWED, {"until": starts}, vault)
+    state.update(state.JOBS, {"until": starts}, vault)
 
 
 def _last_run(vault: Vault, earliest: float, now: float) -> float:

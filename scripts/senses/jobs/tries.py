@@ -37,8 +37,8 @@ def count(vault: Vault, batch: Collection[str], still_waiting: Collection[str]) 
         before = counts.pop(each, 0)
         if each in still_waiting:
             counts[each] = before + 1
-    state.save(state.TRIES, {"tries": counts}, vault)
+    state.update(state.JOBS, {"tries": counts}, vault)
 
 
 def _counts(vault: Vault) -> dict[str, int]:
-    return dict(state.load(state.TRIES, vault).get("tries", {}))
+    return dict(state.load(state.JOBS, vault).get("tries", {}))

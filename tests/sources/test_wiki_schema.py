@@ -146,5 +146,5 @@ def test_clippings_is_a_folder_or_a_list(root, setting):
 )
 def test_a_bad_setting_names_its_line(home, line):
     write(home, places.config_file(), f"version: 1\n{line}\n")
-    with pytest.raises(SensesError, match=f"line 2: {line.partition(':')[0]}: expected"):
+    with pytest.raises(SensesError, match=f"line 2: {line.partition(':')[0]}(.a)?: expected"):
         settings.load()

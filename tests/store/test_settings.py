@@ -40,12 +40,14 @@ def test_settings_read_the_same_however_they_were_saved_and_survive_a_change(hom
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("user: a\nexlude: [Diary]\n", "line 2: exlude: no such setting; did you mean exclude"),
+        ("user: a\nexlude: [Diary]\n", "line 2: exlude: no such key; did you mean exclude"),
         ("catalog_chars: many\n", "line 1: catalog_chars: expected a plain number"),
         ("monthly_cap_usd: .nan\n", "expected a plain number"),
         ("pointers: sometimes\n", "expected true or false"),
         ("exclude: [a\n", "line"),
         ("- a\n", "key: value"),
+        ("lock_seconds: true\n", "expected a plain number"),
+        ("offer:\n  -\n  - a\n  - /b\n", "line 4: offer: expected a path"),
         ("version: 2\n", "newer senses"),
         ("exclude: [a]\nExclude: [b]\n", "twice"),
     ],

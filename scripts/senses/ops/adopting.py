@@ -12,7 +12,7 @@ from senses.index.refresh import Progress
 from senses.notes.names import fold
 from senses.ops import detecting
 from senses.ops.pages import generated
-from senses.store import config, files, layout, lock, places, presence, read_counts, settings, tables
+from senses.store import files, layout, lock, places, presence, read_counts, settings, tables
 from senses.store.spelling import Spelling
 from senses.store.vault import Vault, chosen_root
 
@@ -47,6 +47,8 @@ def init(folder: str | None = None, *, progress: Progress | None = None) -> Init
         added = _add_starter(vault)
         # SENSES_VAULT is an override for one shell, not a choice to remember.
         if folder or not os.environ.get("SENSES_VAULT") or not os.path.exists(places.config_file()):
+            from senses.store import config  # It loads pydantic.
+
             config.save(vault=places.shortened(root))
         if not os.path.lexists(places.ledger_file()):
             files.replace(places.ledger_file(), bundle.text("ledger.yaml").encode())

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from senses.store.patterns import Rules
 
+EXTENSIONS = ("md", "markdown", "mdx", "txt")
+
 
 class Folder(NamedTuple):
     path: str  # Real and absolute.

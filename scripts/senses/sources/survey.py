@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from senses.notes.decision_record import is_record_path
 from senses.notes.secrets import find_secrets
-from senses.sources import ledger, ledger_file, ledger_line, projects
+from senses.sources import ledger, ledger_folder, ledger_line, projects
 from senses.sources.ledger import Ledger
 
 DECISION_RECORDS = "decision records"
@@ -58,7 +58,7 @@ class Survey(NamedTuple):
 def survey(root: str, tracked: Sequence[str]) -> Survey:
     current = ledger.valid()
     if not current.extensions:  # There is no ledger file yet.
-        current = current._replace(extensions=tuple(f".{name}" for name in ledger_file.EXTENSIONS))
+        current = current._replace(extensions=tuple(f".{name}" for name in ledger_folder.EXTENSIONS))
     named = _named_places(current, root, tracked)
     places = _usual_places(root)
     more_places = 0

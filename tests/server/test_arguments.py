@@ -42,3 +42,31 @@ def test_inspecting_changes_nothing(root, memory):
     for action in TOOLS["inspect"].definition().input_schema["properties"]["action"]["enum"]:
         TOOLS["inspect"].bind({"action": action, "note": "a"})(memory)
     assert not memory.changed
+
+
+def test_the_catalog_comes_in_pages_and_numbers_are_brought_into_range(root, memory):
+    for name in "abc":
+        write(root, f"wiki/{name}.md", "Tax.\n")
+
+    def page(**arguments):
+        found = TOOLS["catalog"].bind(arguments)(memory)
+        assert found.total == 3
+        return [note.path for note in found.notes]
+
+    assert page(limit=2) + page(limit=2, offset=2) == page()
+    assert page(limit=0, offset=-1) == page()[:1]
+    assert page(offset=3) == []
+    assert len(TOOLS["search"].bind({"query": "tax", "limit": -1})(memory).results) == 1
+
+
+@pytest.mark.parametrize("also", [["levy"], '["levy"]', "levy"])
+def test_one_further_query_may_come_in_any_form(root, memory, also):
+    write(root, "wiki/a.md", "Levy.\n")
+    found = TOOLS["search"].bind({"query": "tax", "also": also})(memory)
+    assert [hit.path for hit in found.results] == ["wiki/a.md"]
+
+
+@pytest.mark.parametrize("name", ["whole", "explain", "progress"])
+def test_an_argument_that_is_only_for_programs_is_refused(name):
+    with pytest.raises(SensesError, match="no such argument"):
+        TOOLS["search"].bind({"query": "tax", name: True})

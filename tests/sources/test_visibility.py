@@ -20,7 +20,6 @@ from senses.ops.dreaming import dreams
 from senses.ops.pages import generated
 from senses.server import resources, toolset
 from senses.server.mdmem import toolset as mdmem
-from senses.server.tool import Tool
 from senses.store import settings
 from support import configure, repository, write
 from support.hooks import swallowed, tool_call
@@ -189,9 +188,7 @@ def ask_tools(root):
         for path in files_of(root):
             with suppress(NotFound):
                 yield f"resource {path}", resources.text(memory, f"note:///{path}")
-    functions = [*toolset.CONVERSATION, *toolset.JOBS_ONLY]
-    tools = [*map(Tool, functions), *mdmem.tools()]
-    for tool in tools:
+    for tool in [*toolset.chosen(), *toolset.chosen("dream:propose"), *mdmem.tools()]:
         for arguments in calls_of(tool):
             call = tool.bind(arguments)
             with open_memory(actor="claude-code/test", watched=True) as memory:

@@ -46,6 +46,7 @@ def catalog(
     project: str = "",
     all_projects: bool = False,
     limit: int | None = None,
+    offset: int = 0,
 ) -> Catalog:
     """This project's notes first, then pinned, important and recent ones; archived notes last."""
     only = project_keys(memory, project)
@@ -57,7 +58,8 @@ def catalog(
         elsewhere = queries.count_elsewhere(memory.vault, memory.db, scope)
     own = memory.project.keys if memory.project else ()
     entries.sort(key=lambda entry: (layout.is_archived(entry.path), entry.project not in own))
-    return replace(_listed(memory, entries, limit), elsewhere=elsewhere, notices=gate.left_out(elsewhere, "note"))
+    page = _listed(memory, entries[max(offset, 0) :], limit)
+    return replace(page, total=len(entries), elsewhere=elsewhere, notices=gate.left_out(elsewhere, "note"))
 
 
 @needs(Freshness.CURRENT)

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from senses.change.memory import Memory
 from senses.change.results import Written
 from senses.ops.dreaming import dreams, operations
+from senses.server.tool import Tool
 
 
 def dream(
@@ -16,9 +17,13 @@ def dream(
         return dreams.listing(memory) if action == "list" else dreams.apply(memory)
 
 
-def dream_(memory: Memory, action: Literal["propose"], proposals: list[dict[str, Any]]) -> Written:
+def propose(memory: Memory, action: Literal["propose"], proposals: list[dict[str, Any]]) -> Written:
     return dreams.propose(memory, proposals)
 
 
-dream_.__doc__ = f"""Put up to {operations.MOST_PROPOSALS} proposals before the user, all in one call. Each is
+_PROPOSE = f"""Put up to {operations.MOST_PROPOSALS} proposals before the user, all in one call. Each is
 {{"reason": "...", "steps": [{{"op": "archive", "note": "wiki/a.md"}}]}}. {operations.usage()}"""
+
+TOOLS = [Tool(dream)]
+# Offered only when asked for by name, and then in place of a conversation's tool of the same name.
+JOBS_ONLY = [Tool(propose, _PROPOSE, name="dream")]

@@ -1,13 +1,18 @@
-"""The MCP tools that read, write and reorganise notes."""
+"""The MCP tools that read, write and reorganise notes.
 
-from dataclasses import replace
-from typing import Any, Literal
+A tool that is one operation takes its arguments from it. One that chooses among several is a function here.
+"""
+
+import math
+from typing import Annotated, Any, Literal
+
+import pydantic
 
 from senses.change import paths
 from senses.change.memory import Memory
 from senses.change.results import Written
-from senses.ops import catalog as cataloguing
 from senses.ops import (
+    catalog,
     creating,
     editing,
     history,
@@ -20,45 +25,15 @@ from senses.ops import (
     restructuring,
     searching,
 )
-from senses.server.tool import needed
+from senses.server.tool import Tool, needed
 from senses.sources import convert
 from senses.sources.images import Image
 from senses.store import layout
 
-_MOST_RESULTS = 100
 
-Keys = dict[str, Any] | None
-Paths = list[str] | None
-
-
-def search(
-    memory: Memory,
-    query: str,
-    limit: int = 8,
-    hops: Literal[0, 1, 2] = 1,
-    type: str = "",
-    tag: str = "",
-    project: str = "",
-    also: list[str] | None = None,
-    since: str = "",
-    all_projects: bool = False,
-) -> searching.Found:
-    """Search the user's memory vault with a question or keywords, in the notes' language, before touching a past
-    decision. A hit with `body` is the whole note, and a hook's line already holds its rule: neither needs a `read`.
-    also: more queries, ranked together. since: a date, "last week" or "7d". all_projects: only if the user asks."""
-    limit = min(max(limit, 1), _MOST_RESULTS)
-    return searching.search(
-        memory,
-        query,
-        also=also or (),
-        limit=limit,
-        hops=hops,
-        type=type,
-        tag=tag,
-        project=project,
-        since=since,
-        all_projects=all_projects,
-    )
+def _clamped(least: int, most: float = math.inf) -> Any:
+    """A whole number that is brought into range, since a refusal would cost the model another call."""
+    return Annotated[int, pydantic.AfterValidator(lambda number: min(max(number, least), most))]
 
 
 def read(memory: Memory, note: str, section: str = "", offset: int = 0) -> reading.Note | Image:
@@ -69,106 +44,6 @@ def read(memory: Memory, note: str, section: str = "", offset: int = 0) -> readi
     if convert.is_image(note) and not layout.is_note(paths.find(memory, note)):
         return looking.look(memory, note)
     return reading.read(memory, note, section=section, offset=max(offset, 0), limit=reading.PAGE)
-
-
-def catalog(
-    memory: Memory,
-    folder: str = "",
-    type: str = "",
-    tag: str = "",
-    project: str = "",
-    limit: int = 100,
-    offset: int = 0,
-    all_projects: bool = False,
-) -> cataloguing.Catalog:
-    """List this project's and general notes with their descriptions. project "." is the current one."""
-    start = max(offset, 0)
-    end = start + max(limit, 1)
-    found = cataloguing.catalog(
-        memory, folder=folder, type=type, tag=tag, project=project, all_projects=all_projects, limit=end
-    )
-    return replace(found, notes=found.notes[start:])
-
-
-def create(
-    memory: Memory,
-    title: str,
-    type: str,
-    description: str,
-    body: str,
-    keys: Keys = None,
-    sources: Paths = None,
-    general: bool = False,
-    folder: str = "",
-    reason: str = "",
-) -> Written:
-    """Keep a fact in a new note, in the user's language. No search is needed first: the result names similar and
-    contradicted notes. type: decision, constraint, preference, how-to, concept or qa. description: the rule itself in
-    one sentence, as later conversations see only this line. body: Markdown, no frontmatter: why, the symptom as someone
-    would meet it, and exact error text in backticks. keys bring it back when it matters, so give all that apply:
-    {"covers": ["src/billing/**"], "commands": ["twine upload"], "decided_by": "who", "aliases": ["other name"]}, for
-    the files that it binds and the shell commands that it restricts. sources: paths or URLs to cite. general: true if
-    it holds beyond this project. folder: seldom needed. Never write a secret."""
-    return creating.create(
-        memory,
-        title,
-        type,
-        description,
-        body,
-        folder=folder,
-        general=general,
-        keys=keys,
-        sources=sources or (),
-        reason=reason,
-    )
-
-
-def append(
-    memory: Memory, note: str, body: str, section: str = "", sources: Paths = None, expect: str = "", reason: str = ""
-) -> Written:
-    """Add text at the end of a note or of one of its sections. For a fact that has changed, use edit."""
-    return editing.append(memory, note, body, section=section, sources=sources or (), expect=expect, reason=reason)
-
-
-def edit(
-    memory: Memory,
-    note: str,
-    body: str,
-    old: str | None = None,
-    section: str = "",
-    keys: Keys = None,
-    sources: Paths = None,
-    expect: str = "",
-    reason: str = "",
-) -> Written:
-    """Correct a note whose facts have changed, so that it says what is true now. With `old`, `body` replaces that exact
-    passage. Otherwise it replaces `section`, or the whole body, and `expect` must be the `version` from search or read.
-    keys: frontmatter to change with it: description if the rule changed, decided_by, covers, commands."""
-    return editing.edit(
-        memory, note, body, old=old, section=section, keys=keys, sources=sources or (), expect=expect, reason=reason
-    )
-
-
-def set_(memory: Memory, note: str, keys: dict[str, Any], expect: str = "", reason: str = "") -> Written:
-    """Set frontmatter keys; null removes one. A new decided_by is dated, and the earlier decider is kept."""
-    return properties.set_properties(memory, note, keys, expect=expect, reason=reason)
-
-
-def record(
-    memory: Memory,
-    title: str,
-    what: str,
-    why: str,
-    where: str,
-    overcame: str,
-    next: str = "",
-    keys: Keys = None,
-    closes: Paths = None,
-) -> Written:
-    """Record finished work in this project, with no search first (a lasting rule goes in `create`): what was done or
-    decided, why (and what was rejected), where (files, commits), what was overcome (symptom, exact error text, cure).
-    next: what is left; it stays open until a later record `closes` this one (by path)."""
-    return creating.record(memory, title, what, why, where, overcame, next, closes=closes or (), keys=keys)
 
 
 def question(
@@ -239,3 +114,59 @@ def reorganise(
     if action == "merge":
         return restructuring.merge(memory, note, to, expect=expect, reason=reason)
     return restructuring.supersede(memory, note, to, expect=expect, reason=reason)
+
+
+TOOLS = [
+    Tool(
+        searching.search,
+        """Search the user's memory vault with a question or keywords, in the notes' language, before touching a past
+        decision. A hit with `body` is the whole note, and a hook's line already holds its rule: neither needs a
+        `read`. also: more queries, ranked together. since: a date, "last week" or "7d". all_projects: only if the user
+        asks.""",
+        without=("whole", "explain", "progress"),
+        limit=(_clamped(1, 100), 8),
+        hops=(Literal[0, 1, 2], 1),
+    ),
+    Tool(read),
+    Tool(
+        catalog.catalog,
+        """List this project's and general notes with their descriptions. project "." is the current one.""",
+        limit=(_clamped(1), 100),
+    ),
+    Tool(
+        creating.create,
+        """Keep a fact in a new note, in the user's language. No search is needed first: the result names similar and
+        contradicted notes. type: decision, constraint, preference, how-to, concept or qa. description: the rule itself
+        in one sentence, as later conversations see only this line. body: Markdown, no frontmatter: why, the symptom as
+        someone would meet it, and exact error text in backticks. keys bring it back when it matters, so give all that
+        apply: {"covers": ["src/billing/**"], "commands": ["twine upload"], "decided_by": "who", "aliases": ["other
+        name"]}, for the files that it binds and the shell commands that it restricts. sources: paths or URLs to cite.
+        general: true if it holds beyond this project. folder: seldom needed. Never write a secret.""",
+        body=(str, ...),
+    ),
+    Tool(
+        editing.append,
+        """Add text at the end of a note or of one of its sections. For a fact that has changed, use edit.""",
+    ),
+    Tool(
+        editing.edit,
+        """Correct a note whose facts have changed, so that it says what is true now. With `old`, `body` replaces that
+        exact passage. Otherwise it replaces `section`, or the whole body, and `expect` must be the `version` from
+        search or read. keys: frontmatter to change with it: description if the rule changed, decided_by, covers,
+        commands.""",
+    ),
+    Tool(
+        properties.set_properties,
+        """Set frontmatter keys; null removes one. A new decided_by is dated, and the earlier decider is kept.""",
+        name="set",
+    ),
+    Tool(
+        creating.record,
+        """Record finished work in this project, with no search first (a lasting rule goes in `create`): what was done
+        or decided, why (and what was rejected), where (files, commits), what was overcome (symptom, exact error text,
+        cure). next: what is left; it stays open until a later record `closes` this one (by path).""",
+        without=("reason",),
+    ),
+    Tool(question),
+    Tool(reorganise),
+]

@@ -7,7 +7,7 @@ from typing import Literal
 
 from senses.change.memory import Memory
 from senses.ops import code_map, ingest_queue, projects
-from senses.server.tool import needed
+from senses.server.tool import Tool, needed
 
 _MOST_TO_DESCRIBE = 60
 
@@ -43,3 +43,6 @@ def sources(
     notes = [each for each in (note, *(paths or ())) if each]
     needed(action, note=notes)
     return projects.promote(memory, notes)
+
+
+TOOLS = [Tool(sources)]

@@ -1,4 +1,4 @@
-"""A function as an MCP tool: its docstring is the description, and its signature the schema."""
+"""A function as an MCP tool: its signature is the schema."""
 
 import inspect
 from collections.abc import Callable, Collection, Mapping
@@ -21,21 +21,38 @@ _READ_ONLY = ("search", "read", "catalog", "inspect")
 
 
 class Tool:
-    def __init__(self, function: Function, actions: Collection[str] = ()) -> None:
-        """`actions`, if given, narrows what the function's `action` argument accepts."""
-        self.name = function.__name__.rstrip("_")
+    def __init__(
+        self,
+        function: Function,
+        description: str = "",
+        *,
+        name: str = "",
+        without: Collection[str] = (),
+        **changed: tuple[Any, Any],
+    ) -> None:
+        """The name and description are the function's own, unless they are given.
+
+        Every argument is offered but those in `without`. `changed` gives an argument a new (type, default),
+        with `...` as the default of one that is required.
+        """
+        self.name = name or function.__name__.rstrip("_")
         self._function = function
-        self._description = " ".join((function.__doc__ or "").split())
-        fields = _fields_of(function)
-        if actions:
-            known = get_args(fields.get("action", [None])[0])
-            if unknown := set(actions) - set(known):
-                raise SensesError(f"The tool {self.name} has no action {min(unknown)!r}.")
-            offered = tuple(each for each in known if each in actions)
-            fields["action"] = (Literal[offered], ...)
-            if offered != known:
-                self._description = f"Of these actions, this run has only: {', '.join(offered)}. {self._description}"
-        self._arguments = pydantic.create_model(self.name, __config__=pydantic.ConfigDict(extra="forbid"), **fields)
+        self._description = " ".join((description or function.__doc__ or "").split())
+        fields = _fields_of(function) | changed
+        self._fields: dict[str, Any] = {key: field for key, field in fields.items() if key not in without}
+
+    def narrowed(self, actions: Collection[str]) -> "Tool":
+        """The same tool, with only these values of its `action` argument."""
+        known = get_args(self._fields.get("action", [None])[0])
+        if unknown := set(actions) - set(known):
+            raise SensesError(f"The tool {self.name} has no action {min(unknown)!r}.")
+        offered = tuple(each for each in known if each in actions)
+        if offered == known:
+            return self
+        description = f"Of these actions, this run has only: {', '.join(offered)}. {self._description}"
+        tool = Tool(self._function, description, name=self.name)
+        tool._fields = self._fields | {"action": (Literal[offered], ...)}
+        return tool
 
     def definition(self) -> mcp_types.Tool:
         return mcp_types.Tool(
@@ -53,6 +70,10 @@ class Tool:
         except pydantic.ValidationError as error:
             raise SensesError(forms.refusal(self.name, self._schema, error)) from error
         return lambda memory: self._function(memory, **vars(checked))
+
+    @cached_property
+    def _arguments(self) -> type[pydantic.BaseModel]:
+        return pydantic.create_model(self.name, __config__=pydantic.ConfigDict(extra="forbid"), **self._fields)
 
     @cached_property
     def _schema(self) -> dict[str, Any]:
@@ -79,9 +100,10 @@ def _fields_of(function: Function) -> dict[str, Any]:
 def _compact(schema: dict[str, Any]) -> dict[str, Any]:
     """Shorten an argument's schema, since every conversation pays for each character.
 
-    "X or null" becomes X, and empty values, titles and `additionalProperties` are dropped.
+    "X or null" becomes X, "text or a list" a list, and empty values, titles and `additionalProperties` are dropped.
     """
     kinds = [kind for kind in schema.get("anyOf", ()) if kind != {"type": "null"}]
+    kinds = [kind for kind in kinds if kind.get("type") == "array"] or kinds
     if len(kinds) == 1:
         schema = {**schema, **kinds[0]}
         del schema["anyOf"]

@@ -7,7 +7,7 @@ from senses.change.memory import Memory
 from senses.ops import catalog, history, ingest_queue, questions, reading, verifying
 from senses.ops.dreaming import dreams
 from senses.ops.lint import linting
-from senses.server.tool import needed
+from senses.server.tool import Tool, needed
 
 
 def inspect(
@@ -63,3 +63,6 @@ def check(
 def _lint(memory: Memory, note: str, limit: int, *, fix: bool) -> object:
     report = linting.lint(memory, fix=fix, note=note)
     return replace(report, findings=report.findings[:limit])
+
+
+TOOLS = [Tool(inspect), Tool(check)]

@@ -1,9 +1,11 @@
 """In one client's repository, no lookup shows another client's notes unless it is asked to."""
 
 import json
+import time
 
 import pytest
 
+from senses.store import runs
 from support import configure, note, repository, senses, senses_json
 from support.hooks import Chat, swallowed, wait_for_catch_up
 from support.mcp import server
@@ -194,3 +196,35 @@ def test_a_preference_with_a_route_belongs_to_its_project(shop):
     senses("set", "Brief", "covers=[docs/**]", cwd=shop)
     senses("set", "Pnpm", "commands=[npm install, yarn]", cwd=shop)
     assert [project_of(title) for title in ("Brief", "Pnpm")] == [ACME, None]
+
+
+def test_a_projects_own_review_is_within_its_lookups(shop, root):
+    note(root, "reviews/Ours.md", "The walrus week.", project=ACME)
+    note(root, "reviews/Theirs.md", "The walrus week.", project=GLOBEX)
+    note(root, "reviews/Of all.md", "The walrus week.")
+    assert paths(senses_json("search", "walrus", cwd=shop)["results"]) == {"reviews/Ours.md"}
+    assert senses_json("read", "Ours", cwd=shop)["path"] == "reviews/Ours.md"
+    senses("read", "Of all", cwd=shop, status=1)
+
+
+def test_a_model_is_not_told_in_which_other_project_a_link_was_mended(shop, root):
+    theirs = note(root, "wiki/Zebra plan.md", "See [[Freeze]].", project=GLOBEX)
+    moved = senses_json("move", "Freeze", "wiki/Thaw.md", cwd=shop, env=AS_MODEL)
+    assert "wiki/Thaw.md" in moved["changed"] and "Zebra" not in json.dumps(moved)
+    assert "[[Thaw" in theirs.read_text()
+    assert "wiki/Zebra plan.md" in senses_json("move", "wiki/Thaw.md", "wiki/Frost.md", cwd=shop)["changed"]
+
+
+def test_the_cause_of_a_failed_job_is_on_the_persons_home_only(shop, vault):
+    runs.save(vault, runs.Run("maintain-1", "maintain", time.time(), runs.FAILED, message="No zebra.md."))
+    assert "No zebra.md" in senses("read", "Home.md", cwd=shop).stdout
+    read = senses("read", "Home.md", cwd=shop, env=AS_MODEL).stdout
+    assert "Job failed" in read and "zebra" not in read.lower()
+
+
+def test_the_conflict_copy_of_a_note_that_was_dragged_away_is_not_handed_to_the_model(talk, shop, root):
+    copy = note(root, "wiki/Walrus.sync-conflict-20260101-120000-ABCDEFG.md", "Private.")
+    assert talk.guard("Read", file_path=copy) != "allow"
+    assert "Walrus" in senses("read", "Home.md", cwd=shop).stdout
+    for words in (["read", "Home.md"], ["lint", "--all"], ["search", "private"]):
+        assert "Walrus" not in senses(*words, cwd=shop, env=AS_MODEL).stdout

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Callable
 
 from senses.errors import NotFound, SensesError
-from senses.index import queries
+from senses.index import gate, queries
 from senses.notes.resolve import Candidates, name_key
 from senses.notes.text import MAX_NOTE_BYTES, UTF8, decode, encode, version
 from senses.store import files
@@ -139,6 +139,13 @@ class Draft:
                 origin = ""  # Removed, or moved back to where it began.
             edits.append(Edit(path, before, after, origin))
         return edits
+
+    def changed(self) -> list[str]:
+        """The paths of `edits`, to tell the caller. Mending a link must not show a model another project's note."""
+        paths = [edit.path for edit in self.edits()]
+        if self.change.actor.startswith("human:"):
+            return paths
+        return [path for path in paths if gate.reaches(self.vault, self._db, self._origins.get(path, path))]
 
     def _is_on_disk(self, path: str) -> bool:
         """A file has one name, also on a disk that would open it by another letter case."""

@@ -136,7 +136,6 @@ def revise(memory: Memory, draft: Draft, path: str, text: str, sources: Sequence
 
 def written(draft: Draft, path: str, *notices: str, similar: Sequence[str] = ()) -> Written:
     """The result of a change to `path`, with advice if the note has passed a size level."""
-    changed = [edit.path for edit in draft.edits()]
     level_before = size_level(_count_lines(draft.original(path)))
     lines = _count_lines(draft.data(path))
     level = size_level(lines)
@@ -150,8 +149,8 @@ def written(draft: Draft, path: str, *notices: str, similar: Sequence[str] = ())
     return Written(
         path=path,
         version=draft.version(path),
-        change=draft.change.id if changed else None,
-        changed=changed,
+        change=draft.change.id if draft.edits() else None,
+        changed=draft.changed(),
         similar=list(similar),
         notices=[*notices, *draft.warnings],
     )

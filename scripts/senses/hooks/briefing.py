@@ -16,7 +16,7 @@ from senses.notes.text import MAX_NOTE_BYTES, decode, unix_newlines
 from senses.recall import open_steps, opening
 from senses.recall.cues import Recall
 from senses.recall.opening import Listed
-from senses.sources import external, projects, visibility
+from senses.sources import external, projects
 from senses.sources.git_files import branch_of, top_of
 from senses.store import errorlog, layout
 
@@ -56,7 +56,7 @@ def body(call: Call, path: str, since: float = 0) -> str:
     try:
         status = os.lstat(file)
         is_plain = os.path.isfile(file) and (layout.is_external(path) or call.vault.path_of(path) == path)
-        if not is_plain or status.st_mtime <= since or not visibility.is_visible(call.vault, path):
+        if not is_plain or status.st_mtime <= since or not gate.is_visible(call.vault, path):
             return ""
         if status.st_size > MAX_NOTE_BYTES:
             raise SensesError("The file is too large.")
@@ -95,7 +95,7 @@ def _decision_records(call: Call, db: sqlite3.Connection) -> tuple[str, int] | N
     for path in queries.decision_records(db, call.project_keys):
         by_folder.setdefault(os.path.dirname(path), []).append(path)
     for folder, paths in sorted(by_folder.items(), key=lambda pair: -len(pair[1])):
-        if visibility.is_visible(call.vault, paths[0]):
+        if gate.is_visible(call.vault, paths[0]):
             return os.path.relpath(folder, top_of(folder) or folder), len(paths)
     return None
 

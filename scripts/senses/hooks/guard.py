@@ -11,9 +11,9 @@ from typing import Any
 from senses.errors import SensesError
 from senses.hooks.call import TOOL_PREFIX, Answer, Call
 from senses.hooks.wording import say
+from senses.index import gate
 from senses.index.scope import Scope
-from senses.notes.names import fold
-from senses.sources import visibility
+from senses.notes.names import fold, is_conflict_copy
 from senses.store import agents, exclude_file, layout, places, usage
 
 _READING = frozenset({"search", "read", "catalog", "inspect", "links", "log", "lint", "list", "why"})
@@ -72,7 +72,7 @@ def _read(call: Call, file: str) -> Answer:
     if any(places.is_inside(real, _real_parent(folder)) for folder in places.skill_references()):
         return _decide(call, "allow", "allowed")
     path = call.vault.path_of(real)
-    if path is None or not visibility.is_visible(call.vault, path):
+    if path is None or not gate.is_visible(call.vault, path) or is_conflict_copy(path):
         return {}
     try:
         page = _generated_text(real)
@@ -111,7 +111,7 @@ def _has_other_projects(call: Call) -> bool:
     """Whether the vault has notes beyond this project's reach. If the index cannot say now, it may."""
     if call.vault.reach is None:
         return False
-    from senses.index import gate, no_wait, queries
+    from senses.index import no_wait, queries
 
     of_others = gate.beyond(call.vault, Scope())
     return no_wait.consult(call.vault, lambda db: queries.has_any(db, of_others)) is not False
@@ -121,7 +121,7 @@ def _may_name_hidden_notes(call: Call, path: str, page: str) -> bool:
     """Whether senses wrote of other notes in this file. Its own `read` tool leaves out those hidden since."""
     if layout.is_dream(path):
         return True
-    return bool(page) and (layout.is_log(path) or not visibility.names_only_visible(call.vault, path, page))
+    return bool(page) and (layout.is_log(path) or not gate.names_only_visible(call.vault, path, page))
 
 
 def _real_parent(folder: str) -> str:

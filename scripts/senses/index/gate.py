@@ -3,6 +3,7 @@
 Two things decide it. The note must be visible where it is now (`sources/visibility.py`), and it must be within the
 `reach` of the caller's `Vault`: in a project, that project's notes and the general ones. Hooks and `open_memory` set
 the reach once, with `seen_from`. Every listing of `queries` then obeys it, so code above need not ask.
+Code that opens a file without the index asks `is_open` or `is_visible` here.
 
 A note that is asked for by its exact path need only be visible. Work on the vault as a whole takes `Vault.whole()`.
 What a hook names unasked must also be `offered`, so that a diary stays out of a work repository.
@@ -17,7 +18,8 @@ from senses.notes.names import fold, original_of
 from senses.notes.phrases import counted
 from senses.sources import external
 from senses.sources.projects import Project
-from senses.sources.visibility import is_visible
+from senses.sources.visibility import is_open as is_open
+from senses.sources.visibility import is_visible as is_visible
 from senses.store import layout
 from senses.store.vault import Vault
 
@@ -26,8 +28,8 @@ if TYPE_CHECKING:
 
     from senses.store.changelog import Row
 
-# These name and quote the notes of every project, so they are within the reach of none.
-_OF_EVERY_PROJECT = ("dreams", "reviews")
+# Dreams, and reviews that have no project, name and quote the notes of every project. They are within reach of none.
+_NOT_OF_EVERY_PROJECT = "folder != 'dreams' AND (folder != 'reviews' OR +notes.project != '')"
 
 
 def seen_from(vault: Vault, project: Project | None) -> Vault:
@@ -41,7 +43,7 @@ def within(vault: Vault, scope: Scope) -> Scope:
     """The part of a scope that is within reach."""
     if vault.reach is None:
         return scope
-    return scope.of_projects(vault.reach).outside(_OF_EVERY_PROJECT)
+    return scope.of_projects(vault.reach).where(_NOT_OF_EVERY_PROJECT)
 
 
 def beyond(vault: Vault, scope: Scope) -> Scope:
@@ -101,14 +103,29 @@ def reaches(vault: Vault, db: "Connection", path: str) -> bool:
     """Whether a file is within reach. A conflict copy goes with its note, and an unindexed file with its folder."""
     if vault.reach is None:
         return True
-    if layout.top_folder(path) in _OF_EVERY_PROJECT:
+    original = original_of(path)
+    if original and not is_visible(vault, original):
+        return False  # Its note may have been dragged out of sight, and nothing says whose it was.
+    query = f"SELECT project, {_NOT_OF_EVERY_PROJECT} FROM notes WHERE path = ?"
+    if row := db.execute(query, (storable(original or path),)).fetchone():
+        return bool(row[1]) and row[0] in vault.reach
+    if layout.is_dream(path) or layout.is_review(path):
         return False
-    row = db.execute("SELECT project FROM notes WHERE path = ?", (storable(original_of(path) or path),)).fetchone()
-    if row:
-        return row[0] in vault.reach
     if layout.is_external(path):
         return external.project_key_of(vault, path) in vault.reach
     return fold(layout.project_folder_name(path)) in vault.reach
+
+
+def names_only_visible(vault: Vault, page: str, text: str) -> bool:
+    """Whether all that this text of a generated page links to may still be shown."""
+    # Hooks import this module, and seldom come here.
+    import re
+    from urllib.parse import unquote
+
+    for target in re.findall(r"(?<!\\)\]\(([^()\s]+)\)", text):
+        if not is_visible(vault, posixpath.normpath(posixpath.join(posixpath.dirname(page), unquote(target)))):
+            return False
+    return True
 
 
 def reached_changes(vault: Vault, db: "Connection", rows: Iterable["Row"]) -> Iterator["Row"]:

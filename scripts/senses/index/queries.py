@@ -18,7 +18,6 @@ from senses.notes.names import fold, is_conflict_copy
 from senses.notes.resolve import name_key, resolve
 from senses.notes.routes import is_constraint
 from senses.sources.projects import Project
-from senses.sources.visibility import is_visible
 from senses.store import layout
 from senses.store.vault import Vault
 
@@ -57,7 +56,7 @@ def exclusions(vault: Vault) -> str:
 def select(vault: Vault, db: sqlite3.Connection, scope: Scope, order: str = "path") -> Iterator[Entry]:
     scope = gate.within(vault, scope)
     rows = db.execute(f"SELECT {_COLUMNS} FROM notes WHERE {scope.sql} ORDER BY {order}", scope.values)
-    return (_entry_of(row) for row in rows if is_visible(vault, row[0]))
+    return (_entry_of(row) for row in rows if gate.is_visible(vault, row[0]))
 
 
 def _entry_of(row: tuple[Any, ...]) -> Entry:
@@ -88,7 +87,8 @@ def count_elsewhere(vault: Vault, db: sqlite3.Connection, scope: Scope) -> int:
     """How many of a scope's notes the gate leaves out because they are other projects'."""
     beyond = gate.beyond(vault, scope)
     return sum(
-        is_visible(vault, path) for (path,) in db.execute(f"SELECT path FROM notes WHERE {beyond.sql}", beyond.values)
+        gate.is_visible(vault, path)
+        for (path,) in db.execute(f"SELECT path FROM notes WHERE {beyond.sql}", beyond.values)
     )
 
 
@@ -164,12 +164,12 @@ def contested(vault: Vault, db: sqlite3.Connection) -> list[Entry]:
 def conflict_copies(vault: Vault, db: sqlite3.Connection) -> list[str]:
     """The copies that a sync service has made of files that were edited on two devices."""
     query = "SELECT path FROM files WHERE path LIKE '%conflict%' OR path LIKE '%競合%' ORDER BY path"
-    return [path for (path,) in db.execute(query) if is_conflict_copy(path) and is_visible(vault, path)]
+    return [path for (path,) in db.execute(query) if is_conflict_copy(path) and gate.is_visible(vault, path)]
 
 
 def canvases(vault: Vault, db: sqlite3.Connection) -> list[str]:
     rows = db.execute("SELECT path FROM files WHERE path LIKE '%.canvas' AND path NOT LIKE '/%' ORDER BY path")
-    return [path for (path,) in rows if is_visible(vault, path)]
+    return [path for (path,) in rows if gate.is_visible(vault, path)]
 
 
 def faulty(vault: Vault, db: sqlite3.Connection) -> list[Entry]:
@@ -181,7 +181,7 @@ def values_of(vault: Vault, db: sqlite3.Connection, key: str) -> dict[str, Any]:
     """One key of every vault and shared-bundle note, by path: None where it is not set."""
     scope = gate.within(vault, Scope().listed())
     rows = db.execute(f"SELECT path, json_extract(meta, ?) FROM notes WHERE {scope.sql}", (f"$.{key}", *scope.values))
-    return {path: value for path, value in rows if is_visible(vault, path)}
+    return {path: value for path, value in rows if gate.is_visible(vault, path)}
 
 
 def folder_counts(

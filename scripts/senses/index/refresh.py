@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from senses.errors import Busy
-from senses.index import database, project_labels, queries, stamps
+from senses.index import database, gate, project_labels, queries, stamps
 from senses.index.scope import storable
 from senses.notes.names import fold
-from senses.sources import ledger, visibility
+from senses.sources import ledger
 from senses.store import layout, presence
 from senses.store.spelling import Spelling
 from senses.store.vault import Vault
@@ -188,14 +188,14 @@ def _is_out_of_reach(vault: Vault, path: str) -> bool:
     except (FileNotFoundError, NotADirectoryError, ValueError):
         return False
     except OSError:
-        return visibility.is_open(vault, path)
+        return gate.is_open(vault, path)
     return False
 
 
 def _walked_stamp(vault: Vault, path: str) -> int | None:
     """The file's stamp, or None if a walk would not find it: it is gone, hidden, or reached through a symlink."""
     stamp = stamps.current(vault, path)
-    if stamp is None or not visibility.is_open(vault, path):
+    if stamp is None or not gate.is_open(vault, path):
         return None
     file = vault.file(path)
     return stamp if os.path.realpath(file) == file else None

@@ -8,13 +8,13 @@ from functools import partial
 from senses.change import confinement
 from senses.change.memory import Memory
 from senses.errors import SensesError
-from senses.index import queries
+from senses.index import gate, queries
 from senses.jobs import tries
 from senses.jobs.replies import Reply
 from senses.jobs.work import Work, as_prompt, by_project, edits_of, inside, no_evidence
 from senses.notes import okf, question_note
 from senses.notes.times import DAY
-from senses.sources import citations, visibility
+from senses.sources import citations
 from senses.store import journal, layout
 from senses.store.vault import Vault
 
@@ -97,5 +97,5 @@ def _sources(memory: Memory, page: queries.Entry) -> list[str]:
     vault = memory.vault
     cited = (path for path, _ in citations.cited_files(vault, page.path, page.meta, memory.view.named))
     may_read = partial(confinement.may_read, vault, memory.db, confinement.to(vault, page.project))
-    present = [path for path in cited if visibility.is_open(vault, path) and not citations.is_gone(vault, path)]
+    present = [path for path in cited if gate.is_open(vault, path) and not citations.is_gone(vault, path)]
     return [path for path in present if may_read(path)]

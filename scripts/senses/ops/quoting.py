@@ -8,7 +8,7 @@ from senses.change.memory import Memory
 from senses.index import gate
 from senses.ops import withholding
 from senses.ops.pages import generated
-from senses.sources import visibility, whereabouts
+from senses.sources import whereabouts
 from senses.store import changelog, layout, read_counts, tables
 
 
@@ -29,7 +29,7 @@ def _within_reach(memory: Memory, path: str, text: str) -> str:
     if page := generated.current(memory, path):
         return page
     # A copy, or the page of a project that is no more. Nothing will bring it up to date.
-    kept = [line for line in text.splitlines(keepends=True) if visibility.names_only_visible(vault, path, line)]
+    kept = [line for line in text.splitlines(keepends=True) if gate.names_only_visible(vault, path, line)]
     return tables.only_rows("".join(kept), lambda _: False)
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterable
 
 from senses.errors import SensesError
+from senses.index import gate
 from senses.notes import dream_note, frontmatter, okf
 from senses.notes.dream_note import Proposal
 from senses.notes.text import decode
-from senses.sources import visibility
 from senses.sources.whereabouts import Whereabouts
 from senses.store import files, layout
 from senses.store.vault import Vault
@@ -28,7 +28,7 @@ class Judge:
             return self.may_quote(proposal, dreamt)
         for path, pin in pins.items():
             exists_or_did = bool(pin) or proposal.outcome == "applied"
-            if not visibility.is_open(self._vault, path):
+            if not gate.is_open(self._vault, path):
                 return False
             if exists_or_did and not self._may_name(path, dreamt):
                 return False
@@ -94,7 +94,7 @@ def standing_lines(vault: Vault, places: Whereabouts, paths: Iterable[str], seen
     """The lines that can be read today in the notes that were at these paths at the time `seen`."""
     lines = {""}
     for path in {now for then in paths for now in (then, places.path_now(then, seen))}:
-        if visibility.is_visible(vault, path) and (layout.is_external(path) or vault.path_of(path) == path):
+        if gate.is_visible(vault, path) and (layout.is_external(path) or vault.path_of(path) == path):
             try:
                 text = decode(files.read_bytes(vault.file(path)) or b"")[0]
             except (SensesError, OSError):

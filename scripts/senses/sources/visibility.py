@@ -1,6 +1,6 @@
 """The one rule of what may be shown: a note is judged by where it is now.
 
-Whatever remembers a note (the index, the log, a generated page, a dream) asks here before it names one.
+Packages above this one ask through `index/gate.py`, which adds the caller's project.
 `whereabouts.py` works out where the notes of the past have got to, and then asks here too.
 """
 
@@ -31,16 +31,3 @@ def _has_left(file: str) -> bool:
     except OSError as error:
         return not isinstance(error, PermissionError)
     return False
-
-
-def names_only_visible(vault: Vault, page: str, text: str) -> bool:
-    """Whether all that this text of a generated page links to may still be shown."""
-    # Hooks import this module, and seldom come here.
-    import re
-    from urllib.parse import unquote
-
-    for target in re.findall(r"(?<!\\)\]\(([^()\s]+)\)", text):
-        path = os.path.normpath(os.path.join(os.path.dirname(page), unquote(target)))
-        if not is_visible(vault, path):
-            return False
-    return True

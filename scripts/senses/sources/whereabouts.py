@@ -104,11 +104,10 @@ class _Rewinder:
             return False
         if layout.is_external(path) and not external.is_shared(vault, path):
             return False
+        if original := original_of(path):
+            return self._whereabouts.may_name(original, parse_time(last_row.at) or 0)
         if not is_replaced and visibility.is_visible(vault, path):
             return True
-        seen = parse_time(last_row.at) or 0
-        if original := original_of(path):
-            return self._whereabouts.may_name(original, seen)
         if self._with_removed and self._was_removed(path, last_row):
             return True
         now = _followed(path, self._unlogged_renames)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from senses.change.draft import Draft
 from senses.change.memory import Memory
 from senses.errors import SensesError
+from senses.index import gate
 from senses.notes.dream_note import Proposal
 from senses.notes.text import decode, unix_newlines, version
 from senses.ops import history
 from senses.ops.dreaming import operations
 from senses.ops.dreaming.operations import Step
-from senses.sources import visibility
 
 _RETIRING = ("archive", "merge", "supersede")
 _ONLY_LINKS = ("link", "unlink")
@@ -56,7 +56,7 @@ def obstacle(draft: Draft, proposal: Proposal, batch: Sequence[Proposal]) -> str
     if plan is None:
         return "Its text or its plan was changed after it was proposed."
     for path, pin in plan.pins.items():
-        if draft.vault.path_of(path) != path or not visibility.is_open(draft.vault, path):
+        if draft.vault.path_of(path) != path or not gate.is_open(draft.vault, path):
             return "One of its notes is now outside what senses may change."
         now = _pin(draft.data(path))
         if now == pin:

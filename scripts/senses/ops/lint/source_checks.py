@@ -9,12 +9,13 @@ from senses.change import footnotes
 from senses.change.draft import Draft
 from senses.change.memory import Memory
 from senses.errors import SensesError
+from senses.index import gate
 from senses.index.queries import Entry
 from senses.notes import okf
 from senses.notes.routes import is_constraint
 from senses.ops import code_map
 from senses.ops.lint.findings import Finding
-from senses.sources import citations, drift, marks, sharing, visibility
+from senses.sources import citations, drift, marks, sharing
 from senses.store import layout
 
 
@@ -37,7 +38,7 @@ def _citations(memory: Memory, entries: Sequence[Entry]) -> Iterator[Finding]:
     version_now = cache(partial(citations.current_version, vault))
     for note in entries:
         for path, entry in citations.cited_files(vault, note.path, note.meta, view.named):
-            if not visibility.is_open(vault, path):
+            if not gate.is_open(vault, path):
                 continue
             cited_version = okf.text_of(entry, "version")
             # A citation that was typed in has no version, and then the ingested one stands for it.

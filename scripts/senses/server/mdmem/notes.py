@@ -8,14 +8,13 @@ from typing import Any
 from senses.change import stamping
 from senses.change.memory import Memory
 from senses.errors import Conflict, NotFound, SensesError
-from senses.index import queries
+from senses.index import gate, queries
 from senses.notes import frontmatter, okf, sections
 from senses.notes.links import Link, find_links, lead_in, line_around
 from senses.notes.resolve import resolve
 from senses.notes.size import LONG, OVERSIZED, SMALL, size_level
 from senses.notes.text import one_line
 from senses.notes.times import timestamp
-from senses.sources import visibility
 from senses.store import layout, read_counts
 
 Json = dict[str, Any]
@@ -166,7 +165,7 @@ class Notes:
 
     def _target(self, path: str, link: Link) -> str:
         found = resolve(path, link.kind, link.target, self.view.named)
-        return found if found and visibility.is_open(self.view.vault, found) else link.target
+        return found if found and gate.is_open(self.view.vault, found) else link.target
 
     def _parent_links(self, path: str) -> list[Link]:
         head = frontmatter.parse(self.view.text(path)).head

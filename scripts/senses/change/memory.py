@@ -4,11 +4,10 @@ import functools
 import os
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
-from typing import TYPE_CHECKING, Concatenate, NamedTuple, ParamSpec, TypeVar
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from typing import TYPE_CHECKING, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
 
 from senses.change import confinement
-from senses.change.freshness import Freshness
 from senses.errors import Busy, SensesError
 from senses.index import database, gate
 from senses.index import refresh as indexing
@@ -53,7 +52,7 @@ class Memory:
         self.caller = caller
         self.changed = False  # Whether any note was changed through this object.
         self._current = watched  # Whether the index was refreshed since opening, or a watcher keeps it fresh.
-        self._needed = Freshness.ANY  # The strictest need of the operations that are running.
+        self._in_refreshed = False  # Whether an operation marked `@refreshed` is running.
         self._draft: Draft | None = None
 
     @functools.cached_property
@@ -93,35 +92,16 @@ class Memory:
             return file
         return written
 
-    @contextmanager
-    def fresh(self, needed: Freshness, progress: Progress | None = None) -> Iterator[None]:
-        """Refresh the index as an operation needs. The operations that it calls need not look at the disk again."""
-        outer = self._needed
-        if needed > outer:
-            if needed == Freshness.RECENT:
-                self.catch_up()
-            elif needed == Freshness.CURRENT:
-                self.refresh_if_free(progress)
-            self._needed = needed
-        try:
-            yield
-        finally:
-            self._needed = outer
-
-    def refresh(self, progress: Progress | None = None) -> Refreshed:
-        """Bring the index up to date with the disk."""
+    def refresh(self, progress: Progress | None = None, *, wait: bool = True) -> Refreshed:
+        """Bring the index up to date with the disk. Without `wait`, give up soon if another process holds it."""
         if not self._draft:
             lock.recover_if_idle(self.vault)
         self._current = True
-        return indexing.refresh(self.vault, self.db, progress=progress)
-
-    def refresh_if_free(self, progress: Progress | None = None) -> None:
-        """Refresh the index, or make do with it as it is if another process keeps holding it."""
-        with self._hardly_waiting():
-            self.refresh(progress)
+        with nullcontext() if wait else self._short_busy_timeout():
+            return indexing.refresh(self.vault, self.db, progress=progress)
 
     @contextmanager
-    def _hardly_waiting(self) -> Iterator[None]:
+    def _short_busy_timeout(self) -> Iterator[None]:
         if not database.is_built(self.db):
             yield  # There is nothing yet to make do with.
             return
@@ -132,12 +112,12 @@ class Memory:
             database.set_wait(self.db, usual)
 
     def catch_up(self) -> None:
-        """Refresh the index, unless it has been refreshed since opening or a watcher keeps it fresh."""
+        """Refresh at most once, and not under a watcher, so that a run of writes does not list the vault for each."""
         if not self._current:
-            self.refresh_if_free()
+            self.refresh(wait=False)
 
     def require_every_link(self) -> None:
-        """Link repair finds its work in the index, so it must not start from one that is behind."""
+        """Call first in a change that repairs links: it finds them in the index, which must not be behind."""
         if not self.refresh().complete:
             raise Busy("Another process is still indexing the vault. Nothing was written; try again shortly.")
 
@@ -145,7 +125,6 @@ class Memory:
     def change(self, op: str, reason: str = "", *, dry_run: bool = False) -> Iterator["Draft"]:
         """One locked, journalled, undoable change. A change opened inside another becomes part of it."""
         if self._draft:
-            self._meet_need_for_links()
             yield self._draft
             return
         # Imported late: they load the parsers, which would slow the start of `search`.
@@ -160,7 +139,6 @@ class Memory:
             draft = Draft(self.vault, self.db, change)
             self._draft = draft
             try:
-                self._meet_need_for_links()
                 yield draft
             finally:
                 self._draft = None
@@ -176,14 +154,10 @@ class Memory:
                 for step in draft.after_commit:
                     step()
 
-    def _meet_need_for_links(self) -> None:
-        if self._needed == Freshness.EVERY_LINK:
-            self.require_every_link()
-
     def _committed(self, op: str, paths: list[str]) -> None:
         self.changed = True
         # The change stands whatever happens here, and the next refresh mends the index.
-        with suppress(sqlite3.Error, OSError, SensesError), self._hardly_waiting():
+        with suppress(sqlite3.Error, OSError, SensesError), self._short_busy_timeout():
             indexing.update(self.vault, self.db, paths)
         with suppress(OSError):
             project = self.project.id if self.project else ""
@@ -197,6 +171,28 @@ class Memory:
                 op=op,
                 paths=paths,
             )
+
+
+def refreshed(
+    operation: Callable[Concatenate[Memory, Arguments], Result],
+) -> Callable[Concatenate[Memory, Arguments], Result]:
+    """Mark an operation that answers from the index, which is refreshed first. Those that it calls share that refresh.
+
+    Its `progress` keyword, if given, also reports the indexing.
+    """
+
+    @functools.wraps(operation)
+    def run(memory: Memory, /, *arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+        is_nested = memory._in_refreshed
+        if not is_nested:
+            memory.refresh(cast(Progress | None, options.get("progress")), wait=False)
+        memory._in_refreshed = True
+        try:
+            return operation(memory, *arguments, **options)
+        finally:
+            memory._in_refreshed = is_nested
+
+    return run
 
 
 def whole_vault(

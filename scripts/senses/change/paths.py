@@ -36,7 +36,7 @@ def find(memory: Memory, note: str) -> str:
             memory.catch_up()
             path = _by_name(memory, reference)
         if not path:
-            memory.refresh_if_free()  # A watcher may be a moment behind.
+            memory.refresh(wait=False)  # A watcher may be a moment behind.
             path = _by_name(memory, reference)
         if path and not memory.may_open(path):
             raise NotFound("That is outside this run's project. Use its own notes and sources, and the general ones.")

@@ -12,8 +12,7 @@ from typing import TypeVar
 from filelock import FileLock, Timeout
 
 from senses import bundle
-from senses.change.freshness import Freshness
-from senses.change.memory import Memory, open_memory
+from senses.change.memory import Memory, open_memory, refreshed
 from senses.errors import Busy, SensesError
 from senses.index import queries
 from senses.jobs import client, definitions, due
@@ -90,11 +89,7 @@ def operate(vault: Vault, run_id: str, operation: Callable[[Memory], Result]) ->
     def opened() -> AbstractContextManager[Memory]:
         return open_memory(vault=vault, actor="process:senses", folder=vault.root, run=run_id)
 
-    def refreshed(memory: Memory) -> Result:
-        with memory.fresh(Freshness.CURRENT):
-            return operation(memory)
-
-    return perform(opened, refreshed)
+    return perform(opened, refreshed(operation))
 
 
 def _with_model(vault: Vault, job: Job, begun: Run) -> Run:

@@ -4,8 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from senses.change.freshness import Freshness, needs
-from senses.change.memory import Memory, whole_vault
+from senses.change.memory import Memory, refreshed, whole_vault
 from senses.index import queries
 from senses.notes import okf
 from senses.notes.resolve import Candidates, resolve
@@ -18,7 +17,7 @@ from senses.store.vault import Vault
 _SOURCE_KEYS = ("sources", "source", "raw", "source_file", "source_files", "source_path", "出典")
 
 
-@needs(Freshness.CURRENT)
+@refreshed
 @whole_vault
 def citing_notes(memory: Memory) -> dict[str, dict[str, Citation]]:
     """For each cited file, the notes that cite it and their entries."""

@@ -10,8 +10,7 @@ from dataclasses import dataclass
 
 from senses.change import paths, rules, stamping
 from senses.change.draft import Draft
-from senses.change.freshness import Freshness, needs
-from senses.change.memory import Memory
+from senses.change.memory import Memory, refreshed
 from senses.errors import NotFound, SensesError
 from senses.index import queries
 from senses.notes import frontmatter, okf, phrases, sections
@@ -45,7 +44,7 @@ class Mapped:
     pages: list[Page]
 
 
-@needs(Freshness.CURRENT)
+@refreshed
 def refresh(memory: Memory, words: Mapping[str, str] | None = None) -> Mapped:
     """Lay out the map, or bring it up to date. Words follow their path, even to another page.
 

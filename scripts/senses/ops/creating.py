@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from senses.change import closing, describing, footnotes, own_keys, ownership, paths, route_advice, rules, stamping
-from senses.change.freshness import Freshness, needs
 from senses.change.memory import Memory
 from senses.change.results import Written
 from senses.errors import SensesError
@@ -28,7 +27,6 @@ _FOLDER_OF_TYPE = {"qa": "qa", "artifact": "artifacts", "question": "questions",
 _FIRST_SENTENCE = re.compile(r".+?(?:[.!?](?=\s|$)|[。！？]|$)")
 
 
-@needs(Freshness.RECENT)
 def create(
     memory: Memory,
     title: str,
@@ -43,6 +41,7 @@ def create(
     reason: str = "",
 ) -> Written:
     """Write a new note, never over another. It belongs to the current project unless it is `general`."""
+    memory.catch_up()
     title = required_line("title", title, MAX_TITLE)
     type = required_line("type", type, _MAX_TYPE)
     meta = {
@@ -81,7 +80,6 @@ def create(
         return stamping.written(draft, path, *advice, similar=[other for other in similar if other not in sources])
 
 
-@needs(Freshness.RECENT)
 def record(
     memory: Memory,
     title: str,
@@ -96,6 +94,7 @@ def record(
     reason: str = "",
 ) -> Written:
     """Keep a record of work done in the current project. Its `next` stays open until a later record `closes` it."""
+    memory.catch_up()
     parts = {"What": what, "Why": why, "Where": where, "Overcame": overcame, "Next": next}
     for name, text in parts.items():
         rules.refuse_secrets(text, f"`{name.lower()}`")

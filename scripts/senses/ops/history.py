@@ -7,8 +7,7 @@ from functools import partial
 
 from senses.change import paths
 from senses.change.draft import Draft
-from senses.change.freshness import Freshness, needs
-from senses.change.memory import Memory
+from senses.change.memory import Memory, refreshed
 from senses.errors import Conflict, NotFound, SensesError
 from senses.index import gate
 from senses.notes import diffs, dream_note, okf
@@ -53,7 +52,7 @@ class Undone:
     undid: list[str]
 
 
-@needs(Freshness.CURRENT)
+@refreshed
 def log(memory: Memory, note: str | None = None, *, limit: int = 20, diff: bool = False) -> Log:
     """Changes from every device, newest first: all, one note's under all its names, or the one with this id."""
     vault = memory.vault

@@ -9,8 +9,7 @@ from typing import Any
 
 from senses.change import stamping
 from senses.change.draft import Draft
-from senses.change.freshness import Freshness, needs
-from senses.change.memory import Memory, whole_vault
+from senses.change.memory import Memory, refreshed, whole_vault
 from senses.change.results import Written
 from senses.errors import SensesError
 from senses.index import queries
@@ -34,7 +33,7 @@ class Kpis:
     history: list[trends.Week]  # The earlier weeks' notes, oldest first.
 
 
-@needs(Freshness.CURRENT)
+@refreshed
 @whole_vault
 def measure(memory: Memory) -> Kpis:
     """Today's figures. Writes nothing."""

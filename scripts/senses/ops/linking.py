@@ -4,7 +4,6 @@ import re
 
 from senses.change import paths, stamping
 from senses.change.draft import Draft
-from senses.change.freshness import Freshness, needs
 from senses.change.memory import Memory
 from senses.change.results import Written
 from senses.errors import SensesError
@@ -18,7 +17,6 @@ RELATED = "Related"
 _EMPTY_RELATED_SECTION = re.compile(rf"(?m)(?:^\r?\n)?^## {RELATED}\s*\Z")
 
 
-@needs(Freshness.RECENT)
 def link(
     memory: Memory,
     note: str,
@@ -30,6 +28,7 @@ def link(
     reason: str = "",
 ) -> Written:
     """Link each note to the other. With `parent`, the other's link back is its `parent` key."""
+    memory.catch_up()
     with memory.change("link", reason) as draft:
         first, second = pair(memory, note, other, expect)
         add_link(draft, first, second, section)
@@ -44,9 +43,9 @@ def link(
         return stamping.written(draft, first)
 
 
-@needs(Freshness.RECENT)
 def unlink(memory: Memory, note: str, other: str, *, expect: str | None = None, reason: str = "") -> Written:
     """Remove the links between two notes. A link in a sentence leaves its words behind."""
+    memory.catch_up()
     with memory.change("unlink", reason) as draft:
         first, second = pair(memory, note, other, expect)
         for source, target in ((first, second), (second, first)):

@@ -5,7 +5,6 @@ import posixpath
 
 from senses.change import handover, paths, rules, stamping
 from senses.change.draft import Draft
-from senses.change.freshness import Freshness, needs
 from senses.change.link_repair import Repair, relocate
 from senses.change.memory import Memory
 from senses.change.results import Written
@@ -21,10 +20,10 @@ from senses.store import layout
 _NOT_FOR_A_SUMMARY = ("verified", "aliases", "parent", "covers", descriptions.KEY)
 
 
-@needs(Freshness.EVERY_LINK)
 def move(memory: Memory, note: str, to: str, *, expect: str | None = None, reason: str = "") -> Written:
     """Move or rename a note. `to` is a path, a folder, or a new name for the same folder."""
     with memory.change("move", reason) as draft:
+        memory.require_every_link()
         old = movable(memory, note, expect)
         new = paths.destination(memory, _spelled_out(memory, old, to))
         if layout.is_external(old) != layout.is_external(new):
@@ -43,11 +42,11 @@ def move(memory: Memory, note: str, to: str, *, expect: str | None = None, reaso
         return stamping.written(draft, new)
 
 
-@needs(Freshness.EVERY_LINK)
 def archive(memory: Memory, note: str, *, summary: str = "", expect: str | None = None, reason: str = "") -> Written:
     """Move a note to archive/. A summary, if given, takes the note's name there, with the full text beside it."""
     rules.refuse_secrets(summary, "the summary")
     with memory.change("archive", reason) as draft:
+        memory.require_every_link()
         old = movable(memory, note, expect)
         if layout.is_external(old):
             raise SensesError(
@@ -67,10 +66,10 @@ def archive(memory: Memory, note: str, *, summary: str = "", expect: str | None 
         return stamping.written(draft, path)
 
 
-@needs(Freshness.EVERY_LINK)
 def restore(memory: Memory, note: str, *, expect: str | None = None, reason: str = "") -> Written:
     """Bring an archived note back to where it was, in full. A summary of it stays in the archive."""
     with memory.change("restore", reason) as draft:
+        memory.require_every_link()
         in_archive = f"archive/{note}"
         if memory.vault.path_of(in_archive) == in_archive and draft.exists(in_archive):
             note = in_archive  # It was named by the path that it had before it was archived.

@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import TypeVar
 
-from senses.change.freshness import Freshness
-from senses.change.memory import Memory, open_memory
+from senses.change.memory import Memory, open_memory, refreshed
 from senses.errors import SensesError
 from senses.index import database
 from senses.store import macos
@@ -39,8 +38,8 @@ def perform(
         except (database.Damaged, database.NoRoom):
             if memory and memory.changed:
                 raise  # A second try would make the change twice.
-        with opener() as memory, _followed_by(after, memory), memory.fresh(Freshness.CURRENT):
-            return operation(memory)
+        with opener() as memory, _followed_by(after, memory):
+            return refreshed(operation)(memory)
 
 
 @contextmanager

@@ -4,8 +4,7 @@ import os
 import sqlite3
 
 from senses.change import stamping
-from senses.change.freshness import Freshness, needs
-from senses.change.memory import Memory, whole_vault
+from senses.change.memory import Memory, refreshed, whole_vault
 from senses.change.results import Written
 from senses.errors import NotFound, SensesError
 from senses.index import queries
@@ -22,7 +21,7 @@ from senses.store.vault import Vault
 _MOST_NAMED = 10
 
 
-@needs(Freshness.CURRENT)
+@refreshed
 @whole_vault
 def link(memory: Memory, old: str, *, reason: str = "") -> Written:
     """Make the notes of `old` the current project's too, on every device. None of them is rewritten."""

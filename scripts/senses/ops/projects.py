@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 
 from senses.change import stamping
 from senses.change.draft import Draft
-from senses.change.freshness import Freshness, needs
-from senses.change.memory import Memory
+from senses.change.memory import Memory, refreshed
 from senses.change.results import Written
 from senses.errors import SensesError
 from senses.notes import frontmatter, okf
@@ -107,7 +106,7 @@ def history(memory: Memory) -> commits.Telling:
     return commits.telling(project.root)
 
 
-@needs(Freshness.CURRENT)
+@refreshed
 def promote(memory: Memory, note: str | Sequence[str], *, expect: str | None = None, reason: str = "") -> Written:
     """Move one note, or several, into the project's shared bundle, unless that would give away something private."""
     notes = [note] if isinstance(note, str) else note

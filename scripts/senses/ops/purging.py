@@ -5,8 +5,7 @@ import os
 from dataclasses import dataclass
 
 from senses.change import paths
-from senses.change.freshness import Freshness, needs
-from senses.change.memory import Memory, whole_vault
+from senses.change.memory import Memory, refreshed, whole_vault
 from senses.errors import Conflict, NotFound, SensesError
 from senses.index import database, queries, refresh
 from senses.notes.names import original_of
@@ -50,7 +49,7 @@ def purgeable(memory: Memory, note: str, expect: str | None = None) -> str:
     return paths.find_writable(memory, path, expect)
 
 
-@needs(Freshness.CURRENT)
+@refreshed
 @whole_vault
 def purge(memory: Memory, note: str, *, expect: str | None = None) -> Purged:
     """Erase a note with its conflict copies, and what dreams and this device's journal, index and log keep of it."""

@@ -8,8 +8,7 @@ from typing import Any
 
 from senses.change import paths, rules, stamping
 from senses.change.draft import Draft
-from senses.change.freshness import Freshness, needs
-from senses.change.memory import Memory, person, whole_vault
+from senses.change.memory import Memory, person, refreshed, whole_vault
 from senses.change.results import Written
 from senses.errors import SensesError
 from senses.index import gate, queries
@@ -47,7 +46,7 @@ class Questions:
     notices: list[str] = field(default_factory=list)
 
 
-@needs(Freshness.CURRENT)
+@refreshed
 def listing(memory: Memory, *, everything: bool = False, all_projects: bool = False) -> Questions:
     """The open questions, or all, the most valuable first."""
 
@@ -60,7 +59,6 @@ def listing(memory: Memory, *, everything: bool = False, all_projects: bool = Fa
     return Questions(shown, elsewhere, gate.left_out(elsewhere, "question"))
 
 
-@needs(Freshness.RECENT)
 def add(
     memory: Memory,
     text: str,
@@ -73,6 +71,7 @@ def add(
     reason: str = "",
 ) -> Written:
     """File a question, unless it has been asked before."""
+    memory.catch_up()
     rules.refuse_secrets(text, "the question")
     if not 0 <= importance <= 1:
         raise SensesError("`importance` runs from 0 to 1.")
@@ -97,11 +96,11 @@ def add(
         return replace(created, similar=[])
 
 
-@needs(Freshness.RECENT)
 def answer(
     memory: Memory, note: str, text: str, *, by: str = "", into: str = "", expect: str | None = None, reason: str = ""
 ) -> Written:
     """Close a question and put its answer in the wiki: in the note `into`, or else in a new one."""
+    memory.catch_up()
     rules.refuse_secrets(text, "the answer")
     with memory.change("answer", reason) as draft:
         path = _open_question(memory, note, expect)

@@ -4,8 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from senses.change import paths
-from senses.change.freshness import Freshness, needs
-from senses.change.memory import Memory
+from senses.change.memory import Memory, refreshed
 from senses.errors import SensesError
 from senses.index import gate, queries
 from senses.index.scope import Scope
@@ -45,9 +44,9 @@ class Links:
     notices: list[str] = field(default_factory=list)
 
 
-@needs(Freshness.RECENT)
 def read(memory: Memory, note: str, *, section: str | None = None, offset: int = 0, limit: int | None = None) -> Note:
     """A note or one section of it: at most `limit` characters, from `offset`. The read is counted outside the note."""
+    memory.catch_up()
     if offset < 0 or (limit is not None and limit < 1):
         raise SensesError("`offset` must be 0 or more, and `limit` 1 or more.")
     lock.recover_if_idle(memory.vault)
@@ -98,7 +97,7 @@ def read(memory: Memory, note: str, *, section: str | None = None, offset: int =
     )
 
 
-@needs(Freshness.CURRENT)
+@refreshed
 def links(memory: Memory, note: str, *, all_projects: bool = False) -> Links:
     """What a note links to, what links to it, and those of its links that lead nowhere."""
     from senses.notes.links import find_links  # It loads YAML, which `search` has no time for.

@@ -6,7 +6,6 @@ from typing import Any
 
 from senses.change import describing, footnotes, handover, paths, stamping
 from senses.change.draft import Draft
-from senses.change.freshness import Freshness, needs
 from senses.change.link_repair import Repair, relocate
 from senses.change.memory import Memory
 from senses.change.results import Written
@@ -29,7 +28,6 @@ _TOP_MERGED_LEVEL = 3
 _DEEPEST_LEVEL = 6
 
 
-@needs(Freshness.EVERY_LINK)
 def split(
     memory: Memory,
     note: str,
@@ -47,6 +45,7 @@ def split(
     if not headings:
         raise SensesError("No section was named. Give the heading of each one to move.")
     with memory.change("split", reason) as draft:
+        memory.require_every_link()
         parent = moving.movable(memory, note, expect)
         child = paths.free_path(memory, folder or posixpath.dirname(parent), title)
         if layout.is_external(child) != layout.is_external(parent):
@@ -94,10 +93,10 @@ def split(
         return stamping.written(draft, child)
 
 
-@needs(Freshness.EVERY_LINK)
 def merge(memory: Memory, note: str, into: str, *, expect: str | None = None, reason: str = "") -> Written:
     """Add a note's text to another as a section, lead its links there, and archive it as superseded."""
     with memory.change("merge", reason) as draft:
+        memory.require_every_link()
         source = moving.movable(memory, note, expect)
         source, target = linking.pair(memory, source, into, expect=None)
         moving.movable(memory, target, expect=None)  # Refuses the person's instructions.
@@ -143,12 +142,12 @@ def merge(memory: Memory, note: str, into: str, *, expect: str | None = None, re
         return stamping.written(draft, target)
 
 
-@needs(Freshness.RECENT)
 def supersede(memory: Memory, note: str, by: str, *, expect: str | None = None, reason: str = "") -> Written:
     """Mark a note as replaced by another. It keeps its text and its place, labelled, and ranks below the new one.
 
     The new one takes over its routes, and its type if that binds more.
     """
+    memory.catch_up()
     with memory.change("supersede", reason) as draft:
         old = moving.movable(memory, note, expect)
         old, new = linking.pair(memory, old, by, expect=None)

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any
 
-from senses.change.freshness import Freshness, needs
-from senses.change.memory import Memory
+from senses.change.memory import Memory, refreshed
 from senses.errors import SensesError
 from senses.index import gate, queries, refresh
 from senses.index.refresh import Progress
@@ -41,7 +40,7 @@ class Explained(Found):
     reasons: list[str] = field(default_factory=list)
 
 
-@needs(Freshness.CURRENT)
+@refreshed
 def search(
     memory: Memory,
     query: str,
@@ -159,12 +158,12 @@ def project_keys(memory: Memory, name: str) -> list[str] | None:
 def reindex(memory: Memory, *, rebuild: bool = False, progress: Progress | None = None) -> refresh.Refreshed:
     """Index what changed, or everything afresh."""
     vault, db = memory.vault, memory.db
-    refreshed = refresh.refresh(vault, db, rebuild=True, progress=progress) if rebuild else memory.refresh(progress)
+    result = refresh.refresh(vault, db, rebuild=True, progress=progress) if rebuild else memory.refresh(progress)
     if vault.settings.semantic:
         from senses.search import semantic
 
         semantic.setup(vault, db, progress, download=False)
-    return refreshed
+    return result
 
 
 def set_up_semantic(memory: Memory, progress: Progress | None = None) -> None:

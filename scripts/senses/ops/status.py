@@ -3,8 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
-from senses.change.freshness import Freshness, needs
-from senses.change.memory import Memory, open_memory
+from senses.change.memory import Memory, open_memory, refreshed
 from senses.errors import SensesError
 from senses.index import database, gate, queries
 from senses.notes.times import DAY, local_day
@@ -36,7 +35,7 @@ def status(*, installed: bool) -> Status:
     return perform(open_memory, lambda memory: _status(memory, installed))
 
 
-@needs(Freshness.CURRENT)
+@refreshed
 def _status(memory: Memory, installed: bool) -> Status:
     vault = memory.vault
     notes = database.count_notes(memory.db)

@@ -4,8 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from senses.change.freshness import Freshness, needs
-from senses.change.memory import Memory
+from senses.change.memory import Memory, refreshed
 from senses.errors import SensesError
 from senses.notes.phrases import listed
 from senses.recall import cues
@@ -30,7 +29,7 @@ class Why:
     notes: list[Bearing]
 
 
-@needs(Freshness.CURRENT)
+@refreshed
 def why(memory: Memory, paths: Sequence[str] = (), *, diff: str | None = None) -> Why:
     """The notes that the hooks would name at these files and folders, or at those changed since the commit `diff`."""
     if not paths and diff is None:

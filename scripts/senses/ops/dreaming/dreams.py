@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 
 from senses.change import stamping
 from senses.change.draft import Draft
-from senses.change.freshness import Freshness, needs
-from senses.change.memory import Memory, whole_vault
+from senses.change.memory import Memory, refreshed, whole_vault
 from senses.change.results import Written
 from senses.errors import Busy, Conflict, SensesError
 from senses.index import gate, queries
@@ -65,7 +64,7 @@ class _Dream(NamedTuple):
     proposals: list[Proposal]
 
 
-@needs(Freshness.CURRENT)
+@refreshed
 @whole_vault
 def propose(memory: Memory, given: Any) -> Written:
     """Rehearse each proposal, and write those that are new into one note for the person to tick."""
@@ -95,7 +94,7 @@ def propose(memory: Memory, given: Any) -> Written:
     return replace(_write(memory, fresh), notices=notices)
 
 
-@needs(Freshness.CURRENT)
+@refreshed
 def listing(memory: Memory, *, everything: bool = False) -> Listing:
     """The proposals of the latest dream and of any that has open ones; or of all.
 
@@ -118,7 +117,7 @@ def listing(memory: Memory, *, everything: bool = False) -> Listing:
     return Listing(listed, [*problems, *gate.left_out(elsewhere, "proposal")])
 
 
-@needs(Freshness.CURRENT)
+@refreshed
 @whole_vault
 def apply(memory: Memory) -> Applied:
     """Apply each ticked proposal as one change, with its outcome line. The unticked stay open."""
@@ -138,7 +137,7 @@ def apply(memory: Memory) -> Applied:
     return Applied(applied=applied, refused=refused, declined=declined, open=len(waiting), notices=problems)
 
 
-@needs(Freshness.CURRENT)
+@refreshed
 @whole_vault
 def briefing(memory: Memory) -> str | None:
     """What the dreaming model is shown, or None if there is nothing to dream about."""

@@ -8,8 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from senses.change import paths
-from senses.change.freshness import Freshness, needs
-from senses.change.memory import Memory
+from senses.change.memory import Memory, refreshed
 from senses.errors import SensesError
 from senses.notes.links import Link, find_links
 from senses.notes.names import file_stem
@@ -36,7 +35,7 @@ class Imported:
     notices: list[str] = field(default_factory=list)
 
 
-@needs(Freshness.CURRENT)
+@refreshed
 def import_folder(memory: Memory, kind: str, folder: str, *, project: str = "", dry_run: bool = False) -> Imported:
     """Bring in what has not come before. `project` is the folder whose memory Claude Code kept there."""
     vault = memory.vault

@@ -12,8 +12,7 @@ from itertools import islice
 
 from senses.change import paths, rules
 from senses.change.draft import Draft
-from senses.change.freshness import Freshness, needs
-from senses.change.memory import Memory
+from senses.change.memory import Memory, refreshed
 from senses.errors import SensesError
 from senses.index import gate, queries
 from senses.notes import frontmatter, okf
@@ -45,7 +44,7 @@ class Report:
     change: str | None
 
 
-@needs(Freshness.CURRENT)
+@refreshed
 def lint(memory: Memory, *, fix: bool = False, note: str = "", all_projects: bool = False) -> Report:
     """The findings of one note, or else of all. In a project, a model gets those of its notes and the general ones."""
     only = paths.find(memory, note) if note else None

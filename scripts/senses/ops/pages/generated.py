@@ -8,7 +8,6 @@ import os
 from collections.abc import Callable
 from functools import partial
 
-from senses.change.freshness import Freshness, needs
 from senses.change.memory import Memory, whole_vault
 from senses.index import queries
 from senses.notes.names import fold, is_conflict_copy, original_of
@@ -21,10 +20,10 @@ RECENT_CHANGES = 200
 _CHARS_SEARCHED_FOR_MARKER = MAX_NOTE_BYTES // 256
 
 
-@needs(Freshness.RECENT)
 @whole_vault
 def regenerate(memory: Memory) -> list[str]:
     """Rewrite the generated files that differ, and name them."""
+    memory.catch_up()
     vault = memory.vault
     with lock.locked(vault):
         read_counts.publish(vault)
@@ -35,7 +34,7 @@ def regenerate(memory: Memory) -> list[str]:
         stale = _drifted(memory, pages)
         has_kept += [typed.keep(vault, path, _on_disk(vault.file(path)), text) for path, text in stale.items()]
         if any(has_kept):
-            memory.refresh_if_free()
+            memory.refresh(wait=False)
             stale |= _drifted(memory, pages)  # The pages name the note that has the typed text.
         for path, text in stale.items():
             files.replace(vault.file(path), text.encode())

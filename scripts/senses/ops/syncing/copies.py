@@ -11,7 +11,6 @@ import time
 from dataclasses import dataclass, field
 
 from senses.change.draft import Draft
-from senses.change.freshness import Freshness, needs
 from senses.change.memory import Memory
 from senses.errors import Busy, Conflict, SensesError
 from senses.notes.text import version
@@ -37,9 +36,9 @@ class Settled:
     is_waiting: bool = False  # Whether something was left for a later call.
 
 
-@needs(Freshness.RECENT)
 def settle(memory: Memory, *, patient: bool = False, only: str | None = None) -> Settled:
     """Settle the copies of every note, or `only` of one. A `patient` call waits its turn, as a job's always does."""
+    memory.catch_up()
     caller = memory.caller._replace(actor=asking.ACTOR, session="", run="")
     own = Memory(memory.vault, memory.db, caller, watched=True)
     try:

@@ -7,8 +7,7 @@ from typing import Any
 
 import mcp_types
 
-from senses.change.freshness import Freshness
-from senses.change.memory import Memory
+from senses.change.memory import Memory, refreshed
 from senses.errors import Busy, Conflict, NotFound, SensesError
 from senses.ops.importing import mdmem, receipts
 from senses.server.mdmem import readers, writers
@@ -57,8 +56,7 @@ class _MdmemTool(Tool):
                 raise SensesError(advice)
             try:
                 writers.act_as(memory, os.environ.get("MDMEM_ACTOR"))
-                with memory.fresh(Freshness.CURRENT):
-                    return operation(memory)
+                return refreshed(operation)(memory)
             except SensesError as error:
                 raise SensesError(f"{_ERROR_NAMES.get(type(error), 'ValidationError')}: {error}") from error
 

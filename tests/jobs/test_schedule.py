@@ -141,7 +141,7 @@ def test_settings_change_a_job_however_they_are_spelled(home):
 @pytest.mark.parametrize(
     ("jobs", "cause"),
     [
-        ({"dreams": {}}, "no such job"),
+        ({"dreams": {}}, "line 1: jobs.dreams: no such key; did you mean dream"),
         ({"dream": False}, "expected indented keys"),
         ({"dream": {"budget": 1}}, "no such key"),
         ({"kpi": {"model": "opus"}}, "no such key"),

@@ -11,7 +11,7 @@ from senses.notes import descriptions
 from support import note, senses, senses_json, write
 from support.hooks import Chat
 from support.notes import meta
-from support.rules import rule
+from support.rules import named, rule
 
 PATH = "wiki/Rounding.md"
 OLD = "Totals round half up."
@@ -146,3 +146,21 @@ def test_other_newlines_and_wrapping_are_no_rewording(chat, root, project):
     file = root / PATH
     file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"up, as", b"up,\nas").replace(b"\n", b"\r\n"))
     assert pointer(project) == OLD
+
+
+def test_notes_that_share_a_description_are_told_apart_even_once_renamed(chat, root, project):
+    def edited():
+        senses("index", "--rebuild")
+        told = Chat(project, f"session-{next(sessions)}").read("app.py")
+        assert len(named(told)) == 2
+        return named("\n".join(line for line in told.splitlines() if "Edited after" in line))
+
+    rule(root, "Rounding", "We round half up.\n", description=OLD, covers=["app.py"])
+    rule(root, "Tax", "Tax is rounded on the total.\n", description=OLD, covers=["app.py"])
+    assert edited() == []
+    reword(root / PATH)
+    assert edited() == ["Rounding"]
+    (root / "wiki/Tax.md").rename(root / "wiki/VAT.md")
+    assert edited() == ["Rounding"]
+    (root / PATH).rename(root / "wiki/Totals.md")
+    assert edited() == ["Totals"]

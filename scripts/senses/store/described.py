@@ -4,6 +4,7 @@ A note that was typed by hand, is shared through git or was written by an earlie
 never adds one.
 """
 
+import os
 from contextlib import suppress
 from itertools import islice
 
@@ -23,15 +24,18 @@ def digest(vault: Vault, path: str, note: Parsed) -> str:
     written = okf.text_of(note.meta, descriptions.KEY)
     if descriptions.are_of_one_description(written, now):
         return written
-    # Kept by the description and not by the path, so that it outlasts a rename.
+    # Kept by the description, so that it outlasts a rename, and within that by path, as notes may share a description.
     project = okf.text_of(note.meta, "project") or layout.project_folder_name(path)
     key = version(ascii((project, okf.description_of(note.meta))).encode())
-    if seen := state.load(state.DESCRIBED, vault, key).get("digest"):
-        return str(seen)
-    first = _from_journal(vault, path, note) or now
-    with suppress(OSError):  # Reading goes on when the disk is full.
-        state.save(state.DESCRIBED, {"digest": first}, vault, key)
-    return first
+    seen: dict[str, str] = state.load(state.DESCRIBED, vault, key).get("digests", {})
+    if path not in seen:
+        gone = [old for old in seen if not os.path.lexists(vault.file(old))]
+        # Of several that have gone, this note is one whose body it still has, if there is one.
+        renamed = min(gone, key=lambda old: seen[old] != now, default=None)
+        seen[path] = seen.pop(renamed) if renamed else _from_journal(vault, path, note) or now
+        with suppress(OSError):  # Reading goes on when the disk is full.
+            state.save(state.DESCRIBED, {"digests": seen}, vault, key)
+    return seen[path]
 
 
 def is_outdated(vault: Vault, path: str, note: Parsed) -> bool:

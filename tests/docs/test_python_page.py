@@ -1,5 +1,6 @@
 """The library's front door, as its page describes it."""
 
+import pkgutil
 import re
 import subprocess
 import sys
@@ -9,7 +10,7 @@ import pytest
 import senses
 from senses.errors import SensesError
 from senses.ops import creating, history
-from support import REPOSITORY
+from support import REPOSITORY, reference, write
 
 
 def run_python(code):
@@ -45,5 +46,43 @@ def test_a_missing_vault_is_refused(home):
 
 
 def test_importing_the_package_loads_nothing_else():
-    code = "import sys; before = set(sys.modules); import senses; print(*set(sys.modules) - before)"
+    code = "import sys, typing; before = set(sys.modules); import senses; print(*set(sys.modules) - before)"
     assert run_python(code).split() == ["senses"]
+
+
+def test_every_command_has_a_public_function():
+    names = {name for _, name in reference.functions()}
+    assert names | {"open", "Memory"} == set(senses.__all__)
+    assert all(callable(getattr(senses, name)) for name in senses.__all__)
+
+
+def test_no_module_takes_a_functions_name():
+    assert not {module.name for module in pkgutil.iter_modules(senses.__path__)} & set(senses.__all__)
+
+
+def test_results_keep_their_types_and_lose_their_secrets(root):
+    token = "ghp_" + "a1B2c3D4e5" * 4
+    write(root, "wiki/Deploy.md", f"---\ntype: concept\ndescription: Deploy with {token}\n---\nIt is {token}\n")
+    with senses.open() as memory:
+        results = [senses.search_notes(memory, "deploy"), senses.catalog(memory), senses.read(memory, "Deploy")]
+        assert results[0].results[0].path == "wiki/Deploy.md"
+        for result in results:
+            assert "[redacted GitHub token]" in repr(result) and token not in repr(result)
+        for look in (senses.lint, senses.log, senses.scan, senses.kpi, senses.ledger_list, senses.dream_list):
+            assert token not in repr(look(memory))
+
+
+def test_the_machine_is_set_up_without_an_open_memory(home):
+    senses.init(str(home / "Notes"))
+    assert senses.status().vault == "~/Notes"
+    assert senses.pause().scopes == senses.resume().scopes
+    with pytest.raises(SensesError, match="no client 'vim'"):
+        senses.install_client("vim")
+
+
+def test_the_modules_of_the_first_manual_still_serve(root):
+    from senses.ops import reading, searching
+
+    with senses.open() as memory:
+        creating.create(memory, "Tabs", "preference", "Indent with tabs.", body="Always.")
+        assert reading.read(memory, searching.search(memory, "tabs").results[0].path).body.strip() == "Always."

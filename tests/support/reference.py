@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+import senses as library
 from senses.cli.main import COMMANDS, senses
 from senses.server import toolset
 
@@ -25,6 +26,27 @@ TOOLS = """\
 `senses mcp` offers these. Their results have the keys of `--json`, and a refusal is a tool error. Optional arguments
 are marked `?`.
 """
+PYTHON = """\
+## Python functions
+
+These are `senses.__all__`, with `open` and `Memory`. [From Python](python.md) says how to call them.
+
+| command | function of `senses` |
+|---|---|
+"""
+# A function has its command's name, as `question_add`. These differ, or are one of several.
+FUNCTIONS = {
+    "senses": ["status"],
+    "senses install": ["install_client"],
+    "senses search": ["search_notes"],
+    "senses catalog": ["catalog", "forgotten"],
+    "senses set": ["set_properties"],
+    "senses job run": ["job_run", "job_preview"],
+    "senses kpi": ["kpi", "kpi_save"],
+    "senses import": ["import_folder"],
+    "senses sync": ["sync_vault"],
+    "senses index": ["reindex", "set_up_semantic"],
+}
 
 
 def commands(names=None, group=senses, prefix="senses"):
@@ -59,6 +81,22 @@ def tool_entry(tool):
     return [f"### `{tool.name}`", f"`{', '.join(arguments)}`", tool.description]
 
 
+def functions():
+    """Each command's full name, with the name of a function that does its work."""
+    for command in ["senses", *dict(commands())]:
+        for name in FUNCTIONS.get(command, ["_".join(command.split()[1:])]):
+            yield command, name
+
+
+def function_row(command, name):
+    arguments = [
+        each.name + ("" if each.default is each.empty else "?")
+        for each in inspect.signature(getattr(library, name)).parameters.values()
+        if each.name != "clock"  # Only tests pass one.
+    ]
+    return f"| `{command}` | `{name}({', '.join(arguments)})` |"
+
+
 def text():
     parts = [OPENING]
     for heading, modules in COMMANDS.items():
@@ -68,6 +106,7 @@ def text():
     parts.append(TOOLS)
     for tool in toolset.chosen():
         parts += tool_entry(tool.definition())
+    parts.append(PYTHON + "\n".join(function_row(*each) for each in functions()))
     return "\n\n".join(part.strip() for part in parts if part) + "\n"
 
 

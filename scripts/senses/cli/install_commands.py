@@ -1,20 +1,17 @@
 """`senses init`, `install`, `uninstall`, `doctor`, `pause` and `resume`."""
 
-from dataclasses import dataclass
-from pathlib import Path
-
 import click
 
+from senses import installing
 from senses.cli.command import argument, command, progress_bar
-from senses.clients import claude, leftovers, plugin
+from senses.clients import plugin
 from senses.clients.doctor import Report, examine
 from senses.clients.known import CLIENTS, WIRINGS
-from senses.jobs import definitions, hourly, launchd
+from senses.installing import Installed, Paused, Uninstalled
+from senses.jobs import definitions
 from senses.notes.phrases import counted, listed
 from senses.ops import adopting
-from senses.sources import projects
-from senses.store import pause, places
-from senses.store.vault import open_vault
+from senses.store import places
 
 
 def _describe_vault(result: adopting.Initialised) -> str:
@@ -50,9 +47,7 @@ def _describe_vault(result: adopting.Initialised) -> str:
 def init(folder: str | None) -> adopting.Initialised:
     """Create a vault, or adopt one as it is, and remember it."""
     with progress_bar("Indexing") as progress:
-        result = adopting.init(folder, progress=progress)
-    claude.refresh()
-    return result
+        return installing.init(folder, progress=progress)
 
 
 _CLIENTS = click.Choice(list(CLIENTS))
@@ -71,23 +66,6 @@ _INSTALLED = {
 _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 
 
-@dataclass(frozen=True)
-class Installed:
-    client: str
-    path: str
-
-
-@dataclass(frozen=True)
-class Uninstalled:
-    removed: list[str]
-    settings_kept: bool
-
-
-@dataclass(frozen=True)
-class Paused:
-    scopes: list[str]
-
-
 @command(
     "senses install --client cursor",
     lambda done: _INSTALLED[done.client].format(path=places.shortened(done.path)),
@@ -95,7 +73,7 @@ class Paused:
 @click.option("--client", type=_CLIENTS, default="claude", show_default=True, help="The program to wire senses into.")
 def install(client: str) -> Installed:
     """Wire senses into Claude Code, Codex, Cursor or Gemini CLI."""
-    return Installed(client, str(CLIENTS[client].install()))
+    return installing.install(client)
 
 
 def _describe_removal(result: Uninstalled) -> str:
@@ -123,21 +101,7 @@ def uninstall(client: str | None, everything: bool) -> Uninstalled:
     """Remove the wiring, the schedule and the index. The vault stays."""
     if client and everything:
         raise click.UsageError("Give --client or --all, not both.")
-    if everything:
-        leftovers.keep_exclusions()
-    removed: list[Path | str] = []
-    removed += CLIENTS[client or "claude"].uninstall()
-    if client is None:
-        launchd_had_it = launchd.has_agent()
-        if hourly.remove():
-            removed.append("the launchd agent" if launchd_had_it else "the crontab entry")
-        for wiring in WIRINGS:  # After the schedule, which a settings file that cannot be read must not keep alive.
-            removed += wiring.uninstall()
-    if client is None and leftovers.remove_disposable():
-        removed.append("the index and the hooks' state")
-    if everything:
-        removed += leftovers.remove_settings() + leftovers.remove_program()
-    return Uninstalled([str(path) for path in removed], settings_kept=not everything)
+    return installing.uninstall(client, everything=everything)
 
 
 def _describe_report(report: Report) -> str:
@@ -169,12 +133,7 @@ def doctor(show: bool) -> Report:
 @click.option("--project", is_flag=True, help="Only in this project; outside git, in this folder.")
 def pause_hooks(project: bool) -> Paused:
     """Silence the hooks. The skill, the tools and the jobs go on working."""
-    scope = pause.EVERYWHERE
-    if project:
-        found = projects.identify(open_vault(), ".")
-        scope = found.id if found and projects.top_of(found.root) else places.absolute(".")
-    pause.add(scope)
-    return Paused([scope])
+    return installing.pause_hooks(project=project)
 
 
 @command(
@@ -183,4 +142,4 @@ def pause_hooks(project: bool) -> Paused:
 )
 def resume() -> Paused:
     """End every pause."""
-    return Paused(pause.lift())
+    return installing.resume()

@@ -3,6 +3,7 @@
 `record_home.py` shows what was done in it. The tests set the clock, as dreams lapse and runs leave the listing.
 """
 
+import os
 import shutil
 import time
 from contextlib import chdir
@@ -123,6 +124,12 @@ def test_the_old_index_follows_edits_made_since(root):
     assert found("oats") == []
     assert found("tray") == []
     assert found("invoice totals")[0] == "wiki/Rounding.md"
+
+
+def test_caches_that_nothing_reads_any_more_are_removed(home):
+    [folder] = {file.parent for file in home.glob(".local/state/senses/*/most-read.json")}
+    run("index")
+    assert not {"most-read.json", "most-linked.json", "wide-covers.json", "asked.lock"} & set(os.listdir(folder))
 
 
 def test_the_settings_hold():

@@ -9,13 +9,12 @@ from senses.hooks.briefing import Catalog
 from senses.hooks.call import Answer, Call, is_attended
 from senses.hooks.conversation import Conversation
 from senses.hooks.wording import say
-from senses.index import no_wait, queries
+from senses.index import database, no_wait, queries
 from senses.index.queries import Entry
 from senses.notes.phrases import counted
 from senses.notes.text import one_line
 from senses.sources import ledger
 from senses.store import events, notices, places
-from senses.store import state as state_files
 
 _CATCH_UP_SECONDS = 1.0
 _NOTICE_CHARS = 400  # For all the notices together.
@@ -26,6 +25,7 @@ class _Loaded(NamedTuple):
     catalog: Catalog
     question: Entry | None
     dreams: dict[str, int]
+    backlog: str
 
 
 def answer(call: Call) -> Answer:
@@ -38,8 +38,8 @@ def answer(call: Call) -> Answer:
     caught_up = no_wait.catch_up(call.vault, call.project, _CATCH_UP_SECONDS)
     loaded = no_wait.consult(call.vault, lambda db: _load(call, db, source, since))
     if loaded is None:
-        loaded = _Loaded(Catalog(), None, {})
-    notice = _notice(call, loaded.dreams)
+        loaded = _Loaded(Catalog(), None, {}, "")
+    notice = _notice(call, loaded.dreams, loaded.backlog)
     is_new_notice = notice != state.notices
     state.notices = notice
     conversation.save(call, state)
@@ -101,17 +101,17 @@ def _load(call: Call, db: sqlite3.Connection, source: str, since: float) -> _Loa
 
         question = questions.take_turn(call, db)
     dreams = {note.path: count for note, count in queries.waiting_dreams(call.vault, db)}
-    return _Loaded(catalog, question, dreams)
+    return _Loaded(catalog, question, dreams, database.fact(db, "backlog"))
 
 
-def _notice(call: Call, dreams: dict[str, int]) -> str:
+def _notice(call: Call, dreams: dict[str, int], backlog: str) -> str:
     lines = [*call.vault.exclusions.news(), *notices.lines(call.vault)]
     if dreams:
         proposals = counted(sum(dreams.values()), "proposal")
         lines.append(say("start", "dream", path=max(dreams), count=proposals))
     if ledger.load().problem:
         lines.append(say("start", "ledger"))
-    if backlog := state_files.load(state_files.BACKLOG, call.vault).get("line"):
+    if backlog:
         lines.append(say("start", "backlog", line=backlog))
     shown = lines[:_MOST_NOTICES]
     return " ".join(one_line(line, _NOTICE_CHARS // len(shown)) for line in shown)

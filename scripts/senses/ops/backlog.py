@@ -1,15 +1,17 @@
 """The backlog: how many sources wait to be taken in, and how long the `maintain` job will need for them."""
 
 import math
+import sqlite3
 from contextlib import suppress
 from typing import NamedTuple
 
 from senses.change.memory import Memory
 from senses.errors import SensesError
+from senses.index import database
 from senses.notes.phrases import counted
 from senses.ops import cited_sources, scanning
 from senses.sources import changes
-from senses.store import host, state
+from senses.store import host
 from senses.store.host import Pace
 from senses.store.vault import Vault
 
@@ -70,13 +72,11 @@ def leave_for_the_opening(memory: Memory) -> None:
     Listed folders may be large, so they count as the last scan found them.
     """
     vault = memory.vault
-    with suppress(SensesError, OSError):  # `senses scan` says what is in the way.
+    with suppress(SensesError, OSError, sqlite3.Error):  # `senses scan` or `doctor` says what is in the way.
         outside = scanning.queue_of(vault, changes.left_outside(vault))
         sources = in_vault(memory) + len(outside)
         # What one run takes in is no backlog, and not worth a line in every conversation.
-        saved = {"line": of(vault, sources).in_words()} if sources > BATCH else {}
-        if saved != state.load(state.BACKLOG, vault):
-            state.save(state.BACKLOG, saved, vault)
+        database.set_fact(memory.db, "backlog", of(vault, sources).in_words() if sources > BATCH else "")
 
 
 def _duration(days: int) -> str:

@@ -220,4 +220,5 @@ def _withdraw(memory: Memory) -> None:
         marks.keep_external(vault, lambda path: changes.is_source(vault, path))
         changes.forget(vault)
     memory.refresh()
+    database.set_fact(memory.db, "backlog", "")  # It may count them.
     database.scrub(memory.vault, memory.db)

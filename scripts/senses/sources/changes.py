@@ -127,7 +127,6 @@ def last_reported(vault: Vault) -> dict[str, str]:
 def forget(vault: Vault) -> None:
     """Drop the last answer, and the hashes of files that may no longer be read."""
     state.remove(state.LAST_SCAN, vault)
-    state.remove(state.BACKLOG, vault)
     seen = state.load(state.SCAN_HASHES, vault).get("seen", {})
     kept = {path: each for path, each in seen.items() if is_source(vault, path)}
     state.save(state.SCAN_HASHES, {"seen": kept}, vault)

@@ -51,7 +51,6 @@ LAST_SCAN = StateFile("scan.json", DISPOSABLE, format=__version__, saved_by_read
 SCAN_HASHES = StateFile("scan-hashes.json", DISPOSABLE, format=__version__, saved_by_readers=True)
 LAST_INBOX_SCAN = StateFile("inbox-scan.json", DISPOSABLE, format=__version__, saved_by_readers=True)
 INBOX_HASHES = StateFile("inbox-hashes.json", DISPOSABLE, format=__version__, saved_by_readers=True)
-BACKLOG = StateFile("backlog.json", DISPOSABLE, saved_by_readers=True)
 
 # What has been said, and what is under way.
 CONVERSATIONS = StateFile("conversations/*.json", DISPOSABLE, saved_by_readers=True)
@@ -88,7 +87,7 @@ SYNCING = StateFile("syncing", KEPT)
 WAS_FILLED = StateFile("filled", KEPT)
 
 # What earlier releases left in a vault's state folder, and nothing reads any more.
-_RETIRED = ("asked.lock", "most-linked.json", "most-read.json", "wide-covers.json")
+_RETIRED = ("asked.lock", "backlog.json", "most-linked.json", "most-read.json", "wide-covers.json")
 
 
 def path(file: StateFile, vault: Vault | None = None, key: str = "") -> str:

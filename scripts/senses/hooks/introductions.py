@@ -5,6 +5,7 @@ import os
 from senses.hooks.call import Call, is_attended
 from senses.hooks.wording import say
 from senses.index import no_wait, queries
+from senses.index.scope import scope_of
 from senses.sources import external, ledger, projects
 from senses.sources.projects import Project
 from senses.store import state
@@ -48,5 +49,5 @@ def _has_unread_bundle(call: Call, project: Project) -> bool:
 
 def _has_no_notes(call: Call, project: Project) -> bool:
     """False too if the index cannot say."""
-    scope = queries.scope_of(projects=project.keys).listed()
+    scope = scope_of(projects=project.keys).listed()
     return no_wait.consult(call.vault, lambda db: queries.first(call.vault, db, scope, "id", 1)) == []

@@ -10,8 +10,7 @@ from senses.change.memory import Memory
 from senses.index import queries
 from senses.jobs.replies import Reply
 from senses.jobs.work import Work, as_prompt, by_project, created, inside, no_evidence
-from senses.notes import okf
-from senses.notes.times import DAY
+from senses.notes.times import DAY, parse_time
 from senses.sources import projects, whereabouts
 from senses.store import changelog, events, journal, layout, runs, state
 from senses.store.vault import Vault
@@ -38,7 +37,7 @@ def prepare(memory: Memory, now: float) -> list[Work]:
     works = []
     for project in sorted(starts, key=lambda each: (starts[each], each)):
         start = starts[project]
-        rows = [row for row in changes.get(project, ()) if (okf.parse_time(row["at"]) or 0) >= int(start)]
+        rows = [row for row in changes.get(project, ()) if (parse_time(row["at"]) or 0) >= int(start)]
         work_done = [event for event in unrecorded.get(project, ()) if event["at"] >= start]
         files = sorted({name for event in work_done for name in event["files"]})
         if rows or files:

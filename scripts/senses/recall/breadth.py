@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from senses.errors import SensesError
 from senses.index import database, routes
-from senses.index.queries import Scope
+from senses.index.scope import Scope
 from senses.notes.names import fold
 from senses.store import patterns
 

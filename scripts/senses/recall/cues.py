@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from senses.index import queries, routes
 from senses.index.gate import offered
-from senses.index.queries import Entry, Scope
+from senses.index.queries import Entry
 from senses.index.routes import Route
+from senses.index.scope import Scope, scope_of
 from senses.notes.names import fold
 from senses.notes.routes import CONSTRAINT, RECORD, RULE_TYPES, paths_in
 from senses.recall import breadth
@@ -159,7 +160,7 @@ class Recall:
 
 def scope_for(vault: Vault, project: Project | None) -> Scope:
     """The notes that may be volunteered during work on a project."""
-    scope = queries.scope_of(projects=("", *(project.offered if project else ())))
+    scope = scope_of(projects=("", *(project.offered if project else ())))
     scope = scope.current().saying_something().outside(layout.ABOUT_THE_VAULT)
     return offered(vault, project, scope.without_those_aside(vault).without_sources(vault))
 

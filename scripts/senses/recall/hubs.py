@@ -4,7 +4,8 @@ import posixpath
 import sqlite3
 
 from senses.index import database, queries
-from senses.index.queries import Entry, Scope
+from senses.index.queries import Entry
+from senses.index.scope import Scope
 from senses.store.vault import Vault
 
 _MOST_HUBS = 150

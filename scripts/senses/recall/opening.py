@@ -4,7 +4,8 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from senses.index import database, queries
-from senses.index.queries import Entry, Scope
+from senses.index.queries import Entry
+from senses.index.scope import Scope
 from senses.notes import okf
 from senses.notes.routes import RULE_TYPES
 from senses.recall import hubs

@@ -10,9 +10,8 @@ import time
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from senses.notes import okf
 from senses.notes.inline import escape, unescape
-from senses.notes.times import DAY
+from senses.notes.times import DAY, parse_time, timestamp
 from senses.store import files, layout, state
 from senses.store.device import device_id
 from senses.store.vault import Vault
@@ -123,10 +122,10 @@ def _table(vault: Vault, table: str) -> dict[str, Mark]:
     marks = {}
     for path, version, at, cited_by, skipped in tables.read(vault, table, _COLUMNS).rows:
         notes = [unescape(note) for note in cited_by.split("<br>") if note]
-        marks[unescape(path)] = Mark(version, okf.parse_time(at) or 0, notes, unescape(skipped))
+        marks[unescape(path)] = Mark(version, parse_time(at) or 0, notes, unescape(skipped))
     return marks
 
 
 def _cells(path: str, mark: Mark) -> list[str]:
     notes = "<br>".join(escape(note) for note in mark.notes if not layout.is_external(note))
-    return [escape(path), mark.version, okf.timestamp(mark.at), notes, escape(mark.skipped)]
+    return [escape(path), mark.version, timestamp(mark.at), notes, escape(mark.skipped)]

@@ -5,10 +5,10 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from senses.notes import okf
 from senses.notes.inline import escape, unescape
 from senses.notes.secrets import mask
 from senses.notes.text import one_line
+from senses.notes.times import parse_time, timestamp
 from senses.store import files, places, state, tables
 from senses.store.device import device_id
 from senses.store.vault import Vault
@@ -97,7 +97,7 @@ def _ordered(runs: Iterable[Run], start: float) -> list[Run]:
 
 
 def _month(moment: float) -> str:
-    return okf.timestamp(max(moment, 0))[: len("2000-01")]
+    return timestamp(max(moment, 0))[: len("2000-01")]
 
 
 def _folder(vault: Vault) -> str:
@@ -111,7 +111,7 @@ def _copied(copy: str) -> list[Run]:
 
 def _cells(run: Run) -> list[str]:
     message = escape(run.message.partition(SAID)[0])
-    return [okf.timestamp(run.started), run.id, run.job, run.outcome, f"{run.cost_usd:.4f}", message]
+    return [timestamp(run.started), run.id, run.job, run.outcome, f"{run.cost_usd:.4f}", message]
 
 
 def _run(cells: list[str]) -> Run:
@@ -122,4 +122,4 @@ def _run(cells: list[str]) -> Run:
         cost = 0.0
     if not 0 <= cost < math.inf:
         cost = 0
-    return Run(run_id, job, okf.parse_time(when) or 0, outcome, cost, unescape(message))
+    return Run(run_id, job, parse_time(when) or 0, outcome, cost, unescape(message))

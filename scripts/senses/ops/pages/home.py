@@ -10,13 +10,14 @@ from itertools import groupby, islice
 from senses.change.memory import Memory
 from senses.errors import SensesError
 from senses.index import gate, queries
+from senses.index.scope import Scope
 from senses.notes import okf, steps
 from senses.notes.inline import escape
 from senses.notes.links import markdown_link
 from senses.notes.phrases import counted
 from senses.notes.question_note import is_open
 from senses.notes.text import one_line
-from senses.notes.times import DAY
+from senses.notes.times import DAY, parse_time, timestamp
 from senses.ops import backlog
 from senses.ops.pages import change_lines, standing, trends, typed
 from senses.recall import open_steps
@@ -38,7 +39,7 @@ def render(memory: Memory) -> str:
     vault = memory.vault
     every = change_lines.newest_first(memory)
     rows = list(islice((row for row in every if row.op != "kpi"), _RECENT_CHANGES))
-    latest = okf.parse_time(rows[0].at) if rows else None
+    latest = parse_time(rows[0].at) if rows else None
     ran = runs.since(vault, (latest or 0) - _RUNS_LOOKED_BACK)
     needs = [*_failed_jobs(memory, ran), *_conflicts(memory), *_dreams(memory), *_questions(memory)]
     needs += [*_backlog(memory), *_lint_report(ran), *_typed(memory)]
@@ -89,7 +90,7 @@ def _failed_jobs(memory: Memory, ran: list[runs.Run]) -> Iterator[str]:
     latest_runs = {run.job: run for run in ran}
     for job, run in sorted(latest_runs.items()):
         if run.outcome in (runs.FAILED, runs.SKIPPED):
-            day = okf.timestamp(run.started)[:_DAY_LENGTH]
+            day = timestamp(run.started)[:_DAY_LENGTH]
             cause = escape(one_line(run.message).replace("`", '"')) if memory.vault.reach is None else ""
             yield f"**Job {run.outcome}:** {escape(job)}, on {day}. {cause}".rstrip()
 
@@ -113,7 +114,7 @@ def _typed(memory: Memory) -> Iterator[str]:
 
 def _lint_report(ran: list[runs.Run]) -> Iterator[str]:
     if run := runs.lint_report(ran):
-        day = okf.timestamp(run.started)[:_DAY_LENGTH]
+        day = timestamp(run.started)[:_DAY_LENGTH]
         yield f"**Lint,** on {day}: {escape(one_line(run.message))} `senses lint` lists them."
 
 
@@ -125,7 +126,7 @@ def _conflicts(memory: Memory) -> list[str]:
         for path in queries.conflict_copies(vault, db)
         if not layout.is_external(path) and gate.shows(vault, db, path)
     ]
-    in_vault = queries.Scope().in_vault()
+    in_vault = Scope().in_vault()
     for entry in queries.select(vault, db, in_vault.with_merge_markers()):
         lines.append(f"**Sync conflict:** {_link(entry.path, entry.title)} has a merge's markers in it.")
     for entry in queries.contested(vault, db):
@@ -171,6 +172,6 @@ def _figures(memory: Memory) -> str:
 def _cost(ran: list[runs.Run]) -> str:
     if not ran:
         return "No job has run lately. `senses cron install` lets the vault look after itself."
-    month = okf.timestamp(ran[-1].started)[:_MONTH_LENGTH]
-    costs = [run.cost_usd for run in ran if okf.timestamp(run.started).startswith(month)]
+    month = timestamp(ran[-1].started)[:_MONTH_LENGTH]
+    costs = [run.cost_usd for run in ran if timestamp(run.started).startswith(month)]
     return f"Jobs have cost \\${sum(costs):,.2f} in {month}."

@@ -9,8 +9,6 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import TypeVar
 
-from filelock import FileLock, Timeout
-
 from senses import bundle
 from senses.change.memory import Memory, open_memory, refreshed
 from senses.errors import Busy, SensesError
@@ -26,7 +24,7 @@ from senses.notes.secrets import mask
 from senses.ops import history
 from senses.ops.perform import perform
 from senses.sources import mark_history
-from senses.store import errorlog, layout, lock, runs
+from senses.store import errorlog, layout, lock, runs, state
 from senses.store.runs import Run
 from senses.store.vault import Vault
 
@@ -40,20 +38,15 @@ def exclusive(vault: Vault, now: float) -> Iterator[None]:
 
     A run that is still recorded as running, on entry or after Ctrl-C, was cut short: it is undone and marked failed.
     """
-    jobs_lock = FileLock(vault.state_file("jobs.lock"))
-    try:
-        jobs_lock.acquire(timeout=0)
-    except Timeout as error:
-        raise Busy("Another job is running. Try again when it has ended; `senses job list` shows it.") from error
-    try:
+    with state.Lock(state.path(state.JOBS_LOCK, vault), seconds=0) as is_ours:
+        if not is_ours:
+            raise Busy("Another job is running. Try again when it has ended; `senses job list` shows it.")
         _close_interrupted(vault, now)
         try:
             yield
         except KeyboardInterrupt:
             _close_interrupted(vault, now)
             raise
-    finally:
-        jobs_lock.release()
 
 
 def run(vault: Vault, job: Job, now: float) -> Run:

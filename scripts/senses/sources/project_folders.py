@@ -1,12 +1,11 @@
 """Which project owns each folder under projects/, as the frontmatter of the folder's instructions says."""
 
 import os
-from typing import Any
 
 from senses.errors import SensesError
 from senses.notes import okf
 from senses.notes.names import fold
-from senses.store import layout, state
+from senses.store import layout, snapshot, state
 from senses.store.vault import Vault
 
 LINKED = "linked_projects"  # Beside `project`: further ids of the same project.
@@ -49,26 +48,9 @@ def names(vault: Vault) -> dict[str, str]:
 
 def _declared(vault: Vault, folders: dict[str, str]) -> dict[str, list[str]]:
     """What each file says is remembered until it changes, as hooks have no time for YAML."""
-    remembered = state.load(state.FOLDER_OWNERS, vault) if folders else {}
-    current: dict[str, Any] = {}
-    for key, name in sorted(folders.items()):
-        file = vault.file(f"projects/{name}/{layout.INSTRUCTIONS}")
-        try:
-            status = os.stat(file)
-        except OSError:
-            continue
-        stamp = [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
-        match remembered.get(key):
-            case {"stamp": known_stamp, "ids": [_, *_]} if known_stamp == stamp:
-                current[key] = remembered[key]
-            case _:
-                current[key] = {"stamp": stamp, "ids": _read_ids(file)}
-    if current != remembered:
-        try:
-            state.save(state.FOLDER_OWNERS, current, vault)
-        except OSError:
-            pass  # They are parsed again next time.
-    return {key: entry["ids"] for key, entry in current.items()}
+    files = {key: vault.file(f"projects/{name}/{layout.INSTRUCTIONS}") for key, name in sorted(folders.items())}
+    found = snapshot.of_each(files.values(), lambda file: {"ids": _read_ids(file)}, state.FOLDER_OWNERS, vault)
+    return {key: found[file]["ids"] for key, file in files.items() if file in found}
 
 
 def _read_ids(file: str) -> list[str]:

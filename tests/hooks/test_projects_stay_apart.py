@@ -228,3 +228,21 @@ def test_the_conflict_copy_of_a_note_that_was_dragged_away_is_not_handed_to_the_
     assert "Walrus" in senses("read", "Home.md", cwd=shop).stdout
     for words in (["read", "Home.md"], ["lint", "--all"], ["search", "private"]):
         assert "Walrus" not in senses(*words, cwd=shop, env=AS_MODEL).stdout
+
+
+def test_applying_a_dream_tells_a_model_only_that_another_projects_proposal_was_applied(shop, home, root):
+    proposals = [{"reason": "No zebra now", "steps": [{"op": "archive", "note": THEIRS}]}]
+    dream = root / senses_json("dream", "propose", stdin=json.dumps(proposals), cwd=home)["path"]
+    dream.write_text(dream.read_text().replace("- [ ]", "- [x]"))
+    done = senses_json("dream", "apply", cwd=shop, env=AS_MODEL)
+    assert len(done["applied"]) == 1 and not (root / THEIRS).exists()
+    assert "zebra" not in json.dumps(done) and "Deploy" not in json.dumps(done)
+    for words in (["dream", "list"], ["log"]):
+        assert "zebra" not in senses(*words, cwd=shop, env=AS_MODEL).stdout
+        assert "No zebra now" in senses(*words, "--all-projects", cwd=shop, env=AS_MODEL).stdout
+
+
+def test_why_gives_the_notes_on_another_projects_file_when_widened(shop, bank):
+    senses("set", THEIRS, "covers=[README.md]", cwd=bank)
+    assert senses_json("why", bank / "README.md", cwd=shop)["notes"] == []
+    assert paths(senses_json("why", bank / "README.md", "--all-projects", cwd=shop)["notes"]) == {THEIRS}

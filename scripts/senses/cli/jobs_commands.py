@@ -8,7 +8,7 @@ from itertools import groupby
 import click
 
 from senses.change.results import Written
-from senses.cli.command import aligned, argument, command, run, stdin_text
+from senses.cli.command import aligned, all_projects_option, argument, command, run, stdin_text
 from senses.errors import SensesError
 from senses.jobs import catching_up, hourly, tick
 from senses.jobs.catching_up import CaughtUp
@@ -256,9 +256,10 @@ def _proposal_lines(proposals: list[dreams.Listed]) -> list[str]:
     group=dream,
 )
 @click.option("--all", "everything", is_flag=True, help="Those of earlier dreams too.")
-def list_proposals(everything: bool) -> dreams.Listing:
+@all_projects_option
+def list_proposals(everything: bool, all_projects: bool) -> dreams.Listing:
     """Show the proposals, and what became of each."""
-    return run(dreams.listing, everything=everything)
+    return run(dreams.listing, everything=everything, all_projects=all_projects)
 
 
 def _describe_applied(done: dreams.Applied) -> str:

@@ -123,9 +123,10 @@ def _describe_why(found: operations.Why) -> str:
     flag_value="HEAD",
     help="The files changed since this branch left REF. Without REF, those not committed.",
 )
-def why(files: tuple[str, ...], diff: str | None) -> operations.Why:
+@all_projects_option
+def why(files: tuple[str, ...], diff: str | None, all_projects: bool) -> operations.Why:
     """List the notes that bear on files, or on a change."""
-    return run(operations.why, files, diff=diff)
+    return run(operations.why, files, diff=diff, all_projects=all_projects)
 
 
 _sources = click.option("--source", "sources", metavar="PATH|URL", multiple=True, help="Cite a source. Repeatable.")
@@ -385,6 +386,7 @@ def _describe_log(found: history.Log) -> str:
 @argument("note", metavar="[NOTE|CHANGE]", required=False)
 @click.option("--limit", type=click.IntRange(1), default=20, show_default=True, help="The most changes to show.")
 @click.option("--diff", is_flag=True, help="Show what changed, where this device's journal has it.")
+@all_projects_option
 def log(note: str | None, **options: Any) -> history.Log:
     """Show who changed what, and why."""
     return run(history.log, note, **options)

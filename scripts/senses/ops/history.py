@@ -13,7 +13,7 @@ from senses.index import gate
 from senses.notes import diffs, dream_note, okf
 from senses.notes.text import decode, one_line
 from senses.ops import withholding
-from senses.sources import mark_history, visibility, whereabouts
+from senses.sources import mark_history, whereabouts
 from senses.sources.whereabouts import Whereabouts
 from senses.store import changelog, journal, layout, lock, read_counts, runs
 from senses.store.changelog import Row
@@ -53,7 +53,9 @@ class Undone:
 
 
 @refreshed
-def log(memory: Memory, note: str | None = None, *, limit: int = 20, diff: bool = False) -> Log:
+def log(
+    memory: Memory, note: str | None = None, *, limit: int = 20, diff: bool = False, all_projects: bool = False
+) -> Log:
     """Changes from every device, newest first: all, one note's under all its names, or the one with this id."""
     vault = memory.vault
     places = Whereabouts(vault)
@@ -62,7 +64,8 @@ def log(memory: Memory, note: str | None = None, *, limit: int = 20, diff: bool 
         rows = _rows_about(memory, note, list(rows))
     # A model that gives the path of another project's note gets its history, as it would get its text.
     if not memory.caller.is_person and gate.reaches(vault, memory.db, note or ""):
-        rows = gate.reached_changes(vault, memory.db, rows)
+        with memory.widened(all_projects):
+            rows = gate.reached_changes(memory.vault, memory.db, rows)
     changes = [
         Logged(
             id=row.id,
@@ -102,12 +105,12 @@ def undo(memory: Memory, change: str | None = None, *, reason: str = "") -> Undo
         for each in chosen:
             _reverse(memory, draft, each)
         draft.after_commit.append(partial(mark_history.follow_undo, memory.vault, draft.change, chosen, change or ""))
-        changed = [edit.path for edit in draft.edits()]
+        changed = draft.changed()
         path = _path_to_report(draft, changed)
         return Undone(
             path=path,
-            version=draft.version(path) if draft.exists(path) else None,
-            change=draft.change.id if changed else None,
+            version=draft.version(path) if path and draft.exists(path) else None,
+            change=draft.change.id if draft.edits() else None,
             changed=changed,
             undid=ids,
         )
@@ -124,7 +127,7 @@ def roll_back(memory: Memory, run: str) -> set[str]:
         kept: set[str] = set()
         for change in chosen:
             for path, before, after, _ in journal.edits(vault, change.id):
-                if path in kept or not visibility.is_open(vault, path) or draft.data(path) != after:
+                if path in kept or not gate.is_open(vault, path) or draft.data(path) != after:
                     kept.add(path)
                 else:
                     draft.put(path, before)
@@ -163,7 +166,7 @@ def _rows_about(memory: Memory, note: str, rows: list[Row]) -> Iterable[Row]:
     except NotFound:
         # The person may ask for a vanished note by its path, to get it back.
         if memory.caller.is_person:
-            is_open = partial(visibility.is_open, memory.vault)
+            is_open = partial(gate.is_open, memory.vault)
             rows = [row for row in all_rows(memory.vault) if all(map(is_open, row.paths))]
         if any(note in row.paths for row in rows):
             return touching(rows, note)  # It is gone, but its history is not.

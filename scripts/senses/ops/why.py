@@ -30,7 +30,7 @@ class Why:
 
 
 @refreshed
-def why(memory: Memory, paths: Sequence[str] = (), *, diff: str | None = None) -> Why:
+def why(memory: Memory, paths: Sequence[str] = (), *, diff: str | None = None, all_projects: bool = False) -> Why:
     """The notes that the hooks would name at these files and folders, or at those changed since the commit `diff`."""
     if not paths and diff is None:
         raise SensesError("No file was named. Give paths, or --diff for the files that have changed.")
@@ -41,7 +41,8 @@ def why(memory: Memory, paths: Sequence[str] = (), *, diff: str | None = None) -
     if len(files) > MOST_FILES:
         raise SensesError(f"That is {len(files):,} files, and the limit is {MOST_FILES:,}. Name a smaller folder.")
 
-    recall = Recall(memory.vault, memory.db, memory.project, folder)
+    with memory.widened(all_projects):
+        recall = Recall(memory.vault, memory.db, memory.project, folder)
     matches = []
     files_of: dict[str, list[str]] = {}
     for file in dict.fromkeys(files):

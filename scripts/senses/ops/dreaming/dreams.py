@@ -23,9 +23,11 @@ from senses.notes.times import DAY, local_day
 from senses.ops import moving
 from senses.ops.dreaming import operations, plans, survey
 from senses.ops.withholding import WITHHELD, Judge, notes_of
+from senses.sources.whereabouts import Whereabouts
 
 LAPSE_DAYS = 28
 _MOST_BOXES = 5 * operations.MOST_PROPOSALS
+_OF_ANOTHER_PROJECT = "(It is about another project.)"
 _PREFACE = (
     "Tick the proposals that you want, then run `/memory dream-apply` in Claude Code, or `senses dream apply`.\n"
     f"To decline one, put a `-` in its box, or leave it for {LAPSE_DAYS} days. Editing a proposal voids it.\n"
@@ -95,13 +97,14 @@ def propose(memory: Memory, given: Any) -> Written:
 
 
 @refreshed
-def listing(memory: Memory, *, everything: bool = False) -> Listing:
+def listing(memory: Memory, *, everything: bool = False, all_projects: bool = False) -> Listing:
     """The proposals of the latest dream and of any that has open ones; or of all.
 
     A model in a project gets those about its notes and the general ones.
     """
-    vault = memory.vault.whole() if memory.caller.is_person else memory.vault
     dreams, problems = _dreams(memory)
+    with memory.widened(all_projects):
+        of_others = _of_other_projects(memory, dreams)
     view = memory.view
     judge = Judge(memory.vault)
     listed = []
@@ -110,7 +113,7 @@ def listing(memory: Memory, *, everything: bool = False) -> Listing:
         is_latest = dream is dreams[-1]
         if everything or is_latest or any(map(_is_waiting, dream.proposals)):
             for each in dream.proposals:
-                if all(gate.reaches(vault, memory.db, path) for path in notes_of(each)):
+                if (dream.path, each.number) not in of_others:
                     listed.append(_listed(view, judge, dream, each))
                 else:
                     elsewhere += 1
@@ -118,20 +121,25 @@ def listing(memory: Memory, *, everything: bool = False) -> Listing:
 
 
 @refreshed
-@whole_vault
 def apply(memory: Memory) -> Applied:
     """Apply each ticked proposal as one change, with its outcome line. The unticked stay open."""
     if memory.caller.run:
         raise SensesError("A scheduled job cannot apply proposals. The person runs `senses dream apply`.")
     dreams, problems = _dreams(memory)
-    declined = _decline(memory, dreams)
-    settled = []
-    for path, place in _ticked(memory.view, dreams):
-        if result := _settle(memory, path, place):
-            settled.append(result)
+    of_others = _of_other_projects(memory, dreams)
+
+    def told(result: Listed) -> Listed:
+        if (result.path, result.number) in of_others:
+            return replace(result, reason=_OF_ANOTHER_PROJECT, steps=[], detail="")
+        return result
+
+    with memory.seeing(memory.vault.whole()):
+        declined = [told(each) for each in _decline(memory, dreams)]
+        results = [_settle(memory, path, place) for path, place in _ticked(memory.view, dreams)]
+    settled = [told(each) for each in results if each]
     applied = [each for each in settled if each.state == "applied"]
     refused = [each for each in settled if each.state == "refused"]
-    problems += [f"Proposal {each.number} of {each.path} was refused. {each.detail}" for each in refused]
+    problems += [f"Proposal {each.number} of {each.path} was refused. {each.detail}".strip() for each in refused]
     dreams_now, _ = _dreams(memory)
     waiting = [each for dream in dreams_now for each in dream.proposals if _is_waiting(each)]
     return Applied(applied=applied, refused=refused, declined=declined, open=len(waiting), notices=problems)
@@ -194,6 +202,20 @@ def _read(draft: Draft, path: str) -> _Dream:
     if len(proposals) > _MOST_BOXES:
         raise SensesError(f"{path} was passed over, because it has {len(proposals)} boxes. Remove those added to it.")
     return _Dream(path, okf.changed_at(parsed.meta) or time.time(), proposals)
+
+
+def _of_other_projects(memory: Memory, dreams: list[_Dream]) -> set[tuple[str, int]]:
+    """The note and number of each proposal that a model in this project is not told of. Its notes may have moved."""
+    if memory.caller.is_person:
+        return set()
+    places = Whereabouts(memory.vault)
+    return {
+        (dream.path, proposal.number)
+        for dream in dreams
+        for proposal in dream.proposals
+        for path in notes_of(proposal)
+        if not gate.reaches(memory.vault, memory.db, places.path_now(path, dream.at))
+    }
 
 
 def _state(proposal: Proposal) -> str:

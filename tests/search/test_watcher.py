@@ -1,5 +1,6 @@
 import errno
 import os
+import shutil
 import sys
 import threading
 import time
@@ -10,7 +11,7 @@ import pytest
 from filelock import FileLock
 
 from senses.errors import SensesError
-from senses.index import database, formats, refresh, watcher, watches
+from senses.index import database, formats, refresh, watcher
 from senses.search import ranking
 from senses.store.vault import open_vault
 from support import configure, note, senses, write
@@ -64,10 +65,7 @@ def until_found(query, paths):
     until(found)
 
 
-@pytest.mark.parametrize("whole_trees", [False, True])
-def test_every_kind_of_save_reaches_the_index(root, start, monkeypatch, whole_trees):
-    if whole_trees:
-        monkeypatch.setattr(watches, "_BY_FOLDER", False)
+def test_every_kind_of_save_reaches_the_index(root, start):
     running = start()
     note(root, "wiki/deep/a.md", "zeppelin")
     until_found("zeppelin", ["wiki/deep/a.md"])
@@ -89,6 +87,15 @@ def test_a_folder_moved_in_from_elsewhere_is_watched_too(root, home, start):
     until_found("zeppelin", ["arrived/deep/a.md"])
     note(root, "arrived/deep/a.md", "blimp")
     until_found("blimp", ["arrived/deep/a.md"])
+
+
+def test_a_folder_that_is_replaced_at_once_is_still_watched(root, start):
+    note(root, "wiki/a.md", "zeppelin")
+    start()
+    for word in ("blimp", "airship", "gondola"):
+        shutil.rmtree(root / "wiki")
+        note(root, "wiki/a.md", word)
+        until_found(word, ["wiki/a.md"])
 
 
 def test_reads_and_hidden_files_cause_no_work(root, start, monkeypatch):
@@ -117,7 +124,7 @@ def test_without_watches_the_vault_is_polled(root, start, monkeypatch):
     def exhausted(*_):
         raise OSError(errno.ENOSPC, "inotify watch limit reached")
 
-    monkeypatch.setattr(watches, "start", exhausted)
+    monkeypatch.setattr(watcher.Observer, "start", exhausted)
     start()
     note(root, "a.md", "zeppelin")
     until_found("zeppelin", ["a.md"])
@@ -163,9 +170,9 @@ def watches_held():
 
 @pytest.fixture
 def repository(home, root):
-    """Its docs are in the ledger, and its other 120 folders are not."""
+    """Its docs are in the ledger, and its other 80 folders are not."""
     for number in range(40):
-        for clutter in (home / "repo/node_modules", home / "repo/src", root / ".git/objects"):
+        for clutter in (home / "repo/node_modules", home / "repo/src"):
             (clutter / str(number)).mkdir(parents=True)
     write(home, "repo/docs/api/a.md", "zeppelin")
     write(home, "repo/src/7/README.md", "gondola")
@@ -174,35 +181,19 @@ def repository(home, root):
 
 
 @on_linux
-def test_only_folders_that_the_ledger_lets_in_are_watched(repository, start):
+def test_the_ledgers_folders_are_followed_and_take_no_watches(root, repository, start):
     running = start()
-    assert watches_held() == len(["vault", "repo", "docs", "api", "src", "7"])
+    assert watches_held() == len(list(os.walk(root)))
     write(repository, "src/7/README.md", "ballast")
     until_found("ballast", [str(repository / "src/7/README.md")])
     write(repository, "docs/new/b.md", "blimp")
     until_found("blimp", [str(repository / "docs/new/b.md")])
     write(repository, "docs/new/b.md", "airship")
     until_found("airship", [str(repository / "docs/new/b.md")])
+    (repository / "docs/new/b.md").unlink()
+    until_found("airship", [])
     running.end()
     assert watches_held() == 0
-
-
-@on_linux
-def test_when_watches_run_out_the_ledgers_are_given_back_and_it_is_polled(repository, start, monkeypatch):
-    from watchdog.observers.inotify_c import Inotify
-
-    add_watch = Inotify.add_watch
-
-    def only_three(self, path):
-        if watches_held() >= 3:
-            raise OSError(errno.ENOSPC, "inotify watch limit reached")
-        add_watch(self, path)
-
-    monkeypatch.setattr(Inotify, "add_watch", only_three)
-    start()
-    write(repository, "docs/api/a.md", "blimp")
-    until_found("blimp", [str(repository / "docs/api/a.md")])
-    assert watches_held() == 1
 
 
 def test_the_first_releases_watcher_does_not_keep_ours_from_leading(root, vault, start):

@@ -1,17 +1,22 @@
-"""Keeping the index fresh while a server or `senses watch` runs. Of several watchers, one at a time does the work."""
+"""Keeping the index fresh while a server or `senses watch` runs: the vault is watched, and the ledger is polled.
+
+The ledger's folders are often whole repositories, and would use up the watches that all the user's programs share.
+"""
 
 import os
 import sqlite3
 import threading
 import time
-from collections.abc import Callable
-from contextlib import closing
-from enum import IntEnum
-from functools import partial
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from queue import Empty, SimpleQueue
+
+from watchdog import events
+from watchdog.observers import Observer
 
 from senses.errors import SensesError
-from senses.index import database, formats, refresh, watches
-from senses.sources import ledger
+from senses.index import database, formats, refresh, stamps
+from senses.sources import external
 from senses.store import errorlog, exclude_file, places, presence, settings, state
 from senses.store.vault import Vault
 
@@ -19,71 +24,57 @@ _TICK = 0.25  # Seconds between looks at whether to stop.
 _QUIET_SECONDS = 0.15  # A burst of events is over after this long without one.
 _LONGEST_DEBOUNCE = 0.8  # Seconds after which a burst is taken in, even if it goes on.
 _POLL_SECONDS = 1.0
-_POLL_PAUSES = 10  # A poll is followed by this many times its own length, so a large vault never keeps a core busy.
+_POLL_PAUSES = 20  # A poll is followed by this many times its own length, so that it never keeps a core busy.
 _SWEEP_SECONDS = 120.0  # Events can be lost, and a network folder sends none.
 _RETRY_SECONDS = 2.0
 _FEW_PATHS = 200  # If more have changed, everything is refreshed (a sweep).
-_EVERYTHING = ""
+_A_FOLDER = ""  # Stands for any folder that has come, gone or moved.
+# Opening and closing are left out: they come with every read, our own included.
+_CHANGES: list[type[events.FileSystemEvent]] = [
+    events.FileCreatedEvent,
+    events.FileModifiedEvent,
+    events.FileMovedEvent,
+    events.FileDeletedEvent,
+    events.DirCreatedEvent,
+    events.DirMovedEvent,
+    events.DirDeletedEvent,
+]
 
 
-class _Reach(IntEnum):
-    """What is watched. The rest is polled."""
+class _Changes(events.FileSystemEventHandler):
+    """The paths that have changed since this was made, of the files that may be indexed."""
 
-    NOTHING = 0
-    VAULT = 1
-    ALL = 2
-
-
-class _Inbox:
-    """Turns the system's word into index paths, or into _EVERYTHING when a folder has come, gone or moved."""
-
-    def __init__(self, vault: Vault, reach: _Reach) -> None:
-        """Watch as much of `reach` as the system allows."""
+    def __init__(self, vault: Vault) -> None:
         self._vault = vault
-        self._watches: watches.Watches | None = None
-        self.reach = reach
-        listed = [folder.path for folder in ledger.load().folders if not folder.private]
-        outside = [folder for folder in listed if os.path.isdir(folder)]
-        while self.reach and not self._watches:
-            try:
-                self._watches = watches.start(vault, outside if self.reach == _Reach.ALL else [])
-            except OSError:
-                self.reach = _Reach(self.reach - 1)
+        self._events: SimpleQueue[str] = SimpleQueue()
+        self._outside: set[tuple[str, int]] = set()
+        self._next_poll = 0.0
+        self._poll_ledger()
 
-    def close(self) -> None:
-        if self._watches:
-            self._watches.close()
+    def on_any_event(self, event: events.FileSystemEvent) -> None:
+        for file in filter(None, (event.src_path, event.dest_path)):
+            path = os.fsdecode(file)[len(self._vault.root) + 1 :]
+            if not self._vault.is_hidden(f"{path}/" if event.is_directory else path):
+                self._events.put(_A_FOLDER if event.is_directory else path)
 
     def take(self) -> set[str]:
         """What changed, once it has gone quiet: an editor's save is several events, and a rename may be two."""
-        taken = self._next(_TICK)
-        end = time.monotonic() + _LONGEST_DEBOUNCE
-        while taken and time.monotonic() < end and (more := self._next(_QUIET_SECONDS)):
-            taken |= more
+        taken = self._poll_ledger()
+        with suppress(Empty):
+            taken.add(self._events.get(timeout=_TICK))
+            end = time.monotonic() + _LONGEST_DEBOUNCE
+            while time.monotonic() < end:
+                taken.add(self._events.get(timeout=_QUIET_SECONDS))
         return taken
 
-    def _next(self, seconds: float) -> set[str]:
-        """The next changes that concern the index, or none if they do not come in time."""
-        if not self._watches:
-            time.sleep(seconds)
+    def _poll_ledger(self) -> set[str]:
+        started = time.monotonic()
+        if started < self._next_poll:
             return set()
-        end = time.monotonic() + seconds
-        paths: set[str] = set()
-        while not paths and (left := end - time.monotonic()) > 0:
-            judged = map(self._index_path, set(self._watches.wait(left)))
-            paths = {path for path in judged if path is not None}
-        return paths
-
-    def _index_path(self, touched: watches.Touched) -> str | None:
-        """The path by which the index knows a file, or None if it is hidden or the ledger refuses it."""
-        vault, file = self._vault, touched.file
-        if touched.is_folder:
-            return _EVERYTHING if watches.may_hold_indexed(vault, file) else None
-        if places.is_inside(file, vault.root):
-            path = file[len(vault.root) + 1 :]
-            return None if vault.is_hidden(path) else path
-        is_refused = ledger.judge(ledger.load(), file).layer
-        return None if is_refused else file
+        before = self._outside
+        self._outside = {(path, stamps.of(status)) for path, status in external.listing(self._vault)}
+        self._next_poll = _next_poll(started)
+        return {path for path, _ in before ^ self._outside}
 
 
 def watch(vault: Vault, stop: threading.Event, on_change: Callable[[], None] | None = None) -> None:
@@ -109,59 +100,63 @@ def watch(vault: Vault, stop: threading.Event, on_change: Callable[[], None] | N
 def _lead(root: str, stop: threading.Event, is_over: Callable[[], bool], on_change: Callable[[], None]) -> None:
     """Watch to the end, starting over after an error. An error that repeats is logged once."""
     reported = ""
-    reach = _Reach.ALL  # It only shrinks: each try that fails leaves other programs without watches for a moment.
+    has_watches = True
     while not is_over():
         try:
             presence.require(root)
-            configuration = _configuration(root)
-            vault = Vault(root, settings.load())
-            with closing(_Inbox(vault, reach)) as inbox:
-                reach = inbox.reach
-                _follow(vault, inbox, stop, partial(_is_outdated, root, configuration, is_over), on_change)
+            _follow(root, has_watches, stop, is_over, on_change)
         except (SensesError, OSError, sqlite3.Error) as error:
+            if isinstance(error, OSError) and not isinstance(error, FileNotFoundError | NotADirectoryError):
+                has_watches = False  # Poll for good: at each try that runs out, watchdog keeps what it had taken.
             if str(error) != reported:
                 errorlog.log("watcher", error)
             reported = str(error)
             stop.wait(_RETRY_SECONDS)
 
 
-def _is_outdated(root: str, configuration: list[object], is_over: Callable[[], bool]) -> bool:
-    return is_over() or _configuration(root) != configuration
-
-
 def _follow(
-    vault: Vault, inbox: _Inbox, stop: threading.Event, is_outdated: Callable[[], bool], on_change: Callable[[], None]
+    root: str, has_watches: bool, stop: threading.Event, is_over: Callable[[], bool], on_change: Callable[[], None]
 ) -> None:
-    """Take in changes until the watches no longer fit: the settings, the ledger or the folders have changed."""
-    next_sweep = 0.0
-    paths: set[str] = set()
-    while _EVERYTHING not in paths:
-        paths = inbox.take()
-        if is_outdated():
-            return
-        sweep = time.monotonic() >= next_sweep or _EVERYTHING in paths or len(paths) > _FEW_PATHS
-        if not (sweep or paths):
-            continue
+    """Sweep, and then take in single files until another sweep is due."""
+    configuration = _configuration(root)
+    vault = Vault(root, settings.load())
+    changes = _Changes(vault)
+    # New watches for each sweep, since on Linux watchdog does not watch a folder that is moved in.
+    with _watching(root, changes) if has_watches else nullcontext():
         started = time.monotonic()
-        # A connection for each round, as another process may have discarded the file since the last.
+        # A connection for each step, as another process may have discarded the file since the last.
         with database.opened(vault) as db:
-            changed = _sweep(vault, db, stop) if sweep else refresh.update(vault, db, paths)
-            if not database.is_built(db):
-                next_sweep = 0.0
-            elif sweep:
-                took = time.monotonic() - started
-                next_sweep = time.monotonic() + _pause(took, bool(changed), inbox.reach == _Reach.ALL)
-        if changed:
-            on_change()
+            if _sweep(vault, db, stop):
+                on_change()
+        next_sweep = time.monotonic() + _SWEEP_SECONDS if has_watches else _next_poll(started)
+        while time.monotonic() < next_sweep:
+            paths = changes.take()
+            if is_over() or _configuration(root) != configuration or _A_FOLDER in paths or len(paths) > _FEW_PATHS:
+                return
+            if paths:
+                with database.opened(vault) as db:
+                    if not database.is_built(db):
+                        return
+                    if refresh.update(vault, db, paths):
+                        on_change()
 
 
-def _pause(took: float, found_changes: bool, all_watched: bool) -> float:
-    """Seconds until the next sweep, after one that took so long."""
-    if all_watched:
-        return _SWEEP_SECONDS
-    if found_changes:
-        return _POLL_SECONDS
-    return max(_POLL_SECONDS, _POLL_PAUSES * took)
+@contextmanager
+def _watching(root: str, changes: _Changes) -> Iterator[None]:
+    observer = Observer()
+    observer.schedule(changes, root, recursive=True, event_filter=_CHANGES)
+    observer.start()
+    try:
+        yield
+    finally:
+        observer.stop()
+        observer.join()
+
+
+def _next_poll(started: float) -> float:
+    """When to look again, after a look that started then and has just ended."""
+    now = time.monotonic()
+    return now + min(max(_POLL_SECONDS, _POLL_PAUSES * (now - started)), _SWEEP_SECONDS)
 
 
 def _sweep(vault: Vault, db: sqlite3.Connection, stop: threading.Event) -> int:

@@ -53,7 +53,8 @@ def work() -> None:
 
 
 def _from_workers(vault: Vault, tasks: Sequence[Task], count: int) -> Iterator[list[Reading]]:
-    # Not multiprocessing: it cannot fork safely in a threaded server, and its workers survive a killed parent.
+    # Not a standard pool. Forking is unsafe in the threaded server, `spawn` runs a user's unguarded script again in
+    # each worker, and loky imports from the working folder, so that a repository's own random.py gets run.
     command = [sys.executable, "-I", "-X", f"utf8={sys.flags.utf8_mode}", "-c", _WORKER, *sys.path]
     with ExitStack() as stack, suppress(OSError):
         pipes = []

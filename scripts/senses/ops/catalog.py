@@ -3,8 +3,7 @@
 import time
 from dataclasses import dataclass, field, replace
 
-from senses.change.freshness import Freshness, needs
-from senses.change.memory import Memory
+from senses.change.memory import Memory, refreshed
 from senses.index import gate, queries
 from senses.index.scope import scope_of
 from senses.notes import okf, routes
@@ -36,7 +35,7 @@ class Catalog:
     notices: list[str] = field(default_factory=list)
 
 
-@needs(Freshness.CURRENT)
+@refreshed
 def catalog(
     memory: Memory,
     *,
@@ -62,7 +61,7 @@ def catalog(
     return replace(page, total=len(entries), elsewhere=elsewhere, notices=gate.left_out(elsewhere, "note"))
 
 
-@needs(Freshness.CURRENT)
+@refreshed
 def forgotten(
     memory: Memory, *, days: int = IDLE_DAYS, all_projects: bool = False, limit: int | None = None
 ) -> Catalog:

@@ -1,4 +1,8 @@
-"""Change keys in existing frontmatter, and no other byte."""
+"""Change keys in existing frontmatter, and no other byte.
+
+yaml-edit 0.2 could do this, but has no wheel for Python 3.15, where installing senses would then need Rust.
+yamltrip 0.6 deletes the comment that follows a list.
+"""
 
 import json
 import re

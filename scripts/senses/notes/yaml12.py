@@ -1,6 +1,7 @@
 """Read YAML 1.2 into JSON-safe values, within limits, remembering where each value is written.
 
 Nodes are built here from the parser's events: PyYAML's own composer recurses in C, and deep nesting kills the process.
+py-yaml12 0.2 will not do: it reads `00501` as 501 and `3.10` as 3.1, takes a duplicate key, and gives no positions.
 """
 
 import math
@@ -60,7 +61,7 @@ class Node(NamedTuple):
     height: int = 0
 
 
-class _Spelled:
+class Spelled:
     """A number that prints as it was typed, so that Python 3.10 does not become 3.1."""
 
     written: str
@@ -69,10 +70,10 @@ class _Spelled:
         return self.written
 
 
-class _Integer(_Spelled, int): ...
+class _Integer(Spelled, int): ...
 
 
-class _Float(_Spelled, float): ...
+class _Float(Spelled, float): ...
 
 
 def load(source: str) -> Any:

@@ -76,9 +76,9 @@ def test_an_unusable_file_gives_one_message_and_changes_nothing(home, path, text
 def test_what_was_added_to_codex_later_outlasts_a_reinstall_and_an_uninstall(home, root):
     file = write(home, ".codex/config.toml", 'model = "x"\n')
     senses("install", "--client", "codex")
-    ours = 'tool_timeout_sec = 5\n\n[mcp_servers.senses.tools.create]\napproval_mode = "approve"\n'
+    ours = '\n[mcp_servers.senses.tools.create]\napproval_mode = "approve"\n'
     theirs = '\n# Work.\n[projects."/a"]\ntrust_level = "trusted"\n'
-    file.write_text(file.read_text() + ours + theirs)
+    file.write_text(file.read_text().replace("args =", "tool_timeout_sec = 5\nargs =") + ours + theirs)
     senses("install", "--client", "codex", env={"SENSES_VAULT": str(root)})
     server = tomllib.loads(file.read_text())["mcp_servers"]["senses"]
     assert (server["tool_timeout_sec"], server["tools"]) == (5, {"create": {"approval_mode": "approve"}})

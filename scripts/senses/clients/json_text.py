@@ -1,4 +1,8 @@
-"""Adding a value to JSON text and taking it out again, without touching any other character."""
+"""Adding a value to JSON text and taking it out again, without touching any other character.
+
+Gemini's settings hold comments. Of the libraries that keep them, jsonc-edit needs Node, and json-five has no edits:
+the commas and spaces would still be ours to place.
+"""
 
 import json
 import re

@@ -1,15 +1,20 @@
-"""Adding a table to TOML text and taking it out again, without touching any other character."""
+"""Adding a table to TOML text and taking it out again, without touching any other character.
 
-import json
+tomlkit only writes the table. As an editor, 0.15 deletes the comment above the next table along with ours.
+"""
+
 import re
 import tomllib
 from typing import Any
 
+import tomlkit
+
 from senses.errors import SensesError
+from senses.notes.text import match_newlines
 
 # A table's header, and its lines up to the next header. The comments and blank lines at its end belong to that one.
 _TABLE = r"""(?mx)
-    ^[ \t]*\[[ \t]*["']?{parent}["']?[ \t]*\.[ \t]*["']?{name}["']?[ \t]*[.\]].*\n?
+    ^[ \t]*\[\[?[ \t]*["']?{parent}["']?[ \t]*\.[ \t]*["']?{name}["']?[ \t]*[.\]].*\n?
     (?: (?:[ \t]*(?:\#.*)?\r?\n)*+ [ \t]*[^\s\[\#].*\n? )*
 """
 
@@ -25,9 +30,8 @@ def parse(text: str) -> dict[str, Any]:
 
 def put(text: str, parent: str, name: str, table: dict[str, Any]) -> str:
     """Write [parent.name] at the end, in place of any such table. `remove` undoes exactly this."""
-    newline = "\r\n" if "\r\n" in text else "\n"
-    lines = ["", f"[{parent}.{name}]", *_pairs(table), ""]
-    changed = remove(text, parent, name) + newline.join(lines)
+    written = tomlkit.dumps({parent: {name: table}})
+    changed = remove(text, parent, name) + match_newlines("\n" + written, text)
     _check(text, changed, parent, name, table)
     return changed
 
@@ -58,19 +62,3 @@ def _check(old: str, new: str, parent: str, name: str, table: dict[str, Any] | N
     written = after.setdefault(parent, {}).pop(name, None)
     if written != table or before != after:
         raise problem
-
-
-def _pairs(table: dict[str, Any]) -> list[str]:
-    pairs = []
-    for key, value in table.items():
-        is_bare = re.fullmatch(r"[A-Za-z0-9_-]+", key)
-        pairs.append(f"{key if is_bare else _written(key)} = {_written(value)}")
-    return pairs
-
-
-def _written(value: object) -> str:
-    if isinstance(value, dict):
-        return "{ " + ", ".join(_pairs(value)) + " }"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_written, value)) + "]"
-    return json.dumps(value, ensure_ascii=False, default=str)  # TOML writes strings and numbers as JSON does.

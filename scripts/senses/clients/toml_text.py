@@ -7,8 +7,6 @@ import re
 import tomllib
 from typing import Any
 
-import tomlkit
-
 from senses.errors import SensesError
 from senses.notes.text import match_newlines
 
@@ -30,6 +28,8 @@ def parse(text: str) -> dict[str, Any]:
 
 def put(text: str, parent: str, name: str, table: dict[str, Any]) -> str:
     """Write [parent.name] at the end, in place of any such table. `remove` undoes exactly this."""
+    import tomlkit  # Every command loads this module, and only `install` needs it.
+
     written = tomlkit.dumps({parent: {name: table}})
     changed = remove(text, parent, name) + match_newlines("\n" + written, text)
     _check(text, changed, parent, name, table)

@@ -13,12 +13,11 @@ from senses.notes.yaml12 import MAX_DEPTH, Spelled
 
 # PyYAML quotes what it would misread itself. Other readers misread these too, and quoting too much does no harm.
 _MISREAD = re.compile(
-    r"""[yYnN]
+    r"""[yYnN.]
       | \.?[0-9] [0-9a-fA-FoxTtZ_:.+\- ]*  # 1e3, 0o7, .5, 12:30
-      | [-+~<:?] .*                        # a sign, or what starts like syntax, as Templater's <% code %> does
-      | .*? [\ufdd0-\ufdef] .*             # noncharacters, which yaml12 uses as stand-ins
+      | [-+~<=:?] .*                       # a sign, or what starts like syntax, as Templater's <% code %> does
     """,
-    re.VERBOSE | re.DOTALL,
+    re.VERBOSE,
 )
 # The quote, the backslash, and characters that YAML forbids or that end a line.
 _NEEDS_ESCAPE = re.compile('["\\\\\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufdd0-\ufdef\ufeff\ufffe\uffff]')
@@ -50,7 +49,8 @@ class Dumper(yaml.SafeDumper):
             tag = self.resolve(yaml.ScalarNode, str(data), (True, False))  # type: ignore[no-untyped-call]
             return yaml.ScalarNode(tag, str(data))
         if isinstance(data, str):
-            style = '"' if _MISREAD.fullmatch(data) else self.default_style
+            is_visible = data.replace("\u3000", "").isprintable()  # Python does not count the full-width space.
+            style = '"' if _MISREAD.fullmatch(data) or not is_visible else self.default_style
             return yaml.ScalarNode(self.DEFAULT_SCALAR_TAG, data, style=style)
         if data is None or isinstance(data, int) or (isinstance(data, float) and math.isfinite(data)):
             return super().represent_data(data)

@@ -43,6 +43,7 @@ def test_the_title_is_the_key_the_leading_heading_or_the_name(meta, body, title)
         *["2026-01-02", "2026/1/2", "２０２６年１月２日(金)", "2 Jan 2026", "January 2nd, 2026", 20260102],
         *["2026-01-02T00:00:00.000Z", "2026-01-02T09:00:00+09:00", "2026-01-01 19:00 -0500", "2026-01-02T00:00"],
         *["Fri, 02 Jan 2026 00:00:00 GMT", "2026年1月2日 9時00分 JST", "2026-01-02 12:00 AM"],
+        *["令和8年1月2日", "2nd of January 2026", "2026_01_02", "2026.1.2", "02-Jan-2026"],
     ],
 )
 def test_a_time_is_read_in_any_clear_spelling(written):
@@ -50,7 +51,29 @@ def test_a_time_is_read_in_any_clear_spelling(written):
     assert timestamp(JANUARY_2 + 0.9) == "2026-01-02T00:00:00Z"
 
 
-@pytest.mark.parametrize("written", ["1/2/2026", "2026-02-30", "2026-01-02T25:00", "soon", "", None, True, 2026, []])
+@pytest.mark.parametrize("written", ["9999-12-31", "9999/12/31"])
+def test_the_date_that_means_never_is_read(written):
+    assert timestamp(parse_time(written)) == "9999-12-31T00:00:00Z"
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "by 2026-01-02",
+        "April 3",
+        "2026-04",
+        "29 Feb 2026",
+        "1/2/2026",
+        "2026-02-30",
+        "2026-01-02T25:00",
+        "soon",
+        "",
+        None,
+        True,
+        2026,
+        [],
+    ],
+)
 def test_an_unclear_time_is_none(written):
     assert parse_time(written) is None
 

@@ -3,9 +3,8 @@
 import time
 from collections.abc import Iterator, Sequence
 
-from senses.index import literals
 from senses.index.scope import Scope
-from senses.notes import okf
+from senses.notes import okf, times
 
 # Kinds of handle. A note with either of the first two is not dated by its file's time, which any copy resets.
 _SUBJECT = "day"  # The day that the note is about, as with a daily note or a meeting.
@@ -25,7 +24,7 @@ def handles(names: Sequence[str], meta: okf.Meta) -> Iterator[tuple[str, str, st
     written = [(_SUBJECT, name) for name in names]
     written += [(kind, okf.text_of(meta, key)[:_READ_CHARACTERS]) for kind, keys in _KEYS.items() for key in keys]
     for kind, text in written:
-        for _, _, (year, month, day) in literals.dates(literals.normalised(text)):
+        for _, _, (year, month, day) in times.dates(times.normalised(text)):
             if year and day:
                 yield kind, f"{year:04}-{month:02}-{day:02}", ""
 

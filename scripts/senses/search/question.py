@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from senses.index import literals, tokens
 from senses.index.terms import COMMON, RARE, TALK, Term, major_terms_of, terms_of
+from senses.notes import times
 from senses.search import periods
 from senses.search.periods import Period
 
@@ -50,9 +51,9 @@ class Question(NamedTuple):
 
 def read(query: str, today: date | None = None) -> Question:
     text = tokens.ends(query, _LONGEST_QUERY)
-    plain = literals.normalised(text)
+    plain = times.normalised(text)
     found = {version: Term(1.0, RARE) for version in literals.versions(plain)}
-    for _, _, written in literals.dates(plain):
+    for _, _, written in times.dates(plain):
         found[written.term] = Term(_DATE, RARE)
         # The note may leave out the year.
         found.setdefault(written.terms[-1], Term(_TIME_WORD, COMMON, minor=True))
@@ -66,7 +67,7 @@ def read(query: str, today: date | None = None) -> Question:
 
 def _without(text: str, mentions: list[periods.Mention]) -> str:
     """The text less the mentions. It keeps its capitals, which tell names, unless normalising has moved its letters."""
-    plain = literals.normalised(text)
+    plain = times.normalised(text)
     if len(plain) != len(text):
         text = plain
     for start, end, _ in reversed(mentions):

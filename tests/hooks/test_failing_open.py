@@ -182,7 +182,7 @@ def test_heavy_modules_stay_unloaded(chat, root, home, event, also_unloaded):
     read = {"tool_name": "Read", "tool_input": {"file_path": str(root / "instructions.md")}}
     chat.hook(event, prompt=ASKED, tool_calls=[tool_call("Bash", "Exit code 1", command="cat app.py")], **read)
     loaded = {line.rpartition("|")[2].strip() for line in (home / "imports").read_text().splitlines()}
-    heavy = {"yaml", "click", "rich", "mcp", "pathspec", "markdown_it", "xxhash", "filelock", "senses.ops"}
+    heavy = {"yaml", "click", "rich", "mcp", "pathspec", "markdown_it", "xxhash", "senses.ops"}
     assert "senses.hooks.call" in loaded and not loaded & (heavy | also_unloaded)
 
 

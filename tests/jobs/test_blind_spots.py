@@ -7,6 +7,7 @@ import pytest
 from senses.change.memory import open_memory
 from senses.jobs import tick
 from senses.ops import editing, kpi, reading, searching
+from senses.store import state
 from support import contents, note, senses, write
 from support.hooks import Chat
 from support.ledger import allow
@@ -83,6 +84,6 @@ def test_an_outside_hit_can_be_opened_though_its_name_is_not_logged(model, home)
     allow(home / "docs")
     assert searching.search(model, "zeppelin").results
     assert failed(model) == ["zeppelin"]
-    assert not any(b"quillfeather" in data for data in contents(model.vault.state_file("events")).values())
+    assert not any(b"quillfeather" in data for data in contents(state.path(state.EVENTS, model.vault)).values())
     reading.read(model, str(file))
     assert failed(model) == []

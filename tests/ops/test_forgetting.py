@@ -15,7 +15,7 @@ from senses.errors import SensesError
 from senses.ops import creating, editing, history, moving, reading
 from senses.ops.dreaming import dreams
 from senses.server import upkeep_tools
-from senses.store import journal
+from senses.store import journal, state
 from senses.store.journal import Edit
 from support import configure, note, write
 from support.notes import files_holding
@@ -32,7 +32,7 @@ def senses(*words):
 def journal_text(vault):
     """Its copies are compressed, so the file's bytes alone would prove nothing."""
     copies = [edit for change in journal.done(vault) for edit in journal.edits(vault, change.id)]
-    with open(vault.state_file("journal.db"), "rb") as file:
+    with open(state.path(state.JOURNAL, vault), "rb") as file:
         return repr(copies) + repr(file.read())
 
 
@@ -168,10 +168,10 @@ def test_the_first_write_takes_the_secrets_out_of_a_journal_of_format_2(vault, r
     changes = [journal.new_change("human:owner", "edit") for _ in texts[1:]]
     for number, change in enumerate(changes):
         journal.begin(vault, change, [Edit(PAY, *texts[number : number + 2])])
-    with closing(sqlite3.connect(vault.state_file("journal.db"))) as db:
+    with closing(sqlite3.connect(state.path(state.JOURNAL, vault))) as db:
         db.executescript("UPDATE changes SET state = 'done'; PRAGMA user_version = 2")
     write(root, PAY, "three\n")
-    assert TOKEN.encode() in (root / vault.state_file("journal.db")).read_bytes()
+    assert TOKEN.encode() in (root / state.path(state.JOURNAL, vault)).read_bytes()
     with open_memory() as memory:
         history.undo(memory)
         with pytest.raises(SensesError, match="held a secret"):

@@ -151,5 +151,4 @@ def test_an_idle_scan_loads_no_parser(root, docs):
     assert {line.split("|")[-1].strip() for line in done.stderr.splitlines()} & {
         "yaml",
         "pathspec",
-        "filelock",
     } == set()

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from senses.errors import SensesError
 from senses.ops import editing, history
-from senses.store import journal
+from senses.store import journal, state
 from senses.store.journal import Edit
 from support import note
 
@@ -60,7 +60,7 @@ def test_appends_cost_about_the_note_once_and_can_all_be_undone(root, memory):
     original = file.read_bytes()
     for number in range(10):
         editing.append(memory, "wiki/Long.md", f"Line {number}.")
-    assert os.path.getsize(memory.vault.state_file("journal.db")) < 1.5 * len(original)
+    assert os.path.getsize(state.path(state.JOURNAL, memory.vault)) < 1.5 * len(original)
     for _ in range(10):
         history.undo(memory)
     assert file.read_bytes() == original
@@ -70,12 +70,12 @@ def test_an_erased_change_leaves_no_copy_of_any_of_its_files(vault):
     begun(vault, [Edit("kept.md", b"first", b"second")])
     begun(vault, [Edit("kept.md", b"second", b"with the secret"), Edit("purged.md", b"the secret", None)])
     journal.erase(vault, ["purged.md"])
-    with closing(sqlite3.connect(vault.state_file("journal.db"))) as db:
+    with closing(sqlite3.connect(state.path(state.JOURNAL, vault))) as db:
         assert db.execute("SELECT path, count(*) FROM versions GROUP BY path").fetchall() == [("kept.md", 2)]
 
 
 def test_a_journal_of_format_1_is_migrated_and_shrinks(vault):
-    file = vault.state_file("journal.db")
+    file = state.path(state.JOURNAL, vault)
     texts = [prose(100_000).encode() + b"more\n" * count for count in range(11)]
     with closing(sqlite3.connect(file)) as db, db:
         db.executescript(FORMAT_1)
@@ -92,7 +92,7 @@ def test_a_journal_of_format_1_is_migrated_and_shrinks(vault):
 
 def test_a_damaged_copy_is_never_handed_out(vault):
     change = begun(vault, [Edit("a.md", b"old text", b"new text")])
-    with closing(sqlite3.connect(vault.state_file("journal.db"))) as db, db:
+    with closing(sqlite3.connect(state.path(state.JOURNAL, vault))) as db, db:
         db.execute("UPDATE versions SET packed = (SELECT packed FROM versions WHERE number = 2)")
     with pytest.raises(SensesError, match="is damaged"):
         journal.edits(vault, change.id)

@@ -9,7 +9,7 @@ import pytest
 from senses.change.memory import open_memory
 from senses.errors import Busy, Conflict, SensesError
 from senses.ops import creating, editing, history, moving, reading
-from senses.store import files, journal, lock, swap, transaction
+from senses.store import files, journal, lock, state, swap, transaction
 from senses.store.journal import Edit
 from support import configure, contents, note, write
 from support.notes import files_holding, notes_in
@@ -123,7 +123,7 @@ def test_the_journal_drops_only_changes_that_are_both_old_and_far_back(vault, mo
 
 def test_a_journal_of_a_newer_format_is_refused_and_kept(memory):
     creating.create(memory, "A", "note", "d")
-    sqlite3.connect(memory.vault.state_file("journal.db")).execute("PRAGMA user_version = 99").connection.close()
+    sqlite3.connect(state.path(state.JOURNAL, memory.vault)).execute("PRAGMA user_version = 99").connection.close()
     with pytest.raises(SensesError, match="newer senses"):
         history.undo(memory)
 

@@ -23,7 +23,6 @@ from senses.store import layout
 
 _WEB_ADDRESS = r"(?i)(?:https?|ftp|obsidian|zotero)://\S+"
 _UNFIT_FOR_ADDRESS = r"[\x00-\x20<>()\\`$\[\]]"
-_MOST_NAMED = 10
 
 
 def update(draft: Draft, path: str, earlier: Mapping[str, Any] | None = None) -> None:
@@ -69,8 +68,8 @@ def advice(text: str) -> list[str]:
     undefined = references.used_footnotes(parsed.body) - references.labels(parsed.body)
     if not sources or not undefined:
         return []
-    named = listed([f"[{label}]" for label in sorted(undefined)], _MOST_NAMED)
-    return [f"No source goes by {named}. This note's sources are cited as {listed(sources, _MOST_NAMED)}."]
+    named = listed([f"[{label}]" for label in sorted(undefined)])
+    return [f"No source goes by {named}. This note's sources are cited as {listed(sources)}."]
 
 
 def _footnote(draft: Draft, note: str, entry: citations.Citation) -> str:

@@ -18,7 +18,6 @@ from senses.notes.splice import apply_edits
 from senses.sources import external
 from senses.store import layout, unseen
 
-_MOST_PLACES_NAMED = 5
 Place = tuple[str, str]  # A path and an anchor in it.
 
 
@@ -72,7 +71,7 @@ class Repair(NamedTuple):
             except (SensesError, OSError) as error:
                 self.draft.warn(f"The cards of {path} were not repaired. {error}")
         if places := unseen.places(self.draft.vault):
-            named = listed([f"{place.path} {place.cause}" for place in places], _MOST_PLACES_NAMED)
+            named = listed([f"{place.path} {place.cause}" for place in places])
             self.draft.warn(f"Any links in these were not repaired: {named}.")
 
     def _canvas(self, path: str, moved: Sequence[str]) -> None:

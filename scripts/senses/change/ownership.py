@@ -13,7 +13,6 @@ from senses.sources.git_files import top_of
 from senses.sources.projects import Project
 from senses.store import layout, places
 
-_MOST_NAMED = 10
 _ROUTE_KEYS = ("covers", "commands", "when_added", "when_removed")
 
 
@@ -51,7 +50,7 @@ def of_new_note(memory: Memory, keys: Mapping[str, Any], folder: str = "") -> Pr
 def _question(above: Project, rivals: list[Project]) -> str:
     named = [f"{each.id} (in {places.shortened(each.root)})" for each in rivals]
     return (
-        f"Which project is this for? {above.id} holds {listed(named, _MOST_NAMED)}. Nothing was written. "
+        f"Which project is this for? {above.id} holds {listed(named)}. Nothing was written. "
         "`cd` into one and try again, or give its id as the `project` key, or mark the note `general`. "
         f"If {above.id} is itself one project, run `senses project init` there."
     )

@@ -10,7 +10,7 @@ from senses.errors import Conflict, NeedsConsent, NotFound, SensesError
 from senses.index import gate, queries
 from senses.index.scope import Scope
 from senses.notes.names import file_stem, fold, is_conflict_copy
-from senses.notes.phrases import counted
+from senses.notes.phrases import counted, listed
 from senses.notes.resolve import name_key
 from senses.notes.text import one_line
 from senses.sources import external, projects
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 _LONGEST_REFERENCE = 4096
 _MOST_FOLDERS = 20
 _LONGEST_FILE_NAME_BYTES = 255
-_MOST_CANDIDATES_SHOWN = 10
 
 
 def find(memory: Memory, note: str) -> str:
@@ -109,7 +108,7 @@ def _require_this_checkout(memory: Memory, path: str) -> None:
 
 def destination(memory: Memory, path: str) -> str:
     """A checked path for a note that does not exist yet."""
-    if "\0" in path or len(path) > _LONGEST_REFERENCE or path.count("/") > _MOST_FOLDERS:
+    if "\0" in path or path.count("/") > _MOST_FOLDERS:
         raise SensesError(f"That path is not usable: a note can lie at most {_MOST_FOLDERS} folders deep.")
     if any(len(os.fsencode(part)) > _LONGEST_FILE_NAME_BYTES for part in path.split("/")):
         raise SensesError("A part of that path is too long for a file name. Shorten it.")
@@ -215,8 +214,7 @@ def _by_name(memory: Memory, reference: str) -> str | None:
     own = named(Scope().of_projects(memory.project.keys).in_vault().current()) if memory.project else []
     paths = _preferred(memory.project, own or [path for path in paths if view.exists(path)] or named(Scope()))
     if len(paths) > 1:
-        shown = ", ".join(sorted(paths)[:_MOST_CANDIDATES_SHOWN])
-        raise SensesError(f"{reference!r} could mean {shown}. Give the path.")
+        raise SensesError(f"{reference!r} could mean {listed(sorted(paths))}. Give the path.")
     return paths[0] if paths else None
 
 

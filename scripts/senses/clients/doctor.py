@@ -31,7 +31,6 @@ from senses.store.vault import Vault, open_vault
 
 _ERROR_DAYS = 7
 _ERRORS_SHOWN = 10
-_ORPHANS_SHOWN = 10
 _VERSION_SECONDS = 30
 _REINSTALL = "Run `senses install`."
 # The setting of each hook, and an input that it has an answer to. Stop has none without a transcript.
@@ -171,7 +170,7 @@ def _orphans(vault: Vault) -> Iterator[Check]:
     except (sqlite3.Error, SensesError):
         return  # The check of the index says why.
     if lost:
-        detail = f"Notes belong to {phrases.listed(lost, _ORPHANS_SHOWN)}, which no folder here is any longer."
+        detail = f"Notes belong to {phrases.listed(lost)}, which no folder here is any longer."
         step = f"If one has moved, run this in its new place: senses project link {shlex.quote(lost[0])}"
         yield Check("projects", "warning", detail, step)
 

@@ -21,7 +21,6 @@ from senses.sources.git_files import branch_of, top_of
 from senses.store import errorlog, layout
 
 # However large the budget, and however short the titles and lines, no more notes than this could fit.
-_MOST_NOTES = 400
 _SHORT_TITLE = 25
 _SHORT_LINE = 100
 
@@ -73,7 +72,7 @@ def body(call: Call, path: str, since: float = 0) -> str:
 def catalog(call: Call, db: sqlite3.Connection, since: float, budget: int) -> Catalog:
     """The notes that have changed since then, the most needed first."""
     recall = Recall(call.vault, db, call.project)
-    notes = opening.choose(recall, min(budget // _SHORT_TITLE + 1, _MOST_NOTES), since)
+    notes = opening.choose(recall, budget // _SHORT_TITLE + 1, since)
     pinned = [each.note for each in notes if okf.flag_of(each.note.meta, "pinned")]
     first = [*pinned, *(each.note for each in notes)][: budget // _SHORT_LINE + len(pinned) + 1]
     branch = branch_of(call.project.root) if call.project else ""

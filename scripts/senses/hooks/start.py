@@ -94,7 +94,7 @@ def _begin(call: Call, state: Conversation, source: str) -> None:
 
 
 def _load(call: Call, db: sqlite3.Connection, source: str, since: float) -> _Loaded:
-    catalog = briefing.catalog(call, db, since, call.vault.settings.catalog_chars)
+    catalog = briefing.catalog(call, db, since, min(call.vault.settings.catalog_chars, render.MAX_CHARS))
     question = None
     if source == "startup" and is_attended():
         from senses.hooks import questions

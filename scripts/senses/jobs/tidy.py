@@ -8,8 +8,6 @@ from senses.ops.lint import linting
 from senses.ops.pages import generated
 from senses.store import runs
 
-_KINDS_NAMED = 4
-
 
 def run(memory: Memory) -> str:
     report = linting.lint(memory, fix=True)
@@ -27,4 +25,4 @@ def run(memory: Memory) -> str:
     # The findings come errors first, and so do the kinds.
     kinds = [f"{code} {count:,}" for code, count in Counter(finding.code for finding in findings).items()]
     totals = f"{counted(errors, 'error')} and {counted(len(findings) - errors, 'warning')}"
-    return f"{repairs}Found {totals}: {listed(kinds, _KINDS_NAMED)}."
+    return f"{repairs}Found {totals}: {listed(kinds)}."

@@ -11,7 +11,7 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{ending}"
 
 
-def listed(items: Sequence[str], most: int = 5) -> str:
+def listed(items: Sequence[str], most: int = 10) -> str:
     shown = ", ".join(items[:most])
     if len(items) <= most:
         return shown

@@ -18,8 +18,6 @@ from senses.sources.project_folders import LINKED, Owners
 from senses.store import layout, places
 from senses.store.vault import Vault
 
-_MOST_NAMED = 10
-
 
 @refreshed
 @whole_vault
@@ -73,5 +71,5 @@ def _stored_id(memory: Memory, old: str) -> str:
     for spelling in map(fold, spellings):
         if spelling in stored:
             return spelling
-    known = f" Those with notes are: {listed(sorted(stored), _MOST_NAMED)}." if stored else ""
+    known = f" Those with notes are: {listed(sorted(stored))}." if stored else ""
     raise NotFound(f"No note belongs to a project {one_line(old, 200)!r}.{known}")

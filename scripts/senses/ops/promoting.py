@@ -26,7 +26,6 @@ from senses.store import layout, places
 
 MOST_NOTES = 200  # In one call.
 _PRIVATE_KEYS = ("project", "pinned", drift.KEY, descriptions.KEY)  # Removed from a note when it is shared.
-_MOST_REFERENCES_NAMED = 10
 
 Moves = Mapping[str, str]  # From a note's path in the vault to its path in the bundle.
 
@@ -128,14 +127,14 @@ def _refuse_links(draft: Draft, old: str, moves: Moves) -> None:
             notes.append(target)
     advice = ""
     if notes:
-        together = shlex.join(dict.fromkeys([*moves, *notes[:_MOST_REFERENCES_NAMED]]))
+        together = shlex.join(dict.fromkeys([*moves, *notes]))
         advice = f" To share them all: `senses project promote {together}`."
     _refuse_private(old, [link.target for link in links], advice)
 
 
 def _refuse_private(old: str, references: Sequence[str], advice: str = "") -> None:
     if references:
-        named = ", ".join(dict.fromkeys(references[:_MOST_REFERENCES_NAMED]))
+        named = listed(list(dict.fromkeys(references)))
         raise SensesError(
             f"{old} refers to what teammates cannot see: {named}. Nothing was moved. "
             f"Promote those notes with it, or take the links and citations out.{advice}"

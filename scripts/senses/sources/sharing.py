@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from senses.errors import SensesError
 from senses.notes import frontmatter, okf
 from senses.notes.links import find_links, relative_url
+from senses.notes.phrases import listed
 from senses.notes.resolve import Candidates, resolve
 from senses.notes.text import decode, line_breaks
 from senses.sources import citations, git
@@ -18,7 +19,6 @@ from senses.store.journal import Edit
 from senses.store.vault import Vault
 
 THE_USER = r"(?i)\bthe user\b"
-_MOST_NAMED = 10  # In one message.
 _WHO_KEYS = ("decided_by", "decided_before", "answered_by")
 # The person, as one of those keys may name them: alone, among others, or before a date in brackets.
 _THE_PERSON = re.compile(r"(?i)(^|, *| and |、)(?:the user|user|me|ユーザー?|本人)(?= *(?:$|[,(（、]|and ))")
@@ -53,7 +53,7 @@ def refuse_new_references(vault: Vault, edits: Iterable[Edit], candidates: Candi
             after = _private_targets(vault, edit.path, edit.after, candidates)
             if added := sorted(after - before):
                 raise SensesError(
-                    f"{edit.path} is shared, and teammates cannot see {', '.join(added[:_MOST_NAMED])}. "
+                    f"{edit.path} is shared, and teammates cannot see {listed(added)}. "
                     "Nothing was written. Promote that note, or leave the link or citation out."
                 )
 

@@ -11,6 +11,7 @@ from typing import Any
 from senses.errors import SensesError
 from senses.notes import frontmatter
 from senses.notes.names import file_stem, fold, is_conflict_copy
+from senses.notes.phrases import listed
 from senses.notes.secrets import find_secrets, mask
 from senses.notes.text import MAX_NOTE_BYTES, decode_surely
 from senses.sources import external, ledger, projects
@@ -21,7 +22,6 @@ from senses.store.read_counts import Usage
 from senses.store.vault import Vault
 
 MOST_FILES = 50_000
-_MOST_SECRET_LINES = 10
 
 
 @dataclass
@@ -83,7 +83,7 @@ class Source:
 
     def _masked(self, file: str, text: str) -> str:
         if secrets := find_secrets(text):
-            lines = ", ".join(str(secret.line) for secret in secrets[:_MOST_SECRET_LINES])
+            lines = listed([str(secret.line) for secret in secrets])
             self.report(file, f"What looks like a secret (line {lines}) is masked in the vault, and stays only here.")
         return mask(text)
 

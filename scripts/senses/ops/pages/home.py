@@ -26,7 +26,6 @@ from senses.store import changelog, layout, runs
 PATH = "Home.md"
 _MOST_OF_A_KIND = 5
 _RECENT_CHANGES = 8
-_MOST_STEPS = 100
 _MOST_RULES = 20
 _MOST_OUTDATED = 10
 _STEP_CHARS = 200
@@ -152,7 +151,7 @@ def _questions(memory: Memory) -> list[str]:
 
 def _steps(memory: Memory) -> list[str]:
     lines = []
-    for record in open_steps.of_all_projects(memory.vault, memory.db)[:_MOST_STEPS]:
+    for record in open_steps.of_all_projects(memory.vault, memory.db):
         place = [record.project.rpartition("/")[2], okf.text_of(record.meta, "branch")]
         where = ", ".join(filter(None, place))
         step = escape(one_line(steps.text_of(record.meta), _STEP_CHARS))

@@ -1,5 +1,7 @@
 """`senses import`."""
 
+from typing import Any
+
 import click
 
 from senses.cli.command import argument, command, run
@@ -34,9 +36,9 @@ def _describe(result: writer.Imported) -> str:
 @argument("folder", metavar="DIR")
 @click.option("--project", metavar="DIR", default="", help="For claude-memory: the project that it is the memory of.")
 @click.option("--dry-run", is_flag=True, help="Say what would come, and change nothing.")
-def import_(kind: str, folder: str, project: str, dry_run: bool) -> writer.Imported:
+def import_(**options: Any) -> writer.Imported:
     """Bring in the memory of mdmem, Operator or Claude Code.
 
     One change, which `undo` takes back. The source is only read, and importing it again adds only what is new.
     """
-    return run(writer.import_folder, kind, folder, project=project, dry_run=dry_run)
+    return run(writer.import_folder, **options)

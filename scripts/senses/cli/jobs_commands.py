@@ -4,6 +4,7 @@ import shlex
 import sys
 import time
 from itertools import groupby
+from typing import Any
 
 import click
 
@@ -257,9 +258,9 @@ def _proposal_lines(proposals: list[dreams.Listed]) -> list[str]:
 )
 @click.option("--all", "everything", is_flag=True, help="Those of earlier dreams too.")
 @all_projects_option
-def list_proposals(everything: bool, all_projects: bool) -> dreams.Listing:
+def list_proposals(**options: Any) -> dreams.Listing:
     """Show the proposals, and what became of each."""
-    return run(dreams.listing, everything=everything, all_projects=all_projects)
+    return run(dreams.listing, **options)
 
 
 def _describe_applied(done: dreams.Applied) -> str:

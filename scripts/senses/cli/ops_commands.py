@@ -54,9 +54,9 @@ def _describe_note(note: reading.Note) -> str:
 @click.option("--section", metavar="HEADING", help="Only this section.")
 @click.option("--offset", type=click.IntRange(0), default=0, help="Start at this character.")
 @click.option("--limit", type=click.IntRange(1), help="The most characters to show.")
-def read(note: str, **options: Any) -> reading.Note:
+def read(**options: Any) -> reading.Note:
     """Show a note, by its path, name or alias."""
-    return run(reading.read, note, **options)
+    return run(reading.read, **options)
 
 
 def _describe_links(found: reading.Links) -> str:
@@ -72,9 +72,9 @@ def _describe_links(found: reading.Links) -> str:
 @command('senses links "Invoice rounding"', _describe_links)
 @argument("note")
 @all_projects_option
-def links(note: str, all_projects: bool) -> reading.Links:
+def links(**options: Any) -> reading.Links:
     """Show what a note links to, and what links to it."""
-    return run(reading.links, note, all_projects=all_projects)
+    return run(reading.links, **options)
 
 
 def _describe_catalog(found: cataloguing.Catalog) -> str:
@@ -124,9 +124,9 @@ def _describe_why(found: operations.Why) -> str:
     help="The files changed since this branch left REF. Without REF, those not committed.",
 )
 @all_projects_option
-def why(files: tuple[str, ...], diff: str | None, all_projects: bool) -> operations.Why:
+def why(files: tuple[str, ...], **options: Any) -> operations.Why:
     """List the notes that bear on files, or on a change."""
-    return run(operations.why, files, diff=diff, all_projects=all_projects)
+    return run(operations.why, files, **options)
 
 
 _sources = click.option("--source", "sources", metavar="PATH|URL", multiple=True, help="Cite a source. Repeatable.")
@@ -249,9 +249,9 @@ def question() -> None:
 )
 @click.option("--general", is_flag=True, help="Ask it in any project, not just the current one.")
 @reason_option
-def add(text: str, **options: Any) -> Written:
+def add(**options: Any) -> Written:
     """File a question, to be asked when a conversation starts."""
-    return run(questions.add, text, **options)
+    return run(questions.add, **options)
 
 
 def _describe_questions(found: questions.Questions) -> str:
@@ -287,9 +287,9 @@ def answer(note: str, text: str | None, **options: Any) -> Written:
 @command('senses question dismiss "Who signs off a release"', describe_write, group=question)
 @argument("note")
 @write_options
-def dismiss(note: str, **options: Any) -> Written:
+def dismiss(**options: Any) -> Written:
     """Close a question unanswered, for good."""
-    return run(questions.dismiss, note, **options)
+    return run(questions.dismiss, **options)
 
 
 @command('senses link Billing "Invoice rounding" --parent', describe_write)
@@ -298,27 +298,27 @@ def dismiss(note: str, **options: Any) -> Written:
 @click.option("--parent", is_flag=True, help="Make A the parent of B.")
 @click.option("--section", metavar="HEADING", help="Where in A the link goes, if not under Related.")
 @write_options
-def link(note: str, other: str, **options: Any) -> Written:
+def link(**options: Any) -> Written:
     """Link two notes to each other."""
-    return run(linking.link, note, other, **options)
+    return run(linking.link, **options)
 
 
 @command('senses unlink Billing "Invoice rounding"', describe_write)
 @argument("note", metavar="A")
 @argument("other", metavar="B")
 @write_options
-def unlink(note: str, other: str, **options: Any) -> Written:
+def unlink(**options: Any) -> Written:
     """Remove the links between two notes."""
-    return run(linking.unlink, note, other, **options)
+    return run(linking.unlink, **options)
 
 
 @command('senses move "Invoice rounding" wiki/billing/Rounding.md', describe_write)
 @argument("note")
 @click.argument("to", metavar="PATH")
 @write_options
-def move(note: str, to: str, **options: Any) -> Written:
+def move(**options: Any) -> Written:
     """Move or rename a note, and repair every link to it."""
-    return run(moving.move, note, to, **options)
+    return run(moving.move, **options)
 
 
 @command('senses split Billing --section Refunds --title "Refund rules"', describe_write)
@@ -330,44 +330,44 @@ def move(note: str, to: str, **options: Any) -> Written:
 @click.option("--description", default="", help="One sentence, for the catalog.")
 @click.option("--folder", default="", help="Where it goes, if not beside its parent.")
 @write_options
-def split(note: str, **options: Any) -> Written:
+def split(**options: Any) -> Written:
     """Move sections to a new child note."""
-    return run(restructuring.split, note, **options)
+    return run(restructuring.split, **options)
 
 
 @command('senses merge "Rounding of totals" "Invoice rounding"', describe_write)
 @argument("note")
 @argument("into")
 @write_options
-def merge(note: str, into: str, **options: Any) -> Written:
+def merge(**options: Any) -> Written:
     """Add NOTE's text to INTO, and archive NOTE."""
-    return run(restructuring.merge, note, into, **options)
+    return run(restructuring.merge, **options)
 
 
 @command('senses supersede "Cache in Redis" "Cache in process"', describe_write)
 @argument("note", metavar="OLD")
 @argument("by", metavar="NEW")
 @write_options
-def supersede(note: str, by: str, **options: Any) -> Written:
+def supersede(**options: Any) -> Written:
     """Mark OLD as replaced by NEW."""
-    return run(restructuring.supersede, note, by, **options)
+    return run(restructuring.supersede, **options)
 
 
 @command('senses archive "Launch plan" --summary "Launched in March, on time."', describe_write)
 @argument("note")
 @click.option("--summary", default="", help="Let this stand for the note, with the full original beside it.")
 @write_options
-def archive(note: str, **options: Any) -> Written:
+def archive(**options: Any) -> Written:
     """Move a note to the archive, where it ranks below live ones."""
-    return run(moving.archive, note, **options)
+    return run(moving.archive, **options)
 
 
 @command('senses restore "Launch plan"', describe_write)
 @argument("note")
 @write_options
-def restore(note: str, **options: Any) -> Written:
+def restore(**options: Any) -> Written:
     """Bring a note back from the archive."""
-    return run(moving.restore, note, **options)
+    return run(moving.restore, **options)
 
 
 def _describe_log(found: history.Log) -> str:
@@ -387,9 +387,9 @@ def _describe_log(found: history.Log) -> str:
 @click.option("--limit", type=click.IntRange(1), default=20, show_default=True, help="The most changes to show.")
 @click.option("--diff", is_flag=True, help="Show what changed, where this device's journal has it.")
 @all_projects_option
-def log(note: str | None, **options: Any) -> history.Log:
+def log(**options: Any) -> history.Log:
     """Show who changed what, and why."""
-    return run(history.log, note, **options)
+    return run(history.log, **options)
 
 
 def _describe_undo(done: history.Undone) -> str:
@@ -401,28 +401,28 @@ def _describe_undo(done: history.Undone) -> str:
 @command("senses undo c3f09a1b27e", _describe_undo)
 @click.argument("change", required=False)
 @reason_option
-def undo(change: str | None, reason: str) -> history.Undone:
+def undo(**options: Any) -> history.Undone:
     """Take back a change, or all of a job's run.
 
     Without CHANGE, the latest that still stands, so repeating it goes further back.
     """
-    return run(history.undo, change, reason=reason)
+    return run(history.undo, **options)
 
 
 @command('senses confirm "Invoice rounding"', describe_write)
 @argument("note")
 @write_options
-def confirm(note: str, **options: Any) -> Written:
+def confirm(**options: Any) -> Written:
     """Note a model's check that a note still holds."""
-    return run(verifying.confirm, note, **options)
+    return run(verifying.confirm, **options)
 
 
 @command('senses verify "Invoice rounding"', describe_write)
 @argument("note")
 @write_options
-def verify(note: str, **options: Any) -> Written:
+def verify(**options: Any) -> Written:
     """Note your own review of a note, which its next edit voids."""
-    return run(verifying.verify, note, **options)
+    return run(verifying.verify, **options)
 
 
 def _describe_purge(result: purging.Purged) -> str:

@@ -35,9 +35,9 @@ def _describe_init(result: projects.Initialised) -> str:
 
 @command("senses project init --shared", _describe_init, group=project)
 @click.option("--shared", is_flag=True, help="Also start knowledge/ in the repository, for the team.")
-def init(shared: bool) -> projects.Initialised:
+def init(**options: Any) -> projects.Initialised:
     """Give the project its folder, and find what the repository already knows."""
-    return run(projects.init, shared=shared)
+    return run(projects.init, **options)
 
 
 def _describe_map(result: code_map.Mapped) -> str:
@@ -77,13 +77,13 @@ def history() -> commits.Telling:
 @command('senses project promote "Invoice rounding" "Tax rates"', describe_write, group=project)
 @argument("note", nargs=-1, required=True)
 @write_options
-def promote(note: tuple[str, ...], **options: Any) -> Written:
+def promote(**options: Any) -> Written:
     """Move notes into the repository's knowledge/ bundle."""
-    return run(projects.promote, note, **options)
+    return run(projects.promote, **options)
 
 
 @command("senses project link github.com/acme/old-name", describe_write, group=project)
 @argument("old")
-def link(old: str) -> Written:
+def link(**options: Any) -> Written:
     """Take over the notes that this project kept under another id, remote or folder."""
-    return run(project_links.link, old)
+    return run(project_links.link, **options)

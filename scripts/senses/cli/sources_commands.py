@@ -44,9 +44,9 @@ def add(folder: str, **options: Any) -> operations.Added:
     group=ledger,
 )
 @argument("folder", metavar="DIR")
-def remove(folder: str) -> operations.Removed:
+def remove(**options: Any) -> operations.Removed:
     """Take a folder off, and its text out of the index."""
-    return run(operations.remove, folder)
+    return run(operations.remove, **options)
 
 
 def _describe_listing(listing: operations.Listing) -> str:
@@ -118,9 +118,9 @@ def _describe_marks(result: ingest_queue.Ingested) -> str:
 @command('senses ingested raw/flyer.md --skipped "an advertisement"', _describe_marks)
 @argument("files", nargs=-1, required=True)
 @click.option("--skipped", metavar="REASON", default="marked by hand", help="Why no note cites it, if none does.")
-def ingested(files: tuple[str, ...], skipped: str) -> ingest_queue.Ingested:
+def ingested(files: tuple[str, ...], **options: Any) -> ingest_queue.Ingested:
     """Mark sources as done: all of them, or none.
 
     Each is marked at the version that was last read or scanned, with the notes that cite it.
     """
-    return run(ingest_queue.ingested, files, skipped=skipped)
+    return run(ingest_queue.ingested, files, **options)

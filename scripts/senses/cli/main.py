@@ -16,7 +16,7 @@ COMMANDS = {
     "Set up": {"senses.cli.install_commands": ["init", "install", "uninstall", "doctor", "pause", "resume"]},
     "Look up": {
         "senses.cli.ops_search_command": ["search"],
-        "senses.cli.ops_commands": ["read", "links", "catalog", "why"],
+        "senses.cli.ops_reading_commands": ["read", "links", "catalog", "why"],
     },
     "Write down": {"senses.cli.ops_commands": ["create", "append", "edit", "set", "record", "question"]},
     "Reorganise": {

@@ -1,6 +1,5 @@
-"""The commands that read, write and reorganise notes, and show or undo their history."""
+"""The commands that write and reorganise notes, and show or undo their history."""
 
-import json
 from typing import Any
 
 import click
@@ -11,7 +10,6 @@ from senses.cli.command import (
     argument,
     command,
     describe_write,
-    labelled,
     of_project,
     reason_option,
     run,
@@ -21,7 +19,6 @@ from senses.cli.command import (
 from senses.errors import SensesError
 from senses.notes import yaml12
 from senses.notes.phrases import listed
-from senses.ops import catalog as cataloguing
 from senses.ops import (
     creating,
     editing,
@@ -31,103 +28,9 @@ from senses.ops import (
     properties,
     purging,
     questions,
-    reading,
     restructuring,
     verifying,
 )
-from senses.ops import why as operations
-
-
-def _describe_note(note: reading.Note) -> str:
-    # Nearly every note is "unverified", and the word reads as a warning.
-    trust = "" if note.trust == "unverified" else f", {note.trust}"
-    header = f"{click.style(note.path, bold=True)}{labelled(note.labels)} (version {note.version}{trust})"
-    keys = []
-    for key, value in note.frontmatter.items():
-        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        keys.append(click.style(f"{key}: {text}", dim=True))
-    return "\n".join([header, *keys, "", note.body.strip("\r\n")])
-
-
-@command('senses read "Invoice rounding" --section Why', _describe_note)
-@argument("note")
-@click.option("--section", metavar="HEADING", help="Only this section.")
-@click.option("--offset", type=click.IntRange(0), default=0, help="Start at this character.")
-@click.option("--limit", type=click.IntRange(1), help="The most characters to show.")
-def read(**options: Any) -> reading.Note:
-    """Show a note, by its path, name or alias."""
-    return run(reading.read, **options)
-
-
-def _describe_links(found: reading.Links) -> str:
-    groups = {"Links to": found.links, "Linked from": found.backlinks, "Not written yet": found.unresolved}
-    lines = []
-    for heading, paths in groups.items():
-        if paths:
-            lines.append(f"{heading}:")
-            lines += [f"  {path}" for path in paths]
-    return "\n".join(lines) or f"{found.path} has no links, in or out."
-
-
-@command('senses links "Invoice rounding"', _describe_links)
-@argument("note")
-@all_projects_option
-def links(**options: Any) -> reading.Links:
-    """Show what a note links to, and what links to it."""
-    return run(reading.links, **options)
-
-
-def _describe_catalog(found: cataloguing.Catalog) -> str:
-    lines = []
-    for note in found.notes:
-        line = click.style(note.path, bold=True) + of_project(note.project) + labelled(note.labels)
-        if note.description:
-            line += f" - {note.description}"
-        lines.append(line)
-    if found.total > len(found.notes):
-        lines.append(f"({found.total - len(found.notes):,} more)")
-    return "\n".join(lines) or "No notes."
-
-
-@command("senses catalog --type decision --project .", _describe_catalog)
-@click.option("--folder", default="", help="Only notes under this folder.")
-@click.option("--type", default="", help="Only notes of this type.")
-@click.option("--tag", default="", help="Only notes with this tag.")
-@click.option("--project", default="", help="Only notes of this project; `.` is the current one.")
-@all_projects_option
-@click.option("--limit", type=click.IntRange(1), help="The most notes to list.")
-@click.option("--forgotten", is_flag=True, help="List candidates for the archive instead: seldom read and long idle.")
-def catalog(forgotten: bool, all_projects: bool, limit: int | None, **filters: Any) -> cataloguing.Catalog:
-    """List the notes, with their descriptions."""
-    if forgotten and any(filters.values()):
-        raise click.UsageError("--forgotten takes no filter.")
-    if forgotten:
-        return run(cataloguing.forgotten, all_projects=all_projects, limit=limit)
-    return run(cataloguing.catalog, all_projects=all_projects, limit=limit, **filters)
-
-
-def _describe_why(found: operations.Why) -> str:
-    lines = []
-    for note in found.notes:
-        lines.append(click.style(note.path, bold=True) + click.style(f"  {note.reason}", dim=True))
-        lines.append(f"  {note.description}")
-    return "\n".join(lines) or "No note bears on that."
-
-
-@command("senses why --diff main", _describe_why)
-@argument("files", metavar="[PATH]...", nargs=-1)
-@click.option(
-    "--diff",
-    metavar="[REF]",
-    is_flag=False,
-    flag_value="HEAD",
-    help="The files changed since this branch left REF. Without REF, those not committed.",
-)
-@all_projects_option
-def why(files: tuple[str, ...], **options: Any) -> operations.Why:
-    """List the notes that bear on files, or on a change."""
-    return run(operations.why, files, **options)
-
 
 _sources = click.option("--source", "sources", metavar="PATH|URL", multiple=True, help="Cite a source. Repeatable.")
 _keys = click.option("--set", "pairs", metavar="KEY=VALUE", multiple=True, help="Set another key. Repeatable.")

@@ -60,6 +60,8 @@ def test_the_date_that_means_never_is_read(written):
     "written",
     [
         "by 2026-01-02",
+        "2026-01-31-01",
+        "202601311200",
         "April 3",
         "2026-04",
         "29 Feb 2026",

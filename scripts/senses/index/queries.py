@@ -8,11 +8,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from senses.index import database, gate
-from senses.index.scope import CONFLICTED as CONFLICTED
-from senses.index.scope import Scope as Scope
-from senses.index.scope import marks as marks
-from senses.index.scope import scope_of as scope_of
-from senses.index.scope import storable as storable
+from senses.index.scope import CONFLICTED, Scope, marks, scope_of, storable
 from senses.notes import okf
 from senses.notes.names import fold, is_conflict_copy
 from senses.notes.resolve import name_key, resolve

@@ -9,8 +9,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
 from senses.notes.text import one_line, unix_newlines, version
-from senses.notes.times import parse_time as parse_time
-from senses.notes.times import timestamp as timestamp
+from senses.notes.times import parse_time
 
 Meta = Mapping[str, Any]
 Trust = Literal["unverified", "machine-confirmed", "human-reviewed"]

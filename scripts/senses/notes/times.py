@@ -59,7 +59,7 @@ _SPELLINGS = (
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _OFFSET = r"(?P<sign>[-+])(?P<hours>[01]\d|2[0-3])(?::?(?P<minutes>[0-5]\d))?"  # +09, +0900 or +09:00
 _CLOCK = (
-    r"(?:,? )?"  # What parts it from the date.
+    r"(?:t|,? )?"  # What parts it from the date.
     r"(?P<hour>\d{1,2})[:時](?P<minute>\d\d?)分?"
     r"(?::?(?P<second>[0-5]\d|60)(?P<fraction>\.\d+)?秒?)?"
     r" ?(?P<half>am|pm)?"

@@ -10,8 +10,9 @@ from senses.change.draft import Draft
 from senses.change.memory import Memory, refreshed
 from senses.errors import Conflict, NotFound, SensesError
 from senses.index import gate
-from senses.notes import diffs, dream_note, okf
+from senses.notes import diffs, dream_note
 from senses.notes.text import decode, one_line
+from senses.notes.times import parse_time
 from senses.ops import withholding
 from senses.sources import mark_history, whereabouts
 from senses.sources.whereabouts import Whereabouts
@@ -259,7 +260,7 @@ def _diff(memory: Memory, places: Whereabouts, row: Row) -> str | None:
         return None
     if memory.caller.is_person:
         return diff_of(edits)
-    return diff_of(edits, withholding.standing_lines(vault, places, row.paths, okf.parse_time(row.at) or 0))
+    return diff_of(edits, withholding.standing_lines(vault, places, row.paths, parse_time(row.at) or 0))
 
 
 def _as_shown(vault: Vault, edit: Edit) -> Edit:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from senses.errors import SensesError
 from senses.notes.names import fold
-from senses.sources.ledger_folder import Folder as Folder
+from senses.sources.ledger_folder import Folder
 from senses.sources.selection import selected
 from senses.store import patterns, places, snapshot, state
 from senses.store.patterns import Rules

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 from senses.notes import okf
 from senses.notes.names import file_stem, fold
 from senses.sources import checkouts, git_files, plain_folders, remotes
-from senses.sources.git_files import branch_of as branch_of
-from senses.sources.git_files import top_of as top_of
+from senses.sources.git_files import top_of
 from senses.sources.project_folders import Owners
 from senses.store import layout, places
 from senses.store.vault import Vault

@@ -11,7 +11,7 @@ from senses.errors import Busy
 from senses.index import database, queries, refresh, stamps, workers
 from senses.notes import links
 from senses.search import ranking
-from senses.store import layout, read_counts, usage
+from senses.store import files, layout, read_counts, usage
 from support import configure, contents, note, senses, senses_json, write
 
 KEY = "ghp_" + "q7Zk2Lw9" * 5
@@ -62,7 +62,7 @@ def test_an_edit_that_keeps_size_and_modification_time_is_seen(root, index):
 
 
 def test_two_edits_within_one_tick_of_a_coarse_clock_are_both_seen(root, index, monkeypatch):
-    monkeypatch.setattr(stamps, "_SIGNS", lambda status: (status.st_size, 0))  # The clock stands still.
+    monkeypatch.setattr(files, "SIGNS_OF_CHANGE", lambda status: (status.st_size, 0))  # The clock stands still.
     monkeypatch.setattr(time, "time", lambda: (root / "a.md").stat().st_ctime)
     for word in ("first", "other", "third"):
         note(root, "a.md", word)

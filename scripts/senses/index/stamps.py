@@ -9,21 +9,17 @@ import time
 import zlib
 from collections.abc import Iterator
 from itertools import chain, filterfalse, islice
-from operator import attrgetter
 
 from senses.index import second_core
 from senses.index.scope import storable
 from senses.sources import external
-from senses.store import layout, macos
+from senses.store import files, layout
 from senses.store.vault import Vault
 
 # Three values that stand in for a stamp.
 UNSETTLED = 0  # Stored for a file that must be read again. It equals no file's stamp.
 ATTACHMENT = 1  # For a file that is not a note. Only its name matters, so it never changes.
 _UNKNOWN = 2  # Listed for a file that could not be looked at. It equals no stored stamp.
-# The change time is among them because editors and sync tools can put the modification time back.
-# On macOS, the flags show when iCloud has brought a file back.
-_SIGNS = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", *(["st_flags"] if macos.IS_MAC else []))
 _NOTE_ENDINGS = {".md", ".MD", ".Md", ".mD"}
 _FILES_PER_GROUP = 2000
 _SMALL_FOLDER_BYTES = 16_384  # The size of the directory itself, which grows with the number of names.
@@ -37,10 +33,6 @@ _HUNDREDTH_NS = 10_000_000
 
 # A folder, names in it joined by NUL, and their stamps. One string is the quickest to hash and to hand over.
 _Group = tuple[str, str, tuple[int, ...]]
-
-
-def of(status: os.stat_result) -> int:
-    return hash(_SIGNS(status))
 
 
 def is_settled(status: os.stat_result) -> bool:
@@ -72,7 +64,7 @@ def current(vault: Vault, path: str) -> int | None:
     found = status(vault, path)
     if found is None:
         return None
-    return of(found) if is_read(path) else ATTACHMENT
+    return files.stamp(found) if is_read(path) else ATTACHMENT
 
 
 class Listing:
@@ -165,12 +157,12 @@ def _half_for(prefix: str) -> int:
 
 
 def _group(prefix: str, entries: list[os.DirEntry[str]]) -> _Group:
-    files = [entry for entry in entries if entry.name[0] != "." and entry.is_file(follow_symlinks=False)]
-    notes = [entry for entry in files if entry.name[-3:] in _NOTE_ENDINGS]
+    visible = [entry for entry in entries if entry.name[0] != "." and entry.is_file(follow_symlinks=False)]
+    notes = [entry for entry in visible if entry.name[-3:] in _NOTE_ENDINGS]
     attachments = []
-    if len(notes) < len(files):
+    if len(notes) < len(visible):
         is_note = set(notes).__contains__
-        attachments = list(filterfalse(is_note, files))
+        attachments = list(filterfalse(is_note, visible))
     names = "\0".join([entry.name for entry in notes + attachments])
     stamps = _of_all(notes) + (ATTACHMENT,) * len(attachments)
     return prefix, names, stamps
@@ -184,18 +176,18 @@ def _digest(group: _Group) -> int:
 
 
 def _of_all(entries: list[os.DirEntry[str]]) -> tuple[int, ...]:
-    """The stamps of these files: `of` for each, written with `map` so that no Python code runs for a file."""
+    """The stamps of these files: `files.stamp` for each, written with `map` so that no Python code runs for a file."""
     try:
-        return tuple(map(hash, map(_SIGNS, map(os.DirEntry.stat, entries))))
+        return tuple(map(hash, map(files.SIGNS_OF_CHANGE, map(os.DirEntry.stat, entries))))
     except OSError:  # One has just gone. Each is then looked at by itself.
         return (_UNKNOWN,) * len(entries)
 
 
 def _external(vault: Vault) -> Iterator[_Group]:
     """The files that the ledger lets us read, in groups, so that the deadline can be checked between them."""
-    files = external.listing(vault)
+    listed = external.listing(vault)
     while True:
-        stamped = [(path, hash(_SIGNS(found))) for path, found in islice(files, _FILES_PER_GROUP)]
+        stamped = [(path, files.stamp(found)) for path, found in islice(listed, _FILES_PER_GROUP)]
         if not stamped:
             return
         paths, stamps = zip(*stamped, strict=True)

@@ -15,7 +15,7 @@ from watchdog import events
 from watchdog.observers import Observer
 
 from senses.errors import SensesError
-from senses.index import database, formats, refresh, stamps
+from senses.index import database, formats, refresh
 from senses.sources import external
 from senses.store import errorlog, exclude_file, places, presence, settings, state
 from senses.store.vault import Vault
@@ -72,7 +72,7 @@ class _Changes(events.FileSystemEventHandler):
         if started < self._next_poll:
             return set()
         before = self._outside
-        self._outside = {(path, stamps.of(status)) for path, status in external.listing(self._vault)}
+        self._outside = set(external.stamps(self._vault).items())
         self._next_poll = _next_poll(started)
         return {path for path, _ in before ^ self._outside}
 

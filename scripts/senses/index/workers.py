@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from senses.index import documents, stamps
 from senses.index.documents import Document
-from senses.store import errorlog, macos
+from senses.store import errorlog, files, macos
 from senses.store.vault import Vault
 
 _BATCH_FILES = 500
@@ -99,7 +99,7 @@ def _read(vault: Vault, path: str, known: str, status: os.stat_result) -> Readin
     settled = stamps.is_settled(status)
     content = documents.load(vault, path)
     if known and content.problem == macos.EVICTED:
-        return Reading(path, stamps.of(status), settled, known, None)  # It stays searchable by what it last held.
+        return Reading(path, files.stamp(status), settled, known, None)  # It stays searchable by what it last held.
     document = None
     if not known or known != content.version:
         try:
@@ -109,4 +109,4 @@ def _read(vault: Vault, path: str, known: str, status: os.stat_result) -> Readin
             blank = content._replace(text="", problem="could not be indexed; see `senses doctor`")
             document = documents.parse(vault, path, blank, status.st_mtime)
     can_trust_stamp = settled and not content.passing
-    return Reading(path, stamps.of(status), can_trust_stamp, content.version, document)
+    return Reading(path, files.stamp(status), can_trust_stamp, content.version, document)

@@ -6,8 +6,7 @@ A file is hashed only if its size or times have changed.
 import os
 import stat
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from senses import __version__
@@ -15,7 +14,7 @@ from senses.errors import SensesError
 from senses.notes.names import fold, icloud_stub_of, is_conflict_copy
 from senses.notes.text import version
 from senses.sources import convert, external, ledger, marks
-from senses.store import layout, macos, state
+from senses.store import files, layout, macos, state
 from senses.store.vault import Vault
 
 
@@ -41,27 +40,33 @@ class _Seen(NamedTuple):
     problem: str
 
 
-class _Memo(NamedTuple):
-    """Where one kind of scan keeps what spares the next one work."""
-
-    answer: state.StateFile
-    hashes: state.StateFile
-
-
 def scan(vault: Vault, *, remember: bool = True) -> Scan:
     """Compare every source with its mark. An invalid ledger or a folder that cannot be listed stops it all."""
     current = ledger.valid()
     for folder in current.folders:
         if os.path.isdir(folder.path) and (lost := ledger.lost_private(current, folder)):
             raise SensesError(f"{ledger.LOST_PRIVATE.format(lost)} Nothing was marked.")
-    listing = chain(_inbox_listing(vault), external.listing(vault, _stop))
-    return _scan(vault, current, listing, _Memo(state.LAST_SCAN, state.SCAN_HASHES), remember=remember)
+    stamps = _inbox_stamps(vault) | external.stamps(vault, _stop)
+    # When nothing at all has changed, the last answer stands and the tables of hashes and marks stay unread.
+    fingerprint = _fingerprint(vault, current, stamps)
+    last = state.load(state.LAST_SCAN, vault)
+    if last.get("fingerprint") == fingerprint:
+        return Scan([Difference(*row) for row in last["differences"]], len(stamps), 0)
+
+    seen, hashed = _versions(vault, stamps, outside=True)
+    differences = _compare(vault, seen, marks.load(vault))
+    if remember:
+        if not all(each.stamp for each in seen.values()):
+            fingerprint = ""  # A file could not be read, so the next scan must not reuse this answer.
+        state.save(state.LAST_SCAN, {"fingerprint": fingerprint, "differences": differences}, vault)
+    return Scan(differences, len(stamps), hashed)
 
 
-def scan_inboxes(vault: Vault) -> Scan:
-    """The vault's own sources alone. It leaves the versions that `scan` reported as they are."""
-    memo = _Memo(state.LAST_INBOX_SCAN, state.INBOX_HASHES)
-    return _scan(vault, None, _inbox_listing(vault), memo, remember=True)
+def in_inboxes(vault: Vault) -> list[Difference]:
+    """The differences of the vault's own sources alone. It leaves the versions that `scan` reported as they are."""
+    seen, _ = _versions(vault, _inbox_stamps(vault), outside=False)
+    known = {path: mark for path, mark in marks.load(vault).items() if not layout.is_external(path)}
+    return _compare(vault, seen, known)
 
 
 def left_outside(vault: Vault) -> list[Difference]:
@@ -72,50 +77,26 @@ def left_outside(vault: Vault) -> list[Difference]:
     return [each for each in outside if each.path not in known or known[each.path].version != each.version]
 
 
-def _scan(
-    vault: Vault,
-    current: ledger.Ledger | None,
-    listing: Iterable[tuple[str, os.stat_result]],
-    memo: _Memo,
-    *,
-    remember: bool,
-) -> Scan:
-    """With no ledger, the marks of external files are left out of the comparison."""
-    found = {path: _stamp(status) for path, status in listing}
-    # When nothing at all has changed, the last answer stands and the tables of hashes and marks stay unread.
-    fingerprint = _fingerprint(vault, current, found)
-    last = state.load(memo.answer, vault)
-    if last.get("fingerprint") == fingerprint:
-        return Scan([Difference(*row) for row in last["differences"]], len(found), 0)
-
-    cached = state.load(memo.hashes, vault).get("seen", {})
-    seen = {}
-    hashed = 0
-    for path, stamp in found.items():
-        if path in cached and cached[path][0] == stamp:
-            seen[path] = _Seen(*cached[path])
-        else:
-            seen[path] = _look_at(vault, path)
-            hashed += 1
-    known = {path: mark for path, mark in marks.load(vault).items() if current or not layout.is_external(path)}
-    differences = _compare(vault, seen, known)
-    state.save(memo.hashes, {"seen": seen}, vault)
-    if remember:
-        if not all(each.stamp for each in seen.values()):
-            fingerprint = ""  # A file could not be read, so the next scan must not reuse this answer.
-        state.save(memo.answer, {"fingerprint": fingerprint, "differences": differences}, vault)
-    return Scan(differences, len(found), hashed)
+def _versions(vault: Vault, stamps: Mapping[str, int], *, outside: bool) -> tuple[dict[str, _Seen], int]:
+    """What each listed file holds, and how many were read to tell. `outside` says if the ledger was listed too."""
+    cached = state.load(state.SCAN_HASHES, vault).get("seen", {})
+    stale = {path for path, stamp in stamps.items() if path not in cached or cached[path][0] != stamp}
+    seen = {path: _look_at(vault, path) if path in stale else _Seen(*cached[path]) for path in stamps}
+    unlisted = {} if outside else {path: each for path, each in cached.items() if layout.is_external(path)}
+    if stale or len(seen) + len(unlisted) != len(cached):
+        state.save(state.SCAN_HASHES, {"seen": unlisted | seen}, vault)
+    return seen, len(stale)
 
 
-def _fingerprint(vault: Vault, current: ledger.Ledger | None, stamps: Mapping[str, int]) -> str:
+def _fingerprint(vault: Vault, current: ledger.Ledger, stamps: Mapping[str, int]) -> str:
     """A hash of everything that a scan's answer depends on."""
-    marks_stamps = [_stamp(os.stat(file)) for file in marks.stored_in(vault)]
+    marks_stamps = [files.stamp(os.stat(file)) for file in marks.stored_in(vault)]
     circumstances = repr((__version__, current, vault.settings, marks_stamps, hash(tuple(stamps.values()))))
     return version(os.fsencode("\0".join([circumstances, *stamps])))
 
 
 def has_run(vault: Vault) -> bool:
-    return os.path.exists(state.path(state.SCAN_HASHES, vault))
+    return os.path.exists(state.path(state.LAST_SCAN, vault))
 
 
 def last_reported(vault: Vault) -> dict[str, str]:
@@ -126,7 +107,7 @@ def last_reported(vault: Vault) -> dict[str, str]:
 
 def forget(vault: Vault) -> None:
     """Drop the last answer, and the hashes of files that may no longer be read."""
-    state.remove(state.LAST_SCAN, vault)
+    state.save(state.LAST_SCAN, {}, vault)  # The file stays, for `has_run`.
     seen = state.load(state.SCAN_HASHES, vault).get("seen", {})
     kept = {path: each for path, each in seen.items() if is_source(vault, path)}
     state.save(state.SCAN_HASHES, {"seen": kept}, vault)
@@ -146,26 +127,24 @@ def _inboxes(vault: Vault) -> list[str]:
     return sorted({"raw", *clippings})
 
 
-def _inbox_listing(vault: Vault) -> Iterator[tuple[str, os.stat_result]]:
-    inboxes = [fold(inbox) + "/" for inbox in _inboxes(vault)]
+def _inbox_stamps(vault: Vault) -> dict[str, int]:
+    """Symlinks and iCloud's stubs are among them, so that the scan can say why they are not read."""
+    inboxes = tuple(fold(inbox) + "/" for inbox in _inboxes(vault))
 
     def is_on_the_way(folder: str) -> bool:
-        near = any(inbox.startswith(fold(folder)) or fold(folder).startswith(inbox) for inbox in inboxes)
+        near = fold(folder).startswith(inboxes) or any(inbox.startswith(fold(folder)) for inbox in inboxes)
         return near and not vault.is_hidden(folder)
 
-    for place, folders, names in os.walk(vault.root, onerror=_stop):
-        prefix = "" if place == vault.root else os.path.relpath(place, vault.root) + "/"
-        folders[:] = [name for name in folders if is_on_the_way(f"{prefix}{name}/")]
-        if not fold(prefix).startswith(tuple(inboxes)):
-            continue  # This folder only leads to an inbox.
-        symlinks = [name for name in folders if os.path.islink(os.path.join(place, name))]
-        for name in names + symlinks:
-            path = icloud_stub_of(prefix + name) or prefix + name
-            if not (vault.is_hidden(path) or is_conflict_copy(path)) and ledger.is_nameable(path):
-                try:
-                    yield path, os.lstat(os.path.join(place, name))
-                except OSError as error:
-                    _stop(error)
+    stamps = {}
+    for listed, entry in vault.entries(enter=is_on_the_way, on_error=_stop):
+        path = icloud_stub_of(listed) or listed
+        is_wanted = fold(path).startswith(inboxes) and not (vault.is_hidden(path) or is_conflict_copy(path))
+        if is_wanted and ledger.is_nameable(path):
+            try:
+                stamps[path] = files.stamp(entry.stat(follow_symlinks=False))
+            except OSError as error:
+                _stop(error)
+    return stamps
 
 
 def _stop(error: OSError) -> None:
@@ -179,11 +158,6 @@ def _stop(error: OSError) -> None:
     ) from error
 
 
-def _stamp(status: os.stat_result) -> int:
-    # The inode's change time also moves when a tool puts the modification time back.
-    return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns))
-
-
 def _look_at(vault: Vault, path: str) -> _Seen:
     try:
         status = os.lstat(vault.file(path))
@@ -194,7 +168,7 @@ def _look_at(vault: Vault, path: str) -> _Seen:
         if not stat.S_ISREG(status.st_mode):
             raise SensesError(f"{path} is a symlink or a special file, which senses never opens.")
     except SensesError as error:
-        return _Seen(_stamp(status), f"unread-{status.st_size}", str(error))
+        return _Seen(files.stamp(status), f"unread-{status.st_size}", str(error))
     try:
         data = external.read_bytes(vault, path)
     except SensesError as error:
@@ -203,8 +177,8 @@ def _look_at(vault: Vault, path: str) -> _Seen:
         is_text = not (convert.is_image(path) or convert.is_document(path))
         is_generated = is_text and layout.is_generated(convert.to_text(path, data))
     except SensesError as error:
-        return _Seen(_stamp(status), version(data), str(error))
-    return _Seen(_stamp(status), marks.GONE if is_generated else version(data), "")
+        return _Seen(files.stamp(status), version(data), str(error))
+    return _Seen(files.stamp(status), marks.GONE if is_generated else version(data), "")
 
 
 def _compare(vault: Vault, seen: Mapping[str, _Seen], known: Mapping[str, marks.Mark]) -> list[Difference]:

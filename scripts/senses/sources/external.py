@@ -9,13 +9,18 @@ from senses.errors import NotFound, SensesError
 from senses.notes.names import fold
 from senses.sources import git_files, ledger, projects
 from senses.sources.git_files import top_of
-from senses.store import layout, places
+from senses.store import files, layout, places
 from senses.store.vault import Vault
 
 
 class Source(NamedTuple):
     text: str
     version: str  # Of the file's bytes, before conversion and masking.
+
+
+def stamps(vault: Vault, on_error: Callable[[OSError], None] = lambda _: None) -> dict[str, int]:
+    """The stamp of each file that `listing` finds."""
+    return {path: files.stamp(status) for path, status in listing(vault, on_error)}
 
 
 def listing(vault: Vault, on_error: Callable[[OSError], None] = lambda _: None) -> Iterator[tuple[str, os.stat_result]]:

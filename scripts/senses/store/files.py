@@ -4,11 +4,20 @@ import json
 import os
 import time
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any
 
-from senses.store import places
+from senses.store import macos, places
 
 _ABANDONED_SECONDS = 60  # No live write holds a temporary file for this long.
+# The change time is among them because editors and sync tools can put the modification time back.
+# On macOS, the flags show when iCloud has brought a file back.
+SIGNS_OF_CHANGE = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", *(["st_flags"] if macos.IS_MAC else []))
+
+
+def stamp(status: os.stat_result) -> int:
+    """A number that changes when the file does."""
+    return hash(SIGNS_OF_CHANGE(status))
 
 
 def read_bytes(path: str) -> bytes | None:

@@ -49,8 +49,6 @@ PARSED_YAML = StateFile("*.yaml.json", DISPOSABLE, of_machine=True, saved_by_rea
 FOLDER_OWNERS = StateFile("folder-owners.json", DISPOSABLE, saved_by_readers=True)
 LAST_SCAN = StateFile("scan.json", DISPOSABLE, format=__version__, saved_by_readers=True)
 SCAN_HASHES = StateFile("scan-hashes.json", DISPOSABLE, format=__version__, saved_by_readers=True)
-LAST_INBOX_SCAN = StateFile("inbox-scan.json", DISPOSABLE, format=__version__, saved_by_readers=True)
-INBOX_HASHES = StateFile("inbox-hashes.json", DISPOSABLE, format=__version__, saved_by_readers=True)
 
 # What has been said, and what is under way.
 CONVERSATIONS = StateFile("conversations/*.json", DISPOSABLE, saved_by_readers=True)
@@ -87,7 +85,15 @@ SYNCING = StateFile("syncing", KEPT)
 WAS_FILLED = StateFile("filled", KEPT)
 
 # What earlier releases left in a vault's state folder, and nothing reads any more.
-_RETIRED = ("asked.lock", "backlog.json", "most-linked.json", "most-read.json", "wide-covers.json")
+_RETIRED = (
+    "asked.lock",
+    "backlog.json",
+    "inbox-hashes.json",
+    "inbox-scan.json",
+    "most-linked.json",
+    "most-read.json",
+    "wide-covers.json",
+)
 
 
 def path(file: StateFile, vault: Vault | None = None, key: str = "") -> str:

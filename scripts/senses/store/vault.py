@@ -1,7 +1,7 @@
 """One vault: which files it has, and which of them may be seen or changed."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 
 from senses.notes.names import fold
@@ -127,22 +127,33 @@ class Vault:
 
     def walk(self, folder: str = "", *, excluded_too: bool = False) -> Iterator[tuple[str, os.DirEntry[str]]]:
         """Every visible file, attachments too. Symlinks are not followed, and unreadable folders are passed over."""
+        for path, entry in self.entries(folder):
+            is_file = entry.name[0] != "." and entry.is_file(follow_symlinks=False)
+            if is_file and (path.isascii() or is_unicode(path)) and (excluded_too or not self._is_excluded(path)):
+                yield path, entry
+
+    def entries(
+        self,
+        folder: str = "",
+        *,
+        enter: Callable[[str], bool] = lambda _: True,
+        on_error: Callable[[OSError], None] = lambda _: None,
+    ) -> Iterator[tuple[str, os.DirEntry[str]]]:
+        """Everything but folders, hidden or not, in the folders that `enter` accepts. No dot-folder is entered."""
         waiting = [folder + "/" if folder else ""]
         while waiting:
             prefix = waiting.pop()
             try:
-                entries = list(os.scandir(self.file(prefix)))
-            except OSError:
+                found = list(os.scandir(self.file(prefix)))
+            except OSError as error:
+                on_error(error)
                 continue
-            for entry in entries:
-                name = entry.name
-                if name[0] == "." or not (name.isascii() or is_unicode(name)):
-                    continue
-                if entry.is_file(follow_symlinks=False):
-                    if excluded_too or not self._is_excluded(prefix + name):
-                        yield prefix + name, entry
-                elif entry.is_dir(follow_symlinks=False):
-                    waiting.append(f"{prefix}{name}/")
+            for entry in found:
+                path = prefix + entry.name
+                if not entry.is_dir(follow_symlinks=False):
+                    yield path, entry
+                elif entry.name[0] != "." and enter(f"{path}/"):
+                    waiting.append(f"{path}/")
 
 
 def is_unicode(name: str) -> bool:

@@ -256,6 +256,23 @@ def test_workers_give_the_same_index_even_if_they_die(root, index, monkeypatch, 
     assert steps[-1] == (9, 9)
 
 
+def test_workers_run_neither_a_users_script_again_nor_a_module_of_the_working_folder(root, home):
+    for number in range(9):
+        note(root, f"{number}.md", "zeppelin")
+    module = write(home, "repo/pickle.py", "open('ran', 'w')")
+    script = """if True:
+        import senses
+        from senses.index import workers
+        workers._WORTH_WORKERS = 2
+        print("started")
+        with senses.open() as memory:
+            print(memory.refresh().changed)
+    """
+    command = [sys.executable, write(home, "unguarded.py", script)]
+    assert subprocess.check_output(command, cwd=module.parent, text=True).split() == ["started", "9"]
+    assert not (module.parent / "ran").exists()
+
+
 def test_a_quiet_refresh_a_search_and_the_gate_load_no_parser(root, index):
     note(root, "a.md", "zeppelin")
     time.sleep(0.05)

@@ -7,7 +7,7 @@ import tracemalloc
 import pytest
 
 from senses.errors import NotFound
-from senses.jobs import host, tick
+from senses.jobs import tick
 from senses.notes import frontmatter
 from senses.notes.names import original_of
 from senses.ops import creating, editing, history, properties, purging, reading
@@ -16,7 +16,7 @@ from senses.ops.pages import generated
 from senses.ops.syncing import copies
 from senses.ops.syncing.sightings import Sightings
 from senses.server import background
-from senses.store import changelog
+from senses.store import changelog, host
 from senses.store.vault import open_vault
 from support import configure, note, write
 from support.devices import Device, carry

@@ -27,7 +27,7 @@ _FILLED = must(bool, "cannot be empty or zero; `schedule: off` switches a job of
 _KEYS = {
     "schedule": Annotated[
         str,
-        BeforeValidator(lambda value: str(value).strip().lower() if value is not False else "off"),
+        BeforeValidator(lambda value: "off" if value == 0 else str(value).strip().lower()),  # `false` equals 0.
         must(lambda value: value in _SCHEDULES, f"expected one of {', '.join(_SCHEDULES)}"),
     ],
     "hour": Annotated[Count, must(lambda hour: hour < 24, "expected 0 to 23")],

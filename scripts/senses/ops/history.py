@@ -8,6 +8,7 @@ from functools import partial
 from senses.change import paths
 from senses.change.draft import Draft
 from senses.change.memory import Memory, refreshed
+from senses.change.rules import MAX_REASON
 from senses.errors import Conflict, NotFound, SensesError
 from senses.index import gate
 from senses.notes import diffs, dream_note
@@ -22,7 +23,6 @@ from senses.store.journal import Change, Edit
 from senses.store.vault import Vault
 
 _MOST_DIFF_LINES = 2000
-_LONGEST_DEFAULT_REASON = 200
 # These operations change the person's instructions only to repair a link, so a model may undo them.
 _REPAIRING = ("move", "split", "merge", "archive", "restore", "dream")
 
@@ -101,7 +101,7 @@ def undo(memory: Memory, change: str | None = None, *, reason: str = "") -> Undo
         _refuse_masked(memory.vault, chosen)
         ids = [each.id for each in chosen]
         described = ", ".join(f"{each.op} {each.id}" for each in chosen)
-        reason = draft.change.reason or one_line(f"undoes {described}", _LONGEST_DEFAULT_REASON)
+        reason = draft.change.reason or one_line(f"undoes {described}", MAX_REASON)
         draft.change = draft.change._replace(undoes=" ".join(ids), reason=reason)
         for each in chosen:
             _reverse(memory, draft, each)

@@ -9,6 +9,8 @@ from senses.store.patterns import Rules
 
 
 class Settings(NamedTuple):
+    """A line here is a key of config.yaml, checked to be of its default's kind. Give it a row in docs/settings.md."""
+
     vault: str = "~/senses-vault"
     user: str = ""
     exclude: Sequence[str] = ()

@@ -27,7 +27,8 @@ COMMANDS = {
         "senses.cli.ops_commands": ["log", "undo", "confirm", "verify", "purge"],
     },
     "Sources": {
-        "senses.cli.sources_commands": ["ledger", "scan", "ingested"],
+        "senses.cli.sources_commands": ["ledger", "ingested"],
+        "senses.cli.sources_scan_command": ["scan"],
         "senses.cli.projects_commands": ["project"],
     },
     "Look after": {"senses.cli.jobs_commands": ["job", "cron", "dream"], "senses.cli.upkeep_commands": ["kpi"]},

@@ -292,13 +292,6 @@ def test_the_question_that_was_asked_gives_way_to_the_next(home):
     assert "Who signs off a release" not in opening
 
 
-def test_an_old_conversation_is_not_pointed_to_the_same_note_again(shop):
-    prompt = "How are invoice totals rounded?"
-    hook("start", "SessionStart", shop, "new", source="startup")  # It builds the index again.
-    assert "wiki/Rounding.md" in hook("prompt", "UserPromptSubmit", shop, "new", prompt=prompt)
-    assert "wiki/Rounding.md" not in hook("prompt", "UserPromptSubmit", shop, "old", prompt=prompt)
-
-
 @since_0_2
 def test_an_old_rule_is_told_at_its_file_and_in_its_project_alone(home, shop):
     assert "Never ship on a Friday." in hook("start", "SessionStart", shop, "new", source="startup")

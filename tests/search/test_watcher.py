@@ -8,10 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from filelock import FileLock
 
 from senses.errors import SensesError
-from senses.index import database, formats, refresh, watcher
+from senses.index import database, refresh, watcher
 from senses.search import ranking
 from senses.store.vault import open_vault
 from support import configure, note, senses, write
@@ -196,15 +195,9 @@ def test_the_ledgers_folders_are_followed_and_take_no_watches(root, repository, 
     assert watches_held() == 0
 
 
-def test_the_first_releases_watcher_does_not_keep_ours_from_leading(root, vault, start):
-    with FileLock(vault.state_file("watcher.lock")):
-        start()
-        note(root, "a.md", "zeppelin")
-        until_found("zeppelin", ["a.md"])
-
-
-def test_it_stands_down_when_a_newer_senses_arrives(root, vault):
+def test_it_stands_down_when_a_newer_senses_arrives(root, vault, home, monkeypatch):
     note(root, "a.md")
-    newer = Path(formats.location(vault, database.FORMAT + 1))
+    module = write(home, "database.py", "")
+    monkeypatch.setattr(database, "__file__", str(module))
     with pytest.raises(SensesError, match="upgraded"):
-        watcher.watch(vault, threading.Event(), on_change=newer.touch)
+        watcher.watch(vault, threading.Event(), on_change=lambda: os.utime(module, (0, 0)))

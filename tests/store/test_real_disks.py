@@ -7,14 +7,12 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
 from senses.errors import SensesError
-from senses.index import database, formats
+from senses.index import database
 from senses.ops import creating, moving, searching
-from senses.server.background import Background
 from senses.sources import marks
 from support import configure, note, senses, senses_json, write
 
@@ -127,24 +125,10 @@ def test_a_search_answers_from_a_locked_index_without_the_usual_wait(memory, roo
     assert len(senses_json("search", "zeppelin")["results"]) == 2
 
 
-def test_another_versions_index_is_left_alone_until_text_must_be_scrubbed(vault, root):
+def test_an_earlier_releases_index_keeps_no_copy_of_the_notes(vault, root):
     note(root, "wiki/a.md", "zeppelin")
-    left_behind = write(vault.state, "index.sqlite", "from before the upgrade")
-    senses("index")
-    assert not left_behind.exists()
-    others = [write(vault.state, name, "zeppelin") for name in ("index.sqlite", f"index.sqlite.{database.FORMAT + 1}")]
-    senses("index")
-    assert [file.read_text() for file in others] == ["zeppelin", "zeppelin"]
-    configure(exclude=["wiki/a.md"])
-    senses("index")
-    assert not any(file.exists() for file in others)
-
-
-def test_a_server_stands_down_for_a_senses_that_arrives_after_it(vault, home):
-    Path(formats.location(vault, database.FORMAT + 1)).touch()  # As after going back to an older version.
-    server = Background()
-    with server.open("claude-code/test", str(home)) as memory:
-        creating.create(memory, "Tides", "concept", "d")
-    Path(formats.location(vault, database.FORMAT + 2)).touch()
-    with pytest.raises(SensesError, match="upgraded"):
-        server.open("claude-code/test", str(home))
+    for exclude in ([], ["wiki/a.md"]):  # It goes when ours is made, and again when text is scrubbed.
+        others = [write(vault.state, name, "zeppelin") for name in ("index.sqlite", "index.sqlite.17-wal")]
+        configure(exclude=exclude)
+        senses("index")
+        assert not any(file.exists() for file in others)

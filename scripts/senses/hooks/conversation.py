@@ -19,7 +19,6 @@ class Conversation:
         self.source = ""  # The `source` of the last SessionStart that was not a `compact`.
         self.briefed_at = 0.0
         self.notices = ""
-        self.pointed: list[str] = []  # Only in a conversation that began under the first release. See `told`.
 
         self.turn_start = 0.0
         self.turn_open = False  # A prompt has come, and Stop has not yet settled what it changed.

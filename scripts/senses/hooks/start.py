@@ -77,7 +77,6 @@ def _begin(call: Call, state: Conversation, source: str) -> None:
     state.briefed_at = time.time()
     if source in ("clear", "compact"):
         told.forget_notes(call)
-        state.pointed = []
     if source != "compact":  # Compaction can come in the middle of a turn, which then goes on.
         state.source = source
         state.began_at = time.time()

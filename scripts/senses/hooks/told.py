@@ -33,8 +33,6 @@ class Told:
             self._lock.__exit__()
             raise
         self.notes = list(self._stored.get("notes", ()))
-        if not self._stored and not self._call.agent:
-            self.notes = conversation.Conversation(self._call).pointed
         self.held = list(self._stored.get("held", ()))
         self.projects = list(self._stored.get("projects", ()))
         self.waiting = list(self._stored.get("waiting", ()))

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from typing import Any
 
 from senses.errors import SensesError
-from senses.index import formats
 from senses.notes.names import fold
 from senses.store import files, obsidian, places, state
 from senses.store.vault import Vault
@@ -114,7 +113,7 @@ class opened:
 
 
 def location(vault: Vault) -> str:
-    return formats.location(vault, FORMAT)
+    return state.path(state.INDEX, vault)
 
 
 def connect(vault: Vault, *, wait: float = 10.0) -> sqlite3.Connection:
@@ -238,7 +237,7 @@ def compact(db: sqlite3.Connection) -> None:
 
 def scrub(vault: Vault, db: sqlite3.Connection) -> None:
     """Leave no removed text in the file, in the search segments or in the write-ahead log."""
-    formats.remove_others(vault, FORMAT)
+    state.remove_retired(vault)
     db.execute("DELETE FROM cache")
     db.execute("INSERT INTO parts (parts) VALUES ('optimize')")
     db.execute("VACUUM")
@@ -274,7 +273,6 @@ def _open(vault: Vault, wait: float) -> sqlite3.Connection:
         if not os.path.exists(path):
             _create(path)
             state.remove_retired(vault)
-            formats.remove_older(vault, FORMAT)
         db = sqlite3.connect(path, timeout=wait, isolation_level=None, check_same_thread=False)
     try:
         if db.execute("PRAGMA user_version").fetchone()[0] != FORMAT:

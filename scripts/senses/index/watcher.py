@@ -15,11 +15,15 @@ from watchdog import events
 from watchdog.observers import Observer
 
 from senses.errors import SensesError
-from senses.index import database, formats, refresh
+from senses.index import database, refresh
 from senses.sources import external
 from senses.store import errorlog, exclude_file, places, presence, settings, state
 from senses.store.vault import Vault
 
+UPGRADED = (
+    "senses has been upgraded since this process started, so it did nothing. Start it again: "
+    "in Claude Code, reconnect with /mcp. Meanwhile the `senses` command works."
+)
 _TICK = 0.25  # Seconds between looks at whether to stop.
 _QUIET_SECONDS = 0.15  # A burst of events is over after this long without one.
 _LONGEST_DEBOUNCE = 0.8  # Seconds after which a burst is taken in, even if it goes on.
@@ -80,13 +84,13 @@ class _Changes(events.FileSystemEventHandler):
 def watch(vault: Vault, stop: threading.Event, on_change: Callable[[], None] | None = None) -> None:
     """Block until `stop` is set. `on_change` is called after the index has taken in changed notes.
 
-    Raises if a newer senses arrives, whose own watcher then does the work.
+    Raises if senses is upgraded meanwhile: two versions would each discard the other's index, time after time.
     """
-    # Each format of the index has its own leader, as it has its own file.
-    lock = state.Lock(state.path(state.WATCHER_LOCK, vault, str(database.FORMAT)), seconds=0)
+    lock = state.Lock(state.path(state.WATCHER_LOCK, vault), seconds=0)
+    installed = _modified(database.__file__)  # It holds the number of the index's format.
 
     def is_over() -> bool:
-        return stop.is_set() or formats.is_superseded(vault, database.FORMAT)
+        return stop.is_set() or _modified(database.__file__) != installed
 
     while not is_over():
         with lock as is_leader:
@@ -94,7 +98,7 @@ def watch(vault: Vault, stop: threading.Event, on_change: Callable[[], None] | N
                 _lead(vault.root, stop, is_over, on_change or (lambda: None))
         stop.wait(_TICK)
     if not stop.is_set():
-        formats.stand_down_if_superseded(vault, database.FORMAT)
+        raise SensesError(UPGRADED)
 
 
 def _lead(root: str, stop: threading.Event, is_over: Callable[[], bool], on_change: Callable[[], None]) -> None:
@@ -175,3 +179,10 @@ def _configuration(root: str) -> list[object]:
     folder = os.stat(root)
     files = (places.config_file(), places.ledger_file(), os.path.join(root, exclude_file.NAME))
     return [folder.st_dev, folder.st_ino, *(os.path.exists(file) and os.stat(file).st_ctime_ns for file in files)]
+
+
+def _modified(file: str) -> float | None:
+    try:
+        return os.path.getmtime(file)
+    except FileNotFoundError:
+        return None

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, suppress
 
 from senses.change.memory import Memory, open_memory
 from senses.errors import Busy, SensesError
-from senses.index import database, formats, watcher
+from senses.index import watcher
 from senses.ops import backlog
 from senses.ops.perform import perform, regenerate
 from senses.ops.syncing import copies
@@ -58,7 +58,6 @@ class Background:
         """
         self._installation.require_unchanged()
         vault = open_vault()
-        formats.stand_down_if_superseded(vault, database.FORMAT)
         if vault.root not in self._sizes:
             self._sizes[vault.root] = perform(lambda: open_memory(vault=vault), Memory.refresh).notes
         return open_memory(

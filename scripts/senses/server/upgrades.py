@@ -7,7 +7,7 @@ import os
 
 import senses
 from senses.errors import SensesError
-from senses.index import formats
+from senses.index.watcher import UPGRADED
 
 
 class Installation:
@@ -18,7 +18,7 @@ class Installation:
 
     def require_unchanged(self) -> None:
         if not all(_stamp(file) == stamp for file, stamp in self._at_start.items()):
-            raise SensesError(formats.UPGRADED)
+            raise SensesError(UPGRADED)
 
 
 def _modules(package: str) -> dict[str, tuple[int, int] | None]:

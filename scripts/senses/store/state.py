@@ -43,7 +43,7 @@ CAME_AS_PLUGIN = StateFile("came-as-plugin.json", DISPOSABLE, of_machine=True)
 CRON_INSTALLED = StateFile("cron-installed", KEPT, of_machine=True)  # It goes with the crontab's block.
 
 # The index, and the caches that are read before it can be opened.
-INDEX = StateFile("index.sqlite*", DISPOSABLE)
+INDEX = StateFile("index.db*", DISPOSABLE)
 HELD_COMMANDS = StateFile("held-commands", DISPOSABLE)  # hooks/hook.sh reads it by this name.
 PARSED_YAML = StateFile("*.yaml.json", DISPOSABLE, of_machine=True, saved_by_readers=True)
 FOLDER_OWNERS = StateFile("folder-owners.json", DISPOSABLE, saved_by_readers=True)
@@ -78,7 +78,7 @@ EXCLUDED = StateFile("excluded.json", KEPT, saved_by_readers=True)
 VAULT_LOCK = StateFile("lock", KEPT)
 JOBS_LOCK = StateFile("jobs.lock", KEPT)
 SYNC_LOCK = StateFile("sync.lock", KEPT)
-WATCHER_LOCK = StateFile("watcher.*.lock", KEPT)
+WATCHER_LOCK = StateFile("watching.lock", KEPT)
 CATCH_UP_LOCK = StateFile("catch-up.lock", DISPOSABLE)
 WRITING = StateFile("writing", KEPT)
 SYNCING = StateFile("syncing", KEPT)
@@ -90,6 +90,7 @@ _RETIRED = (
     "backlog.json",
     "inbox-hashes.json",
     "inbox-scan.json",
+    "index.sqlite*",
     "most-linked.json",
     "most-read.json",
     "wide-covers.json",
@@ -133,8 +134,11 @@ def remove(file: StateFile, vault: Vault | None = None) -> None:
 
 
 def remove_retired(vault: Vault) -> None:
-    for name in _RETIRED:
-        files.remove(os.path.join(vault.state, name))
+    import glob
+
+    for pattern in _RETIRED:
+        for name in glob.glob(pattern, root_dir=vault.state):
+            files.remove(os.path.join(vault.state, name))
 
 
 def with_lifetime(lifetime: str) -> list[str]:

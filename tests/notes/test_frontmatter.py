@@ -26,7 +26,6 @@ TRAPS += [
     ".5",
     "a\r",
     ":0",
-    "\ufdd0",
 ]
 texts = st.sampled_from(TRAPS) | st.text(max_size=12) | st.text("01:-.e_ #'\"\\,[a\u3000", max_size=6)
 scalars = texts | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False)
@@ -170,16 +169,19 @@ def test_a_composed_note_is_plain_to_read():
     ("meta", "lines"),
     [
         ({}, ""),
+        ({"k": "\ufdd0"}, 'k: "\\ufdd0"\n'),
+        ({"\u3000": 1}, "\u3000: 1\n"),
         ({"\u3000k": "メモ\u3000"}, "\u3000k: メモ\u3000\n"),
         ({"k" * 200: "word " * 99 + "😀"}, "k" * 200 + ": " + "word " * 99 + "😀\n"),
         ({"k": [[1, "1e3"], [], {}, None]}, 'k:\n  - - 1\n    - "1e3"\n  - []\n  - {}\n  - null\n'),
         ({"k": "[[𠮷田 😀]]"}, 'k: "[[𠮷田 😀]]"\n'),
         (dict.fromkeys("ba", ("shared",)), "b:\n  - shared\na:\n  - shared\n"),
     ],
-    ids=["empty", "full-width spaces", "long", "nested", "no escapes", "no alias"],
+    ids=["empty", "noncharacter", "blank key", "full-width spaces", "long", "nested", "no escapes", "no alias"],
 )
 def test_a_composed_note_has_these_very_bytes(meta, lines):
     assert compose(meta, "\n Body \n\n") == f"---\n{lines}---\n\n Body \n\n"
+    assert parse(compose(meta, "")).meta.keys() == meta.keys()
 
 
 @pytest.mark.parametrize("value", [b"bytes", float("nan"), "\ud800", "x" * 300_000], ids=range(4))

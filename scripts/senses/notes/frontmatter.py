@@ -13,7 +13,7 @@ from senses.errors import SensesError
 _OPENING = r"\ufeff?---[ \t]*(?:\r\n?|\n)"
 # The dashes come before the test for a line's start, because the engine finds a leading literal much faster.
 _CLOSING = r"---(?<=[\r\n]---)[ \t]*(?:\r\n?|\n|\Z)"
-_BLANKS_AND_COMMENTS = r"(?:\s++|#[^\r\n]*+)*+"
+_BLANKS_AND_COMMENTS = r"(?:[ \t\r\n]++|#[^\r\n]*+)*+"
 _KEY = r"""(?x)
     (?: "(?:[^"\\\r\n]|\\.)*+"                 # in double quotes
       | '[^'\r\n]*+'                           # in single quotes

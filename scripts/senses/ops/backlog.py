@@ -59,7 +59,10 @@ def of(vault: Vault, sources: int) -> Backlog:
 def in_vault(memory: Memory) -> int:
     """How many sources wait in raw/ and the clippings. Every device counts the same, and nothing gets marked."""
     vault = memory.vault
-    differences = changes.in_inboxes(vault)
+    stamps = changes.inbox_stamps(vault)
+    fingerprint = changes.fingerprint_of(vault, stamps)
+    rows = database.cached(memory.db, "inboxes", fingerprint, lambda: changes.in_inboxes(vault, stamps))
+    differences = [changes.Difference(*row) for row in rows]
     if vault.schema and differences:
         taken_in = cited_sources.taken_in_by_the_wiki(memory, differences)
         differences = [each for each in differences if each.path not in taken_in]

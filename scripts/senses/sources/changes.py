@@ -46,9 +46,9 @@ def scan(vault: Vault, *, remember: bool = True) -> Scan:
     for folder in current.folders:
         if os.path.isdir(folder.path) and (lost := ledger.lost_private(current, folder)):
             raise SensesError(f"{ledger.LOST_PRIVATE.format(lost)} Nothing was marked.")
-    stamps = _inbox_stamps(vault) | external.stamps(vault, _stop)
+    stamps = inbox_stamps(vault) | external.stamps(vault, _stop)
     # When nothing at all has changed, the last answer stands and the tables of hashes and marks stay unread.
-    fingerprint = _fingerprint(vault, current, stamps)
+    fingerprint = fingerprint_of(vault, stamps)
     last = state.load(state.LAST_SCAN, vault)
     if last.get("fingerprint") == fingerprint:
         return Scan([Difference(*row) for row in last["differences"]], len(stamps), 0)
@@ -62,9 +62,9 @@ def scan(vault: Vault, *, remember: bool = True) -> Scan:
     return Scan(differences, len(stamps), hashed)
 
 
-def in_inboxes(vault: Vault) -> list[Difference]:
+def in_inboxes(vault: Vault, stamps: Mapping[str, int]) -> list[Difference]:
     """The differences of the vault's own sources alone. It leaves the versions that `scan` reported as they are."""
-    seen, _ = _versions(vault, _inbox_stamps(vault), outside=False)
+    seen, _ = _versions(vault, stamps, outside=False)
     known = {path: mark for path, mark in marks.load(vault).items() if not layout.is_external(path)}
     return _compare(vault, seen, known)
 
@@ -88,10 +88,10 @@ def _versions(vault: Vault, stamps: Mapping[str, int], *, outside: bool) -> tupl
     return seen, len(stale)
 
 
-def _fingerprint(vault: Vault, current: ledger.Ledger, stamps: Mapping[str, int]) -> str:
+def fingerprint_of(vault: Vault, stamps: Mapping[str, int]) -> str:
     """A hash of everything that a scan's answer depends on."""
     marks_stamps = [files.stamp(os.stat(file)) for file in marks.stored_in(vault)]
-    circumstances = repr((__version__, current, vault.settings, marks_stamps, hash(tuple(stamps.values()))))
+    circumstances = repr((__version__, ledger.load(), vault.settings, marks_stamps, hash(tuple(stamps.values()))))
     return version(os.fsencode("\0".join([circumstances, *stamps])))
 
 
@@ -127,8 +127,8 @@ def _inboxes(vault: Vault) -> list[str]:
     return sorted({"raw", *clippings})
 
 
-def _inbox_stamps(vault: Vault) -> dict[str, int]:
-    """Symlinks and iCloud's stubs are among them, so that the scan can say why they are not read."""
+def inbox_stamps(vault: Vault) -> dict[str, int]:
+    """The stamps of the vault's own sources. Symlinks and iCloud's stubs count, so that the scan can tell of them."""
     inboxes = tuple(fold(inbox) + "/" for inbox in _inboxes(vault))
 
     def is_on_the_way(folder: str) -> bool:

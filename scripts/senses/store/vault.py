@@ -36,9 +36,6 @@ class Vault:
         """The place on disk of a vault path. An external path is absolute already."""
         return os.path.join(self.root, path)
 
-    def state_file(self, *parts: str) -> str:
-        return os.path.join(self.state, *parts)
-
     def path_of(self, file: str) -> str | None:
         """The vault path of a file as the disk lists it, with symlinks and `..` resolved; None if it lies outside."""
         real = "" if "\0" in file else os.path.realpath(self.file(file))

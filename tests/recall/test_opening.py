@@ -1,6 +1,7 @@
 """The opening's tiers."""
 
 from support import note, senses
+from support.notes import files_holding
 from support.rules import API, named, rule
 
 
@@ -35,6 +36,14 @@ def test_many_rules_without_a_route_are_named_before_any_gets_a_line(chat, root)
     senses("index")
     text = chat.start()
     assert all(title in text for title in titles(110))
+
+
+def test_a_purged_rule_that_was_much_read_is_named_in_no_cache(chat, root, home):
+    rule(root, "Quokka")
+    senses("read", "Quokka")
+    assert "Quokka" in chat.start()
+    senses("purge", "Quokka", "--yes")
+    assert [path for path in files_holding(home / ".local/state", "Quokka") if "/conversations/" not in path] == []
 
 
 def test_sources_and_empty_map_pages_are_never_listed(chat, root, project):

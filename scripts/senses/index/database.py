@@ -236,7 +236,10 @@ def compact(db: sqlite3.Connection) -> None:
 
 
 def scrub(vault: Vault, db: sqlite3.Connection) -> None:
-    """Leave no removed text in the file, in the search segments or in the write-ahead log."""
+    """Leave no removed text in the file, in the search segments in the write-ahead log or beside them."""
+    from senses.store import described
+
+    described.forget_missing(vault, {path for (path,) in db.execute("SELECT path FROM files")})
     state.remove_retired(vault)
     db.execute("DELETE FROM cache")
     db.execute("INSERT INTO parts (parts) VALUES ('optimize')")

@@ -5,6 +5,7 @@ never adds one.
 """
 
 import os
+from collections.abc import Container
 from contextlib import suppress
 from itertools import islice
 
@@ -40,6 +41,21 @@ def digest(vault: Vault, path: str, note: Parsed) -> str:
 
 def is_outdated(vault: Vault, path: str, note: Parsed) -> bool:
     return descriptions.is_volunteered(note) and digest(vault, path, note) != descriptions.digest(note)
+
+
+def forget_missing(vault: Vault, indexed: Container[str]) -> None:
+    """Keep no name of a vault's note that is gone, or of an outside one that is no longer indexed."""
+
+    def is_there(path: str) -> bool:
+        return path in indexed if layout.is_external(path) else os.path.lexists(vault.file(path))
+
+    for key in state.keys(state.DESCRIBED, vault):
+        seen = state.load(state.DESCRIBED, vault, key).get("digests", {})
+        kept = {path: each for path, each in seen.items() if is_there(path)}
+        if not kept:
+            state.remove(state.DESCRIBED, vault, key)
+        elif kept != seen:
+            state.save(state.DESCRIBED, {"digests": kept}, vault, key)
 
 
 def _from_journal(vault: Vault, path: str, note: Parsed) -> str:

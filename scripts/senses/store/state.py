@@ -129,8 +129,16 @@ def update(file: StateFile, values: dict[str, Any], vault: Vault | None = None) 
     save(file, {**load(file, vault), **values}, vault)
 
 
-def remove(file: StateFile, vault: Vault | None = None) -> None:
-    files.remove(path(file, vault))
+def keys(file: StateFile, vault: Vault) -> list[str]:
+    """All that the `*` in its name stands for now."""
+    import glob
+
+    before, _, after = file.name.partition("*")
+    return [name.removeprefix(before).removesuffix(after) for name in glob.glob(file.name, root_dir=vault.state)]
+
+
+def remove(file: StateFile, vault: Vault | None = None, key: str = "") -> None:
+    files.remove(path(file, vault, key))
 
 
 def remove_retired(vault: Vault) -> None:

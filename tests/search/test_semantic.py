@@ -25,7 +25,8 @@ def model(root):
     pytest.importorskip("tokenizers")
     configure(semantic=True, semantic_model=SMALL_MODEL)
     script = """if True:
-        from senses.search import database, semantic
+        from senses.index import database
+        from senses.search import semantic
         from senses.store.vault import open_vault
         semantic.setup(open_vault(), database.connect(open_vault()))
     """

@@ -15,11 +15,11 @@ from statistics import mean
 from benchmarks import sets
 from benchmarks.sandbox import Bench, table
 from benchmarks.sets import PARTS, Labelled, Row
-from senses.change.memory import Memory, open_memory
 from senses.hooks.main import respond
 from senses.ops import searching
-from senses.search import semantic
-from senses.store import config
+from senses.ops.memory import Memory, open_memory
+from senses.recall import semantic
+from senses.vault import config
 
 _DOWNLOAD_VARIABLES = ("HF_", "SSL_CERT_", "REQUESTS_CA_", "CURL_CA_", "HTTPS_PROXY", "https_proxy")
 Figures = defaultdict[tuple[str, str], list[float]]  # By (measure, part).

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks import vaults
-from senses.store import layout
+from senses.vault import layout
 
 SENSES = str(Path(sys.executable).with_name("senses"))
 

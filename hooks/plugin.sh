@@ -97,7 +97,7 @@ build() {
             fail "its packages could not be installed. Check the network; the details are in $log."
     fi
     link_is_taken "$environment" || link_program "$environment"
-    line=$("$environment/bin/python" -I -X utf8 -m senses.clients.first_use "$data" 9>&-) || fail "$(tail -n 1 "$log")"
+    line=$("$environment/bin/python" -I -X utf8 -m senses.install.first_use "$data" 9>&-) || fail "$(tail -n 1 "$log")"
     printf '%s\n' "$line" >"$greeting"
     printf '%s\n' "$sources" >"$data/built-from"
 }

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from scenarios.shop import PROJECT
-from senses.clients import claude as wiring
+from senses.install import claude
 from senses.notes.times import timestamp
 from support import note, senses, write
 
@@ -64,7 +64,7 @@ def built_in_folder(world):
 
 def break_server():
     """Make the installed MCP server exit as it starts. The hooks stay as they are."""
-    file = wiring.location() / ".mcp.json"
+    file = claude.location() / ".mcp.json"
     if file.exists():
         settings = json.loads(file.read_text())
         settings["mcpServers"]["vault"].update(command="false", args=[])

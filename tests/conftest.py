@@ -66,7 +66,7 @@ def root(home):
 
 @pytest.fixture
 def vault(root):
-    from senses.store.vault import open_vault
+    from senses.vault.vault import open_vault
 
     return open_vault()
 
@@ -74,7 +74,7 @@ def vault(root):
 @pytest.fixture
 def memory(root):
     """The empty vault as a model reaches it."""
-    from senses.change.memory import open_memory
+    from senses.ops.memory import open_memory
 
     with open_memory(actor="claude-code/test") as memory:
         yield memory
@@ -91,7 +91,7 @@ def sample_data():
 @pytest.fixture
 def broken_chat(root, project):
     """A conversation in the project, for a test that breaks something. Each folder of tests has its own `project`."""
-    from senses.clients import claude
+    from senses.install import claude
     from support.hooks import Chat
 
     claude.install()

@@ -31,7 +31,7 @@ def test_only_the_index_and_the_journal_hold_sql():
     found = []
     for file in sorted(PACKAGE.rglob("*.py")):
         name = file.relative_to(PACKAGE).as_posix()
-        if not name.startswith("index/") and name not in ("store/journal.py", "store/versions.py"):
+        if not name.startswith("index/") and name not in ("vault/journal.py", "vault/versions.py"):
             found += [f"{name}:{line}" for line in sql_lines(file.read_text(encoding="utf-8"))]
     assert not found, "Give these a named query or a method of Scope in index/."
 

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from os import PathLike
 
     from senses.api import *  # noqa: F403
-    from senses.change.memory import Memory
+    from senses.ops.memory import Memory
 else:
 
     def __getattr__(name):
@@ -102,6 +102,6 @@ def open(
     `vault` is the one in the settings, unless given. `actor` signs the changes, as "my-tool/1.0".
     `folder` decides the project, and is the working folder unless given.
     """
-    from senses.ops.perform import session
+    from senses.upkeep.perform import session
 
     return session(vault, actor, folder)

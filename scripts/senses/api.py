@@ -6,41 +6,35 @@ import threading
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar, cast
 
-from senses import installing
-from senses.change.memory import Memory as Memory
-from senses.clients import claude, folder
-from senses.clients.doctor import Report, examine
+from senses.imports import writer
 from senses.index import watcher
-from senses.jobs import catching_up, definitions, hourly, tick
+from senses.install import claude, folder, installing
+from senses.install.doctor import Report, examine
+from senses.jobs import catching_up, definitions, dreams, hourly, tick
 from senses.notes.secrets import mask_result
 from senses.ops import catalog as cataloguing
 from senses.ops import (
-    code_map,
     creating,
     editing,
     history,
-    ingest_queue,
-    ledger,
     linking,
     moving,
-    project_links,
-    projects,
     properties,
     purging,
     questions,
     reading,
     restructuring,
-    scanning,
     searching,
     verifying,
 )
-from senses.ops import kpi as kpis
-from senses.ops import status as statuses
 from senses.ops import why as reasons
-from senses.ops.dreaming import dreams
-from senses.ops.importing import writer
-from senses.ops.lint import linting
-from senses.ops.syncing import driver
+from senses.ops.memory import Memory as Memory
+from senses.projects import code_map, project_links, setup
+from senses.sources import ingest_queue, ledger, scanning
+from senses.sync import driver
+from senses.upkeep import kpi as kpis
+from senses.upkeep import lint as linting
+from senses.upkeep import status as statuses
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -108,10 +102,10 @@ purge = _masking(purging.purge)
 ledger_add = _masking(ledger.add)
 ledger_remove = _masking(ledger.remove)
 ingested = _masking(ingest_queue.ingested)
-project_init = _masking(projects.init)
+project_init = _masking(setup.init)
 project_map = _masking(code_map.refresh)
-project_history = _masking(projects.history)
-project_promote = _masking(projects.promote)
+project_history = _masking(setup.history)
+project_promote = _masking(setup.promote)
 project_link = _masking(project_links.link)
 
 job_run = _masking(tick.run_now)

@@ -130,7 +130,7 @@ def test_search_loads_no_heavy_module(root):
         line.split("|")[-1].strip()
         for line in subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
     }
-    assert "senses.search.ranking" in loaded
+    assert "senses.recall.ranking" in loaded
     assert not loaded & {"mcp", "rich", "markdown_it", "frontmatter", "watchdog", "pathspec", "numpy"}
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from senses.clients import folder
+from senses.install import folder
 from support import contents, senses, senses_json, write
 from support.hooks import Chat, skill_folder
 

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from senses.clients import claude, rehearsal
-from senses.clients.doctor import examine
 from senses.errors import SensesError
+from senses.install import claude, rehearsal
+from senses.install.doctor import examine
 from senses.jobs import definitions
-from senses.store import events
+from senses.vault import events
 from support import configure, note, senses, senses_json, write
 from support.hooks import Chat, run_hook, skill_folder
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from senses.clients import json_text
+from senses.install import json_text
 from support import contents, senses, write
 
 pytestmark = pytest.mark.usefixtures("root")

@@ -11,13 +11,12 @@ from senses.jobs import tick
 from senses.notes import frontmatter
 from senses.notes.names import original_of
 from senses.ops import creating, editing, history, properties, purging, reading
-from senses.ops.lint import linting
-from senses.ops.pages import generated
-from senses.ops.syncing import copies
-from senses.ops.syncing.sightings import Sightings
 from senses.server import background
-from senses.store import changelog, host
-from senses.store.vault import open_vault
+from senses.sync import copies
+from senses.sync.sightings import Sightings
+from senses.upkeep import lint, pages
+from senses.vault import changelog, host
+from senses.vault.vault import open_vault
 from support import configure, note, write
 from support.devices import Device, carry
 from support.syncthing import wait_until
@@ -68,7 +67,7 @@ def both_appended(laptop, desktop):
 
 def test_either_device_folds_two_appends_into_the_same_bytes(laptop, desktop, both_appended):
     for device in (laptop, desktop):
-        assert COPY in device.do(linting.lint, fix=True).fixed
+        assert COPY in device.do(lint.lint, fix=True).fixed
         assert body(device) == both_appended
         assert copies_on(device) == device.conflicts() == []
     assert laptop.text(CACHE) == desktop.text(CACHE)
@@ -176,9 +175,9 @@ def test_the_copy_and_the_question_are_hidden_with_their_note(laptop):
         with pytest.raises(NotFound):
             laptop.do(reading.read, path)
     assert laptop.conflicts() == laptop.found("Cache conflict") == laptop.do(history.log).changes == []
-    assert "Cache" not in str(laptop.do(linting.lint))
-    laptop.do(generated.regenerate)
-    assert not any("Cache" in laptop.text(page) for page in generated.PAGES)
+    assert "Cache" not in str(laptop.do(lint.lint))
+    laptop.do(pages.regenerate)
+    assert not any("Cache" in laptop.text(page) for page in pages.PAGES)
 
 
 @pytest.mark.parametrize(
@@ -361,14 +360,14 @@ def test_a_copy_is_traced_to_its_note(copy, original):
 
 
 def test_syncthing_is_told_to_leave_out_our_pages_and_not_the_persons(laptop):
-    laptop.do(generated.regenerate)
+    laptop.do(pages.regenerate)
     assert not (laptop.root / ".stignore").exists()
     (laptop.root / ".stfolder").mkdir()
     write(laptop.root, ".stignore", "*.psd")
-    laptop.do(generated.regenerate)
+    laptop.do(pages.regenerate)
     assert {"*.psd", "/Home.md", "/index.md", "/log.md"} <= set(laptop.text(".stignore").splitlines())
     write(laptop.root, "index.md", "My own index.\n")
-    laptop.do(generated.regenerate)
+    laptop.do(pages.regenerate)
     lines = laptop.text(".stignore").splitlines()
     assert lines[0] == "*.psd" and "/index.md" not in lines and lines.count("/log.md") == 1
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from senses.store import exclude_file, patterns
+from senses.vault import exclude_file, patterns
 from support import configure, git, note, repository, senses, senses_json, write
 
 LIST = "senses-exclude.md"

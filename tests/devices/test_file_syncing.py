@@ -6,8 +6,7 @@ import pytest
 
 from senses.notes import frontmatter
 from senses.ops import catalog, editing, history, moving, reading
-from senses.ops.lint import linting
-from senses.ops.pages import generated
+from senses.upkeep import lint, pages
 from support import write
 from support.devices import Device
 
@@ -41,7 +40,7 @@ def carry(source, target, before):
 def read(device, times):
     for _ in range(times):
         device.do(reading.read, "Cache")
-    device.do(generated.regenerate)
+    device.do(pages.regenerate)
 
 
 def test_two_devices_never_write_the_same_log_file(laptop, desktop):
@@ -65,7 +64,7 @@ def test_nothing_is_doubled_and_conflict_copies_are_reported_and_not_served(lapt
     for path, data in losers.items():
         write(desktop.root, path.replace(".md", ".sync-conflict-20260102-030405-ABCDEFG.md"), data)
 
-    report = desktop.do(linting.lint, fix=True)
+    report = desktop.do(lint.lint, fix=True)
     copies = [finding.path for finding in report.findings if finding.code == "sync-conflict"]
     assert copies == ["wiki/Cache.sync-conflict-20260102-030405-ABCDEFG.md"]
     assert desktop.found("Memcached") == [] and desktop.found("Valkey") == [CACHE]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from senses.ops.dreaming import dreams
+from senses.jobs import dreams
 from support import configure, git, write
 
 

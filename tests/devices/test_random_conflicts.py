@@ -9,7 +9,7 @@ import pytest
 
 from senses.notes import frontmatter
 from senses.ops import editing, history, reading
-from senses.ops.syncing import copies
+from senses.sync import copies
 from support import configure, write
 from support.devices import Device, carry
 

@@ -8,7 +8,7 @@ import pytest
 
 from senses.errors import SensesError
 from senses.ops import editing, moving, properties, reading
-from senses.ops.syncing.repository import Repository
+from senses.sync.repository import Repository
 from support import configure, git, note, repository, senses, senses_json, write
 from support.devices import Device
 

@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from senses.ops import editing
-from senses.ops.pages import generated
-from senses.ops.syncing import copies
+from senses.sync import copies
+from senses.upkeep import pages
 from support import syncthing
 from support.devices import Device
 
@@ -20,7 +20,7 @@ MOST_COPIES = 2  # Syncthing's usual ten would take a longer trial to overflow.
 def synced(device):
     """Not the dot-files, among which Syncthing leaves temporary files of its own."""
     files = device.files().items()
-    return {path: data for path, data in files if "/." not in f"/{path}" and path not in generated.PAGES}
+    return {path: data for path, data in files if "/." not in f"/{path}" and path not in pages.PAGES}
 
 
 def come_into_step(pair):
@@ -46,7 +46,7 @@ def devices(home):
     laptop.create("Cache", "We use Redis.")
     shutil.copytree(laptop.root, home / "desktop/senses-vault", ignore=shutil.ignore_patterns(".stignore"))
     desktop = Device(home / "desktop")
-    desktop.do(generated.regenerate)
+    desktop.do(pages.regenerate)
     return laptop, desktop
 
 
@@ -96,5 +96,5 @@ def test_no_acknowledged_write_stays_lost(devices):
     asked = "".join(desktop.text(question.path) for question in desktop.conflicts())
     assert [path for path in beside_the_note if path not in asked] == []
     for each in pair:
-        assert not any(page in each.log.read_text() for page in generated.PAGES)
+        assert not any(page in each.log.read_text() for page in pages.PAGES)
         assert not list(each.device.root.glob("*.sync-conflict-*"))

@@ -7,7 +7,7 @@ import pytest
 from senses.notes import sections
 from senses.notes.links import find_links
 from senses.server import toolset
-from senses.store.settings import Settings
+from senses.vault.settings import Settings
 from support import REPOSITORY, reference
 
 MANUAL = sorted([*REPOSITORY.glob("README*.md"), *REPOSITORY.glob("docs/*.md")])

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from senses.change.memory import open_memory
+from senses.jobs import dreams
 from senses.notes import dream_note, frontmatter
 from senses.ops import history
-from senses.ops.dreaming import dreams
+from senses.ops.memory import open_memory
 from support import configure, contents, note, senses, senses_json, write
 
 

@@ -1,8 +1,8 @@
 import time
 
-from senses.change.memory import open_memory
-from senses.ops.dreaming import dreams, likeness, survey
-from senses.ops.pages import generated
+from senses.jobs import dream_survey, dreams, likeness
+from senses.ops.memory import open_memory
+from senses.upkeep import pages
 from support import configure, note
 
 ROUNDING = "Totals are rounded half up, once per invoice and never per line, as the tax office requires."
@@ -41,7 +41,7 @@ def test_code_finds_each_kind_of_candidate(memory, root):
 def test_idle_notes_are_candidates_unless_pinned(memory, root, monkeypatch):
     note(root, "wiki/Old.md")
     note(root, "wiki/Kept.md", pinned=True)
-    generated.regenerate(memory)
+    pages.regenerate(memory)
     later = time.time() + 200 * 86400
     monkeypatch.setattr(time, "time", lambda: later)
     assert section(dreams.briefing(memory), "Forgotten") == ["- wiki/Old.md (0 reads, long idle)"]
@@ -64,7 +64,7 @@ def test_a_huge_catalog_is_cut_and_says_what_it_left_out(root, monkeypatch):
     configure(exclude=["wiki/Diary.md"])
     for name in ("Diary", *range(10, 50)):
         note(root, f"wiki/{name}.md")
-    monkeypatch.setattr(survey, "CATALOG_CHARS", 400)
+    monkeypatch.setattr(dream_survey, "CATALOG_CHARS", 400)
     with open_memory() as memory:
         briefing = dreams.briefing(memory)
     assert len(section(briefing, "Catalog")) == 10

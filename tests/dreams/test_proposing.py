@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from senses.change.memory import open_memory
 from senses.errors import SensesError
+from senses.jobs import dreams
 from senses.notes import frontmatter
-from senses.ops.dreaming import dreams
+from senses.ops.memory import open_memory
 from senses.server import toolset
 from support import contents, note, senses, senses_json, write
 

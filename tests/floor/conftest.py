@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from senses.change.memory import open_memory
+from senses.ops.memory import open_memory
 from support import note, repository
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from floor.asking import assert_ranks_above, scores
-from senses.change.memory import open_memory
+from senses.ops.memory import open_memory
 from support import note, write
 
 MATCH = "Envoy drains connections on shutdown."

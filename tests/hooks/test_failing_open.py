@@ -11,7 +11,7 @@ import pytest
 
 from senses.errors import SensesError
 from senses.index import database
-from senses.store import errorlog, lock, pause
+from senses.vault import errorlog, lock, pause
 from support import configure, contents, git, note, write
 from support.hooks import Chat, run_hook, skill_folder, swallowed, tool_call, wait_for_catch_up
 

@@ -1,6 +1,6 @@
 import pytest
 
-from senses.store import events, read_counts
+from senses.vault import events, read_counts
 from support import configure, note, write
 from support.hooks import skill_folder
 

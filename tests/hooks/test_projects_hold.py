@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from senses.clients import claude as wiring
+from senses.install import claude
 from support import git, note, repository, senses, write
 from support.hooks import Chat, swallowed, wait_for_catch_up
 from support.mcp import server
@@ -15,7 +15,7 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(autouse=True)
 def installed(root):
-    wiring.install()
+    claude.install()
     yield
     wait_for_catch_up()
     assert swallowed() == []

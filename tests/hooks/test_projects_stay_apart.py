@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from senses.store import runs
+from senses.vault import runs
 from support import configure, note, repository, senses, senses_json
 from support.hooks import Chat, swallowed, wait_for_catch_up
 from support.mcp import server
@@ -43,7 +43,7 @@ def shop(bank, home):
 
 @pytest.fixture
 def talk(shop):
-    from senses.clients import claude
+    from senses.install import claude
 
     claude.install()
     yield Chat(shop)

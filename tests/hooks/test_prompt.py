@@ -1,8 +1,8 @@
 import pytest
 
 from senses.hooks.routing import route
-from senses.store import events
-from senses.store.settings import Settings
+from senses.vault import events
+from senses.vault.settings import Settings
 from support import configure, contents, note
 from support.hooks import Chat, skill_folder
 

@@ -5,9 +5,9 @@ import time
 
 import pytest
 
-from senses.clients import claude
 from senses.index import database, refresh
-from senses.store import events, usage
+from senses.install import claude
+from senses.vault import events, usage
 from support import configure, contents, note, repository, senses, write
 from support.hooks import Chat, swallowed, wait_for_catch_up
 from support.ledger import allow

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from senses.clients import claude
-from senses.store import events
+from senses.install import claude
+from senses.vault import events
 from support import configure, git, note, repository, write
 from support.hooks import Chat
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from senses.clients import claude
+from senses.install import claude
 from support import configure, note, repository, senses, senses_json, write
 from support.hooks import Chat, swallowed, wait_for_catch_up
 

@@ -4,10 +4,10 @@ import shutil
 import pytest
 
 from senses.errors import SensesError
+from senses.imports.writer import import_folder
 from senses.notes import frontmatter
 from senses.ops import catalog, editing, history, moving, reading
-from senses.ops.importing.writer import import_folder
-from senses.ops.lint import linting
+from senses.upkeep import lint
 from support import configure, contents, note, senses, senses_json, write
 from support.mdmem import mdmem_note, mdmem_store
 
@@ -49,7 +49,7 @@ def test_everything_carries_over_and_the_source_is_untouched(device, store):
     assert device.do(reading.links, SOIL).links == [GARDEN, POND]
     log = [(each.op, each.actor, each.reason) for each in device.do(history.log, GARDEN).changes]
     assert log[1:] == [("link", "claude", "they belong"), ("create", "cursor", "a | new topic")]
-    assert device.do(linting.lint).findings == []
+    assert device.do(lint.lint).findings == []
     assert device.do(moving.restore, "pond").path == "wiki/pond.md"
 
 
@@ -78,7 +78,7 @@ def test_repeating_adds_nothing_whatever_became_of_the_notes(device, store):
     write(device.root, SOIL, "---\ntype: concept\n---\nRewritten by hand.\n")
     (device.root / "wiki/concepts/gone.md").unlink()
     configure(exclude=["hidden.md"])
-    device.do(linting.lint, fix=True)
+    device.do(lint.lint, fix=True)
     before = device.files()
     result = bring(device, store)
     assert (result.change, result.added, result.unchanged, result.problems) == (None, [], 5, [])

@@ -2,10 +2,10 @@ import re
 
 import pytest
 
+from senses.imports.writer import import_folder
 from senses.notes import frontmatter
 from senses.ops import reading
-from senses.ops.importing.writer import import_folder
-from senses.ops.lint import linting
+from senses.upkeep import lint
 from support import contents, git, repository, senses, write
 
 CATALOG = """\
@@ -78,7 +78,7 @@ def test_a_projects_partitions_become_its_private_notes(device, project):
     assert "A remark of the owner's." in device.text("archive/projects/api/api Operator catalog.md")
     assert "projects/api/instructions.md" not in device.files() and "Fridays" not in device.text("instructions.md")
     assert any("is not given to every conversation" in notice for notice in result.notices)
-    assert device.do(linting.lint).findings == []
+    assert device.do(lint.lint).findings == []
     assert device.do(import_folder, "operator", str(project / ".operator")).added == []
 
 
@@ -108,7 +108,7 @@ def test_claude_codes_memory_goes_to_the_project_that_it_was_kept_for(device, ho
     assert wanted.items() <= meta(device, result.added[0]).items()
     assert meta(device, result.added[0])["project"] == "example.com/acme/api"
     assert device.do(reading.links, result.added[0]).links == result.added[1:]
-    assert device.do(linting.lint).findings == [] and git(project, "status", "--porcelain", "--ignored") == ""
+    assert device.do(lint.lint).findings == [] and git(project, "status", "--porcelain", "--ignored") == ""
 
 
 def test_all_projects_come_at_once_and_none_leaks_into_another(device, home, project):

@@ -6,9 +6,9 @@ import pytest
 
 from senses.errors import SensesError
 from senses.jobs import catching_up, tick
-from senses.ops.backlog import Backlog
-from senses.store import host, runs
-from senses.store.host import Pace
+from senses.sources.backlog import Backlog
+from senses.vault import host, runs
+from senses.vault.host import Pace
 from support import configure, note, senses, senses_json, write
 from support.claude import say
 from support.hooks import Chat

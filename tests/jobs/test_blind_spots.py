@@ -4,10 +4,11 @@ import json
 
 import pytest
 
-from senses.change.memory import open_memory
 from senses.jobs import tick
-from senses.ops import editing, kpi, reading, searching
-from senses.store import state
+from senses.ops import editing, reading, searching
+from senses.ops.memory import open_memory
+from senses.upkeep import kpi
+from senses.vault import state
 from support import contents, note, senses, write
 from support.hooks import Chat
 from support.ledger import allow

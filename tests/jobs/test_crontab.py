@@ -6,9 +6,9 @@ import subprocess
 import pytest
 
 from senses.errors import SensesError
-from senses.jobs import cron, hourly, tick
-from senses.store import host, notices, runs
-from senses.store.vault import open_vault
+from senses.jobs import hourly, schedulers, tick
+from senses.vault import host, notices, runs
+from senses.vault.vault import open_vault
 from support import configure, senses, senses_json, write
 from support.claude import API_KEY
 from support.jobs import ingesting, only, pending
@@ -74,7 +74,9 @@ def test_a_login_that_only_the_shell_has_is_noticed_and_a_token_mends_it(fake, t
     assert not file.exists()
 
 
-@pytest.mark.parametrize("damage", [cron.BEGIN, cron.END, cron.BEGIN + b"\nmine\n" + cron.BEGIN])
+@pytest.mark.parametrize(
+    "damage", [schedulers.BEGIN, schedulers.END, schedulers.BEGIN + b"\nmine\n" + schedulers.BEGIN]
+)
 def test_a_block_that_does_not_close_is_refused(fake, table, damage):
     table.file.write_bytes(damage + b"\n" + THEIRS)
     for change in (hourly.install, hourly.remove):

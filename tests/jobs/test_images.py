@@ -11,7 +11,8 @@ import pytest
 from senses.errors import SensesError
 from senses.jobs import tick
 from senses.notes import frontmatter
-from senses.ops import looking, scanning
+from senses.ops import looking
+from senses.sources import scanning
 from support import configure, write
 from support.claude import say
 from support.jobs import ingesting, only, tool

@@ -2,10 +2,10 @@
 
 import json
 
-from senses.change.memory import open_memory
 from senses.jobs import tick
 from senses.ops import creating, questions
-from senses.store import events
+from senses.ops.memory import open_memory
+from senses.vault import events
 from support import configure, note, write
 from support.jobs import age, only, told
 

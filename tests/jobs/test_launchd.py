@@ -8,8 +8,8 @@ import pytest
 
 from senses.errors import SensesError
 from senses.jobs import hourly, launchd
-from senses.store import macos, runs
-from senses.store.vault import open_vault
+from senses.vault import macos, runs
+from senses.vault.vault import open_vault
 from support import configure, senses, senses_json, write
 from support.jobs import ingesting, only
 

@@ -7,10 +7,9 @@ import sys
 
 import pytest
 
-from senses.jobs import tick
+from senses.jobs import dream_steps, tick
 from senses.notes import frontmatter
-from senses.ops.dreaming import operations
-from senses.store import events
+from senses.vault import events
 from support import configure, contents, note, repository, senses, write
 from support.jobs import SUCCESS, age, only, pending, told
 from support.ledger import allow
@@ -165,5 +164,5 @@ def test_a_blind_spot_is_its_projects_from_the_moment_that_it_is_asked(fake, hom
 def test_a_proposal_takes_no_text_out_of_its_project(memory, root, notes, step):
     note(root, "projects/api/Terms.md", "Terms.\n\n## Fees\n\n731\n")
     with memory.change("dream"):
-        operations.run(memory, {"note": "projects/api/Terms.md", **step})
+        dream_steps.run(memory, {"note": "projects/api/Terms.md", **step})
     assert project_of(root / "wiki/New.md") in ("api", API)

@@ -6,8 +6,8 @@ import pytest
 
 from senses.jobs import tick
 from senses.notes import frontmatter, okf
-from senses.store import errorlog, events
-from senses.store.vault import open_vault
+from senses.vault import errorlog, events
+from senses.vault.vault import open_vault
 from support import configure, note, repository, senses, senses_json, write
 from support.claude import call, say
 from support.jobs import age, ingesting, only, pending, told, tool

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from senses.change.memory import open_memory
 from senses.jobs import tick
 from senses.ops import creating
-from senses.store import runs
+from senses.ops.memory import open_memory
+from senses.vault import runs
 from support import configure, contents, note, senses, senses_json, write
 from support.hooks import Chat, wait_for_catch_up
 from support.jobs import age, only, pending, told

@@ -8,14 +8,14 @@ from datetime import date, datetime, timedelta
 
 import pytest
 
-from senses.clients import claude
 from senses.errors import SensesError
+from senses.install import claude
 from senses.jobs import definitions, due, kinds, tick
 from senses.jobs.definitions import Job
 from senses.jobs.work import Work
-from senses.store import host, notices, runs, settings
-from senses.store.runs import Run
-from senses.store.vault import open_vault
+from senses.vault import host, notices, runs, settings
+from senses.vault.runs import Run
+from senses.vault.vault import open_vault
 from support import configure, note, senses, write
 from support.jobs import only, told
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from senses.sources import marks
+from senses.vault import marks
 from support import senses, senses_json, write
 from support.jobs import age, pending
 

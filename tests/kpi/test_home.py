@@ -4,17 +4,17 @@ import time
 
 import yaml
 
-from senses.change.memory import open_memory
+from senses.jobs import dreams
 from senses.notes import frontmatter
-from senses.ops import creating, kpi, questions
-from senses.ops.dreaming import dreams
-from senses.ops.pages import generated, home, typed
-from senses.store import layout, runs
+from senses.ops import creating, questions
+from senses.ops.memory import open_memory
+from senses.upkeep import home, kpi, pages, typed
+from senses.vault import layout, runs
 from support import configure, note, senses, write
 
 
 def needs(memory):
-    generated.regenerate(memory)
+    pages.regenerate(memory)
     memory.refresh()
     return home.render(memory).partition("## Needs you")[2].partition("## ")[0].strip()
 
@@ -50,7 +50,7 @@ def test_home_is_the_same_on_another_device_and_day(memory, root, tmp_path, monk
     for number in range(8):
         questions.add(memory, f"What of {number}?")
     kpi.write_review(memory)
-    generated.regenerate(memory)
+    pages.regenerate(memory)
     assert "and 3 more questions" in (root / "Home.md").read_text()
     shutil.copytree(root, tmp_path / "senses-vault", copy_function=shutil.copyfile)
     monkeypatch.setenv("HOME", str(tmp_path))
@@ -61,11 +61,11 @@ def test_home_is_the_same_on_another_device_and_day(memory, root, tmp_path, monk
 
 
 def test_a_conflict_copy_of_home_settles_itself(memory, root):
-    generated.regenerate(memory)
+    pages.regenerate(memory)
     before = (root / "Home.md").read_text()
     write(root, "Home (Conflicted copy phone 2026).md", before)
     memory.refresh()
-    generated.regenerate(memory)
+    pages.regenerate(memory)
     assert (root / "Home.md").read_text() == before
 
 
@@ -75,7 +75,7 @@ def test_home_shows_changes_but_no_excluded_note(memory, root):
     note(root, "wiki/Diary (Conflicted copy 1).md")
     configure(exclude=["wiki/Diary*"])
     with open_memory() as later:
-        generated.regenerate(later)
+        pages.regenerate(later)
     text = (root / "Home.md").read_text()
     assert "[Public](wiki/Public.md)" in text
     assert "Diary" not in text

@@ -3,10 +3,10 @@ import time
 import pytest
 
 from senses.errors import SensesError
-from senses.notes import charts, frontmatter
-from senses.ops import kpi, questions, verifying
-from senses.ops.lint import linting
-from senses.store import events, runs
+from senses.notes import frontmatter
+from senses.ops import questions, verifying
+from senses.upkeep import charts, kpi, lint
+from senses.vault import events, runs
 from support import contents, note, senses, senses_json, write
 
 
@@ -81,7 +81,7 @@ def test_a_week_has_one_note_which_keeps_the_persons_remarks(memory, root):
     assert parsed.meta["notes"] == 1
     assert "| Notes | 1 |" in parsed.body
     assert "A quiet week." in parsed.body
-    assert linting.lint(memory, note=path).findings == []
+    assert lint.lint(memory, note=path).findings == []
 
 
 def test_trends_come_from_the_earlier_notes(memory, root, wait):

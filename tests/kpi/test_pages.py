@@ -5,15 +5,15 @@ import re
 import shutil
 import time
 
-from senses.change.memory import open_memory
 from senses.ops import creating, editing, moving, restructuring, verifying
-from senses.ops.pages import change_lines, generated
+from senses.ops.memory import open_memory
+from senses.upkeep import change_lines, pages
 from support import configure, note, write
 
 
 def page(memory, root, name):
     memory.refresh()
-    generated.regenerate(memory)
+    pages.regenerate(memory)
     return (root / name).read_text()
 
 
@@ -99,4 +99,4 @@ def test_every_page_is_the_same_on_another_device_and_day(memory, root, tmp_path
     monkeypatch.setattr(time, "time", lambda: 4e9)
     with open_memory() as elsewhere:
         elsewhere.refresh()
-        assert generated.drifted(elsewhere) == {}
+        assert pages.drifted(elsewhere) == {}

@@ -5,10 +5,10 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
-from senses.change.results import plain
 from senses.errors import SensesError
+from senses.imports.writer import import_folder
 from senses.ops import history
-from senses.ops.importing.writer import import_folder
+from senses.ops.results import plain
 from senses.server.mdmem import toolset
 from support import configure, contents, note, senses, warm, write
 from support.devices import Device

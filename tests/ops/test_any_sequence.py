@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from senses.change.memory import open_memory
 from senses.errors import SensesError
 from senses.ops import creating, editing, history, linking, moving, properties, restructuring
-from senses.ops.lint import linting
+from senses.ops.memory import open_memory
+from senses.upkeep import lint
 from support import write
 from support.notes import notes_in
 
@@ -69,7 +69,7 @@ def test_any_sequence_keeps_links_whole_and_can_be_undone(home, root):
                     continue
                 done[name] += bool(written.change)
                 changes += bool(written.change)
-                assert [each for each in linting.lint(memory).findings if each.code.startswith("broken")] == []
+                assert [each for each in lint.lint(memory).findings if each.code.startswith("broken")] == []
             everything = b"".join(notes_in(root).values())
             assert all(b"fact-%d" % number in everything for number in range(1, 10))
             for _ in range(changes):

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from senses.notes import okf, references
-from senses.notes.source_footnotes import with_footnotes
 from senses.ops import creating, editing, history, linking, moving, properties, reading, restructuring, verifying
-from senses.ops.lint import linting
+from senses.ops.source_footnotes import with_footnotes
+from senses.upkeep import lint
 from support import note, write
 from support.notes import body, meta, notes_in
 
@@ -25,7 +25,7 @@ def page(memory, text="Round once.[^tax-guide]", sources=("raw/Tax guide.md",), 
 
 
 def codes(memory):
-    return [finding.code for finding in linting.lint(memory).findings]
+    return [finding.code for finding in lint.lint(memory).findings]
 
 
 def test_a_new_page_links_to_its_source_and_the_source_links_back(memory, root):
@@ -95,7 +95,7 @@ def test_fix_mends_an_earlier_page_keeps_its_review_and_can_be_undone(memory, ro
     verifying.verify(memory, "wiki/Tax.md")
     before = notes_in(root)
     assert codes(memory) == ["missing-footnote"]
-    assert linting.lint(memory, fix=True).findings == []
+    assert lint.lint(memory, fix=True).findings == []
     assert (root / "wiki/Tax.md").read_bytes().endswith(GUIDE.replace("\n", "\r\n").encode())
     assert okf.trust(meta(root, "wiki/Tax.md"), body(root, "wiki/Tax.md")) == "human-reviewed"
     assert "generated" not in meta(root, "wiki/Tax.md")
@@ -107,7 +107,7 @@ def test_fix_revives_no_review_that_an_edit_had_voided(memory, root):
     file = note(root, "wiki/Tax.md", "Round once.[^tax-guide]\n", sources=OLD_SOURCES)
     verifying.verify(memory, "wiki/Tax.md")
     file.write_text(file.read_text().replace("once", "twice"))
-    linting.lint(memory, fix=True)
+    lint.lint(memory, fix=True)
     assert okf.trust(meta(root, "wiki/Tax.md"), body(root, "wiki/Tax.md")) == "unverified"
 
 
@@ -115,7 +115,7 @@ def test_fix_leaves_the_persons_notes_and_a_wikis_own_list_of_sources(memory, ro
     note(root, "Mine/Tax.md", "Round.\n", sources=OLD_SOURCES)
     note(root, "wiki/Theirs.md", "Round.\n", sources=["raw/Tax guide.md"])
     before = notes_in(root)
-    linting.lint(memory, fix=True)
+    lint.lint(memory, fix=True)
     assert notes_in(root) == before
 
 

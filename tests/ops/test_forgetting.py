@@ -9,14 +9,14 @@ from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
-from senses.change.memory import open_memory
 from senses.cli.main import senses as command_line
 from senses.errors import SensesError
+from senses.jobs import dreams
 from senses.ops import creating, editing, history, moving, reading
-from senses.ops.dreaming import dreams
-from senses.server import upkeep_tools
-from senses.store import journal, state
-from senses.store.journal import Edit
+from senses.ops.memory import open_memory
+from senses.upkeep import tools
+from senses.vault import journal, state
+from senses.vault.journal import Edit
 from support import configure, note, write
 from support.notes import files_holding
 
@@ -61,7 +61,7 @@ def test_a_line_deleted_in_an_editor_is_in_no_diff_or_preview_for_the_model(memo
     type_in(root, PAY, "A quokka earns nine.\n", "")
     editing.append(memory, "Pay", "Paid monthly.")
     moving.move(memory, "Pay", "Wages")
-    shown = repr([upkeep_tools.inspect(memory, "log", name) for name in ("Wages", dream.stem)])
+    shown = repr([tools.inspect(memory, "log", name) for name in ("Wages", dream.stem)])
     shown += repr(reading.read(memory, dream.stem))
     assert "quokka" not in shown
     assert "+Paid monthly." in shown and "See [[Rota]]." in shown

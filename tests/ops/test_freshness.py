@@ -3,7 +3,8 @@
 import pytest
 
 from senses.index import refresh
-from senses.ops import creating, kpi, moving, searching
+from senses.ops import creating, moving, searching
+from senses.upkeep import kpi
 from support import note
 
 

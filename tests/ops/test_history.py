@@ -3,10 +3,10 @@ import time
 
 import pytest
 
-from senses.change.memory import open_memory
 from senses.errors import Conflict, NotFound, SensesError
 from senses.ops import catalog, creating, editing, history, moving, purging, reading, searching
-from senses.ops.pages import generated
+from senses.ops.memory import open_memory
+from senses.upkeep import pages
 from support import configure, note
 from support.notes import body, files_holding, notes_in
 
@@ -20,7 +20,7 @@ def test_the_log_says_who_why_and_what(memory, root):
     with open_memory() as person:
         assert "-old\n+new" in history.log(person, diff=True).changes[0].diff
     assert history.log(memory, change).changes[0].op == "edit"
-    generated.regenerate(memory)
+    pages.regenerate(memory)
     assert "**Rewrote** [A](wiki/A.md): d (why: it \\| changed)" in (root / "log.md").read_text()
 
 
@@ -71,11 +71,11 @@ def test_a_note_renamed_in_an_editor_keeps_its_counts_and_history(memory, root, 
     creating.create(memory, "A", "note", "d", "text")
     reading.read(memory, "A")
     moving.move(memory, "A", "B")
-    generated.regenerate(memory)
+    pages.regenerate(memory)
     (root / "wiki/B.md").rename(root / "wiki/C.md")
     memory.refresh()
     if published:
-        generated.regenerate(memory)
+        pages.regenerate(memory)
     assert [(each.path, each.reads) for each in catalog.catalog(memory).notes] == [("wiki/C.md", 1)]
     assert [change.op for change in history.log(memory, "C").changes] == ["rename", "move", "create"]
 
@@ -86,9 +86,9 @@ def test_purge_leaves_no_copy_under_any_name(memory, home, root):
     editing.append(memory, "Zebrafish", "pangolin")
     moving.move(memory, "Zebrafish", "Capybara")
     creating.create(memory, "Kept", "note", "d")
-    generated.regenerate(memory)
+    pages.regenerate(memory)
     purging.purge(memory, "Capybara")
-    generated.regenerate(memory)
+    pages.regenerate(memory)
     for word in ("ebrafish", "quokka", "axolotl", "narwhal", "pangolin", "apybara"):
         assert files_holding(home, word) == []
     assert not searching.search(memory, "axolotl").results
@@ -99,7 +99,7 @@ def test_forgetting_is_proposed_by_the_rule_and_counted_from_adoption(root, monk
     for path, keys in {"wiki/idle": {}, "wiki/pinned": {"pinned": True}, "wiki/read": {}, "Mine/own": {}}.items():
         os.utime(note(root, f"{path}.md", **keys), (0, 0))
     with open_memory() as memory:
-        generated.regenerate(memory)
+        pages.regenerate(memory)
         for _ in range(3):
             reading.read(memory, "wiki/read.md")
         assert catalog.forgotten(memory).notes == []
@@ -114,7 +114,7 @@ def test_an_excluded_note_is_hidden_from_every_route(root):
     with open_memory() as memory:
         change = creating.create(memory, "Diary", "note", "feelings", "[[Open]] feelings", folder="wiki/private").change
         creating.create(memory, "Open", "note", "d", "[[Diary]]")
-        generated.regenerate(memory)
+        pages.regenerate(memory)
     configure(exclude=["private/"])
     (root / "wiki/alias.md").symlink_to(root / "wiki/private/Diary.md")
     with open_memory() as memory:
@@ -129,7 +129,7 @@ def test_an_excluded_note_is_hidden_from_every_route(root):
                 reading.read(memory, name)
         with pytest.raises(SensesError):
             history.undo(memory, change)
-        generated.regenerate(memory)
+        pages.regenerate(memory)
         shown = [searching.search(memory, "feelings"), catalog.catalog(memory), history.log(memory, diff=True)]
         shown += [reading.links(memory, "Open"), *((root / name).read_text() for name in ("index.md", "log.md"))]
     assert "private" not in str(shown)

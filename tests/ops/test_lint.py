@@ -3,16 +3,15 @@ import shutil
 
 import pytest
 
-from senses.change.memory import open_memory
 from senses.ops import creating, history
-from senses.ops.lint import linting
-from senses.ops.pages import generated
+from senses.ops.memory import open_memory
+from senses.upkeep import lint, pages
 from support import configure, note, write
 from support.notes import KEY, body, notes_in
 
 
 def found(memory, code):
-    return [(each.severity, each.path, each.line) for each in linting.lint(memory).findings if each.code == code]
+    return [(each.severity, each.path, each.line) for each in lint.lint(memory).findings if each.code == code]
 
 
 @pytest.mark.parametrize(
@@ -51,7 +50,7 @@ def test_the_persons_own_notes_templates_and_clippings_need_no_type(root):
     write(root, "Diary/Secret day.md", "[[Absent]]")
     write(root, "raw/clip.md", "text")
     with open_memory() as memory:
-        assert linting.lint(memory).findings == []
+        assert lint.lint(memory).findings == []
 
 
 def test_every_occurrence_of_a_broken_link_counts(memory, root):
@@ -61,12 +60,12 @@ def test_every_occurrence_of_a_broken_link_counts(memory, root):
 
 def test_fix_makes_only_sure_repairs_as_one_undoable_change(memory, root):
     creating.create(memory, "Parent", "note", "d")
-    generated.regenerate(memory)
+    pages.regenerate(memory)
     note(root, "wiki/child.md", "`[[Parent]]` `[[Example]]` [[Absent]]", parent="[[Parent]]", description="d")
     write(root, "Mine/own.md", "`[[Parent]]`")
     before = notes_in(root)
     assert found(memory, "catalog-drift")
-    report = linting.lint(memory, fix=True)
+    report = lint.lint(memory, fix=True)
     assert [(each.code, each.path) for each in report.findings] == [
         ("broken-link", "wiki/child.md"),
         ("dead-link", "Mine/own.md"),
@@ -84,7 +83,7 @@ def test_links_to_missing_files_in_real_vaults(memory, root, sample_data, name, 
 
 def test_a_link_with_a_nul_is_only_broken(memory, root):
     note(root, "Mine/a.md", "[b](a%00b.md)")
-    assert [each.code for each in linting.lint(memory).findings] == ["broken-link"]
+    assert [each.code for each in lint.lint(memory).findings] == ["broken-link"]
 
 
 def test_a_note_whose_name_is_not_utf8_is_reported(memory, root):
@@ -92,4 +91,4 @@ def test_a_note_whose_name_is_not_utf8_is_reported(memory, root):
         note(root, os.fsdecode("Mine/請求.md".encode("cp932")))
     except OSError:
         pytest.skip("this file system refuses such names")
-    assert ["UTF-8" in each.message for each in linting.lint(memory).findings] == [True]
+    assert ["UTF-8" in each.message for each in lint.lint(memory).findings] == [True]

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from senses.change.memory import open_memory
 from senses.notes import canvas, okf, sections
 from senses.notes.splice import apply_edits
 from senses.ops import editing, history, moving, restructuring, verifying
-from senses.ops.lint import linting
+from senses.ops.memory import open_memory
+from senses.upkeep import lint
 from support import configure, note, senses, write
 from support.notes import body, meta, notes_in
 
@@ -41,7 +41,7 @@ def board(root):
 
 
 def warnings(memory):
-    return [(each.code, each.path, each.line) for each in linting.lint(memory).findings if each.path[:5] != "wiki/"]
+    return [(each.code, each.path, each.line) for each in lint.lint(memory).findings if each.path[:5] != "wiki/"]
 
 
 def test_cards_follow_a_move_and_no_other_byte_changes(memory, root, board):

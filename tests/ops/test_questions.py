@@ -2,7 +2,7 @@ import pytest
 
 from senses.errors import SensesError
 from senses.ops import history, questions, searching
-from senses.ops.lint import linting
+from senses.upkeep import lint
 from support import note
 from support.notes import body, meta, notes_in
 
@@ -45,7 +45,7 @@ def test_an_answer_reaches_the_wiki_with_who_said_it_as_one_change(memory, root)
     assert page.startswith("wiki/")
     assert (meta(root, page)["decided_by"], meta(root, page)["project"]) == ("human:owner", "api")
     assert page in [hit.path for hit in searching.search(memory, "on call").results]
-    assert (texts(memory), linting.lint(memory).findings) == ([], [])
+    assert (texts(memory), lint.lint(memory).findings) == ([], [])
     with pytest.raises(SensesError, match="answered already"):
         questions.answer(memory, path, "Again.")
     history.undo(memory)

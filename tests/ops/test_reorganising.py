@@ -1,15 +1,15 @@
 import pytest
 
-from senses.change.memory import open_memory
 from senses.errors import SensesError
 from senses.ops import catalog, linking, moving, reading, restructuring, searching, verifying
-from senses.ops.lint import linting
+from senses.ops.memory import open_memory
+from senses.upkeep import lint
 from support import note, write
 from support.notes import body, meta, notes_in
 
 
 def broken(memory):
-    return [each for each in linting.lint(memory).findings if each.code.startswith(("broken", "one-sided"))]
+    return [each for each in lint.lint(memory).findings if each.code.startswith(("broken", "one-sided"))]
 
 
 def test_move_repairs_each_link_in_its_own_style_and_no_other_byte(memory, root):

@@ -2,10 +2,10 @@ import os
 
 import pytest
 
-from senses.change.memory import open_memory
 from senses.errors import Conflict, NotFound, SensesError
 from senses.notes import sections
 from senses.ops import creating, editing, properties, questions, reading, searching, verifying
+from senses.ops.memory import open_memory
 from support import configure, contents, note, repository, write
 from support.notes import KEY, body, files_holding, meta, notes_in
 

@@ -9,7 +9,7 @@ import tomllib
 
 import pytest
 
-from senses.clients.claude import install_for_plugin
+from senses.install.claude import install_for_plugin
 from senses.jobs import hourly
 from support import REPOSITORY, contents, repository, write
 from support.claude import VAULT_TOOL, RealClaude, call, say

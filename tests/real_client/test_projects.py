@@ -2,8 +2,8 @@
 
 import pytest
 
-from senses.clients import claude as wiring
-from senses.store import events
+from senses.install import claude
+from senses.vault import events
 from support import repository, senses
 from support.claude import VAULT_TOOL, call, say
 from support.hooks import swallowed, wait_for_catch_up
@@ -14,7 +14,7 @@ CREATE = call(VAULT_TOOL + "create", title="Rounding", type="decision", descript
 
 @pytest.fixture(autouse=True)
 def installed(root):
-    wiring.install()
+    claude.install()
     yield
     wait_for_catch_up()
     assert swallowed() == []

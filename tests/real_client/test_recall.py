@@ -2,7 +2,7 @@
 
 import pytest
 
-from senses.clients import claude as wiring
+from senses.install import claude
 from support import repository
 from support.claude import RealClaude, call, say
 from support.hooks import swallowed, wait_for_catch_up
@@ -21,7 +21,7 @@ def project(root, home):
     rule(root, "new", description="Rule of new.", covers=["migrations/**"])
     rule(root, "error", "It says `403 model_not_allowed`.", description="Rule of error.")
     rule(root, "hold", description="Rule of hold.", commands=["touch released"])
-    wiring.install()
+    claude.install()
     yield repository(home / "api", "https://example.com/acme/api.git", files)
     wait_for_catch_up()
     assert swallowed() == []

@@ -3,7 +3,7 @@ import shlex
 
 import pytest
 
-from senses.clients import claude as client
+from senses.install import claude
 from support import note, senses
 from support.claude import VAULT_TOOL, call, say
 from support.notes import KEY
@@ -19,7 +19,7 @@ def installed(home):
 
 
 def slow_the_server_down():
-    file = client.location() / ".mcp.json"
+    file = claude.location() / ".mcp.json"
     wiring = json.loads(file.read_text())
     server = wiring["mcpServers"]["vault"]
     line = shlex.join([server["command"], *server["args"]])

@@ -4,11 +4,12 @@ import json
 
 import pytest
 
-from senses.change.memory import open_memory
 from senses.index import queries
-from senses.ops import adopting, editing, properties, searching
-from senses.ops.lint import linting
-from senses.recall import gate
+from senses.install import adopting
+from senses.ops import editing, properties, searching
+from senses.ops.memory import open_memory
+from senses.recall import prompt_gate
+from senses.upkeep import lint
 from support import configure, note, write
 from support.notes import KEY, meta
 
@@ -26,7 +27,7 @@ def found(memory, query, **options):
 
 
 def codes(memory):
-    return [(finding.code, finding.path) for finding in linting.lint(memory).findings]
+    return [(finding.code, finding.path) for finding in lint.lint(memory).findings]
 
 
 def test_descriptions_follow_the_own_index(root, memory):
@@ -88,7 +89,7 @@ def test_fixing_leaves_the_schema_index_and_log_alone(root):
     for path in (*kept, "page.md", "kiln.md"):
         write(root, path, "Link as `[[kiln]]`.\n")
     with open_memory() as memory:
-        linting.lint(memory, fix=True)
+        lint.lint(memory, fix=True)
     assert [(root / path).read_text() for path in kept] == ["Link as `[[kiln]]`.\n"] * 4
     assert (root / "page.md").read_text() == "Link as [[kiln]].\n"
 
@@ -113,7 +114,7 @@ def test_what_is_set_aside_ranks_last_and_is_never_volunteered(root, chat, path)
     write(root, "notes/airfield.md", f"Many things stand here.\n\n{TEXT}")
     with open_memory() as memory:
         assert found(memory, "zeppelin hangar") == ["notes/airfield.md", path]
-        verdict = gate.judge(memory.vault, memory.db, "when does the Zeppelin hangar open?", None)
+        verdict = prompt_gate.judge(memory.vault, memory.db, "when does the Zeppelin hangar open?", None)
         assert path not in [each.path for each in verdict.pointers]
     opening = chat.start()
     assert "airfield" in opening and "Zeppelin" not in opening

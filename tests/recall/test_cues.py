@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from senses.change.memory import open_memory
 from senses.index import refresh
 from senses.notes import error_quotes
 from senses.notes.names import fold
+from senses.ops.memory import open_memory
 from senses.recall import cues
-from senses.sources import covering
+from senses.vault import covering
 from support import git, note, write
 from support.rules import rule
 

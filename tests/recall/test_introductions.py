@@ -2,9 +2,10 @@
 
 import pytest
 
-from senses.change.memory import open_memory
-from senses.clients import claude
-from senses.ops import creating, projects
+from senses.install import claude
+from senses.ops import creating
+from senses.ops.memory import open_memory
+from senses.projects import setup
 from support import git, note, senses
 from support.hooks import Chat, swallowed, wait_for_catch_up
 from support.ledger import allow
@@ -27,9 +28,9 @@ def test_a_repository_with_notes_does_not(chat, root):
 def test_a_teammate_is_told_once_and_a_shared_rule_then_reaches_their_work(root, project, home, monkeypatch):
     allow(project)
     with open_memory(folder=str(project)) as memory:
-        projects.init(memory, shared=True)
+        setup.init(memory, shared=True)
         routes = {"covers": ["billing/totals.py"], "commands": ["twine upload"]}
-        projects.promote(memory, creating.create(memory, "Totals", "constraint", "Round down.", keys=routes).path)
+        setup.promote(memory, creating.create(memory, "Totals", "constraint", "Round down.", keys=routes).path)
     git(project, "add", "-A")
     git(project, "commit", "-qm", "Share a rule")
 

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from senses.change.memory import open_memory
 from senses.errors import SensesError
 from senses.ops import why
+from senses.ops.memory import open_memory
 from support import git, senses, senses_json, write
 from support.rules import rule
 

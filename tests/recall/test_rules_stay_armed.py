@@ -6,10 +6,10 @@ import time
 import pytest
 
 from senses.errors import SensesError
+from senses.jobs import dreams
 from senses.ops import catalog
-from senses.ops.dreaming import dreams
 from senses.server.mdmem import writers
-from senses.store import read_counts
+from senses.vault import read_counts
 from support import note, senses, senses_json
 from support.notes import meta, notes_in
 from support.rules import API, named, rule

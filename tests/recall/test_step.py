@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from senses.store import events
+from senses.vault import events
 from support import configure, contents, git, repository, senses, write
 from support.hooks import Chat, tool_call
 from support.ledger import allow

@@ -14,7 +14,7 @@ from release import home_file
 from release.command_line import clock_from, hook, run
 from release.home_file import WRITTEN_AT
 from release.legacy_notes import LEGACY_NOTES
-from senses.store import errorlog
+from senses.vault import errorlog
 from support import contents, repository, write
 
 HOUR = 3600

@@ -1,9 +1,8 @@
 import pytest
 
 from senses.index import database, refresh
-from senses.recall import gate
-from senses.search import ranking
-from senses.store.vault import open_vault
+from senses.recall import prompt_gate, ranking
+from senses.vault.vault import open_vault
 
 
 class Index:
@@ -28,7 +27,7 @@ class Index:
 
     def pointed(self, prompt, project=None):
         self.refresh()
-        return [entry.path for entry in gate.judge(self.vault, self.db, prompt, project).pointers]
+        return [entry.path for entry in prompt_gate.judge(self.vault, self.db, prompt, project).pointers]
 
     def stored_bytes(self):
         with open(database.location(self.vault), "rb") as main, open(f"{main.name}-wal", "rb") as log:

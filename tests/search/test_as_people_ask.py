@@ -15,8 +15,8 @@ from senses.index import literals, tokens
 from senses.notes import times
 from senses.notes.times import DAY, timestamp
 from senses.ops.searching import search
-from senses.search import periods, question
-from senses.store import events
+from senses.recall import periods, question
+from senses.vault import events
 from support import note, senses_json
 
 WEDNESDAY = date(2026, 4, 15)

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from senses.recall import gate
-from senses.sources.projects import Project
+from senses.recall import prompt_gate
+from senses.vault.projects import Project
 from support import configure, note
 
 DRIP, ROUNDING, STORE, FREEZE = "wiki/drip.md", "wiki/rounding.md", "wiki/store.md", "wiki/freeze.md"
@@ -157,14 +157,14 @@ def test_a_note_deleted_or_excluded_since_the_last_refresh_is_not_named(small, r
     (root / DRIP).unlink()
     configure(exclude=["store.md"])
     for prompt in ("check on drip", "why not MongoDB?"):
-        verdict = gate.judge(index.vault, index.db, prompt, None)
+        verdict = prompt_gate.judge(index.vault, index.db, prompt, None)
         assert verdict.pointers == []
         assert "wiki/" not in " ".join(verdict.reasons)
 
 
 def test_the_verdict_says_why(small, index):
     index.refresh()
-    spoken, silent = (gate.judge(index.vault, index.db, p, None).reasons[0] for p in ("Nightowl?", "database"))
+    spoken, silent = (prompt_gate.judge(index.vault, index.db, p, None).reasons[0] for p in ("Nightowl?", "database"))
     assert spoken.startswith(f"Points to {DRIP}") and "Nightowl" in spoken
     assert silent.startswith(f"Silent on {STORE}") and "needed" in silent
 

@@ -10,8 +10,8 @@ import pytest
 from senses.errors import Busy
 from senses.index import database, queries, refresh, stamps, workers
 from senses.notes import links
-from senses.search import ranking
-from senses.store import files, layout, read_counts, usage
+from senses.recall import ranking
+from senses.vault import files, layout, read_counts, usage
 from support import configure, contents, note, senses, senses_json, write
 
 KEY = "ghp_" + "q7Zk2Lw9" * 5

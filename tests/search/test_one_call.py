@@ -5,7 +5,7 @@ import pytest
 from senses.errors import SensesError
 from senses.ops import editing, reading
 from senses.ops.searching import search
-from senses.store import events
+from senses.vault import events
 from support import note, senses, senses_json, write
 
 ROUNDING, SEIKYU = "wiki/rounding.md", "wiki/請求.md"

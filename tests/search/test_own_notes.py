@@ -8,7 +8,7 @@ import pytest
 
 from senses.index import full_text, tokens
 from senses.ops.searching import search
-from senses.sources.projects import Project
+from senses.vault.projects import Project
 from support import note, senses, write
 
 DECISION = "wiki/store.md"

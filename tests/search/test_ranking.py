@@ -3,9 +3,8 @@ import unicodedata
 import pytest
 
 from senses.index import queries
-from senses.recall import gate
-from senses.search import ranking
-from senses.sources.projects import Project
+from senses.recall import prompt_gate, ranking
+from senses.vault.projects import Project
 from support import configure, note, write
 
 FILLER = "Nothing here bears on the matter, and it goes on for a good while in the same vein. " * 9 + "\n\n"
@@ -69,7 +68,7 @@ def test_search_syntax_is_only_text(root, index, query):
 def test_a_query_without_a_known_word_finds_nothing_and_points_nowhere(root, index, query):
     note(root, "a.md", "drip")
     assert index.found(query, type="", tag="") == []
-    assert gate.judge(index.vault, index.db, query, None).pointers == []
+    assert prompt_gate.judge(index.vault, index.db, query, None).pointers == []
 
 
 def test_a_query_of_megabytes_is_searched_by_its_ends(root, index):

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from senses.errors import SensesError
-from senses.search import semantic
+from senses.recall import semantic
 from support import OUTER_ENVIRONMENT, REPOSITORY, configure, note, senses_json, write
 
 SMALL_MODEL = "Xenova/all-MiniLM-L6-v2"

@@ -11,8 +11,8 @@ import pytest
 
 from senses.errors import SensesError
 from senses.index import database, refresh, watcher
-from senses.search import ranking
-from senses.store.vault import open_vault
+from senses.recall import ranking
+from senses.vault.vault import open_vault
 from support import configure, note, senses, write
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from senses.change.memory import open_memory
 from senses.ops import creating, reading, verifying
+from senses.ops.memory import open_memory
 from support import repository, write
 
 

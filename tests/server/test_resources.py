@@ -1,7 +1,7 @@
 import pytest
 from mcp import MCPError
 
-from senses.change.memory import open_memory
+from senses.ops.memory import open_memory
 from senses.server import resources
 from support import configure, note, repository
 from support.mcp import server

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from senses.index import database, refresh
-from senses.store.vault import open_vault
+from senses.vault.vault import open_vault
 from support import note, senses, write
 
 pytestmark = pytest.mark.slow

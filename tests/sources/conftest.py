@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from senses.change.memory import open_memory
+from senses.ops.memory import open_memory
 from support import repository
 from support.ledger import allow
 

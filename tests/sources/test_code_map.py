@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 
 from senses.errors import SensesError
 from senses.index import queries
-from senses.ops import code_map, editing
-from senses.ops.lint import source_checks
-from senses.sources import outline
+from senses.ops import editing
+from senses.projects import code_map
+from senses.upkeep import source_checks
+from senses.vault import outline
 from support import contents, git, write
 from support.ledger import allow
 

@@ -5,8 +5,9 @@ import zipfile
 import pytest
 
 from senses.errors import SensesError
-from senses.ops import reading, scanning
-from senses.sources import convert
+from senses.ops import reading
+from senses.sources import scanning
+from senses.vault import convert
 from support import write
 
 

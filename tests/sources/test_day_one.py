@@ -7,10 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from senses.change.memory import open_memory
-from senses.ops import creating, projects, reading, scanning
-from senses.sources import external, ledger_line
-from senses.store import patterns
+from senses.ops import creating, reading
+from senses.ops.memory import open_memory
+from senses.projects import setup
+from senses.sources import scanning
+from senses.vault import external, ledger_line, patterns
 from support import git, senses, write
 from support.ledger import allow
 
@@ -65,14 +66,14 @@ def commit(api, message, name="src/app.py", *options):
 
 
 def test_the_line_lets_in_exactly_what_was_found_and_queues_nothing(in_api, api, documented, opened):
-    result = projects.init(in_api)
+    result = setup.init(in_api)
     assert [path for path in opened if path.startswith(f"{api}/") and "/.git" not in path] == []
     assert ("decision records", "docs/adr/", 2) in result.found
     assert sorted(result.left_out) == [".claude/rules/passwords.md", ".cursor/rules/style.mdc", "docs/secrets.md"]
     approve(result.ledger_line)
     assert readable(in_api, api) == documented
     assert scanning.scan(in_api.vault).pending == []
-    assert projects.init(in_api).ledger_line == ""
+    assert setup.init(in_api).ledger_line == ""
 
 
 @pytest.mark.parametrize("above", [False, True])
@@ -80,13 +81,13 @@ def test_the_line_lets_in_exactly_what_was_found_and_queues_nothing(in_api, api,
 def test_the_line_takes_nothing_from_a_folder_that_is_listed_already(in_api, api, documented, above, options):
     senses("ledger", "add", str(api.parent if above else api), *options)
     before = readable(in_api, api)
-    approve(projects.init(in_api).ledger_line)
+    approve(setup.init(in_api).ledger_line)
     assert readable(in_api, api) == before | documented
 
 
 def test_what_the_person_keeps_out_stays_out_and_private_names_are_not_told(in_api, api, documented):
     allow({"path": api / "services", "category": "private"}, exclude=["style.md"])
-    result = projects.init(in_api)
+    result = setup.init(in_api)
     assert "services" not in repr(result)
     approve(result.ledger_line)
     assert readable(in_api, api) == documented - {".claude/rules/style.md", "services/pay/decisions/0001-retries.md"}
@@ -96,12 +97,12 @@ def test_a_symlink_is_not_offered(in_api, api, home):
     write(home, "elsewhere/a.md", "Text.\n")
     (api / "docs").symlink_to(home / "elsewhere")
     (api / "CLAUDE.md").symlink_to("README.md")
-    assert [each.path for each in projects.init(in_api).found] == ["README.md"]
+    assert [each.path for each in setup.init(in_api).found] == ["README.md"]
 
 
 def test_a_broken_repository_still_gets_its_usual_places(in_api, api):
     (api / ".git/index").write_text("broken")
-    result = projects.init(in_api)
+    result = setup.init(in_api)
     assert [each.path for each in result.found] == ["README.md"]
     assert "git ls-files failed" in result.notices[0]
 
@@ -125,7 +126,7 @@ def test_history_gives_reverts_and_long_messages_that_a_note_can_cite(in_api, ap
     commit(api, "Bump\n\n" + "Release notes. " * 40, "lock", "--author=dependabot[bot] <bot@example.com>")
     commit(api, "Revert the raise", "hr/pay.md")
     allow({"path": api / "hr", "category": "private"})
-    told = projects.history(in_api)
+    told = setup.history(in_api)
     (revert,) = told.reverts
     assert revert.message.startswith('Revert "Retry charges"\n\nIt billed twice.')
     assert token not in revert.message
@@ -140,6 +141,6 @@ def test_history_of_a_shallow_clone_and_of_an_empty_repository(root, api, home):
     git(home, "clone", "-q", "--depth=1", f"file://{api}", "shallow")
     git(home, "init", "-q", "empty")
     with open_memory(folder=str(home / "shallow")) as memory:
-        assert "shallow clone" in projects.history(memory).notices[0]
+        assert "shallow clone" in setup.history(memory).notices[0]
     with open_memory(folder=str(home / "empty")) as memory:
-        assert projects.history(memory) == ([], [], 0, [])
+        assert setup.history(memory) == ([], [], 0, [])

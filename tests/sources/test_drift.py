@@ -3,11 +3,11 @@ import time
 
 import pytest
 
-from senses.change.memory import open_memory
 from senses.index import queries
 from senses.ops import catalog, creating, editing, properties, searching, verifying
-from senses.ops.lint import source_checks
-from senses.sources import drift
+from senses.ops.memory import open_memory
+from senses.upkeep import source_checks
+from senses.vault import drift
 from support import git, note, repository, write
 
 TAX = "src/billing/tax.py"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from senses.sources import git
+from senses.vault import git
 from support import repository
 
 

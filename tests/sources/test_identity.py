@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from senses.sources import external, projects, remotes
-from senses.store import state
+from senses.vault import external, projects, remotes, state
 from support import git, note, repository, write
 
 

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from senses import bundle
 from senses.errors import SensesError
-from senses.sources import external, ledger, ledger_edit
+from senses.sources import ledger_edit
+from senses.vault import external, ledger
 from support import senses, write
 from support.ledger import allow, write_ledger
 
@@ -213,7 +214,7 @@ def test_hooks_read_the_ledger_without_heavy_imports(vault, home):
     allow(home / "docs")
     ledger.load()
     program = (
-        "import sys; from senses.sources import drift, external, projects; from senses.store.vault import open_vault;"
+        "import sys; from senses.sources import drift, external, projects; from senses.vault.vault import open_vault;"
         f"assert external.allows(open_vault(), '{home}/docs/a.md');"
         "print({'yaml', 'pathspec', 'subprocess', 'dataclasses', 'xxhash'} & set(sys.modules))"
     )

@@ -8,9 +8,10 @@ import sys
 import pytest
 
 from senses.errors import SensesError
-from senses.ops import catalog, creating, ledger, reading, scanning, searching
-from senses.ops.lint import linting
+from senses.ops import catalog, creating, reading, searching
 from senses.server import toolset
+from senses.sources import ledger, scanning
+from senses.upkeep import lint
 from support import contents, note, senses, senses_json, write
 from support.hooks import Chat, swallowed, wait_for_catch_up
 from support.ledger import allow, write_ledger
@@ -59,7 +60,7 @@ def test_no_operation_opens_or_yields_a_file_outside_the_ledger(in_api, api, hom
             reading.read(in_api, name)
     outside = [name for name in forbidden if name.startswith("/") and "%" not in name]
     assert [name for name in outside if ledger.explain(in_api.vault, name).allowed] == []
-    results += [creating.create(in_api, "Cites", "note", "Names them", sources=outside), linting.lint(in_api)]
+    results += [creating.create(in_api, "Cites", "note", "Names them", sources=outside), lint.lint(in_api)]
     in_home = {path for path in opened if path.startswith((f"{home}/code", f"{home}/outside")) and "/.git/" not in path}
     assert set(filter(os.path.lexists, in_home)) == {
         str(api / name) for name in ("README.md", "guide.md", "knowledge/index.md")

@@ -1,29 +1,19 @@
 import pytest
 
-from senses.change import paths
-from senses.change.memory import open_memory
 from senses.errors import SensesError
 from senses.index import queries
-from senses.ops import (
-    catalog,
-    creating,
-    editing,
-    linking,
-    projects,
-    properties,
-    reading,
-    scanning,
-    searching,
-    verifying,
-)
-from senses.ops.lint import source_checks
+from senses.ops import catalog, creating, editing, linking, paths, properties, reading, searching, verifying
+from senses.ops.memory import open_memory
+from senses.projects import setup
+from senses.sources import scanning
+from senses.upkeep import source_checks
 from support import contents, git, note, senses, write
 from support.ledger import allow
 
 
 @pytest.fixture
 def bundle(in_api, api):
-    projects.init(in_api, shared=True)
+    setup.init(in_api, shared=True)
     allow(api)
     return api / "knowledge"
 
@@ -43,9 +33,9 @@ def findings(memory):
 
 
 def test_init_makes_the_private_folder_once_and_leaves_the_repository_alone(in_api, api, root):
-    assert projects.init(in_api).created == ["projects/api/instructions.md"]
+    assert setup.init(in_api).created == ["projects/api/instructions.md"]
     before = contents(root)
-    assert projects.init(in_api).created == []
+    assert setup.init(in_api).created == []
     assert contents(root) == before
     assert git(api, "status", "--porcelain", "--ignored") == ""
     assert create(in_api, "Queue") == "projects/api/Queue.md"
@@ -55,7 +45,7 @@ def test_init_offers_to_slim_an_overgrown_file_without_opening_it(in_api, api, o
     big = write(api, "AGENTS.md", "A fact.\n" * 2000)
     write(api, "CLAUDE.md", "Short.\n")
     opened.clear()
-    result = projects.init(in_api)
+    result = setup.init(in_api)
     assert result.overgrown == [str(big)]
     assert "AGENTS.md is 16 KB" in result.notices[0]
     assert str(big) not in opened
@@ -63,10 +53,10 @@ def test_init_offers_to_slim_an_overgrown_file_without_opening_it(in_api, api, o
 
 def test_init_is_refused_outside_git_and_in_a_private_folder(memory, in_api, api):
     with pytest.raises(SensesError, match="inside a git repository"):
-        projects.init(memory)
+        setup.init(memory)
     allow({"path": api, "category": "private"})
     with pytest.raises(SensesError, match="private"):
-        projects.init(in_api)
+        setup.init(in_api)
 
 
 def test_a_record_outlives_its_worktree(in_api, api, home):
@@ -79,12 +69,12 @@ def test_a_record_outlives_its_worktree(in_api, api, home):
 
 
 def test_a_bundle_is_neither_read_nor_written_until_the_ledger_lists_it(in_api, api):
-    assert "senses ledger add" in projects.init(in_api, shared=True).notices[0]
+    assert "senses ledger add" in setup.init(in_api, shared=True).notices[0]
     note(api, "knowledge/Queue.md", "We chose Kafka.")
     page = create(in_api, "Cache")
     assert searching.search(in_api, "Kafka").results == []
     with pytest.raises(SensesError, match="senses ledger add"):
-        projects.promote(in_api, page)
+        setup.promote(in_api, page)
     allow(api)
     assert [hit.title for hit in searching.search(in_api, "Kafka").results] == ["Queue"]
 
@@ -99,10 +89,10 @@ def test_only_a_bundle_that_was_set_up_can_be_written(in_api, api):
 def test_promote_moves_a_note_and_keeps_links_and_citations_whole(in_api, api, root, bundle):
     queue = create(in_api, "Queue", "Kafka.\n\n## Why\n\nOrder.", sources=[str(api / "README.md")])
     worker = create(in_api, "Worker", "Reads [[Queue#Why|the queue]].", keys={"covers": ["src/"]})
-    assert projects.promote(in_api, queue).path == str(bundle / "Queue.md")
+    assert setup.promote(in_api, queue).path == str(bundle / "Queue.md")
     assert not (root / queue).exists()
     assert f"[the queue](file://{bundle}/Queue.md#Why)" in (root / worker).read_text()
-    projects.promote(in_api, worker)
+    setup.promote(in_api, worker)
     assert "[the queue](Queue.md#Why)" in (bundle / "Worker.md").read_text()
     assert reading.read(in_api, "Queue").frontmatter["sources"][0]["resource"] == "../README.md"
     shared = b"".join(contents(bundle).values()).decode()
@@ -115,7 +105,7 @@ def test_a_typed_secret_does_not_reach_the_bundle(in_api, root, bundle):
     page = create(in_api, "Deploy")
     clean = (root / page).read_text()
     write(root, page, clean + "\nUse gh" + "p_" + "aB3dE5" * 6 + "\n")
-    projects.promote(in_api, create(in_api, "Release"))
+    setup.promote(in_api, create(in_api, "Release"))
     before = contents(bundle)
     assert "looks like a secret" in senses("project", "promote", "Deploy", cwd=bundle, status=1).stderr
     with pytest.raises(SensesError, match="looks like a secret"), in_api.change("merge") as draft:
@@ -123,7 +113,7 @@ def test_a_typed_secret_does_not_reach_the_bundle(in_api, root, bundle):
         draft.write(page, clean)
     assert contents(bundle) == before
     write(root, page, clean)
-    assert projects.promote(in_api, page).path == str(bundle / "Deploy.md")
+    assert setup.promote(in_api, page).path == str(bundle / "Deploy.md")
 
 
 def test_an_outdated_note_or_another_projects_is_not_promoted(in_api, api, root, bundle):
@@ -132,7 +122,7 @@ def test_an_outdated_note_or_another_projects_is_not_promoted(in_api, api, root,
     write(api, "src/app.py", "changed\n")
     for name, words in (("projects/other/Pricing.md", "another project"), (page, "Rewrite or confirm")):
         with pytest.raises(SensesError, match=words):
-            projects.promote(in_api, name)
+            setup.promote(in_api, name)
 
 
 @pytest.mark.parametrize(
@@ -150,7 +140,7 @@ def test_a_note_that_refers_to_something_private_is_not_shared(in_api, root, bun
     note(root, "wiki/Salaries.md")
     page = create(in_api, "Budget", **options)
     with pytest.raises(SensesError, match="Salaries"):
-        projects.promote(in_api, page)
+        setup.promote(in_api, page)
     with pytest.raises(SensesError, match="Salaries"):
         create(in_api, "Plan", folder=str(bundle), **options)
     assert (root / page).exists()
@@ -179,7 +169,7 @@ def test_a_project_has_a_catalog_page(root, api):
 
 def test_two_teammates_change_the_bundle_on_branches_and_git_merges_them(in_api, api, bundle, home, monkeypatch):
     body = "## Queue\n\nKafka.\n\n## Middle\n\nText.\n\n## Cache\n\nRedis."
-    projects.promote(in_api, create(in_api, "Stack", body, keys={"covers": ["src/"]}))
+    setup.promote(in_api, create(in_api, "Stack", body, keys={"covers": ["src/"]}))
     commit(api)
     git(home, "clone", "-q", api, "teammate")
     write(api, "src/app.py", "queue()\n")
@@ -221,7 +211,7 @@ def test_a_shared_note_is_outdated_by_code_that_changed_after_it(in_api, api, bu
 
 
 def test_a_write_from_a_worktree_never_lands_in_another_checkout(in_api, api, bundle, home):
-    projects.promote(in_api, create(in_api, "Queue"))
+    setup.promote(in_api, create(in_api, "Queue"))
     commit(api)
     git(api, "worktree", "add", "-q", str(home / "branch"))
     with open_memory(folder=str(home / "branch")) as memory:
@@ -237,13 +227,13 @@ def test_notes_that_link_to_each_other_are_promoted_together(in_api, root, bundl
     worker = create(in_api, "Worker", keys={"related": ["[[Queue]]"]}, sources=[queue])
     linking.link(in_api, queue, worker)
     with pytest.raises(SensesError, match=f"senses project promote {queue} {worker}"):
-        projects.promote(in_api, queue)
+        setup.promote(in_api, queue)
     senses("project", "promote", "Queue", "Worker", "Queue", cwd=bundle)
     assert "[Worker](Worker.md)" in (bundle / "Queue.md").read_text()
     keys = reading.read(in_api, "Worker").frontmatter
     assert (keys["related"], keys["sources"][0]["resource"]) == (["[[Queue]]"], "Queue.md")
     assert findings(in_api) == []
-    projects.promote(in_api, create(in_api, "Later", "See [[Queue]]."))
+    setup.promote(in_api, create(in_api, "Later", "See [[Queue]]."))
     assert queries.forward(in_api.vault, in_api.db, str(bundle / "Later.md")) == [str(bundle / "Queue.md")]
 
 
@@ -251,7 +241,7 @@ def test_if_one_note_is_refused_none_moves(in_api, root, bundle):
     note(root, "wiki/Queue.md")
     note(root, "projects/api/Queue.md")
     with pytest.raises(SensesError, match="exists already"):
-        projects.promote(in_api, ["projects/api/Queue.md", "wiki/Queue.md"])
+        setup.promote(in_api, ["projects/api/Queue.md", "wiki/Queue.md"])
     assert list(contents(bundle)) == ["index.md"]
 
 
@@ -259,7 +249,7 @@ def test_a_shared_note_names_who_decided_and_leaves_prose_alone(in_api, api, bun
     git(api, "config", "user.name", "Test Author")
     page = create(in_api, "Errors", "Never show the user a trace.", keys={"decided_by": "The user"})
     properties.set_properties(in_api, page, {"decided_by": ["the user", "the user research team"]})
-    assert 'says "the user"' in projects.promote(in_api, page).notices[1]
+    assert 'says "the user"' in setup.promote(in_api, page).notices[1]
     shared = reading.read(in_api, "Errors")
     assert shared.frontmatter["decided_by"] == ["Test Author", "the user research team"]
     assert shared.frontmatter["decided_before"][0].startswith("Test Author (")

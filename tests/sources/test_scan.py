@@ -3,13 +3,14 @@ import shutil
 
 import pytest
 
-from senses.change.memory import open_memory
 from senses.errors import NotFound, SensesError
 from senses.index import queries
 from senses.notes.text import MAX_NOTE_BYTES
-from senses.ops import creating, editing, ingest_queue, ledger, reading, scanning, verifying
-from senses.ops.lint import source_checks
-from senses.sources import marks
+from senses.ops import creating, editing, reading, verifying
+from senses.ops.memory import open_memory
+from senses.sources import ingest_queue, ledger, scanning
+from senses.upkeep import source_checks
+from senses.vault import marks
 from support import configure, contents, git, note, repository, write
 from support.ledger import allow, write_ledger
 

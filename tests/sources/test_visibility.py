@@ -9,18 +9,17 @@ import click
 import pytest
 from click.testing import CliRunner
 
-from senses.change.memory import open_memory
 from senses.cli import completion
 from senses.cli.main import senses as command_line
 from senses.errors import NotFound, SensesError
 from senses.hooks import main as hooks
-from senses.jobs import definitions
+from senses.jobs import definitions, dreams
 from senses.ops import creating, editing, history, moving, reading
-from senses.ops.dreaming import dreams
-from senses.ops.pages import generated
+from senses.ops.memory import open_memory
 from senses.server import resources, toolset
 from senses.server.mdmem import toolset as mdmem
-from senses.store import settings
+from senses.upkeep import pages
+from senses.vault import settings
 from support import configure, repository, write
 from support.hooks import swallowed, tool_call
 from support.ledger import allow
@@ -129,7 +128,7 @@ def shop(root, home, monkeypatch):
         about_it = {"reason": "Quokka is old", "steps": [{"op": "merge", "note": OTHER, "into": NOTE}]}
         quoting_it = {"reason": "Clearer", "steps": [{"op": "move", "note": OTHER, "to": "wiki/Pay run.md"}]}
         dream = root / dreams.propose(memory, [about_it, quoting_it]).path
-        generated.regenerate(memory)
+        pages.regenerate(memory)
     dream.write_text(dream.read_text().replace("- [ ]", "- [x]", 1))
     return shop
 

@@ -5,12 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from senses.change.memory import open_memory
 from senses.errors import SensesError
+from senses.install import adopting
 from senses.jobs import tick
-from senses.ops import adopting, creating, editing, ingest_queue, properties, reading, scanning
-from senses.store import places, settings
-from senses.store.vault import open_vault
+from senses.ops import creating, editing, properties, reading
+from senses.ops.memory import open_memory
+from senses.sources import ingest_queue, scanning
+from senses.vault import places, settings
+from senses.vault.vault import open_vault
 from support import configure, contents, write
 from support.jobs import age
 from support.notes import meta

@@ -7,11 +7,11 @@ import signal
 
 import pytest
 
-from senses.change.memory import open_memory
 from senses.ops import editing, moving, reading, restructuring
-from senses.ops.perform import perform
-from senses.store import files, journal, lock
-from senses.store.vault import open_vault
+from senses.ops.memory import open_memory
+from senses.upkeep.perform import perform
+from senses.vault import files, journal, lock
+from senses.vault.vault import open_vault
 from support import contents, note, senses, write
 from support.notes import files_holding, notes_in
 

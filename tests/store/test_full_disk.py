@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from senses.hooks.call import TOOL_PREFIX
-from senses.store import places
+from senses.vault import places
 from support import note, senses
 
 pytestmark = pytest.mark.slow

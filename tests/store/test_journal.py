@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from senses.errors import SensesError
 from senses.ops import editing, history
-from senses.store import journal, state
-from senses.store.journal import Edit
+from senses.vault import journal, state
+from senses.vault.journal import Edit
 from support import note
 
 FORMAT_1 = """

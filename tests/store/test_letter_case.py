@@ -7,11 +7,12 @@ from contextlib import ExitStack
 
 import pytest
 
-from senses.change.memory import open_memory
 from senses.errors import SensesError
 from senses.hooks.main import respond
-from senses.ops import adopting, editing, history, moving, searching
-from senses.store import journal, lock, swap
+from senses.install import adopting
+from senses.ops import editing, history, moving, searching
+from senses.ops.memory import open_memory
+from senses.vault import journal, lock, swap
 from support import note
 
 SYSTEM_PATH = "/usr/sbin:/sbin:/usr/bin:/bin"

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from senses.errors import SensesError
-from senses.store import changelog, read_counts, usage
-from senses.store.changelog import Row
+from senses.vault import changelog, read_counts, usage
+from senses.vault.changelog import Row
 
 words = st.text(st.sampled_from("a 鍵|<>-\\*[]`#&;\n"), min_size=1) | st.text(min_size=1)
 

@@ -10,8 +10,8 @@ import pytest
 
 from senses.errors import SensesError
 from senses.index import queries
-from senses.store import macos, metadata, swap
-from senses.store.vault import open_vault
+from senses.vault import macos, metadata, swap
+from senses.vault.vault import open_vault
 from support import note
 
 F_FULLFSYNC = 51

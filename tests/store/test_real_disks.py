@@ -13,7 +13,7 @@ import pytest
 from senses.errors import SensesError
 from senses.index import database
 from senses.ops import creating, moving, searching
-from senses.sources import marks
+from senses.vault import marks
 from support import configure, note, senses, senses_json, write
 
 

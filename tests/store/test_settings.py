@@ -1,8 +1,8 @@
 import pytest
 
 from senses.errors import SensesError
-from senses.store import config, settings
-from senses.store.vault import open_vault
+from senses.vault import config, settings
+from senses.vault.vault import open_vault
 from support import configure, write
 
 FILE = ".config/senses/config.yaml"

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from senses.errors import SensesError
-from senses.store import state
+from senses.vault import state
 
 
 def test_the_files_that_jobs_kept_apart_are_joined_by_the_next_save(vault):

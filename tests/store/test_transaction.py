@@ -6,11 +6,11 @@ import time
 
 import pytest
 
-from senses.change.memory import open_memory
 from senses.errors import Busy, Conflict, SensesError
 from senses.ops import creating, editing, history, moving, reading
-from senses.store import files, journal, lock, state, swap, transaction
-from senses.store.journal import Edit
+from senses.ops.memory import open_memory
+from senses.vault import files, journal, lock, state, swap, transaction
+from senses.vault.journal import Edit
 from support import configure, contents, note, write
 from support.notes import files_holding, notes_in
 

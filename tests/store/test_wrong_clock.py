@@ -5,7 +5,7 @@ import pytest
 
 from senses.notes.times import DAY
 from senses.ops import creating
-from senses.store import changelog, events, journal
+from senses.vault import changelog, events, journal
 
 
 @pytest.fixture

@@ -3,11 +3,12 @@
 import os
 import shutil
 
-from senses.change.memory import open_memory
-from senses.ops import adopting, creating, editing, questions, searching
-from senses.ops.lint import linting
-from senses.ops.perform import perform
-from senses.ops.syncing import driver
+from senses.install import adopting
+from senses.ops import creating, editing, questions, searching
+from senses.ops.memory import open_memory
+from senses.sync import driver
+from senses.upkeep import lint
+from senses.upkeep.perform import perform
 from support import contents, git
 
 
@@ -53,7 +54,7 @@ class Device:
         return [question for question in self.do(questions.listing).questions if question.origin == "sync"]
 
     def errors(self):
-        return [finding for finding in self.do(linting.lint).findings if finding.severity == "error"]
+        return [finding for finding in self.do(lint.lint).findings if finding.severity == "error"]
 
 
 def carry(source, target):

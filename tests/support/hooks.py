@@ -5,8 +5,8 @@ import os
 import subprocess
 from pathlib import Path
 
-from senses.store import errorlog, state
-from senses.store.vault import open_vault
+from senses.vault import errorlog, state
+from senses.vault.vault import open_vault
 
 
 def skill_folder():

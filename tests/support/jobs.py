@@ -6,9 +6,9 @@ import shlex
 import time
 from pathlib import Path
 
-from senses.ops import scanning
-from senses.store import notices
-from senses.store.vault import open_vault
+from senses.sources import scanning
+from senses.vault import notices
+from senses.vault.vault import open_vault
 from support import write
 from support.claude import call
 

@@ -98,6 +98,9 @@ def _serve(listener):
     for name in ("senses.cli", "senses.server"):
         for module in pkgutil.walk_packages(importlib.import_module(name).__path__, f"{name}."):
             importlib.import_module(module.name)
+    for modules in importlib.import_module("senses.cli.main").COMMANDS.values():
+        for name in modules:
+            importlib.import_module(name)
     gc.freeze()  # Or a fork's first collection would copy every page.
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # The system reaps the forks.
     while True:

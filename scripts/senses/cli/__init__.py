@@ -1,1 +1,1 @@
-"""The command line: parse, call, render."""
+"""The command group, and what the commands of every folder share."""

@@ -9,14 +9,14 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import click
 
-from senses.change.memory import Memory, open_memory
-from senses.change.results import Written, plain
 from senses.errors import SensesError
 from senses.notes.phrases import listed
 from senses.notes.secrets import mask, mask_result
 from senses.notes.text import MAX_NOTE_BYTES, decode_surely
-from senses.ops.perform import perform
-from senses.store import agents
+from senses.ops.memory import Memory, open_memory
+from senses.ops.results import Written, plain
+from senses.upkeep.perform import perform
+from senses.vault import agents
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

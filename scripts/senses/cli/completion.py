@@ -8,9 +8,8 @@ from click.shell_completion import CompletionItem
 
 from senses.errors import SensesError
 from senses.index import database, gate, queries
-from senses.sources import projects
-from senses.store import settings
-from senses.store.vault import open_vault
+from senses.vault import projects, settings
+from senses.vault.vault import open_vault
 
 _MOST_OFFERED = 200
 _INDEX_WAIT_SECONDS = 0.2

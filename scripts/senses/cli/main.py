@@ -13,27 +13,27 @@ from senses.errors import SensesError
 
 # Heading in the help -> module -> its commands.
 COMMANDS = {
-    "Set up": {"senses.cli.install_commands": ["init", "install", "uninstall", "doctor", "pause", "resume"]},
+    "Set up": {"senses.install.commands": ["init", "install", "uninstall", "doctor", "pause", "resume"]},
     "Look up": {
-        "senses.cli.ops_search_command": ["search"],
-        "senses.cli.ops_reading_commands": ["read", "links", "catalog", "why"],
+        "senses.ops.search_command": ["search"],
+        "senses.ops.reading_commands": ["read", "links", "catalog", "why"],
     },
-    "Write down": {"senses.cli.ops_commands": ["create", "append", "edit", "set", "record", "question"]},
+    "Write down": {"senses.ops.commands": ["create", "append", "edit", "set", "record", "question"]},
     "Reorganise": {
-        "senses.cli.ops_commands": ["link", "unlink", "move", "split", "merge", "supersede", "archive", "restore"]
+        "senses.ops.commands": ["link", "unlink", "move", "split", "merge", "supersede", "archive", "restore"]
     },
     "Check": {
-        "senses.cli.upkeep_commands": ["lint"],
-        "senses.cli.ops_commands": ["log", "undo", "confirm", "verify", "purge"],
+        "senses.upkeep.commands": ["lint"],
+        "senses.ops.commands": ["log", "undo", "confirm", "verify", "purge"],
     },
     "Sources": {
-        "senses.cli.sources_commands": ["ledger", "ingested"],
-        "senses.cli.sources_scan_command": ["scan"],
-        "senses.cli.projects_commands": ["project"],
+        "senses.sources.commands": ["ledger", "ingested"],
+        "senses.sources.scan_command": ["scan"],
+        "senses.projects.commands": ["project"],
     },
-    "Look after": {"senses.cli.jobs_commands": ["job", "cron", "dream"], "senses.cli.upkeep_commands": ["kpi"]},
-    "Move": {"senses.cli.imports_commands": ["import"], "senses.cli.sync_commands": ["sync"]},
-    "Plumbing": {"senses.cli.index_commands": ["index", "watch"], "senses.server.commands": ["mcp"]},
+    "Look after": {"senses.jobs.commands": ["job", "cron", "dream"], "senses.upkeep.commands": ["kpi"]},
+    "Move": {"senses.imports.commands": ["import"], "senses.sync.commands": ["sync"]},
+    "Plumbing": {"senses.index.commands": ["index", "watch"], "senses.server.commands": ["mcp"]},
 }
 _SHORT_HELP_WIDTH = 64
 _MODULES = {name: module for group in COMMANDS.values() for module, names in group.items() for name in names}
@@ -76,7 +76,7 @@ def senses(ctx: click.Context, as_json: bool) -> None:
     """
     ctx.meta["json"] = as_json
     if ctx.invoked_subcommand is None:
-        from senses.cli.upkeep_commands import show_status
+        from senses.upkeep.commands import show_status
 
         show_status(as_json)
 

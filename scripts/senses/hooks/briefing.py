@@ -16,9 +16,8 @@ from senses.notes.text import MAX_NOTE_BYTES, decode, unix_newlines
 from senses.recall import open_steps, opening
 from senses.recall.cues import Recall
 from senses.recall.opening import Listed
-from senses.sources import external, projects
-from senses.sources.git_files import branch_of, top_of
-from senses.store import errorlog, layout
+from senses.vault import errorlog, external, layout, projects
+from senses.vault.git_files import branch_of, top_of
 
 # However large the budget, and however short the titles and lines, no more notes than this could fit.
 _SHORT_TITLE = 25

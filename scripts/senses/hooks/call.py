@@ -6,9 +6,8 @@ from typing import Any
 
 from senses.errors import SensesError
 from senses.index import gate
-from senses.sources import projects
-from senses.store import events, places
-from senses.store.vault import Vault
+from senses.vault import events, places, projects
+from senses.vault.vault import Vault
 
 Answer = dict[str, Any]
 

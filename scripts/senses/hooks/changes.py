@@ -11,9 +11,8 @@ from collections.abc import Iterator
 
 from senses.errors import SensesError
 from senses.hooks.call import Call
-from senses.sources import external, git, projects
-from senses.sources.git_files import top_of
-from senses.store import places
+from senses.vault import external, git, places, projects
+from senses.vault.git_files import top_of
 
 MAX_FILES = 200
 _MAX_ROOTS = 4

@@ -6,8 +6,8 @@ import zlib
 
 from senses.hooks.call import Call
 from senses.notes.times import DAY
-from senses.store import events, files, places, state
-from senses.store.vault import Vault
+from senses.vault import events, files, places, state
+from senses.vault.vault import Vault
 
 KEPT_DAYS = 30
 _UUID_LENGTH = 36

@@ -14,7 +14,7 @@ from senses.hooks.wording import say
 from senses.index import gate
 from senses.index.scope import Scope
 from senses.notes.names import fold, is_conflict_copy
-from senses.store import agents, exclude_file, layout, places, usage
+from senses.vault import agents, exclude_file, layout, places, usage
 
 _READING = frozenset({"search", "read", "catalog", "inspect", "links", "log", "lint", "list", "why"})
 _NOTE_ARGUMENTS = ("note", "to", "into")

@@ -11,7 +11,7 @@ from senses.hooks.told import Told
 from senses.index import no_wait, queries
 from senses.recall import cues
 from senses.recall.cues import Recall
-from senses.store import places
+from senses.vault import places
 
 
 def answer(call: Call) -> Answer:

@@ -6,9 +6,8 @@ from senses.hooks.call import Call, is_attended
 from senses.hooks.wording import say
 from senses.index import no_wait, queries
 from senses.index.scope import scope_of
-from senses.sources import external, ledger, projects
-from senses.sources.projects import Project
-from senses.store import state
+from senses.vault import external, ledger, projects, state
+from senses.vault.projects import Project
 
 _BUNDLE = "unread bundle"
 _NO_NOTES = "no notes"
@@ -32,7 +31,7 @@ def take(call: Call, *, is_indexed: bool) -> str:
         return ""  # It would be said at every start.
     if topic == _NO_NOTES:
         return say("start", _NO_NOTES)
-    from senses.sources import ledger_line
+    from senses.vault import ledger_line
 
     return say("start", _BUNDLE, command=ledger_line.for_bundle(project.root))
 

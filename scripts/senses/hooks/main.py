@@ -11,9 +11,8 @@ from typing import Any, NoReturn
 
 from senses.errors import SensesError
 from senses.hooks.call import TOOL_PREFIX, Answer, Call, client, parse
-from senses.sources import external
-from senses.store import errorlog, pause
-from senses.store.vault import open_vault
+from senses.vault import errorlog, external, pause
+from senses.vault.vault import open_vault
 
 # For each hook's module: the client's event, the setting that switches it off, and its deadline in seconds.
 HOOKS = {
@@ -95,10 +94,10 @@ def _masked(said: Any) -> Any:
 def _tell_the_server(call: Call, answer: Answer | str) -> None:
     tool_use = call.text("tool_use_id")
     if tool_use and call.text("tool_name").startswith(TOOL_PREFIX) and not call.rehearsal:
-        from senses.store import tool_uses
+        from senses.vault import callers
 
         asked = isinstance(answer, dict) and answer.get("hookSpecificOutput", {}).get("permissionDecision") == "ask"
-        tool_uses.announce(call.vault, tool_use, tool_uses.Origin(call.folder, call.session, asked))
+        callers.announce(call.vault, tool_use, callers.Origin(call.folder, call.session, asked))
 
 
 def _is_silenced(call: Call) -> bool:

@@ -10,7 +10,7 @@ from senses.index.queries import Entry
 from senses.notes.secrets import mask
 from senses.notes.text import one_line
 from senses.recall.cues import MOST_NOTES, Match
-from senses.store import places
+from senses.vault import places
 
 MOST_CHARS = 999
 _RULE_CHARS = 400

@@ -12,7 +12,7 @@ from senses.index import no_wait, queries
 from senses.notes.phrases import counted
 from senses.notes.text import one_line
 from senses.recall.cues import Match, Recall
-from senses.store import events, places
+from senses.vault import events, places
 
 _HITS = 5
 _HITS_CHARS = 4000
@@ -41,7 +41,7 @@ def answer(call: Call) -> Answer:
 def _open_turn(call: Call, state: Conversation) -> None:
     """Mark when the turn began. An interrupted one had no Stop, so if it wrote anything, this one continues it."""
     if state.turn_open:
-        from senses.sources import transcript
+        from senses.recall import transcript
 
         activity = transcript.read(call.text("transcript_path"), state.offsets)
         if state.writers_running or activity.files or activity.commands:
@@ -62,8 +62,7 @@ def _routed(call: Call, route: routing.Route) -> Answer:
 def _hits(call: Call, query: str) -> str:
     from senses.hooks.wording import fitting, note_line, say
     from senses.notes.secrets import mask
-    from senses.recall import weakness
-    from senses.search import question, ranking
+    from senses.recall import question, ranking, weakness
 
     def searched(db: sqlite3.Connection) -> tuple[list[ranking.Hit], bool, int]:
         hits = ranking.search(call.vault, db, query, limit=_HITS, project=call.project)

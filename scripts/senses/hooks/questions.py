@@ -10,7 +10,7 @@ from senses.index import queries
 from senses.index.queries import Entry
 from senses.notes import okf, question_note
 from senses.notes.times import DAY
-from senses.store import conflict_files, layout, state
+from senses.vault import conflict_files, layout, state
 
 _HOUR = 3600
 _LONGEST_REST = 30 * DAY

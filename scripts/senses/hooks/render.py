@@ -10,7 +10,7 @@ from senses.notes import okf, steps
 from senses.notes.phrases import counted
 from senses.notes.secrets import mask
 from senses.notes.text import one_line
-from senses.store import layout
+from senses.vault import layout
 
 # Past 10,000 the client gives the model only a preview.
 MAX_CHARS = 8900

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from senses.store.settings import Settings
+from senses.vault.settings import Settings
 
 _READ_CHARS = 20_000
 _INVISIBLE = "\ufeff\u200b"

@@ -4,10 +4,9 @@ import os
 
 from senses.errors import SensesError
 from senses.hooks.call import Call
-from senses.sources import git
-from senses.sources.git_files import top_of
-from senses.sources.transcript import Activity
-from senses.store import places
+from senses.recall.transcript import Activity
+from senses.vault import git, places
+from senses.vault.git_files import top_of
 
 _FEW_LINES = 2
 _GIT_SECONDS = 1

@@ -13,8 +13,7 @@ from senses.index import database, no_wait, queries
 from senses.index.queries import Entry
 from senses.notes.phrases import counted
 from senses.notes.text import one_line
-from senses.sources import ledger
-from senses.store import events, notices, places
+from senses.vault import events, ledger, notices, places
 
 _CATCH_UP_SECONDS = 1.0
 _NOTICE_CHARS = 400  # For all the notices together.
@@ -84,7 +83,7 @@ def _begin(call: Call, state: Conversation, source: str) -> None:
         state.turn_open = False
         state.writers_running = False
     if source in ("resume", "fork"):
-        from senses.sources import transcript
+        from senses.recall import transcript
 
         state.offsets = transcript.ends(call.text("transcript_path"))
     if source == "startup" and not call.rehearsal:

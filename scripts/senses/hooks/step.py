@@ -77,7 +77,7 @@ def _named_in_task(call: Call, paths: list[str]) -> list[str]:
     """A subagent's task was given its pointers before the subagent had an id to remember them by."""
     if not call.agent:
         return []
-    from senses.sources import transcript
+    from senses.recall import transcript
 
     task = transcript.task_of(call.text("transcript_path"), call.agent)
     return [path for path in paths if f"\n- {path}" in task]

@@ -5,8 +5,8 @@ import time
 from senses.hooks import conversation
 from senses.hooks.call import Answer, Call, is_attended
 from senses.hooks.conversation import Conversation
-from senses.sources import transcript
-from senses.store import events, places
+from senses.recall import transcript
+from senses.vault import events, places
 
 MAX_REMINDERS = 2
 _NAMED_FILES = 8

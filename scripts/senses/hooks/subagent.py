@@ -4,7 +4,7 @@ from senses.hooks import arrival, briefing, render
 from senses.hooks.call import Answer, Call
 from senses.hooks.wording import say
 from senses.index import no_wait
-from senses.store import places
+from senses.vault import places
 
 _SHARE_OF_BUDGET = 0.4
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from senses.hooks import conversation
 from senses.hooks.call import Call
-from senses.store import places, state
+from senses.vault import places, state
 
 if TYPE_CHECKING:
     from senses.recall.cues import Match

@@ -10,7 +10,7 @@ from typing import Any
 
 from senses.hooks import conversation
 from senses.hooks.call import Call
-from senses.store import places, state
+from senses.vault import places, state
 
 
 def path(call: Call) -> str:

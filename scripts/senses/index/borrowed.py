@@ -9,8 +9,8 @@ from collections.abc import Iterable
 
 from senses.index import stamps
 from senses.index.scope import Scope
-from senses.store import layout, own_index
-from senses.store.vault import Vault
+from senses.vault import layout, own_index
+from senses.vault.vault import Vault
 
 _OUTDATED = "outdated"  # In place of a file's version, so that it equals no real one.
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from senses.errors import SensesError
 from senses.notes.names import fold
-from senses.store import files, obsidian, places, state
-from senses.store.vault import Vault
+from senses.vault import files, obsidian, places, state
+from senses.vault.vault import Vault
 
 # Raise it whenever the schema or the terms made from a text change.
 FORMAT = 19
@@ -237,7 +237,7 @@ def compact(db: sqlite3.Connection) -> None:
 
 def scrub(vault: Vault, db: sqlite3.Connection) -> None:
     """Leave no removed text in the file, in the search segments in the write-ahead log or beside them."""
-    from senses.store import described
+    from senses.vault import described
 
     described.forget_missing(vault, {path for (path,) in db.execute("SELECT path FROM files")})
     state.remove_retired(vault)

@@ -29,9 +29,8 @@ from senses.notes.html_links import html_links
 from senses.notes.resolve import name_key
 from senses.notes.tags import inline_tags
 from senses.notes.text import MAX_NOTE_BYTES, decode, one_line, version
-from senses.sources import external, outline, projects
-from senses.store import described, layout, macos, own_index
-from senses.store.vault import Vault
+from senses.vault import described, external, layout, macos, outline, own_index, projects
+from senses.vault.vault import Vault
 
 _MOST_NAMES = 30
 _LONGEST_NAME = 200

@@ -16,17 +16,16 @@ from typing import TYPE_CHECKING
 from senses.index.scope import Scope, marks, storable
 from senses.notes.names import fold, original_of
 from senses.notes.phrases import counted
-from senses.sources import external
-from senses.sources.projects import Project
-from senses.sources.visibility import is_open as is_open
-from senses.sources.visibility import is_visible as is_visible
-from senses.store import layout
-from senses.store.vault import Vault
+from senses.vault import external, layout
+from senses.vault.projects import Project
+from senses.vault.vault import Vault
+from senses.vault.visibility import is_open as is_open
+from senses.vault.visibility import is_visible as is_visible
 
 if TYPE_CHECKING:
     from sqlite3 import Connection  # Every hook loads this module, and some never open the index.
 
-    from senses.store.changelog import Row
+    from senses.vault.changelog import Row
 
 # Dreams, and reviews that have no project, name and quote the notes of every project. They are within reach of none.
 _NOT_OF_EVERY_PROJECT = "folder != 'dreams' AND (folder != 'reviews' OR +notes.project != '')"

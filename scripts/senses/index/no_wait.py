@@ -11,10 +11,9 @@ from typing import TypeVar
 from senses.errors import Busy
 from senses.index import database, queries
 from senses.index.patience import within
-from senses.sources import external
-from senses.sources.projects import BUNDLE, Project
-from senses.store import errorlog, files, places, state
-from senses.store.vault import Vault, open_vault
+from senses.vault import errorlog, external, files, places, state
+from senses.vault.projects import BUNDLE, Project
+from senses.vault.vault import Vault, open_vault
 
 T = TypeVar("T")
 _WAIT_SECONDS = 0.3  # For another process to release the index.

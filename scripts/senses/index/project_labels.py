@@ -7,9 +7,8 @@ hides nothing. Which it is can change with no change to the note, so it is settl
 import sqlite3
 
 from senses.notes.names import fold
-from senses.sources import checkouts, plain_folders, project_folders, projects
-from senses.store import layout
-from senses.store.vault import Vault
+from senses.vault import checkouts, layout, plain_folders, project_folders, projects
+from senses.vault.vault import Vault
 
 
 def settle(vault: Vault, db: sqlite3.Connection) -> None:

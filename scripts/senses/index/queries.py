@@ -13,9 +13,9 @@ from senses.notes import okf
 from senses.notes.names import fold, is_conflict_copy
 from senses.notes.resolve import name_key, resolve
 from senses.notes.routes import is_constraint
-from senses.sources.projects import Project
-from senses.store import layout
-from senses.store.vault import Vault
+from senses.vault import layout
+from senses.vault.projects import Project
+from senses.vault.vault import Vault
 
 # Orders for `select` and `first`.
 PINNED_FIRST = "pinned DESC, importance DESC, changed DESC"
@@ -260,7 +260,7 @@ def labels(vault: Vault, project: Project | None, entries: Iterable[Entry]) -> d
     entries = list(entries)
     outdated: set[str] = set()
     if project and covers_code(entries):
-        from senses.sources import drift
+        from senses.vault import drift
 
         outdated = drift.outdated(vault, project, [(e.path, e.meta, e.mtime) for e in entries])
     found = {}

@@ -13,10 +13,9 @@ from senses.errors import Busy
 from senses.index import database, gate, project_labels, queries, stamps
 from senses.index.scope import storable
 from senses.notes.names import fold
-from senses.sources import ledger
-from senses.store import layout, presence
-from senses.store.spelling import Spelling
-from senses.store.vault import Vault
+from senses.vault import layout, ledger, presence
+from senses.vault.spelling import Spelling
+from senses.vault.vault import Vault
 
 Progress = Callable[[int, int], None]
 _LARGE = 1500  # Files. From about here, sharing a walk between two cores repays the fork.

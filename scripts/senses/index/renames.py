@@ -7,8 +7,8 @@ from senses.errors import SensesError
 from senses.index import documents
 from senses.notes.resolve import name_key
 from senses.notes.text import version
-from senses.store import journal, layout, usage
-from senses.store.vault import Vault
+from senses.vault import journal, layout, usage
+from senses.vault.vault import Vault
 
 
 def follow(vault: Vault, db: sqlite3.Connection, gone: list[str], added: list[str]) -> None:

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from senses.index.routes import COMMAND, COVERS, ERROR, NAMED_FILE, Row
 from senses.notes import error_quotes, okf, routes
 from senses.notes.names import fold
-from senses.sources import covering
-from senses.store import patterns
+from senses.vault import covering, patterns
 
 _MOST_OF_A_KIND = 100
 _LONGEST = 500

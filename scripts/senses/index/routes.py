@@ -10,8 +10,8 @@ from typing import NamedTuple
 from senses.index import database
 from senses.index.scope import Scope, storable
 from senses.notes.routes import CONSTRAINT, RULE_TYPES
-from senses.store import files, places, state
-from senses.store.vault import Vault
+from senses.vault import files, places, state
+from senses.vault.vault import Vault
 
 COVERS, NAMED_FILE, COMMAND, ERROR = "covers", "file", "command", "error"
 DECLARED = (COVERS, COMMAND)  # These come from keys, and the others from the note's words.

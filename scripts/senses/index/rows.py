@@ -9,7 +9,7 @@ from senses.index import borrowed, database, routes, stamps
 from senses.index.documents import Document
 from senses.index.workers import Reading
 from senses.notes.resolve import name_key
-from senses.store.vault import Vault
+from senses.vault.vault import Vault
 
 _CACHE_KILOBYTES = 32_000
 # Every batch of a large vault rewrites much the same pages of the indexes, which need be copied back only once.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from senses.notes.names import fold
-from senses.store.vault import Vault
+from senses.vault.vault import Vault
 
 CONFLICTED = "has unresolved merge conflict markers"
 

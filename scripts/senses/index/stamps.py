@@ -12,9 +12,8 @@ from itertools import chain, filterfalse, islice
 
 from senses.index import second_core
 from senses.index.scope import storable
-from senses.sources import external
-from senses.store import files, layout
-from senses.store.vault import Vault
+from senses.vault import external, files, layout
+from senses.vault.vault import Vault
 
 # Three values that stand in for a stamp.
 UNSETTLED = 0  # Stored for a file that must be read again. It equals no file's stamp.

@@ -6,7 +6,7 @@ import sqlite3
 from senses.index import database, queries
 from senses.index.queries import Entry
 from senses.notes import okf
-from senses.store.vault import Vault
+from senses.vault.vault import Vault
 
 _LONGEST_CHAIN = 20
 

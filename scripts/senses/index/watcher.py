@@ -16,9 +16,8 @@ from watchdog.observers import Observer
 
 from senses.errors import SensesError
 from senses.index import database, refresh
-from senses.sources import external
-from senses.store import errorlog, exclude_file, places, presence, settings, state
-from senses.store.vault import Vault
+from senses.vault import errorlog, exclude_file, external, places, presence, settings, state
+from senses.vault.vault import Vault
 
 UPGRADED = (
     "senses has been upgraded since this process started, so it did nothing. Start it again: "

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from senses.index import documents, stamps
 from senses.index.documents import Document
-from senses.store import errorlog, files, macos
-from senses.store.vault import Vault
+from senses.vault import errorlog, files, macos
+from senses.vault.vault import Vault
 
 _BATCH_FILES = 500
 _BATCH_BYTES = 2 * 1024 * 1024

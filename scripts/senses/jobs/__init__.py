@@ -1,1 +1,1 @@
-"""Scheduled jobs: what is due, what it may cost, and the confined run."""
+"""Scheduled jobs: what is due, what it may cost, the confined run, and dreams."""

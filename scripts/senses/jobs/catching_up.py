@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from senses.errors import SensesError
 from senses.jobs import definitions, runner, tick
 from senses.jobs.definitions import OFF, Job
-from senses.ops import scanning
-from senses.store import runs
-from senses.store.runs import Run
-from senses.store.vault import Vault, open_vault
+from senses.sources import scanning
+from senses.vault import runs
+from senses.vault.runs import Run
+from senses.vault.vault import Vault, open_vault
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 
-from senses.change import confinement
-from senses.change.memory import Memory
 from senses.errors import SensesError
 from senses.index import gate, queries
 from senses.jobs import tries
@@ -14,9 +12,10 @@ from senses.jobs.replies import Reply
 from senses.jobs.work import Work, as_prompt, by_project, edits_of, inside, no_evidence
 from senses.notes import okf, question_note
 from senses.notes.times import DAY
-from senses.sources import citations
-from senses.store import journal, layout
-from senses.store.vault import Vault
+from senses.ops import confinement
+from senses.ops.memory import Memory
+from senses.vault import citations, journal, layout
+from senses.vault.vault import Vault
 
 BATCH = 10
 PATIENCE_DAYS = 14  # A page that was written longer ago is no longer checked.

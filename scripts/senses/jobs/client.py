@@ -12,13 +12,13 @@ from dataclasses import dataclass
 from typing import IO
 
 from senses import launch
-from senses.change import confinement
 from senses.jobs import login, replies
 from senses.jobs.definitions import Job
 from senses.jobs.replies import SERVER, Reply
 from senses.notes.secrets import mask
-from senses.store import files, places, state
-from senses.store.vault import Vault
+from senses.ops import confinement
+from senses.vault import files, places, state
+from senses.vault.vault import Vault
 
 _ENVIRONMENT = {
     "SENSES_DISABLE": "1",

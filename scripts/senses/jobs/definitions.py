@@ -8,8 +8,8 @@ from senses import bundle
 from senses.errors import SensesError
 from senses.notes import yaml12
 from senses.notes.text import decode
-from senses.store import files, places, snapshot
-from senses.store.settings import Settings
+from senses.vault import files, places, snapshot
+from senses.vault.settings import Settings
 
 OFF = "off"
 

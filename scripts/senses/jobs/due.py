@@ -5,7 +5,7 @@ from datetime import date, datetime, time, timedelta
 
 from senses.jobs.definitions import OFF, Job
 from senses.notes.times import DAY
-from senses.store.runs import DONE, IDLE, SKIPPED, Run
+from senses.vault.runs import DONE, IDLE, SKIPPED, Run
 
 HISTORY_SECONDS = 70 * DAY  # Enough for this month and the last.
 PAID_ATTEMPTS = 3  # In one period, a job is given up after this many runs that cost money.

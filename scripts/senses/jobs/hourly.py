@@ -10,9 +10,9 @@ from typing import Literal
 
 from senses import launch
 from senses.errors import SensesError
-from senses.jobs import cron, definitions, launchd, login, pace
-from senses.store import files, host, macos, notices, places, state
-from senses.store.vault import Vault, open_vault
+from senses.jobs import definitions, launchd, login, pace, schedulers
+from senses.vault import files, host, macos, notices, places, state
+from senses.vault.vault import Vault, open_vault
 
 Scheduler = Literal["cron", "launchd"]
 
@@ -62,7 +62,7 @@ def install(token: str | None = None, scheduler: Scheduler | None = None) -> Ins
 
 def remove() -> bool:
     """Stop the hourly call, and drop the token and this device's claim. Says whether there was such a call."""
-    was_in_cron = cron.remove_line()
+    was_in_cron = schedulers.remove_line()
     was_in_launchd = launchd.remove_agent()
     files.remove(login.token_file())
     with suppress(SensesError):  # The vault may be gone already.
@@ -74,7 +74,7 @@ def remove() -> bool:
 
 def is_installed(vault: Vault) -> bool:
     """Whether this vault's jobs are scheduled. The call serves whichever vault is chosen, not only the first one."""
-    return cron.has_line() or launchd.has_agent() or notices.read(vault)["heartbeat"] is not None
+    return schedulers.has_line() or launchd.has_agent() or notices.read(vault)["heartbeat"] is not None
 
 
 def has_lost_its_plugin() -> bool:
@@ -98,10 +98,10 @@ def _schedule(scheduler: Scheduler, environment: dict[str, str]) -> tuple[str, b
     command = [*launch.command(), "job", "due"]
     if scheduler == "launchd":
         changed = launchd.add_agent(_MINUTE, command, environment)
-        cron.remove_line()
+        schedulers.remove_line()
         return launchd.agent_file(), changed
-    line = cron.line_for(_MINUTE, command, environment)
-    changed = cron.add_line(line)
+    line = schedulers.line_for(_MINUTE, command, environment)
+    changed = schedulers.add_line(line)
     launchd.remove_agent()
     return line, changed
 

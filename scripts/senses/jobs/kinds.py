@@ -6,10 +6,10 @@ To add a job, give it an entry here, and one of the same name in `cron/jobs.yaml
 from collections.abc import Callable
 from typing import NamedTuple
 
-from senses.change.memory import Memory
 from senses.jobs import check, maintain, reflect, retrospective, tidy
 from senses.jobs.work import Work
-from senses.ops import kpi
+from senses.ops.memory import Memory
+from senses.upkeep import kpi
 
 
 class Kind(NamedTuple):

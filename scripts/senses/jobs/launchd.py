@@ -5,7 +5,7 @@ import plistlib
 import subprocess
 
 from senses.errors import SensesError
-from senses.store import files
+from senses.vault import files
 
 LABEL = "local.senses.jobs"
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from senses.errors import SensesError
 from senses.notes.text import decode
-from senses.store import files, places
+from senses.vault import files, places
 
 ADVICE = "Log in with `claude`, or run `claude setup-token` and give the token to `senses cron install --token`."
 # A job loads none of the person's settings, so a login that rests on them, as `apiKeyHelper` does, is of no use to it.

@@ -9,16 +9,15 @@ from dataclasses import replace
 from functools import partial
 
 from senses import bundle
-from senses.change import confinement
-from senses.change.memory import Memory
-from senses.change.results import plain
 from senses.errors import SensesError
 from senses.jobs import tries
 from senses.jobs.replies import Reply
 from senses.jobs.work import Work, as_prompt, by_project, edits_of, inside, no_evidence
-from senses.ops import backlog, ingest_queue, scanning, wiki_schema
-from senses.sources import mark_history, marks
-from senses.store import lock
+from senses.ops import confinement
+from senses.ops.memory import Memory
+from senses.ops.results import plain
+from senses.sources import backlog, ingest_queue, scanning, wiki_schema
+from senses.vault import lock, mark_history, marks
 
 _CONSIDERED = 1000
 

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator
 
-from senses.store import config, schema
-from senses.store.schema import Amount, Count, Text, list_of, must
-from senses.store.settings import Settings
+from senses.vault import config, schema
+from senses.vault.schema import Amount, Count, Text, list_of, must
+from senses.vault.settings import Settings
 
 _SCHEDULES = ("daily", "weekly", "monthly", "off")
 # No job may have `reorganise`, which needs the person's consent, or any form of `question` that can answer or dismiss.

@@ -4,9 +4,9 @@ import math
 
 from senses.jobs import definitions, due
 from senses.jobs.definitions import OFF
-from senses.store import host, runs
-from senses.store.host import Pace
-from senses.store.vault import Vault
+from senses.vault import host, runs
+from senses.vault.host import Pace
+from senses.vault.vault import Vault
 
 _DAYS_BETWEEN_RUNS = {"daily": 1, "weekly": 7, "monthly": 30, OFF: 0}
 _MOST_RUNS_A_MONTH = 31

@@ -4,19 +4,18 @@ from collections import Counter, defaultdict
 from functools import partial
 from typing import Any
 
-from senses.change import confinement
-from senses.change.memory import Memory
 from senses.index import queries
+from senses.jobs import dreams
 from senses.jobs.replies import Reply
 from senses.jobs.work import Work, as_prompt, by_project, created, inside, no_evidence
 from senses.notes.text import version
 from senses.notes.times import DAY
-from senses.ops import lookups
-from senses.ops.dreaming import dreams
-from senses.ops.lint import linting
+from senses.ops import confinement
+from senses.ops.memory import Memory
 from senses.sources import changes
-from senses.store import events, layout, state
-from senses.store.vault import Vault
+from senses.upkeep import lint, lookups
+from senses.vault import events, layout, state
+from senses.vault.vault import Vault
 
 NOTHING = "NOTHING TO ADD"
 _LOOKUP_DAYS = 30
@@ -83,7 +82,7 @@ def _failed_lookups(vault: Vault, now: float) -> list[Item]:
 
 def _unwritten_pages(memory: Memory) -> list[Item]:
     linkers = defaultdict(list)
-    for finding in linting.lint(memory).findings:
+    for finding in lint.lint(memory).findings:
         is_live = not layout.is_bookkeeping(finding.path)
         if finding.code == "broken-link" and is_live and not changes.is_source(memory.vault, finding.path):
             linkers[finding.message, confinement.owner(memory.vault, memory.db, finding.path)].append(finding.path)

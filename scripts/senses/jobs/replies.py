@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from senses.jobs import login
 from senses.jobs.definitions import Job
-from senses.sources import convert
-from senses.store.runs import SAID
+from senses.vault import convert
+from senses.vault.runs import SAID
 
 SERVER = "vault"
 Message = Mapping[str, Any]

@@ -6,14 +6,13 @@ from collections import defaultdict
 from functools import cache, partial
 from typing import Any
 
-from senses.change.memory import Memory
 from senses.index import queries
 from senses.jobs.replies import Reply
 from senses.jobs.work import Work, as_prompt, by_project, created, inside, no_evidence
 from senses.notes.times import DAY, parse_time
-from senses.sources import projects, whereabouts
-from senses.store import changelog, events, journal, layout, runs, state
-from senses.store.vault import Vault
+from senses.ops.memory import Memory
+from senses.vault import changelog, events, journal, layout, note_paths, projects, runs, state
+from senses.vault.vault import Vault
 
 _REVIEWED_DAYS = 7
 _MOST_CHANGES = 100
@@ -72,7 +71,7 @@ def _changes(memory: Memory, start: float) -> dict[str, list[Item]]:
     by_jobs = {change.id for change in journal.done(vault) if change.run}
     entry_at = cache(partial(queries.entry, vault, memory.db))
     changes = defaultdict(list)
-    for row in whereabouts.visible_rows(vault, changelog.since(vault, start)):
+    for row in note_paths.visible_rows(vault, changelog.since(vault, start)):
         if row.id in by_jobs:
             continue
         groups = by_project(vault, filter(None, map(entry_at, row.paths)), lambda note: note.project)

@@ -10,7 +10,6 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import TypeVar
 
 from senses import bundle
-from senses.change.memory import Memory, open_memory, refreshed
 from senses.errors import Busy, SensesError
 from senses.index import queries
 from senses.jobs import client, definitions, due
@@ -22,11 +21,11 @@ from senses.notes import frontmatter
 from senses.notes.comments import substance
 from senses.notes.secrets import mask
 from senses.ops import history
-from senses.ops.perform import perform
-from senses.sources import mark_history
-from senses.store import errorlog, layout, lock, runs, state
-from senses.store.runs import Run
-from senses.store.vault import Vault
+from senses.ops.memory import Memory, open_memory, refreshed
+from senses.upkeep.perform import perform
+from senses.vault import errorlog, layout, lock, mark_history, runs, state
+from senses.vault.runs import Run
+from senses.vault.vault import Vault
 
 Result = TypeVar("Result")
 _INSTRUCTIONS_CHARS = 4000

@@ -8,19 +8,18 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
-from senses.change import rules
-from senses.change.memory import Memory
 from senses.errors import Busy, NotFound, SensesError
 from senses.jobs import client, definitions, due, hourly, pace, runner
 from senses.jobs.definitions import OFF, Job
 from senses.jobs.kinds import KINDS
 from senses.notes.times import DAY, local_day
-from senses.ops import questions
-from senses.ops.perform import regenerate
-from senses.ops.syncing import copies
-from senses.store import agents, errorlog, events, files, host, journal, notices, runs
-from senses.store.runs import Run
-from senses.store.vault import Vault, open_vault
+from senses.ops import checks, questions
+from senses.ops.memory import Memory
+from senses.sync import copies
+from senses.upkeep.perform import regenerate
+from senses.vault import agents, errorlog, events, files, host, journal, notices, runs
+from senses.vault.runs import Run
+from senses.vault.vault import Vault, open_vault
 
 Clock = Callable[[], float]
 
@@ -177,7 +176,7 @@ def _file_answers(memory: Memory) -> dict[str, str]:
     vault = memory.vault
     trouble = {}
     for path in questions.answered_in_editor(memory):
-        is_being_typed = files.age(vault.file(path)) < rules.SETTLING_MINUTES * 60
+        is_being_typed = files.age(vault.file(path)) < checks.SETTLING_MINUTES * 60
         # What a job wrote under the heading is not the person's word.
         if is_being_typed or journal.left_by_a_job(vault, path, memory.view.data(path) or b""):
             continue

@@ -2,22 +2,21 @@
 
 from collections import Counter
 
-from senses.change.memory import Memory
 from senses.notes.phrases import counted, listed
-from senses.ops.lint import linting
-from senses.ops.pages import generated
-from senses.store import runs
+from senses.ops.memory import Memory
+from senses.upkeep import lint, pages
+from senses.vault import runs
 
 
 def run(memory: Memory) -> str:
-    report = linting.lint(memory, fix=True)
+    report = lint.lint(memory, fix=True)
     # A clipping's links lead to the pages of its own site, and nobody is meant to mend them.
     findings = [
         finding
         for finding in report.findings
         if not (finding.code == "broken-link" and memory.vault.is_source(finding.path))
     ]
-    mended = [path for path in report.fixed if not generated.is_page(memory, path)]
+    mended = [path for path in report.fixed if not pages.is_page(memory, path)]
     repairs = f"Mended {counted(len(mended), 'note')}. " if mended else ""
     if not findings:
         return f"{repairs}{runs.NO_FINDINGS}"

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 from typing import TypeVar
 
 from senses.notes.text import version
-from senses.store import state
-from senses.store.vault import Vault
+from senses.vault import state
+from senses.vault.vault import Vault
 
 MOST = 3
 Item = TypeVar("Item")

@@ -7,15 +7,14 @@ from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
-from senses.change import confinement
-from senses.change.memory import Memory
 from senses.errors import SensesError
 from senses.jobs.replies import Reply
-from senses.ops import questions
-from senses.store import journal, runs
-from senses.store.journal import Change, Edit
-from senses.store.runs import SAID
-from senses.store.vault import Vault
+from senses.ops import confinement, questions
+from senses.ops.memory import Memory
+from senses.vault import journal, runs
+from senses.vault.journal import Change, Edit
+from senses.vault.runs import SAID
+from senses.vault.vault import Vault
 
 _QUESTIONS_SHOWN = 100
 

@@ -1,1 +1,1 @@
-"""One typed function for each thing that a user can do."""
+"""The open memory, the draft of a change, and the operations on notes."""

@@ -3,13 +3,13 @@
 import time
 from dataclasses import dataclass, field, replace
 
-from senses.change.memory import Memory, refreshed
 from senses.index import gate, queries
 from senses.index.scope import scope_of
 from senses.notes import okf, routes
 from senses.notes.times import DAY
+from senses.ops.memory import Memory, refreshed
 from senses.ops.searching import project_keys
-from senses.store import events, layout, read_counts
+from senses.vault import events, layout, read_counts
 
 FEW_READS = 3
 IDLE_DAYS = 180

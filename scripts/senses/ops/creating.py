@@ -5,17 +5,26 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from senses.change import closing, describing, footnotes, own_keys, ownership, paths, route_advice, rules, stamping
-from senses.change.memory import Memory
-from senses.change.results import Written
 from senses.errors import SensesError
 from senses.notes import frontmatter, sections, steps
 from senses.notes.text import one_line
-from senses.ops import properties
-from senses.search import conflicts, ranking
-from senses.sources import projects
-from senses.sources.git_files import branch_of
-from senses.store import layout
+from senses.ops import (
+    checks,
+    closing,
+    describing,
+    footnotes,
+    own_keys,
+    ownership,
+    paths,
+    properties,
+    route_advice,
+    stamping,
+)
+from senses.ops.memory import Memory
+from senses.ops.results import Written
+from senses.recall import contradictions, ranking
+from senses.vault import layout, projects
+from senses.vault.git_files import branch_of
 
 MAX_TITLE = 300
 MAX_DESCRIPTION = 1000
@@ -49,7 +58,7 @@ def create(
         "title": title,
         "description": required_line("description", description, MAX_DESCRIPTION),
     }
-    rules.refuse_secrets(body, "the body")
+    checks.refuse_secrets(body, "the body")
     if frontmatter.parse(body).meta:
         raise SensesError("The body starts with frontmatter. Give only the text; senses writes the frontmatter.")
     similar = ranking.similar(memory.vault, memory.db, title, description)
@@ -97,7 +106,7 @@ def record(
     memory.catch_up()
     parts = {"What": what, "Why": why, "Where": where, "Overcame": overcame, "Next": next}
     for name, text in parts.items():
-        rules.refuse_secrets(text, f"`{name.lower()}`")
+        checks.refuse_secrets(text, f"`{name.lower()}`")
     if not what.strip():
         raise SensesError("`what` is empty. Say what was done or decided.")
     body = ""
@@ -116,7 +125,7 @@ def record(
 
 
 def _conflict_notices(memory: Memory, path: str, meta: Mapping[str, Any]) -> list[str]:
-    conflict = conflicts.find(memory.vault, memory.db, meta, memory.project.keys if memory.project else ())
+    conflict = contradictions.find(memory.vault, memory.db, meta, memory.project.keys if memory.project else ())
     if not conflict:
         return []
     return [
@@ -133,7 +142,7 @@ def first_sentence(text: str) -> str:
 
 def required_line(name: str, text: str, limit: int) -> str:
     """The text on one line. It is refused, under this name, if it is empty, too long or holds a secret."""
-    rules.refuse_secrets(text, f"the {name}")
+    checks.refuse_secrets(text, f"the {name}")
     line = one_line(text)
     if not line:
         raise SensesError(f"The {name} is empty. Give one.")

@@ -4,14 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from senses.change import describing, paths, rules, stamping
-from senses.change.draft import Draft
-from senses.change.memory import Memory
-from senses.change.results import Written
 from senses.errors import SensesError
 from senses.notes import descriptions, frontmatter, okf, plugin_blocks, sections
 from senses.notes.text import match_newlines
-from senses.ops import creating, properties
+from senses.ops import checks, creating, describing, paths, properties, stamping
+from senses.ops.draft import Draft
+from senses.ops.memory import Memory
+from senses.ops.results import Written
 
 
 def append(
@@ -27,7 +26,7 @@ def append(
     """Add text at the end of a note, or of one of its sections."""
     if not body.strip():
         raise SensesError("There is nothing to append. Give the text as the body (on the command line, on stdin).")
-    rules.refuse_secrets(body, "the body")
+    checks.refuse_secrets(body, "the body")
     with memory.change("append", reason) as draft:
         path = paths.find_writable(memory, note, expect)
         with stamping.about(path):
@@ -63,7 +62,7 @@ def edit(
     with memory.change("edit", reason) as draft:
         path = paths.find_writable(memory, note, expect)
         text = draft.text(path)
-        rules.refuse_secrets(body, "the new text", rules.secrets_in(text))
+        checks.refuse_secrets(body, "the new text", checks.secrets_in(text))
         with stamping.about(path):
             if old is not None:
                 text = _replace_passage(text, old, body, section)

@@ -5,22 +5,20 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from senses.change import paths
-from senses.change.draft import Draft
-from senses.change.memory import Memory, refreshed
-from senses.change.rules import MAX_REASON
 from senses.errors import Conflict, NotFound, SensesError
 from senses.index import gate
 from senses.notes import diffs, dream_note
 from senses.notes.text import decode, one_line
 from senses.notes.times import parse_time
-from senses.ops import withholding
-from senses.sources import mark_history, whereabouts
-from senses.sources.whereabouts import Whereabouts
-from senses.store import changelog, journal, layout, lock, read_counts, runs
-from senses.store.changelog import Row
-from senses.store.journal import Change, Edit
-from senses.store.vault import Vault
+from senses.ops import paths, withholding
+from senses.ops.checks import MAX_REASON
+from senses.ops.draft import Draft
+from senses.ops.memory import Memory, refreshed
+from senses.vault import changelog, journal, layout, lock, mark_history, note_paths, read_counts, runs
+from senses.vault.changelog import Row
+from senses.vault.journal import Change, Edit
+from senses.vault.note_paths import Whereabouts
+from senses.vault.vault import Vault
 
 _MOST_DIFF_LINES = 2000
 # These operations change the person's instructions only to repair a link, so a model may undo them.
@@ -150,12 +148,12 @@ def all_rows(vault: Vault) -> Iterator[Row]:
 
 def visible(vault: Vault, rows: Iterable[Row]) -> Iterator[Row]:
     """The rows that may be shown to whoever asks for history, which includes the taking back of a new note."""
-    return whereabouts.visible_rows(vault, rows, with_removed=True)
+    return note_paths.visible_rows(vault, rows, with_removed=True)
 
 
 def touching(rows: Iterable[Row], path: str) -> Iterator[Row]:
     """One note's rows, followed back through its renames."""
-    return (row for row, _ in whereabouts.rows_about(rows, [path]))
+    return (row for row, _ in note_paths.rows_about(rows, [path]))
 
 
 def _rows_about(memory: Memory, note: str, rows: list[Row]) -> Iterable[Row]:

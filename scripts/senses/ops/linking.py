@@ -2,15 +2,15 @@
 
 import re
 
-from senses.change import paths, stamping
-from senses.change.draft import Draft
-from senses.change.memory import Memory
-from senses.change.results import Written
 from senses.errors import SensesError
 from senses.notes import plugin_blocks, references, sections
 from senses.notes.links import Link, find_links, lead_in, line_around, markdown_link
 from senses.notes.resolve import resolve
-from senses.store import layout
+from senses.ops import paths, stamping
+from senses.ops.draft import Draft
+from senses.ops.memory import Memory
+from senses.ops.results import Written
+from senses.vault import layout
 
 RELATED = "Related"
 # A "Related" heading at the end of a note with nothing left under it, and the blank line before it.

@@ -1,8 +1,8 @@
 """The `look` operation: an image among the sources, for a model to see."""
 
-from senses.change import paths
-from senses.change.memory import Memory
-from senses.sources import images, marks
+from senses.ops import images, paths
+from senses.ops.memory import Memory
+from senses.vault import marks
 
 
 def look(memory: Memory, source: str) -> images.Image:

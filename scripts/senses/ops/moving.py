@@ -3,18 +3,17 @@
 import os
 import posixpath
 
-from senses.change import handover, paths, rules, stamping
-from senses.change.draft import Draft
-from senses.change.link_repair import Repair, relocate
-from senses.change.memory import Memory
-from senses.change.results import Written
 from senses.errors import SensesError
 from senses.notes import descriptions, frontmatter, okf
 from senses.notes.links import find_links, markdown_link
 from senses.notes.names import fold
 from senses.notes.resolve import name_key, resolve
-from senses.sources import projects
-from senses.store import layout
+from senses.ops import checks, handover, paths, stamping
+from senses.ops.draft import Draft
+from senses.ops.link_repair import Repair, relocate
+from senses.ops.memory import Memory
+from senses.ops.results import Written
+from senses.vault import layout, projects
 
 # The keys that a summary does not take over from the note that it stands for.
 _NOT_FOR_A_SUMMARY = ("verified", "aliases", "parent", "covers", descriptions.KEY)
@@ -44,7 +43,7 @@ def move(memory: Memory, note: str, to: str, *, expect: str | None = None, reaso
 
 def archive(memory: Memory, note: str, *, summary: str = "", expect: str | None = None, reason: str = "") -> Written:
     """Move a note to archive/. A summary, if given, takes the note's name there, with the full text beside it."""
-    rules.refuse_secrets(summary, "the summary")
+    checks.refuse_secrets(summary, "the summary")
     with memory.change("archive", reason) as draft:
         memory.require_every_link()
         old = movable(memory, note, expect)

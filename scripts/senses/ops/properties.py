@@ -4,14 +4,13 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from senses.change import describing, own_keys, ownership, paths, rules, stamping
-from senses.change.memory import Memory
-from senses.change.results import Written
 from senses.errors import SensesError
 from senses.notes import descriptions, frontmatter, okf
 from senses.notes.times import local_day
-from senses.sources import sharing
-from senses.store import layout
+from senses.ops import checks, describing, own_keys, ownership, paths, sharing, stamping
+from senses.ops.memory import Memory
+from senses.ops.results import Written
+from senses.vault import layout
 
 # Keys that cannot be set directly, each with what to do instead.
 _KEPT_BY_SENSES = {
@@ -82,7 +81,7 @@ def checked(memory: Memory, path: str, meta: Mapping[str, Any], keys: Mapping[st
         is_absent_already = value is None and key not in meta
         if is_absent_already or _same(meta.get(key), value):
             continue
-        rules.refuse_secrets(f"{key}: {value}", "the keys")
+        checks.refuse_secrets(f"{key}: {value}", "the keys")
         _check_key(memory, path, key.lower(), value)
         values[key] = own_keys.as_people_write(value) if has_own_keys else value
     for key, problem in okf.problems({**meta, **values}):

@@ -4,20 +4,17 @@ import glob
 import os
 from dataclasses import dataclass
 
-from senses.change import paths
-from senses.change.memory import Memory, refreshed, whole_vault
 from senses.errors import Conflict, NotFound, SensesError
 from senses.index import database, queries, refresh
 from senses.notes.names import original_of
 from senses.notes.resolve import name_key
 from senses.notes.text import version
-from senses.ops import history, moving
-from senses.ops.dreaming import forgetting
-from senses.ops.syncing.merging import HIDDEN_COPIES
-from senses.ops.syncing.sightings import Sightings
-from senses.sources import whereabouts
-from senses.store import changelog, conflict_files, events, files, journal, layout, lock, read_counts
-from senses.store.vault import Vault
+from senses.ops import forgetting, history, moving, paths
+from senses.ops.memory import Memory, refreshed, whole_vault
+from senses.sync.merging import HIDDEN_COPIES
+from senses.sync.sightings import Sightings
+from senses.vault import changelog, conflict_files, events, files, journal, layout, lock, note_paths, read_counts
+from senses.vault.vault import Vault
 
 
 @dataclass(frozen=True)
@@ -67,7 +64,7 @@ def purge(memory: Memory, note: str, *, expect: str | None = None) -> Purged:
 
         read_counts.publish(vault)  # It logs the renames made in an editor.
         rows = list(changelog.newest_first(vault))
-        own_rows = list(whereabouts.rows_about(rows, current))
+        own_rows = list(note_paths.rows_about(rows, current))
         names = {*current, *(name for _, used in own_rows for name in used)}
         # Another note may have one of its former names by now.
         free_names = {name for name in names if name in current or not os.path.lexists(vault.file(name))}

@@ -6,10 +6,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from senses.change import paths, rules, stamping
-from senses.change.draft import Draft
-from senses.change.memory import Memory, person, refreshed, whole_vault
-from senses.change.results import Written
 from senses.errors import SensesError
 from senses.index import gate, queries
 from senses.notes import frontmatter, okf, sections
@@ -18,8 +14,11 @@ from senses.notes.names import fold
 from senses.notes.question_note import ANSWER, BLANK_ANSWER, HINT, state_of, typed_answer
 from senses.notes.text import one_line
 from senses.notes.times import local_day
-from senses.ops import creating, editing, linking
-from senses.store.vault import Vault
+from senses.ops import checks, creating, editing, linking, paths, stamping
+from senses.ops.draft import Draft
+from senses.ops.memory import Memory, person, refreshed, whole_vault
+from senses.ops.results import Written
+from senses.vault.vault import Vault
 
 _LONGEST_TITLE = 200
 _LONGEST_ANSWERER = 100
@@ -72,7 +71,7 @@ def add(
 ) -> Written:
     """File a question, unless it has been asked before."""
     memory.catch_up()
-    rules.refuse_secrets(text, "the question")
+    checks.refuse_secrets(text, "the question")
     if not 0 <= importance <= 1:
         raise SensesError("`importance` runs from 0 to 1.")
     title = one_line(text, _LONGEST_TITLE)
@@ -101,7 +100,7 @@ def answer(
 ) -> Written:
     """Close a question and put its answer in the wiki: in the note `into`, or else in a new one."""
     memory.catch_up()
-    rules.refuse_secrets(text, "the answer")
+    checks.refuse_secrets(text, "the answer")
     with memory.change("answer", reason) as draft:
         path = _open_question(memory, note, expect)
         typed = _typed_answer(draft, path)

@@ -4,12 +4,11 @@ They stay on disk as they were written, so what has been hidden since is left ou
 So are other projects' notes, when a model reads them in a project.
 """
 
-from senses.change.memory import Memory
 from senses.index import gate
 from senses.ops import withholding
-from senses.ops.pages import generated
-from senses.sources import whereabouts
-from senses.store import changelog, layout, read_counts, tables
+from senses.ops.memory import Memory
+from senses.upkeep import pages
+from senses.vault import changelog, layout, note_paths, read_counts, tables
 
 
 def as_of_now(memory: Memory, path: str, text: str) -> str:
@@ -26,7 +25,7 @@ def _within_reach(memory: Memory, path: str, text: str) -> str:
         return _changes(memory, text)
     if path in tables.names(vault, "reads"):
         return tables.only_rows(text, lambda cells: gate.shows(vault, memory.db, read_counts.note_of(cells)))
-    if page := generated.current(memory, path):
+    if page := pages.current(memory, path):
         return page
     # A copy, or the page of a project that is no more. Nothing will bring it up to date.
     kept = [line for line in text.splitlines(keepends=True) if gate.names_only_visible(vault, path, line)]
@@ -35,6 +34,6 @@ def _within_reach(memory: Memory, path: str, text: str) -> str:
 
 def _changes(memory: Memory, text: str) -> str:
     vault = memory.vault
-    rows = whereabouts.visible_rows(vault, changelog.newest_first(vault), with_removed=True)
+    rows = note_paths.visible_rows(vault, changelog.newest_first(vault), with_removed=True)
     shown = {row.id for row in gate.reached_changes(vault, memory.db, rows)}
     return tables.only_rows(text, lambda cells: changelog.id_of(cells) in shown)

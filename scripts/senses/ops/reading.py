@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from senses.change import paths
-from senses.change.memory import Memory, refreshed
 from senses.errors import SensesError
 from senses.index import gate, queries
 from senses.index.scope import Scope
@@ -13,8 +11,9 @@ from senses.notes.names import conflict_marker_line, is_conflict_copy, original_
 from senses.notes.phrases import listed
 from senses.notes.resolve import resolve
 from senses.notes.text import decode, one_line
-from senses.sources import convert, external, marks
-from senses.store import files, layout, lock, usage
+from senses.ops import paths
+from senses.ops.memory import Memory, refreshed
+from senses.vault import convert, external, files, layout, lock, marks, usage
 
 # Characters in one page for a model. Claude Code puts a much longer result in a file, and shows an error.
 PAGE = 16_000
@@ -60,7 +59,7 @@ def read(memory: Memory, note: str, *, section: str | None = None, offset: int =
     keys = secrets.mask_values(parsed.meta)
     body = parsed.body
     if section:
-        from senses.change import stamping  # It loads YAML, which `search` has no time for.
+        from senses.ops import stamping  # It loads YAML, which `search` has no time for.
 
         with stamping.about(path):
             found = sections.find_section(text, section)

@@ -4,19 +4,17 @@ import posixpath
 from collections.abc import Sequence
 from typing import Any
 
-from senses.change import describing, footnotes, handover, paths, stamping
-from senses.change.draft import Draft
-from senses.change.link_repair import Repair, relocate
-from senses.change.memory import Memory
-from senses.change.results import Written
 from senses.errors import SensesError
 from senses.notes import frontmatter, gist, okf, plugin_blocks, references, routes, sections
 from senses.notes.inline import escape
 from senses.notes.links import markdown_link, percent_encode
 from senses.notes.text import match_newlines
-from senses.ops import creating, linking, moving, properties
-from senses.sources import citations, projects
-from senses.store import described, layout
+from senses.ops import creating, describing, footnotes, handover, linking, moving, paths, properties, stamping
+from senses.ops.draft import Draft
+from senses.ops.link_repair import Repair, relocate
+from senses.ops.memory import Memory
+from senses.ops.results import Written
+from senses.vault import citations, described, layout, projects
 
 # The keys that a child note copies from the note that it is split from.
 _INHERITED = ("project", "tags", "sources", "decided_by", "decided_at", "decided_before", "status", "stale_after")

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any
 
-from senses.change.memory import Memory, refreshed
 from senses.errors import SensesError
 from senses.index import gate, queries, refresh
 from senses.index.refresh import Progress
@@ -14,10 +13,9 @@ from senses.notes.names import fold
 from senses.notes.secrets import mask
 from senses.notes.text import one_line
 from senses.ops import whole_hits
-from senses.recall import weakness
-from senses.search import merging, periods, question, ranking
-from senses.sources import ledger
-from senses.store import events, layout, usage
+from senses.ops.memory import Memory, refreshed
+from senses.recall import merging, periods, question, ranking, weakness
+from senses.vault import events, layout, ledger, usage
 
 # Of a query that is logged: how many characters are checked for secrets, and how many are logged.
 _MISS_CHARS_MASKED = 5000
@@ -68,7 +66,7 @@ def search(
     with memory.widened(all_projects or bool(project)):
         found = _ranked(memory, _queries(query, also), hops, filters)
     if explain:
-        from senses.recall.gate import judge
+        from senses.recall.prompt_gate import judge
 
         verdict = judge(memory.vault, memory.db, query, memory.project)
         pointers = [entry.path for entry in verdict.pointers]
@@ -109,7 +107,7 @@ def _queries(query: str, also: str | Sequence[str]) -> list[str]:
 def _similarity(memory: Memory, query: str) -> tuple[dict[str, float] | None, str]:
     if not memory.vault.settings.semantic:
         return None, ""
-    from senses.search import semantic
+    from senses.recall import semantic
 
     return semantic.similarity(memory.vault, memory.db, query)
 
@@ -160,7 +158,7 @@ def reindex(memory: Memory, *, rebuild: bool = False, progress: Progress | None 
     vault, db = memory.vault, memory.db
     result = refresh.refresh(vault, db, rebuild=True, progress=progress) if rebuild else memory.refresh(progress)
     if vault.settings.semantic:
-        from senses.search import semantic
+        from senses.recall import semantic
 
         semantic.setup(vault, db, progress, download=False)
     return result
@@ -168,8 +166,8 @@ def reindex(memory: Memory, *, rebuild: bool = False, progress: Progress | None 
 
 def set_up_semantic(memory: Memory, progress: Progress | None = None) -> None:
     """Fetch the embedding model, which happens only here, embed every note, and switch the setting on."""
-    from senses.search import semantic
-    from senses.store import config
+    from senses.recall import semantic
+    from senses.vault import config
 
     semantic.setup(memory.vault, memory.db, progress)
     config.save(semantic=True)

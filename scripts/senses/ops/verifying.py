@@ -2,16 +2,15 @@
 
 from typing import Any
 
-from senses.change import describing, paths, stamping
-from senses.change.draft import Draft
-from senses.change.memory import Memory, person
-from senses.change.results import Written
 from senses.errors import SensesError
 from senses.notes import frontmatter, okf, routes
 from senses.notes.spans import is_url
 from senses.notes.times import timestamp
-from senses.sources import citations, marks
-from senses.store import described, layout
+from senses.ops import describing, paths, stamping
+from senses.ops.draft import Draft
+from senses.ops.memory import Memory, person
+from senses.ops.results import Written
+from senses.vault import citations, described, layout, marks
 
 _SAID_BY_SOMEONE = ("constraint", "decision", "preference")
 _ONLY_CODE = (

@@ -3,15 +3,14 @@
 import os
 from collections.abc import Sequence
 
-from senses.change import paths
-from senses.change.memory import Memory
 from senses.errors import SensesError
 from senses.index import queries
 from senses.notes import frontmatter
 from senses.notes.secrets import mask
-from senses.ops import reading
-from senses.search.ranking import Hit
-from senses.store import layout
+from senses.ops import paths, reading
+from senses.ops.memory import Memory
+from senses.recall.ranking import Hit
+from senses.vault import layout
 
 _BEST_HITS = 3
 _NEAR_THE_BEST = 0.5  # The share of the first hit's score that another needs.

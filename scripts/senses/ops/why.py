@@ -4,14 +4,13 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from senses.change.memory import Memory, refreshed
 from senses.errors import SensesError
 from senses.notes.phrases import listed
+from senses.ops.memory import Memory, refreshed
 from senses.recall import cues
 from senses.recall.cues import Recall
-from senses.sources import git
-from senses.sources.git_files import top_of
-from senses.store import places
+from senses.vault import git, places
+from senses.vault.git_files import top_of
 
 MOST_FILES = 20_000
 _FILES_IN_A_REASON = 3

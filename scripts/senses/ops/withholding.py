@@ -7,9 +7,9 @@ from senses.index import gate
 from senses.notes import dream_note, frontmatter, okf
 from senses.notes.dream_note import Proposal
 from senses.notes.text import decode
-from senses.sources.whereabouts import Whereabouts
-from senses.store import files, layout
-from senses.store.vault import Vault
+from senses.vault import files, layout
+from senses.vault.note_paths import Whereabouts
+from senses.vault.vault import Vault
 
 WITHHELD = "(It names a note that is hidden or gone.)"
 

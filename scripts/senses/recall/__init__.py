@@ -1,1 +1,1 @@
-"""Which notes a cue calls up unasked."""
+"""Which notes a query or a cue calls up: ranking, the prompt gate, routes and the opening."""

@@ -8,7 +8,7 @@ from senses.errors import SensesError
 from senses.index import database, routes
 from senses.index.scope import Scope
 from senses.notes.names import fold
-from senses.store import patterns
+from senses.vault import patterns
 
 # In a repository of fewer files, any folder may be most of it.
 _FEW_FILES = 20
@@ -30,7 +30,7 @@ def fits(route: routes.Route, folded: str) -> bool:
 
 def _sample(root: str) -> list[str]:
     """Some tracked files, evenly spread."""
-    from senses.sources import git
+    from senses.vault import git
 
     try:
         tracked = git.names(root, "ls-files", seconds=_GIT_SECONDS)

@@ -14,10 +14,9 @@ from senses.index.scope import Scope, scope_of
 from senses.notes.names import fold
 from senses.notes.routes import CONSTRAINT, RECORD, RULE_TYPES, paths_in
 from senses.recall import breadth
-from senses.sources import external, git_files, projects
-from senses.sources.projects import Project
-from senses.store import layout, places
-from senses.store.vault import Vault
+from senses.vault import external, git_files, layout, places, projects
+from senses.vault.projects import Project
+from senses.vault.vault import Vault
 
 PROMPT, TASK, PLAN, FILE, COMMAND, ERROR = "prompt", "task", "plan", "file", "command", "error"
 
@@ -54,9 +53,9 @@ class Recall:
         self.scope = scope_for(vault, project)
 
     def for_text(self, text: str, cue: str = PROMPT) -> list[Match]:
-        from senses.recall import gate
+        from senses.recall import prompt_gate
 
-        verdict = gate.judge(self.vault, self.db, text, self.project)
+        verdict = prompt_gate.judge(self.vault, self.db, text, self.project)
         return [Match(note.path, cue, "", fold(note.type)) for note in verdict.pointers]
 
     def for_plan(self, plan: str) -> list[Match]:

@@ -6,7 +6,7 @@ import sqlite3
 from senses.index import database, queries
 from senses.index.queries import Entry
 from senses.index.scope import Scope
-from senses.store.vault import Vault
+from senses.vault.vault import Vault
 
 _MOST_HUBS = 150
 _MOST_FOLDERS = 12

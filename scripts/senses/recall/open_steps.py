@@ -7,7 +7,7 @@ from senses.index import queries
 from senses.index.queries import Entry
 from senses.index.scope import Scope
 from senses.notes import okf, steps
-from senses.store.vault import Vault
+from senses.vault.vault import Vault
 
 
 def of_project(vault: Vault, db: sqlite3.Connection, keys: Sequence[str], branch: str = "") -> list[Entry]:

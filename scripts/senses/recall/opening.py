@@ -10,8 +10,8 @@ from senses.notes import okf
 from senses.notes.routes import RULE_TYPES
 from senses.recall import hubs
 from senses.recall.cues import Recall
-from senses.store import layout
-from senses.store.vault import Vault
+from senses.vault import layout
+from senses.vault.vault import Vault
 
 WITHOUT_ROUTE, IMPORTANT, ORDINARY = range(3)
 
@@ -114,7 +114,7 @@ def _shared_out(listed: list[Listed]) -> list[Listed]:
 
 def _most_read(vault: Vault) -> dict[str, int]:
     """Slow, as every device's table has to be parsed for it."""
-    from senses.store import read_counts
+    from senses.vault import read_counts
 
     ranked = sorted(read_counts.counts(vault).items(), key=lambda pair: pair[1], reverse=True)
     return {path: used.reads for path, used in ranked[:_MOST_READ]}

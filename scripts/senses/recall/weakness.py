@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from senses.index import full_text, tokens
 from senses.index.scope import Scope
 from senses.index.terms import major_terms_of
-from senses.recall import evidence
-from senses.search import bm25, question
+from senses.recall import bm25, evidence, question
 
 _JUDGED_HITS = 3
 _JUDGED_CHARACTERS = 2000

@@ -1,1 +1,1 @@
-"""The MCP server: operations as tools."""
+"""The MCP server: its transport, how a function becomes a tool, and the mdmem profile."""

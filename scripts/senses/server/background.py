@@ -4,15 +4,15 @@ import threading
 import time
 from contextlib import AbstractContextManager, suppress
 
-from senses.change.memory import Memory, open_memory
 from senses.errors import Busy, SensesError
 from senses.index import watcher
-from senses.ops import backlog
-from senses.ops.perform import perform, regenerate
-from senses.ops.syncing import copies
+from senses.ops.memory import Memory, open_memory
 from senses.server import upgrades
-from senses.store import errorlog
-from senses.store.vault import open_vault
+from senses.sources import backlog
+from senses.sync import copies
+from senses.upkeep.perform import perform, regenerate
+from senses.vault import errorlog
+from senses.vault.vault import open_vault
 
 # The catalog of a larger vault takes longer to write than a note does, so it is written once a burst of changes ends.
 SMALL_VAULT = 500

@@ -5,14 +5,14 @@ from urllib.parse import quote, unquote
 
 import mcp_types
 
-from senses.change.memory import Memory
 from senses.errors import NotFound
 from senses.index import queries, refresh
 from senses.index.scope import Scope
 from senses.notes.secrets import find_secrets
 from senses.notes.text import one_line
 from senses.ops import reading
-from senses.store import layout
+from senses.ops.memory import Memory
+from senses.vault import layout
 
 MOST_NOTES = 1000
 MARKDOWN = "text/markdown"

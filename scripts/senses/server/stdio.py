@@ -17,16 +17,16 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from senses import __version__
-from senses.change.memory import Memory, open_memory
-from senses.change.results import plain
 from senses.errors import NeedsConsent, SensesError
 from senses.notes.secrets import mask, mask_result
-from senses.ops.perform import perform
+from senses.ops.images import Image
+from senses.ops.memory import Memory, open_memory
+from senses.ops.results import plain
 from senses.server import consent, resources
 from senses.server.background import Background
 from senses.server.tool import Tool
-from senses.sources.images import Image
-from senses.store import errorlog, tool_uses
+from senses.upkeep.perform import perform
+from senses.vault import callers, errorlog
 
 Context = ServerRequestContext[Any]
 
@@ -124,7 +124,7 @@ class _Handlers:
 
 
 def _tool_use(context: Context) -> str:
-    return str((context.meta or {}).get(tool_uses.META_KEY, ""))
+    return str((context.meta or {}).get(callers.META_KEY, ""))
 
 
 def _actor(context: Context) -> str:

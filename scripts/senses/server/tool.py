@@ -8,8 +8,8 @@ from typing import Any, Literal, get_args
 import mcp_types
 import pydantic
 
-from senses.change.memory import Memory
 from senses.errors import SensesError
+from senses.ops.memory import Memory
 from senses.server import forms
 
 Function = Callable[..., Any]  # Takes a Memory, then the tool's arguments.

@@ -2,10 +2,13 @@
 
 from senses import bundle
 from senses.errors import SensesError
-from senses.server import jobs_tools, ops_tools, sources_tools, upkeep_tools
+from senses.jobs import tools as jobs_tools
+from senses.ops import tools
 from senses.server.tool import Tool
+from senses.sources import tools as sources_tools
+from senses.upkeep import tools as upkeep_tools
 
-CONVERSATION = [*ops_tools.TOOLS, *upkeep_tools.TOOLS, *sources_tools.TOOLS, *jobs_tools.TOOLS]
+CONVERSATION = [*tools.TOOLS, *upkeep_tools.TOOLS, *sources_tools.TOOLS, *jobs_tools.TOOLS]
 
 
 def chosen(allowed: str = "") -> list[Tool]:

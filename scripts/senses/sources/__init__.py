@@ -1,1 +1,1 @@
-"""What lies outside the vault: the ledger, its files and the user's projects."""
+"""What notes are written from: the ledger's commands, the scan and the queue."""

@@ -13,9 +13,8 @@ from senses import __version__
 from senses.errors import SensesError
 from senses.notes.names import fold, icloud_stub_of, is_conflict_copy
 from senses.notes.text import version
-from senses.sources import convert, external, ledger, marks
-from senses.store import files, layout, macos, state
-from senses.store.vault import Vault
+from senses.vault import convert, external, files, layout, ledger, macos, marks, state
+from senses.vault.vault import Vault
 
 
 class Difference(NamedTuple):

@@ -1,267 +1,223 @@
-"""Applying the ledger, the user's list of folders outside the vault: which files may be read, and if not, why."""
+"""Listing, adding, removing and explaining entries of the ledger: the outside folders that senses may read.
+
+These are for the person alone. No MCP tool reaches this module.
+"""
 
 import os
-import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
-from typing import Any, NamedTuple
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
-from senses.errors import SensesError
-from senses.notes.names import fold
-from senses.sources.ledger_folder import Folder
-from senses.sources.selection import selected
-from senses.store import patterns, places, snapshot, state
-from senses.store.patterns import Rules
+from senses.errors import NotFound, SensesError
+from senses.index import database
+from senses.index.refresh import Progress
+from senses.ops.memory import Memory
+from senses.sources import changes, cited, ledger_edit
+from senses.vault import external, ledger, ledger_file, lock, marks, places
+from senses.vault.ledger_folder import Folder
+from senses.vault.vault import Vault
 
-# Matched against one folded name at a time, which is many times quicker than gitignore patterns.
-DEPENDENCY_FOLDERS = frozenset(
-    {"node_modules", "bower_components", "vendor", "venv", "site-packages", "__pycache__", "pods", "third_party"}
-)
-# Part of a name that suggests credentials. The lookaheads spare "secretary", "tokenizer" and ".environment".
-_CREDENTIAL_NAME = (
-    r"secret(?!ar)|credential|passw(?:or)?d|passphrase|(?:api|access|private|ssh)[-_ ]?key|id_(?:rsa|ed25519|ecdsa)"
-    r"|(?:recovery|backup)[-_ ]?code|token(?!i[sz])|\.env(?![a-z])|パスワード|認証情報|秘密鍵|暗証番号|トークン|機密"
-)
-
-_CONTROL_OR_SURROGATE = "[\x00-\x1f\ud800-\udfff]"
-
-LOST_PRIVATE = (
-    "{} is listed as private but does not exist, so the folder around it is not read. "
-    "If it was renamed, list the new name as private; then run `senses ledger remove` on the old one."
-)
-
-Entry = os.DirEntry[str]
+_MOST_SECRETS_NAMED = 5
 
 
-class Ledger(NamedTuple):
-    folders: Sequence[Folder] = ()
-    extensions: tuple[str, ...] = ()
-    problem: str = ""  # An invalid ledger keeps only the private folders of the last valid one.
-    exclude: Rules = ()  # The patterns that every folder gets.
+@dataclass(frozen=True)
+class Listed:
+    path: str
+    category: str
+    private: bool
+    files: int  # How many of its files may be read.
+    problem: str
 
 
-class Verdict(NamedTuple):
-    layer: str  # What refuses the file; empty if it is read.
+@dataclass(frozen=True)
+class Listing:
+    ledger: str
+    folders: list[Listed]
+
+
+@dataclass(frozen=True)
+class Added:
+    path: str
+    category: str
+    private: bool
+    files: int = 0
+    queued: int = 0
+
+
+@dataclass(frozen=True)
+class Removed:
+    path: str
+    notices: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Explained:
+    path: str
+    allowed: bool
+    layer: str  # The one that refuses it: ledger, category, path, extension or content.
     reason: str
 
 
-def load() -> Ledger:
-    """The ledger, valid or not. One that has a `problem` allows nothing."""
-    path = places.ledger_file()
+def folders(vault: Vault) -> Listing:
+    current = ledger.valid()
+    return Listing(places.ledger_file(), [_listed(vault, current, folder) for folder in current.folders])
+
+
+def add(
+    memory: Memory,
+    folder: str,
+    category: str = "",
+    *,
+    include: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+    from_now: bool = False,
+    progress: Progress | None = None,
+) -> Added:
+    """List a folder, or amend a listed one. `from_now` leaves its present files out of the queue."""
+    vault, path = memory.vault, places.absolute(folder)
+    if not os.path.isdir(path):
+        raise NotFound(f"{folder} is not a folder. The ledger lists folders; narrow one with --include.")
+    if places.is_inside(path, vault.root):
+        raise SensesError(
+            f"{folder} is in the vault, which needs no listing. To hide it, use `exclude` in config.yaml."
+        )
+    with lock.locked(vault):
+        before = _entry(path)
+        if before is None:
+            ledger_edit.add(_new_entry(path, category, include, exclude))
+        else:
+            _amend(before, category, include, exclude)
+    current = ledger.valid()
+    if private := ledger.private_folder(current, path):
+        _withdraw(memory)
+        return Added(path, private.category, private=True)
     try:
-        stat = os.stat(path)
-    except FileNotFoundError:
-        return Ledger()
-    except OSError as error:
-        return Ledger(problem=f"{path} cannot be read: {error.strerror}.")
-    return _load(path, (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
+        found = _new_files(vault, path)
+    except SensesError:
+        if before is None:
+            ledger_edit.remove(path)
+        raise
+    if before and exclude:
+        _withdraw(memory)
+    memory.refresh(progress)
+    cited.mark_cited(memory, found)
+    queued = _queue(vault, _new_files(vault, path), from_now)
+    entry = next(each for each in current.folders if each.path == path)
+    listed = _listed(vault, current, entry)
+    return Added(path, listed.category, private=False, files=listed.files, queued=queued)
 
 
-def valid() -> Ledger:
-    ledger = load()
-    if ledger.problem:
-        raise SensesError(ledger.problem)
-    return ledger
+def remove(memory: Memory, folder: str) -> Removed:
+    """Take a folder off the ledger, and its text out of the index. Notes that cite it stay."""
+    path = places.absolute(folder)
+    with lock.locked(memory.vault):
+        if _entry(path) is None:
+            raise NotFound(f"{folder} is not in the ledger. `senses ledger list` shows the folders that are.")
+        ledger_edit.remove(path)
+    _withdraw(memory)
+    current = ledger.valid()
+    if ledger.private_folder(current, path):
+        return Removed(path)
+    outer = ledger.folder_for(current, path)
+    if not outer:
+        return Removed(path)
+    return Removed(path, [f"It is read as part of {outer.path}. To keep it out, add it with --category private."])
 
 
-@lru_cache(maxsize=1)
-def _load(path: str, _stamp: tuple[int, ...]) -> Ledger:
-    parsed = snapshot.cached(path, _parse)
-    folders = [Folder(places.absolute(written), *rest) for written, *rest in parsed["folders"]]
-    folders = [folder._replace(inherited=_inherited(folder, folders)) for folder in folders]
-    return Ledger(folders, tuple(parsed["extensions"]), parsed.get("problem", ""), parsed.get("exclude", ()))
+def explain(vault: Vault, file: str) -> Explained:
+    """Why a file is or is not read. It is opened only if every layer before the secret scan allows it."""
+    from senses.notes.secrets import find_secrets
+    from senses.vault import convert
 
-
-def _inherited(folder: Folder, folders: Sequence[Folder]) -> list[tuple[str, Rules]]:
-    """For each listed folder around this one: the path from there to here, and its `exclude` rules that still apply."""
-    inherited: list[tuple[str, Rules]] = []
-    for outer in folders:
-        if outer is folder or outer.private or not places.is_inside(folder.path, outer.path):
-            continue
-        way = (folder.path + "/")[len(outer.path) :].lstrip("/")
-        rules = []
-        for rule in outer.exclude:
-            _, excludes = rule
-            # Listing a folder overrides a pattern that excludes that very folder.
-            is_overridden = way and excludes and patterns.matches([rule], way)
-            if not is_overridden:
-                rules.append(rule)
-        if rules:
-            inherited.append((way, rules))
-    return inherited
-
-
-def _parse() -> dict[str, Any]:
-    from senses.sources import ledger_file
-
+    ledger.valid()
+    path = places.absolute(file)
+    if inside := vault.path_of(path):
+        return _explain_vault_file(vault, inside)
+    if os.path.isdir(path):
+        raise SensesError(f"{file} is a folder. Name a file in it, which need not exist.")
+    layer, reason = external.judge(vault, path)
+    if os.path.islink(os.path.expanduser(file)):
+        reason = f"it is where the symlink {file} leads, and {reason}"
+    if layer:
+        return Explained(path, allowed=False, layer=layer, reason=reason)
+    if not os.path.lexists(path):
+        return Explained(path, allowed=True, layer="", reason=f"{reason}, but does not exist")
     try:
-        parsed = ledger_file.parse(ledger_file.read()[0])
+        secrets = find_secrets(convert.to_text(path, external.read_bytes(vault, path)))
     except SensesError as error:
-        last_valid = state.load(state.PRIVATE_FOLDERS)
-        return {"folders": last_valid.get("folders", []), "extensions": [], "problem": str(error)}
-    state.save(state.PRIVATE_FOLDERS, {"folders": [folder for folder in parsed["folders"] if folder.private]})
-    return parsed
+        reason = str(error).removeprefix(path).strip(" .")
+        return Explained(path, allowed=False, layer="content", reason=reason)
+    for secret in secrets[:_MOST_SECRETS_NAMED]:
+        reason += f"; a secret on line {secret.line} ({secret.kind}) is masked"
+    return Explained(path, allowed=True, layer="", reason=reason)
 
 
-def private_folder(ledger: Ledger, path: str) -> Folder | None:
-    """The private folder around a path, if any. Letter case is ignored, as some file systems ignore it."""
-    for folder in ledger.folders:
-        if folder.private and places.is_inside(fold(path), fold(folder.path)):
-            return folder
-    return None
+def _explain_vault_file(vault: Vault, path: str) -> Explained:
+    if vault.is_hidden(path):
+        reason = "it is in the vault, and it is a dot-path or `exclude` in config.yaml names it"
+        return Explained(path, allowed=False, layer="path", reason=reason)
+    return Explained(path, allowed=True, layer="", reason="it is in the vault, and the ledger does not govern it")
 
 
-def lost_private(ledger: Ledger, folder: Folder) -> str:
-    """The path of a private folder that is listed inside this one but does not exist. Empty if there is none.
-
-    It may have been renamed or misspelt, and its entry would then protect nothing.
-    """
-    if folder.private:
-        return ""
-    for inner in ledger.folders:
-        if inner.private and places.is_inside(inner.path, folder.path) and not os.path.exists(inner.path):
-            return inner.path
-    return ""
+def _new_entry(path: str, category: str, include: Sequence[str], exclude: Sequence[str]) -> dict[str, Any]:
+    entry: dict[str, Any] = {"path": places.shortened(path), "category": category or ledger_file.DEFAULT_CATEGORY}
+    if include:
+        entry["include"] = list(include)
+    if exclude:
+        entry["exclude"] = list(exclude)
+    return entry
 
 
-def folder_for(ledger: Ledger, path: str) -> Folder | None:
-    """The innermost listed folder around a real path, whose patterns are the ones that apply."""
-    around = [folder for folder in ledger.folders if places.is_inside(path, folder.path)]
-    return max(around, key=lambda folder: len(folder.path), default=None)
+def _amend(listed: Folder, category: str, include: Sequence[str], exclude: Sequence[str]) -> None:
+    if include and not listed.include:
+        raise SensesError(f"All of {listed.path} is listed already. To narrow it, remove it and add it again.")
+    for key, more in (("exclude", exclude), ("include", include)):
+        if more:
+            ledger_edit.extend(listed.path, key, more)
+    if category and category != listed.category:
+        ledger_edit.set_category(listed.path, category)
 
 
-def judge(ledger: Ledger, path: str) -> Verdict:
-    """Whether the file at a real path may be read. Only its name is looked at."""
-    if ledger.problem:
-        return Verdict("ledger", ledger.problem)
-    if private := private_folder(ledger, path):
-        return Verdict("category", f"it is in a folder of the category {private.category!r}, which is never read")
-    folder = folder_for(ledger, path)
-    if folder is None or folder.path == path:
-        return Verdict("ledger", "it is in no folder that the ledger lists")
-    relative = path[len(folder.path) :].lstrip("/")
-    parts = relative.split("/")
-    parents = ["/".join(parts[:depth]) + "/" for depth in range(1, len(parts))]
-    for step in (*parents, relative):
-        if reason := _exclusion(folder, step):
-            return Verdict("path", f"{step} {reason}")
-    if not path.lower().endswith(ledger.extensions):
-        return Verdict("extension", f"only these extensions are read: {', '.join(ledger.extensions)}")
-    return Verdict("", f"it is in {places.shortened(folder.path)}, of the category {folder.category!r}")
+def _entry(path: str) -> Folder | None:
+    return next((folder for folder in ledger.valid().folders if folder.path == path), None)
 
 
-def is_withheld(ledger: Ledger, root: str, relative: str) -> bool:
-    """Whether a file is kept out on purpose, so that senses must not propose to let it in. A dot-path is not."""
-    path = f"{root}/{relative}"
-    folded = fold(relative)
-    if private_folder(ledger, path) or not is_nameable(relative) or _suggests_credentials(folded):
-        return True
-    if not DEPENDENCY_FOLDERS.isdisjoint(folded.split("/")[:-1]) or patterns.matches(ledger.exclude, relative):
-        return True
-    for folder in ledger.folders:
-        if places.is_inside(path, folder.path):
-            has_own_entry = len(folder.path) > len(root)
-            if has_own_entry or patterns.matches(folder.exclude, path[len(folder.path) :].lstrip("/")):
-                return True
-    return False
+def _listed(vault: Vault, current: ledger.Ledger, folder: Folder) -> Listed:
+    errors: list[OSError] = []
+    count = sum(1 for _ in ledger.walk(current, folder, vault.root, errors.append))
+    problem = f"{errors[0].filename}: {errors[0].strerror}" if errors else ""
+    if not os.path.exists(folder.path):
+        problem = "there is no such folder"
+    is_private = bool(ledger.private_folder(current, folder.path))
+    return Listed(folder.path, folder.category, private=is_private, files=count, problem=problem)
 
 
-def walk(
-    ledger: Ledger, folder: Folder, vault_root: str, on_error: Callable[[OSError], None]
-) -> Iterator[tuple[str, os.stat_result]]:
-    """The files that `judge` allows on behalf of one folder. No symlink is followed, so none can loop or lead out."""
-    if private_folder(ledger, folder.path) or places.is_inside(folder.path, vault_root):
-        return
-    if lost_private(ledger, folder):
-        return
-    top = folder.path.rstrip("/") + "/"
-    not_ours = {vault_root, *(other.path for other in ledger.folders)}
-    lists_a_file = any(os.path.isfile(other.path) for other in ledger.folders)
-    waiting = [""]
-    while waiting:
-        prefix = waiting.pop()
-        try:
-            entries = list(os.scandir(top + prefix))
-        except OSError as error:
-            on_error(error)
-            continue
-        found = []
-        for entry in entries:
-            if entry.is_file(follow_symlinks=False):
-                if entry.name.lower().endswith(ledger.extensions):
-                    found.append(entry)
-            elif entry.is_dir(follow_symlinks=False) and entry.path not in not_ours:
-                inner = f"{prefix}{entry.name}/"
-                if not (_exclusion(folder, inner) or private_folder(ledger, entry.path)):
-                    waiting.append(inner)
-        yield from _statuses(_allowed(ledger, folder, prefix, found, lists_a_file), on_error)
+def _new_files(vault: Vault, folder: str) -> list[changes.Difference]:
+    differences = changes.scan(vault).differences
+    return [each for each in differences if each.state == "new" and places.is_inside(each.path, folder)]
 
 
-def is_nameable(path: str) -> bool:
-    """A name in a legacy encoding cannot be stored, and one with control characters cannot be shown."""
-    return path.isprintable() or not re.search(_CONTROL_OR_SURROGATE, path)
+def _queue(vault: Vault, waiting: list[changes.Difference], from_now: bool) -> int:
+    """How many of the new files are left to ingest. With `from_now` none is, as all are marked as skipped."""
+    if not from_now:
+        return len([each for each in waiting if not each.problem])
+    now = time.time()
+    skipped = {}
+    for each in waiting:
+        if each.version:
+            skipped[each.path] = marks.Mark(version=each.version, at=now, notes=[], skipped="--from-now")
+    with lock.locked(vault):
+        marks.save(vault, skipped)
+    return 0
 
 
-def _allowed(ledger: Ledger, folder: Folder, prefix: str, found: list[Entry], one_by_one: bool) -> list[Entry]:
-    """Of one folder's files, those that `judge` allows.
-
-    Judging each is slow, so the names are first checked as one string, and most folders need no more than that.
-    """
-    names = "/" + "/".join([entry.name for entry in found])
-    if one_by_one or folder.inherited or "/." in names or not is_nameable(names):
-        return [entry for entry in found if not judge(ledger, entry.path).layer]
-    if _suggests_credentials(fold(names)):
-        doubtful = (entry for entry in found if _suggests_credentials(fold(entry.name)))
-        refused = {entry for entry in doubtful if judge(ledger, entry.path).layer}
-        found = [entry for entry in found if entry not in refused]
-    if not (folder.include or folder.exclude):
-        return found
-    paths = {entry: fold(prefix + entry.name) for entry in found}
-    wanted = selected(folder.include, paths.values()) if folder.include else set(paths.values())
-    wanted -= selected(folder.exclude, wanted)
-    return [entry for entry, path in paths.items() if path in wanted]
-
-
-def _statuses(entries: list[Entry], on_error: Callable[[OSError], None]) -> list[tuple[str, os.stat_result]]:
-    statuses = []
-    for entry in entries:
-        try:
-            statuses.append((entry.path, entry.stat(follow_symlinks=False)))
-        except OSError as error:
-            on_error(error)
-    return statuses
-
-
-def _suggests_credentials(folded: str) -> bool:
-    return re.search(_CREDENTIAL_NAME, folded) is not None
-
-
-def _exclusion(folder: Folder, relative: str) -> str:
-    """Why the last step of a path is left out, if it is. A folder's path ends with a slash."""
-    name = fold(relative.rstrip("/").rpartition("/")[2])
-    is_folder = relative.endswith("/")
-    if not is_nameable(name):
-        return "has a name with control characters, or one that is not UTF-8"
-    if patterns.matches(folder.exclude, relative):
-        return "matches an `exclude` pattern"
-    is_inherited = any(patterns.matches(rules, way + relative) for way, rules in folder.inherited)
-    if is_inherited and not _is_taken_back(folder, relative):
-        return "matches an `exclude` pattern of a folder around it"
-    if folder.include and not is_folder and not patterns.matches(folder.include, relative):
-        return "matches no `include` pattern"
-    reason = ""
-    if name.startswith("."):
-        reason = "is hidden: its name starts with a dot"
-    elif is_folder and name in DEPENDENCY_FOLDERS:
-        reason = "is a folder of dependencies"
-    elif _suggests_credentials(name):
-        reason = "has a name that suggests credentials"
-    if reason and _is_taken_back(folder, relative):
-        return ""
-    return reason
-
-
-def _is_taken_back(folder: Folder, relative: str) -> bool:
-    """Whether a `!pattern` of the folder lifts a built-in or inherited exclusion, as it would an earlier pattern."""
-    exclude_everything = ("", True)
-    return not patterns.matches([exclude_everything, *folder.exclude], relative)
+def _withdraw(memory: Memory) -> None:
+    """Erase the text and the names of files that may no longer be read, from the marks, last scan and index."""
+    vault = memory.vault
+    with lock.locked(vault):
+        marks.keep_external(vault, lambda path: changes.is_source(vault, path))
+        changes.forget(vault)
+    memory.refresh()
+    database.set_fact(memory.db, "backlog", "")  # It may count them.
+    database.scrub(memory.vault, memory.db)

@@ -8,8 +8,7 @@ from senses.errors import SensesError
 from senses.notes.text import encode, match_newlines, unix_newlines
 from senses.notes.yaml12 import Node
 from senses.notes.yaml_writer import inline
-from senses.sources import ledger_file
-from senses.store import files, places
+from senses.vault import files, ledger_file, places
 
 
 def add(entry: Mapping[str, Any]) -> None:

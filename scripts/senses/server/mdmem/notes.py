@@ -5,8 +5,6 @@ import posixpath
 from functools import cached_property
 from typing import Any
 
-from senses.change import stamping
-from senses.change.memory import Memory
 from senses.errors import Conflict, NotFound, SensesError
 from senses.index import gate, queries
 from senses.notes import frontmatter, okf, sections
@@ -15,7 +13,9 @@ from senses.notes.resolve import resolve
 from senses.notes.size import LONG, OVERSIZED, SMALL, size_level
 from senses.notes.text import one_line
 from senses.notes.times import timestamp
-from senses.store import layout, read_counts
+from senses.ops import stamping
+from senses.ops.memory import Memory
+from senses.vault import layout, read_counts
 
 Json = dict[str, Any]
 

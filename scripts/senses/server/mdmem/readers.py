@@ -4,11 +4,11 @@ import itertools
 import os
 from collections import Counter
 
-from senses.change.memory import Memory
 from senses.notes import okf
 from senses.ops import catalog, history, reading, searching
+from senses.ops.memory import Memory
 from senses.server.mdmem.notes import Json, Notes
-from senses.store import layout
+from senses.vault import layout
 
 ACTOR_SUFFIX = "/mdmem"  # OKF names a producer with a version, and mdmem's actors need have none.
 DIRS = ("concepts", "howto", "projects", "reference")

@@ -7,13 +7,13 @@ from typing import Any
 
 import mcp_types
 
-from senses.change.memory import Memory, refreshed
 from senses.errors import Busy, Conflict, NotFound, SensesError
-from senses.ops.importing import mdmem, receipts
+from senses.imports import mdmem, receipts
+from senses.ops.memory import Memory, refreshed
 from senses.server.mdmem import readers, writers
 from senses.server.tool import Function, Tool
-from senses.store import places
-from senses.store.vault import Vault, open_vault
+from senses.vault import places
+from senses.vault.vault import Vault, open_vault
 
 INSTRUCTIONS = "A senses vault, with mdmem's tools. Search first; pass frontmatter.updated back as expected_updated."
 

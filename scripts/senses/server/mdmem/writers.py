@@ -7,15 +7,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from senses.change import handover, rules, stamping
-from senses.change.memory import Memory
 from senses.errors import SensesError
 from senses.notes.text import one_line
 from senses.notes.times import local_day
-from senses.ops import creating, editing, linking, moving, properties, restructuring
+from senses.ops import checks, creating, editing, handover, linking, moving, properties, restructuring, stamping
+from senses.ops.memory import Memory
 from senses.server.mdmem.notes import Json, Notes
 from senses.server.mdmem.readers import ACTOR_SUFFIX, list_dirs, search_memory
-from senses.store import layout
+from senses.vault import layout
 
 Importance = Annotated[float, Field(allow_inf_nan=False)]
 
@@ -212,7 +211,7 @@ def move_to_archive(
 def act_as(memory: Memory, actor: str | None) -> None:
     """Log changes under the name that a client gives. Colons become hyphens, so it cannot claim to be `human:`."""
     if actor and actor.strip():
-        rules.refuse_secrets(actor, "the actor")
+        checks.refuse_secrets(actor, "the actor")
         name = re.sub(r"[\s:]+", "-", one_line(actor, _LONGEST_ACTOR)).strip("/") or "unspecified"
         memory.caller = memory.caller._replace(actor=name if "/" in name else name + ACTOR_SUFFIX)
 

@@ -1,1 +1,0 @@
-"""Wiring senses into editors, and taking it out again."""

@@ -1,0 +1,1 @@
+"""Creating or adopting a vault, wiring the clients, and checking both."""

@@ -1,0 +1,285 @@
+"""The checks of `senses doctor`: the vault, ledger, index, clients, hooks, server, jobs and error log.
+
+Hooks swallow their errors so as not to disturb a conversation, so this is where those errors are shown.
+"""
+
+import os
+import re
+import shlex
+import shutil
+import sqlite3
+import subprocess
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from senses import launch
+from senses.errors import SensesError
+from senses.index import database, gate, queries
+from senses.install import claude, folder, plugin, rehearsal
+from senses.install.clients import WIRINGS
+from senses.install.wiring import Wiring
+from senses.notes import phrases
+from senses.notes.times import DAY
+from senses.projects import project_links
+from senses.vault import agents, errorlog, external, files, ledger, notices, pause, places, unseen
+from senses.vault.settings import Settings
+from senses.vault.vault import Vault, open_vault
+
+_ERROR_DAYS = 7
+_ERRORS_SHOWN = 10
+_VERSION_SECONDS = 30
+_REINSTALL = "Run `senses install`."
+# The setting of each hook, and an input that it has an answer to. Stop has none without a transcript.
+_HOOKS: dict[str, tuple[str, dict[str, Any]]] = {
+    "SessionStart": ("session_start_hook", {"source": "startup"}),
+    "SubagentStart": ("subagent_start_hook", {}),
+    "UserPromptSubmit": ("prompt_hook", {"prompt": "What did we decide?"}),
+    "PostToolBatch": ("step_hook", {"tool_calls": [{"tool_name": "Read", "tool_input": {"file_path": "README.md"}}]}),
+    "Stop": ("stop_hook", {}),
+    "PreToolUse": ("guard_hook", {"tool_name": "mcp__plugin_senses_vault__search", "tool_input": {}}),
+}
+_ALWAYS_ANSWER = ("SessionStart", "SubagentStart", "PreToolUse")
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Literal["ok", "warning", "problem"]
+    detail: str
+    next: str = ""
+
+
+@dataclass(frozen=True)
+class Report:
+    healthy: bool  # No check found a problem, though some may warn.
+    checks: list[Check]
+    briefing: str  # What SessionStart would tell Claude in this folder.
+
+
+def examine(check_jobs: Callable[[Settings], object]) -> Report:
+    """`check_jobs` raises if the jobs' settings are invalid."""
+    earlier_errors = list(_swallowed())
+    contexts: dict[str, str] = {}
+    try:
+        vault = open_vault()
+    except SensesError as error:
+        checks = [Check("vault", "problem", str(error))]
+    else:
+        # The clients come first, because SessionStart brings the index up to date.
+        clients = list(_clients(vault, contexts))
+        stored = [_vault(vault), *_unseen(vault), _ledger(), _index(vault), *_not_offered(vault), *_orphans(vault)]
+        checks = [*_full_disks(vault), *stored, *clients, *_jobs(vault, check_jobs)]
+    healthy = all(check.status != "problem" for check in checks)
+    return Report(healthy, checks + earlier_errors, contexts.get("SessionStart", ""))
+
+
+def _clients(vault: Vault, contexts: dict[str, str]) -> Iterator[Check]:
+    """Check each installed client. What each hook would tell Claude is put in `contexts`, by event."""
+    has_claude = folder.is_ours(claude.wiring())
+    others = [wiring for wiring in WIRINGS if wiring.is_installed()]
+    if has_claude or not others:
+        yield _claude_code()
+        yield _wiring(vault)
+    if has_claude:
+        silences = list(_silences(vault))
+        yield from silences
+        for event in _HOOKS:
+            yield _hook(vault, event, contexts, silenced=bool(silences))
+    for wiring in others:
+        yield _other_client(wiring)
+    if has_claude or others:
+        yield _server()
+
+
+def _full_disks(vault: Vault) -> Iterator[Check]:
+    for place in (vault.root, vault.state):
+        if places.is_full(place):
+            detail = f"{places.disk_is_full(place)}. Reading works; writing does not."
+            yield Check("disk", "problem", detail, "Make room on it.")
+
+
+def _vault(vault: Vault) -> Check:
+    if not os.access(vault.root, os.W_OK):
+        return Check("vault", "warning", f"{vault.root} is read-only.", "Make it writable, or nothing can be recorded.")
+    return Check("vault", "ok", places.shortened(vault.root))
+
+
+def _unseen(vault: Vault) -> Iterator[Check]:
+    for place in unseen.places(vault):
+        yield Check("vault", "warning", f"{place.path} {place.cause}.", place.remedy)
+    for line in vault.exclusions.news():
+        yield Check("vault", "warning", line, "To show it, remove that line.")
+
+
+def _ledger() -> Check:
+    current = ledger.load()
+    missing = [listed.path for listed in current.folders if not listed.private and not os.path.isdir(listed.path)]
+    if current.problem:
+        return Check("ledger", "problem", current.problem)
+    for listed in current.folders:
+        if lost := ledger.lost_private(current, listed):
+            return Check("ledger", "problem", ledger.LOST_PRIVATE.format(lost))
+    if missing:
+        step = "Restore it, or run `senses ledger remove`."
+        return Check("ledger", "warning", f"Missing: {', '.join(missing)}.", step)
+    return Check("ledger", "ok", f"outside folders: {len(current.folders)}")
+
+
+def _index(vault: Vault) -> Check:
+    if places.is_full(vault.state):
+        return Check("index", "warning", "It is kept in memory, which is slower, until the disk has room.")
+    if places.is_read_only(vault.state):
+        detail = f"{places.shortened(vault.state)} is read-only here, as in a sandbox. Reading works; writing does not."
+        return Check("index", "warning", detail, "In a sandbox, write with the MCP tools. Otherwise make it writable.")
+    try:
+        with database.opened(vault) as db:
+            notes = database.census(db)
+            unreadable = len(queries.faulty(vault, db))
+            if not database.is_built(db):
+                return Check("index", "warning", "It is not built yet.", "Run `senses index`.")
+    except database.Damaged as error:
+        detail = f"It was damaged ({error.__cause__}), and has been thrown away."
+        return Check("index", "problem", detail, "Run `senses index`.")
+    except (sqlite3.Error, SensesError) as error:
+        step = f"Delete {database.location(vault)}, which holds nothing of its own, and run `senses index`."
+        return Check("index", "problem", f"It cannot be used: {error.__cause__ or error}.", step)
+    if unreadable:
+        return Check("index", "warning", f"Notes with a fault: {unreadable:,} of {notes:,}.", "Run `senses lint`.")
+    return Check("index", "ok", f"notes: {notes:,}")
+
+
+def _not_offered(vault: Vault) -> Iterator[Check]:
+    try:
+        with database.opened(vault) as db:
+            count = gate.count_not_offered(vault, db)
+    except (sqlite3.Error, SensesError):
+        return  # The check of the index says why.
+    if count:
+        detail = f"Not offered in a project: {phrases.counted(count, 'note')} in your own folders. A search finds them."
+        yield Check("offer", "ok", detail, "`senses init` lists the folders that the setting `offer` could name.")
+
+
+def _orphans(vault: Vault) -> Iterator[Check]:
+    try:
+        with database.opened(vault) as db:
+            lost = project_links.orphaned(vault, db)
+    except (sqlite3.Error, SensesError):
+        return  # The check of the index says why.
+    if lost:
+        detail = f"Notes belong to {phrases.listed(lost)}, which no folder here is any longer."
+        step = f"If one has moved, run this in its new place: senses project link {shlex.quote(lost[0])}"
+        yield Check("projects", "warning", detail, step)
+
+
+def _jobs(vault: Vault, check: Callable[[Settings], object]) -> list[Check]:
+    try:
+        check(vault.settings)
+    except SensesError as error:
+        return [Check("jobs", "problem", str(error))]
+    return [Check("jobs", "warning", line) for line in notices.lines(vault)]
+
+
+def _claude_code() -> Check:
+    program = shutil.which("claude")
+    if program is None:
+        step = "Install it (https://claude.com/claude-code). The hooks are ready for it."
+        return Check("Claude Code", "warning", "There is no `claude` on PATH.", step)
+    try:
+        command = [program, "--version"]
+        said = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_VERSION_SECONDS).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        said = b""
+    version = re.search(r"\d+\.\d+\.\d+", said.decode(errors="replace"))
+    if version is None:
+        return Check("Claude Code", "warning", f"{program} does not tell its version.", "Install Claude Code again.")
+    if tuple(map(int, version[0].split("."))) < claude.OLDEST_VERSION:
+        oldest = ".".join(map(str, claude.OLDEST_VERSION))
+        detail = f"{version[0]} is too old: senses needs {oldest} for all its hooks and jobs to work."
+        return Check("Claude Code", "warning", detail, "Run `claude update`.")
+    settings = files.read_json(os.path.join(places.claude_dir(), "settings.json"))
+    if settings.get("disableAllHooks") is True:
+        return Check("Claude Code", "warning", "Its settings.json sets disableAllHooks.", "Remove that line.")
+    return Check("Claude Code", "ok", version[0])
+
+
+def _wiring(vault: Vault) -> Check:
+    place = claude.wiring()
+    try:
+        folder.check_free(place)
+    except SensesError as error:
+        return Check("wiring", "problem", str(error))
+    if not folder.is_ours(place):
+        return Check("wiring", "problem", f"senses is not installed in {place}.", _REINSTALL)
+    if agents.is_plugin_disabled():
+        detail = "The plugin is disabled, so no hook or tool of senses is loaded."
+        return Check("wiring", "problem", detail, "Run `claude plugin enable senses`, or uninstall the plugin.")
+    if differing := claude.outdated(vault.root):
+        detail = f"Edited, or made for another vault or another copy of senses: {', '.join(differing)}."
+        return Check("wiring", "problem", detail, "Run `senses init`." if plugin.wirings() else _REINSTALL)
+    return Check("wiring", "ok", places.shortened(str(place)))
+
+
+def _silences(vault: Vault) -> Iterator[Check]:
+    """A check for each reason why the hooks would say nothing here."""
+    if scopes := pause.paused():
+        yield Check("hooks", "warning", f"Paused: {', '.join(scopes)}.", "Run `senses resume`.")
+    if os.environ.get("SENSES_DISABLE", "0") not in ("", "0"):
+        yield Check("hooks", "warning", "SENSES_DISABLE silences them all.", "Unset it.")
+    if external.is_private(vault, "."):
+        yield Check("hooks", "ok", "silent in this folder, which the ledger marks private")
+
+
+def _hook(vault: Vault, event: str, contexts: dict[str, str], silenced: bool) -> Check:
+    setting, sent = _HOOKS[event]
+    if not getattr(vault.settings, setting):
+        return Check(event, "ok", f"switched off by the setting {setting}")
+    if places.is_read_only(vault.state):
+        step = "Make room on the disk." if places.is_full(vault.state) else "Run this outside the sandbox."
+        return Check(event, "warning", "Not tried, as a hook must save its state.", step)
+    try:
+        said = rehearsal.run_hook(claude.wiring(), event, sent)
+    except SensesError as error:
+        step = "If that names no other cause, run `senses install`."
+        return Check(event, "problem", str(error).rstrip(".") + ".", step)
+    if event in _ALWAYS_ANSWER and not said.output and not silenced:
+        return Check(event, "problem", "It said nothing, so its Python may be gone.", _REINSTALL)
+    contexts[event] = said.output.get("additionalContext", "")
+    return Check(event, "ok", f"{said.milliseconds} ms")
+
+
+def _other_client(wiring: Wiring) -> Check:
+    try:
+        if wiring.is_current():
+            return Check(wiring.title, "ok", places.shortened(str(wiring.settings_files()[0])))
+    except SensesError as error:
+        return Check(wiring.title, "problem", str(error))
+    remedy = f"Run `senses install --client {wiring.name}`."
+    return Check(wiring.title, "problem", "Its entries or skill are out of date.", remedy)
+
+
+def _server() -> Check:
+    try:
+        tools = rehearsal.server_tools([*launch.command(), "mcp"])
+    except SensesError as error:
+        return Check("server", "problem", str(error), "Run `senses mcp` to see more.")
+    return Check("server", "ok", f"tools: {len(tools)}")
+
+
+def _swallowed() -> Iterator[Check]:
+    """Each distinct error of the last days, the latest first."""
+    entries = errorlog.since(time.time() - _ERROR_DAYS * DAY)
+    counts = Counter((entry["where"], entry["message"]) for entry in reversed(entries))
+    latest = {(entry["where"], entry["message"]): entry["at"] for entry in entries}
+    shown = list(counts)[:_ERRORS_SHOWN]
+    for key in shown:
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(latest[key]))
+        if counts[key] > 1:
+            when += f", {counts[key]} times"
+        step = ""
+        if key == shown[-1]:
+            step = f"Once the cause is gone, delete {places.shortened(errorlog.file())}."
+        where, message = key
+        yield Check("swallowed", "warning", f"{where} ({when}): {message}", step)

@@ -1,0 +1,170 @@
+"""What the dreaming model is shown: the candidates that code finds, what not to repeat, and the catalog."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from senses.errors import SensesError
+from senses.index import queries, tokens
+from senses.index.queries import Entry
+from senses.jobs import dream_steps, likeness
+from senses.jobs.dream_steps import Step
+from senses.notes import frontmatter, okf, sections
+from senses.notes.size import OVERSIZED
+from senses.notes.text import one_line
+from senses.ops import catalog
+from senses.ops.memory import Memory
+from senses.vault import layout, read_counts
+from senses.vault.vault import Vault
+
+CATALOG_CHARS = 100_000
+MOST_CANDIDATES = 15
+FEW_NOTES = 10
+_MOST_EARLIER = 100
+_COMPARED_CHARS = 4000
+_DUPLICATE = 0.45  # From this share of words in common, two notes are near-duplicates.
+_RELATED = 0.2  # From this share, they may deserve a link.
+_LONGEST_LINE = 600
+_LONGEST_DESCRIPTION = 160
+_MOST_FOLDERS_NAMED = 20
+
+Candidate = tuple[Sequence[str], str]  # The notes, and a line about them.
+
+
+def briefing(memory: Memory, earlier: Sequence[tuple[str, list[Step]]], last_dream: float) -> str | None:
+    """None if code finds no candidate, and the vault is either small or as the last dream saw it."""
+    entries = queries.knowledge(memory.vault, memory.db)
+    movable = {each.path: each for each in entries if memory.vault.is_writable(each.path) and not each.problem}
+    asked = {frozenset(dream_steps.notes_of([step])) for _, steps in earlier for step in steps}
+    parts = []
+    for heading, candidates in _candidates(memory, movable).items():
+        new = (line for paths, line in candidates if frozenset(paths) not in asked)
+        lines = list(islice(new, MOST_CANDIDATES + 1))
+        if len(lines) > MOST_CANDIDATES:
+            lines[-1] = "(there are more)"
+        if lines:
+            parts.append(_section(heading, lines))
+    is_as_last_seen = all(each.mtime < last_dream for each in movable.values())
+    if not parts and (len(movable) < FEW_NOTES or is_as_last_seen):
+        return None
+    lines = [f"{state}: {'; '.join(map(dream_steps.in_words, steps))}" for state, steps in earlier]
+    parts.append(_section("Proposed before, and not to be proposed again", lines[-_MOST_EARLIER:] or ["(nothing)"]))
+    return "\n".join([*parts, _catalog(memory, entries)])
+
+
+def _section(heading: str, lines: Iterable[str]) -> str:
+    return f"## {heading}\n\n" + "".join(f"- {one_line(line, _LONGEST_LINE)}\n" for line in lines)
+
+
+def _candidates(memory: Memory, movable: dict[str, Entry]) -> dict[str, Iterable[Candidate]]:
+    """The candidates under each heading. They are generators, as only the first few of each are shown."""
+    pages = {path: entry for path, entry in movable.items() if _is_live_page(entry)}
+    terms = {path: _terms(memory, entry) for path, entry in pages.items()}
+    scores = likeness.alike(terms)
+    alike = [pair for pair, score in scores.items() if score >= _RELATED and _belong_together(pages, pair)]
+    alike.sort(key=lambda pair: -scores[pair])
+    duplicates = {pair: f"{scores[pair]:.0%} alike" for pair in alike if scores[pair] >= _DUPLICATE}
+    titles = {path: tokens.sequence(entry.title) for path, entry in pages.items()}
+    named = likeness.mentions(terms, titles)
+    related = [(pair, "the first names the second") for pair in named if _belong_together(pages, pair)]
+    related += [(pair, f"{scores[pair]:.0%} alike") for pair in alike]
+    large = [each for each in pages.values() if each.lines > OVERSIZED.floor]
+    large.sort(key=lambda each: -each.lines)
+    idle = (note for note in catalog.forgotten(memory).notes if note.path in movable)
+    return {
+        "Near-duplicates": ((pair, f"{' | '.join(pair)} ({why})") for pair, why in duplicates.items()),
+        "Oversized": (([each.path], f"{each.path} ({_outline(memory, each)})") for each in large),
+        "Orphans": (([path], path) for path in pages if _is_orphan(memory, path)),
+        "Missing links": _unlinked(memory, related, duplicates),
+        "Forgotten": (([note.path], f"{note.path} ({note.reads} reads, long idle)") for note in idle),
+    }
+
+
+def _is_live_page(entry: Entry) -> bool:
+    # Records of work are history, and pages of a code map resemble each other by design.
+    if layout.is_record(entry.path) or entry.type == "map":
+        return False
+    return "deprecated" not in okf.labels(entry.path, entry.meta, 0)
+
+
+def _is_orphan(memory: Memory, path: str) -> bool:
+    """Whether a wiki note has no link to or from another. A link from a dream does not count."""
+    if not layout.is_wiki(path) or queries.forward(memory.vault, memory.db, path):
+        return False
+    return all(layout.is_dream(other) for other in queries.backlinks(memory.vault, memory.db, path))
+
+
+def _belong_together(pages: dict[str, Entry], pair: likeness.Pair) -> bool:
+    """False if the notes are of two different projects."""
+    projects = {pages[path].project for path in pair if pages[path].project}
+    return len(projects) < 2
+
+
+def _unlinked(
+    memory: Memory, related: Iterable[tuple[likeness.Pair, str]], duplicates: Iterable[likeness.Pair]
+) -> Iterator[Candidate]:
+    seen = set(map(frozenset, duplicates))
+    for pair, why in related:
+        if frozenset(pair) in seen:
+            continue
+        seen.add(frozenset(pair))
+        one, other = pair
+        if not _links_to(memory, one, other) and not _links_to(memory, other, one):
+            yield pair, f"{one} | {other} ({why})"
+
+
+def _links_to(memory: Memory, source: str, target: str) -> bool:
+    return target in queries.forward(memory.vault, memory.db, source)
+
+
+def _text(memory: Memory, path: str) -> str:
+    try:
+        return memory.view.text(path)
+    except (SensesError, OSError):
+        return ""  # It has gone, or become unreadable, since it was indexed.
+
+
+def _terms(memory: Memory, entry: Entry) -> list[str]:
+    text = _text(memory, entry.path)
+    body = text[frontmatter.body_start(text) :][:_COMPARED_CHARS]
+    return tokens.sequence(f"{entry.title}\n{entry.description}\n{body}")
+
+
+def _outline(memory: Memory, entry: Entry) -> str:
+    headings = [each.title for each in sections.sections(_text(memory, entry.path)) if each.level <= 2]
+    return f"{entry.lines} lines; headings: {'; '.join(headings) or 'none'}"
+
+
+def _catalog(memory: Memory, entries: list[Entry]) -> str:
+    """Every note, or else as many as fit: those that can be changed first, and of them the pinned and important."""
+    vault = memory.vault
+    counts = read_counts.counts(vault)
+    lines = []
+    left_out = Counter[str]()
+    room = CATALOG_CHARS
+    for entry in sorted(entries, key=lambda entry: not vault.is_writable(entry.path)):
+        reads = counts.get(entry.path, read_counts.Usage()).reads
+        line = _catalog_line(vault, entry, reads)
+        room -= len(line) + len("- \n")
+        if room >= 0:
+            lines.append(line)
+        else:
+            left_out[layout.top_folder(entry.path) + "/"] += 1
+    text = _section("Catalog", sorted(lines))
+    if left_out:
+        missing = ", ".join(f"{count} in {folder}" for folder, count in left_out.most_common(_MOST_FOLDERS_NAMED))
+        text += f"\nLeft out for lack of room: {left_out.total()} notes ({missing}). `search` finds them.\n"
+    return text
+
+
+def _catalog_line(vault: Vault, entry: Entry, reads: int) -> str:
+    facts = [entry.type] if entry.type else []
+    facts += [f"{entry.lines} lines", f"{reads} reads"]
+    if entry.project:
+        facts.append(f"project {entry.project}")
+    facts += queries.labels(vault, None, [entry])[entry.path]
+    if okf.flag_of(entry.meta, "pinned"):
+        facts.append("pinned")
+    if not vault.is_writable(entry.path):
+        facts.append("read-only")
+    return f"{entry.path} ({', '.join(facts)}) {one_line(entry.description, _LONGEST_DESCRIPTION)}"

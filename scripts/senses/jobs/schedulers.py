@@ -1,0 +1,107 @@
+"""Adding and removing the marked block of senses in the user's crontab. Every other byte of it stays as it is."""
+
+import os
+import shlex
+import subprocess
+
+from senses.errors import SensesError
+from senses.vault import files, state
+
+BEGIN = b"# BEGIN senses (`senses cron remove` takes this block out)"
+END = b"# END senses"
+_LONGEST_COMMAND = 990  # Debian's cron refuses more.
+
+
+def add_line(line: str) -> bool:
+    """Says whether the crontab changed."""
+    before = _read()
+    after = _with_block(before, b"\n".join([BEGIN, os.fsencode(line), END, b""]))
+    if after != before:
+        _write(after)
+    files.replace(state.path(state.CRON_INSTALLED), b"")
+    return after != before
+
+
+def remove_line() -> bool:
+    """Says whether there was one."""
+    try:
+        before = _read()
+    except SensesError:
+        if has_line():
+            raise
+        before = b""  # Someone who never used cron can do without it.
+    after = _with_block(before, b"")
+    if after != before:
+        _write(after)
+    state.remove(state.CRON_INSTALLED)
+    return after != before
+
+
+def has_line() -> bool:
+    return os.path.exists(state.path(state.CRON_INSTALLED))
+
+
+def line_for(minute: int, arguments: list[str], environment: dict[str, str]) -> str:
+    words = [f"{name}={shlex.quote(value)}" for name, value in environment.items()]
+    words.append(shlex.join(arguments))
+    for word in words:
+        # Crons disagree on what a backslash means.
+        if "\\" in word or any(character < " " for character in word):
+            raise SensesError(f"A crontab cannot hold the backslash or line break in {word!r}. Use another folder.")
+    # To cron, a bare % is a line break.
+    command = f"{' '.join(words)} >/dev/null 2>&1".replace("%", r"\%")
+    if len(os.fsencode(command)) > _LONGEST_COMMAND:
+        raise SensesError(f"The crontab line would be over cron's {_LONGEST_COMMAND} characters. Use shorter paths.")
+    return f"{minute} * * * * {command}"
+
+
+def _with_block(table: bytes, block: bytes) -> bytes:
+    """The table with `block` in the place of ours, or else at its end."""
+    kept = []
+    is_inside = False
+    for line in table.splitlines(keepends=True):
+        if line.strip() == (END if is_inside else BEGIN):
+            is_inside = not is_inside
+            kept.append(block)
+            block = b""  # It goes in only once.
+        elif line.strip() in (BEGIN, END):  # A marker out of turn.
+            is_inside = True
+            break
+        elif not is_inside:
+            kept.append(line)
+    if is_inside:
+        raise SensesError(
+            "The BEGIN and END lines of senses in your crontab do not pair up. Mend it with `crontab -e`."
+        )
+    rest = b"".join(kept)
+    if block and rest and not rest.endswith(b"\n"):
+        rest += b"\n"
+    return rest + block
+
+
+def _read() -> bytes:
+    listed = _crontab("-l")
+    said = listed.stderr.decode(errors="replace").strip()
+    if listed.returncode == 0:
+        return listed.stdout
+    # Taking any other failure for an empty table would overwrite the user's lines.
+    if listed.returncode == 1 and (not said or "no crontab" in said.lower() or "No such file" in said):
+        return b""
+    raise SensesError(f"Your crontab cannot be read, so it was left alone: {said}")
+
+
+def _write(table: bytes) -> None:
+    written = _crontab("-", table)
+    if written.returncode:
+        raise SensesError(f"`crontab` refused the change: {written.stderr.decode(errors='replace').strip()}")
+
+
+def _crontab(argument: str, stdin: bytes = b"") -> "subprocess.CompletedProcess[bytes]":
+    try:
+        return subprocess.run(
+            ["crontab", argument], input=stdin, capture_output=True, env={**os.environ, "LC_ALL": "C"}
+        )
+    except FileNotFoundError as error:
+        raise SensesError(
+            "There is no `crontab` on PATH. Install cron, or have another scheduler run `senses job due` hourly."
+        ) from error

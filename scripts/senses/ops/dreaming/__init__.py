@@ -1,1 +1,0 @@
-"""Proposals for reorganising the vault: found, rehearsed, ticked by the person, then applied."""

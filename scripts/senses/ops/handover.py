@@ -1,0 +1,101 @@
+"""Keeping a rule in force when its note is moved, merged or replaced: its routes follow, or the change is refused."""
+
+from typing import Any
+
+from senses.errors import SensesError
+from senses.notes import error_quotes, frontmatter, okf, routes, sections
+from senses.ops import stamping
+from senses.ops.draft import Draft
+from senses.ops.memory import Memory
+from senses.vault import layout, projects
+
+
+def is_rule_in_force(draft: Draft, path: str) -> bool:
+    """Whether hooks tell this note as a rule."""
+    meta = stamping.meta_of(draft, path)
+    return routes.is_rule(meta) and _is_told_at(draft, path, meta)
+
+
+def refuse_archiving(draft: Draft, path: str) -> None:
+    if is_rule_in_force(draft, path):
+        raise SensesError(
+            f"{path} is a rule in force, and archiving would end it. Supersede it; "
+            "or if it no longer holds, the person can run `senses archive`."
+        )
+
+
+def refuse_disarming(memory: Memory, draft: Draft, rule: str, heir: str, heir_meta: okf.Meta) -> None:
+    """Refuse to put a rule in a note that is not told everywhere that the rule is."""
+    if not is_rule_in_force(draft, rule):
+        return
+    if not _is_told_at(draft, heir, heir_meta) or okf.text_of(heir_meta, "type").lower() == routes.RECORD:
+        raise SensesError(f"{rule} is a rule in force, and {heir} would not be told as one. Nothing was written.")
+    theirs = projects.project_key(heir, heir_meta)
+    ours = projects.project_key(rule, stamping.meta_of(draft, rule))
+    are_both_this_project = memory.project is not None and {ours, theirs} <= set(memory.project.keys)
+    if theirs not in ("", ours) and not are_both_this_project:
+        raise SensesError(
+            f"{rule} holds in {ours or 'every project'}, and as {heir} it would hold only in {theirs}. "
+            "Nothing was written. Set `project` first, to where the rule should hold."
+        )
+
+
+def pass_on_routes(memory: Memory, draft: Draft, old: frontmatter.Parsed, heir: str) -> None:
+    """Have whatever called up the old note call up the heir."""
+    lost_files: list[str] = []
+    if okf.text_of(old.meta, "type").lower() in routes.RULE_TYPES:
+        if lost := _quotes_lost(draft, old, heir):
+            quoted = ", ".join(f"`{words}`" for words in lost)
+            draft.write(heir, sections.append(draft.text(heir), f"Also applies to {quoted}."))
+        # A long note is not called up by the files that it names.
+        still_named = routes.named_files(_words(frontmatter.parse(draft.text(heir))))
+        lost_files = [file for file in routes.named_files(_words(old)) if file not in still_named]
+
+    meta = stamping.meta_of(draft, heir)
+    joined = {
+        "covers": _joined_covers(routes.covers(meta), routes.covers(old.meta), lost_files),
+        "commands": list(dict.fromkeys([*routes.commands(meta), *routes.commands(old.meta)])),
+        "read_if": list(dict.fromkeys([*okf.list_of(meta, "read_if"), *okf.list_of(old.meta, "read_if")])),
+    }
+    had = {"covers": routes.covers(meta), "commands": routes.commands(meta), "read_if": okf.list_of(meta, "read_if")}
+    values: dict[str, Any] = {okf.spelling_of(meta, key): items for key, items in joined.items() if items != had[key]}
+    if okf.flag_of(old.meta, "pinned"):
+        values[okf.spelling_of(meta, "pinned")] = True
+    if joined["covers"] != had["covers"]:
+        values |= stamping.code_stamp(memory, heir, meta | values)
+    stamping.set_keys(draft, heir, values)
+
+
+def _is_told_at(draft: Draft, path: str, meta: okf.Meta) -> bool:
+    if {"archived", "deprecated"} & set(okf.labels(path, meta, draft.change.at)):
+        return False
+    vault = draft.vault
+    return not (layout.top_folder(path) in layout.ABOUT_THE_VAULT or vault.aside_as(path) or vault.is_source(path))
+
+
+def _words(note: frontmatter.Parsed) -> str:
+    return f"{okf.description_of(note.meta)}\n{note.body}"
+
+
+def _quotes_lost(draft: Draft, old: frontmatter.Parsed, heir: str) -> list[str]:
+    """The errors and files that the old note quotes, and the heir does not."""
+    before, now = _words(old), _words(frontmatter.parse(draft.text(heir)))
+    quoted = error_quotes.quotes(now)
+    errors = [written for quote, written in error_quotes.quotes(before).items() if quote not in quoted]
+    files = [file for file in routes.named_files(before) if file not in now]
+    return [words.replace("`", "'") for words in dict.fromkeys([*errors, *files])]
+
+
+def _joined_covers(ours: list[str], theirs: list[str], files: list[str]) -> list[str]:
+    """Patterns that match whatever either list does.
+
+    An exception (`!...`) applies to every pattern before it, so only the list that comes first can keep its own.
+    """
+    first, second = ours, theirs
+    if any(glob.startswith("!") for glob in theirs) and not any(glob.startswith("!") for glob in ours):
+        first, second = theirs, ours
+    if first == second:
+        second = []
+    has_exceptions = any(glob.startswith("!") for glob in first)
+    added = [glob for glob in (*second, *files) if not glob.startswith("!") and (has_exceptions or glob not in first)]
+    return [*first, *dict.fromkeys(added)]

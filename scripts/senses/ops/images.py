@@ -1,0 +1,67 @@
+"""Which images a model can be shown: those in the vault's own source folders, of a kind and size that it accepts.
+
+A secret in an image cannot be masked, so no image from a folder of the ledger is ever served.
+"""
+
+import os
+import re
+from typing import NamedTuple
+
+from senses.errors import SensesError
+from senses.notes.text import version
+from senses.vault import external, layout
+from senses.vault.vault import Vault
+
+MAX_MIB = 5
+_SIGNATURE_BYTES = 12
+# The first bytes decide, because the API refuses an image whose name gives the wrong kind.
+_SIGNATURES = {
+    "image/png": rb"\x89PNG\r\n\x1a\n",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8[79]a",
+    "image/webp": rb"RIFF....WEBP",
+}
+
+
+class Image(NamedTuple):
+    path: str
+    version: str
+    media_type: str
+    data: bytes
+
+
+def load(vault: Vault, path: str) -> Image:
+    media_type = _checked_media_type(vault, path)
+    data = external.read_bytes(vault, external.locate(vault, path))
+    return Image(path, version(data), media_type, data)
+
+
+def is_for_the_job(vault: Vault, path: str) -> bool:
+    """Whether `maintain` describes it unasked. The images beside clippings are mostly the ornaments of web pages."""
+    if not layout.is_raw(path):
+        return False
+    try:
+        _checked_media_type(vault, path)
+    except SensesError:
+        return False
+    return True
+
+
+def _checked_media_type(vault: Vault, path: str) -> str:
+    if layout.is_external(path) or not vault.is_source(path):
+        raise SensesError(f"{path} is an image outside raw/. Put a copy there, or look at it with the Read tool.")
+    file = vault.file(path)
+    if not os.path.isfile(file):  # Opening a pipe would wait for ever.
+        raise SensesError(f"{path} is not a regular file.")
+    try:
+        size = os.path.getsize(file)
+        with open(file, "rb") as opened:
+            start = opened.read(_SIGNATURE_BYTES)
+    except OSError as error:
+        raise SensesError(f"{path} cannot be read: {error.strerror}.") from error
+    if size > MAX_MIB * 1024 * 1024:
+        raise SensesError(f"{path} is too big to show: the limit for an image is {MAX_MIB} MiB. Save a smaller copy.")
+    for media_type, signature in _SIGNATURES.items():
+        if re.match(signature, start, re.DOTALL):
+            return media_type
+    raise SensesError(f"{path} is not a PNG, JPEG, GIF or WebP image. Save a copy as one of those.")

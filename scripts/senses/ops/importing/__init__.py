@@ -1,1 +1,0 @@
-"""Bringing in another tool's memory: one reader for each kind, and one writer."""

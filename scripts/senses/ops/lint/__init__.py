@@ -1,1 +1,0 @@
-"""Checking the vault, and the repairs that need no judgement."""

@@ -1,0 +1,159 @@
+"""The frontmatter that a write keeps up to date (`generated`, `sources`, the code stamp), and the write's result."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from senses.errors import NotFound, SensesError
+from senses.notes import frontmatter, okf, splice
+from senses.notes.size import size_level
+from senses.notes.times import parse_time, timestamp
+from senses.ops import footnotes, own_keys
+from senses.ops.draft import Draft
+from senses.ops.memory import Memory
+from senses.ops.results import Written
+from senses.vault import citations, drift, journal, layout, projects
+
+_OPS_WITH_SIZE_ADVICE = ("create", "record", "append", "edit", "merge")
+_OPS_THAT_CITE = ("create", "append", "edit")
+
+
+@contextmanager
+def about(path: str) -> Iterator[None]:
+    """Put the path in front of any error from the block. The functions in `notes/` see only text, and cannot."""
+    try:
+        yield
+    except SensesError as error:
+        error_type = NotFound if isinstance(error, NotFound) else SensesError
+        raise error_type(f"{path}: {error}") from error
+
+
+def set_keys(draft: Draft, path: str, values: Mapping[str, Any]) -> None:
+    """Set frontmatter keys, and remove those whose value is None. The footnotes follow a change of `sources`."""
+    text = earlier = draft.text(path)
+    to_set = {key: value for key, value in values.items() if value is not None}
+    to_remove = [key for key, value in values.items() if value is None]
+    with about(path):
+        if to_set:
+            text = splice.set_keys(text, to_set)
+        if to_remove:
+            text = splice.remove_keys(text, to_remove)
+    draft.write(path, text)
+    if any(key.lower() == "sources" for key in values):
+        footnotes.update(draft, path, frontmatter.parse(earlier).meta)
+
+
+def meta_of(draft: Draft, path: str) -> dict[str, Any]:
+    return frontmatter.parse(draft.text(path)).meta
+
+
+def title_of(draft: Draft, path: str) -> str:
+    parsed = frontmatter.parse(draft.text(path))
+    return okf.title_of(path, parsed.meta, parsed.body)
+
+
+def reviews(meta: Mapping[str, Any]) -> list[dict[str, Any]]:
+    return [review for review in as_list(meta.get("verified")) if isinstance(review, dict)]
+
+
+def as_list(value: Any) -> list[Any]:
+    if isinstance(value, list):
+        return value
+    if value in (None, ""):
+        return []
+    return [value]
+
+
+def generated(draft: Draft, meta: Mapping[str, Any]) -> dict[str, Any]:
+    """The `generated` key, which says who last changed a note's meaning, and when.
+
+    Its time is later than every review, even one made in the same second, so the reviews no longer count.
+    """
+    review_times = [parse_time(review.get("at")) or 0 for review in reviews(meta)]
+    last_review = max(review_times, default=0)
+    at = max(draft.change.at, math.floor(last_review) + 1)
+    return {"generated": {"by": draft.change.actor, "at": timestamp(at)}}
+
+
+def code_stamp(memory: Memory, path: str, meta: dict[str, Any]) -> dict[str, Any]:
+    """The state of the code that the note covers, if that code is the current project's."""
+    project = memory.project
+    if project is None or layout.is_external(path):
+        return {}
+    if projects.project_key(path, meta) not in ("", *project.keys):
+        return {}
+    return drift.stamp(project, meta)
+
+
+def cited(memory: Memory, path: str, meta: Mapping[str, Any], resources: Sequence[str]) -> dict[str, Any]:
+    """The note's `sources` with these added. One that it cites already is brought up to date, and keeps its id."""
+    entries = citations.entries(meta)
+    for resource in resources:
+        citation = citations.cite(memory.vault, memory.nearby(resource), path)
+        _add_citation(entries, citation)
+    return {"sources": entries} if resources else {}
+
+
+def _add_citation(entries: list[citations.Citation], new: citations.Citation) -> None:
+    for position, entry in enumerate(entries):
+        if entry.get("resource") == new["resource"]:
+            kept_id = entry.get("id", new["id"])
+            entries[position] = entry | new | {"id": kept_id}
+            return
+    if any(entry.get("id") == new["id"] for entry in entries):
+        new["id"] += f"-{len(entries) + 1}"
+    entries.append(new)
+
+
+def revise(memory: Memory, draft: Draft, path: str, text: str, sources: Sequence[str] = ()) -> None:
+    """Give a note a new body, and update its stamps.
+
+    One of the person's own notes gets `generated` only if it already has that key or `verified`.
+    """
+    old = frontmatter.parse(draft.text(path))
+    new = frontmatter.parse(text)
+    if new.head.rstrip() != old.head.rstrip():
+        raise SensesError(
+            f"That text would become frontmatter of {path}. Give only the body, and change keys with `set`."
+        )
+    draft.write(path, text)
+    has_own_keys = memory.vault.has_own_keys(path, old.meta)
+    if has_own_keys:
+        own_keys.refuse_our_citations(memory.vault, path, sources)
+    values = cited(memory, path, old.meta, sources)
+    # In a shared bundle git keeps the history, and a stamp would make every two branches conflict.
+    if not layout.is_external(path):
+        values |= code_stamp(memory, path, old.meta)
+        is_ours = bool(old.meta) and layout.is_model_layer(path) and not has_own_keys
+        is_stamped = "generated" in old.meta or "verified" in old.meta
+        if new.body != old.body and (is_ours or is_stamped):
+            values |= generated(draft, old.meta)
+    set_keys(draft, path, values)
+    footnotes.update(draft, path)
+
+
+def written(draft: Draft, path: str, *notices: str, similar: Sequence[str] = ()) -> Written:
+    """The result of a change to `path`, with advice if the note has passed a size level."""
+    level_before = size_level(_count_lines(draft.original(path)))
+    lines = _count_lines(draft.data(path))
+    level = size_level(lines)
+    has_grown = level.floor > level_before.floor and not draft.vault.is_housekeeping(path)
+    if has_grown and draft.change.op in _OPS_WITH_SIZE_ADVICE:
+        notices = (*notices, f"{path} now has {lines} lines: {level.advice}.")
+    if draft.change.op in _OPS_THAT_CITE:
+        notices = (*notices, *footnotes.advice(draft.text(path)))
+    if any(edit.before and journal.without_secrets(edit.before) != edit.before for edit in draft.edits()):
+        notices = (*notices, "This change cannot be undone: a note held a secret, which the journal does not keep.")
+    return Written(
+        path=path,
+        version=draft.version(path),
+        change=draft.change.id if draft.edits() else None,
+        changed=draft.changed(),
+        similar=list(similar),
+        notices=[*notices, *draft.warnings],
+    )
+
+
+def _count_lines(data: bytes | None) -> int:
+    return data.count(b"\n") if data else 0

@@ -1,0 +1,179 @@
+"""What a person does with a project: setting it up, asking what it already knows, and sharing its notes."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from senses.errors import SensesError
+from senses.notes import frontmatter, okf
+from senses.notes.inline import escape
+from senses.notes.phrases import counted
+from senses.ops import stamping
+from senses.ops.draft import Draft
+from senses.ops.memory import Memory, refreshed
+from senses.ops.results import Written
+from senses.projects import commits, promoting, survey
+from senses.vault import external, files, git, layout, projects
+from senses.vault.project_folders import LINKED
+from senses.vault.projects import Project
+
+# An agent file such as CLAUDE.md is too long beyond this, which is about 200 lines.
+# Only the size is looked at, since the ledger may not allow the content.
+OVERGROWN_BYTES = 8000
+_AGENT_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
+_MOST_LEFT_OUT_NAMED = 20
+_INSTRUCTIONS = """\
+# Instructions for {name}
+
+<!-- What you write here is given to Claude at the start of every conversation in this project, and stays private.
+Keep it to a few standing rules. Facts belong in notes beside this one. -->
+"""
+_BUNDLE_INDEX = """\
+---
+okf_version: "0.3"
+---
+# Shared knowledge
+
+Decisions, constraints and how-tos of this project, one Markdown note each, reviewed like code.
+The notes are not listed here, so that branches which add some never conflict.
+
+To have them reach Claude Code as it works, install senses and run this once, at the top of your clone:
+
+```sh
+senses ledger add . --include /knowledge/
+```
+"""
+
+
+@dataclass(frozen=True)
+class Initialised:
+    project: str
+    path: str
+    shared: str | None
+    created: list[str]
+    overgrown: list[str]
+    notices: list[str]
+    found: list[survey.Found] = field(default_factory=list)  # What the repository already knows.
+    ledger_line: str = ""  # The command that lets it in, for the person to approve.
+    left_out: list[str] = field(default_factory=list)  # The first few files that it does not let in.
+
+
+def current(memory: Memory) -> Project:
+    if memory.project is None:
+        raise SensesError(
+            f"{memory.caller.folder} is in no project. Run this inside a git repository, or a project's folder."
+        )
+    if external.is_private(memory.vault, memory.caller.folder):
+        raise SensesError("The ledger marks this folder as private, so senses keeps nothing about it.")
+    return memory.project
+
+
+def init(memory: Memory, *, shared: bool = False) -> Initialised:
+    """Make what is missing, and tell what the repository knows. Only `shared` puts anything in the repository."""
+    project = current(memory)
+    with memory.change("project-init") as draft:
+        folder = claim_folder(memory, draft, project)
+        created = [path for path in draft.touched() if draft.original(path) is None]
+    bundle = os.path.join(project.root, projects.BUNDLE)
+    if shared:
+        created += _start_bundle(bundle)
+    is_shared = os.path.isfile(f"{bundle}/index.md")
+    agent_files = [os.path.join(project.root, name) for name in _AGENT_FILES]
+    overgrown = [file for file in agent_files if _is_overgrown(file)]
+    notices = [_overgrown_notice(project, file, folder) for file in overgrown]
+    if shared and not external.is_shared(memory.vault, f"{bundle}/note.md"):
+        notices.append(promoting.not_listed(project))
+    known = _survey(project, notices)
+    return Initialised(
+        project=project.id,
+        path=folder,
+        shared=bundle if is_shared else None,
+        created=created,
+        overgrown=overgrown,
+        notices=notices,
+        found=known.found,
+        ledger_line=known.ledger_line,
+        left_out=known.left_out[:_MOST_LEFT_OUT_NAMED],
+    )
+
+
+def history(memory: Memory) -> commits.Telling:
+    """The reverts and the long commit messages, where a repository keeps the reasons that nobody wrote up."""
+    project = current(memory)
+    if not _has_git(project):
+        return commits.Telling([], [], 0, ["This folder is no git repository, so it has no history."])
+    return commits.telling(project.root)
+
+
+@refreshed
+def promote(memory: Memory, note: str | Sequence[str], *, expect: str | None = None, reason: str = "") -> Written:
+    """Move one note, or several, into the project's shared bundle, unless that would give away something private."""
+    notes = [note] if isinstance(note, str) else note
+    return promoting.promote(memory, current(memory), notes, expect, reason)
+
+
+def _has_git(project: Project) -> bool:
+    return os.path.exists(os.path.join(project.root, ".git"))
+
+
+def _survey(project: Project, notices: list[str]) -> survey.Survey:
+    """Without git's list of files, the usual places are still looked at. What was missed is added to `notices`."""
+    tracked = []
+    try:
+        if _has_git(project):
+            tracked = git.names(project.root, "ls-files")
+    except SensesError as error:
+        notices.append(f"Only the usual places were looked at, because {error}")
+    known = survey.survey(project.root, tracked)
+    if known.more_places:
+        more = counted(known.more_places, "more place")
+        notices.append(f"Not listed: {more} with decision records or agent files. Add any with `--include`.")
+    return known
+
+
+def _is_overgrown(file: str) -> bool:
+    return os.path.isfile(file) and os.path.getsize(file) > OVERGROWN_BYTES
+
+
+def _overgrown_notice(project: Project, file: str, folder: str) -> str:
+    name = os.path.relpath(file, project.root)
+    kilobytes = os.path.getsize(file) // 1000
+    return (
+        f"{name} is {kilobytes} KB, and is loaded into every conversation. "
+        f"Claude can move its lasting facts into {folder}/: ask with `/memory project`."
+    )
+
+
+def claim_folder(memory: Memory, draft: Draft, project: Project) -> str:
+    """Make sure that the project's private folder has its instructions note, and return the folder.
+
+    That note's `project` key keeps another project of the same name from using the folder.
+    """
+    folder = projects.folder_of(memory.vault, project)
+    path = f"{folder}/{layout.INSTRUCTIONS}"
+    if not draft.exists(path):
+        meta = {
+            "type": "instructions",
+            "description": f"Standing instructions for {project.name}",
+            "project": project.id,
+        }
+        draft.write(path, frontmatter.compose(meta, _INSTRUCTIONS.format(name=escape(project.name))))
+        return folder
+    meta = stamping.meta_of(draft, path)
+    earlier = okf.text_of(meta, "project")
+    if earlier != project.id:
+        stamping.set_keys(draft, path, {"project": project.id})
+        if earlier and not projects.label_of(meta):  # Other devices may still know the project by it.
+            stamping.set_keys(draft, path, {LINKED: list(dict.fromkeys([*okf.list_of(meta, LINKED), earlier]))})
+    return folder
+
+
+def _start_bundle(bundle: str) -> list[str]:
+    index = f"{bundle}/index.md"
+    if os.path.islink(bundle):
+        raise SensesError(f"{bundle} is a symlink, which senses never writes through.")
+    if os.path.lexists(index):
+        return []
+    os.makedirs(bundle, exist_ok=True)
+    files.write_new(index, _BUNDLE_INDEX.encode())
+    return [index]

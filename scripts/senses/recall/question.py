@@ -1,0 +1,75 @@
+"""Reading a query: what it is about, and which days it speaks of."""
+
+import re
+from datetime import date
+from typing import NamedTuple
+
+from senses.index import literals, tokens
+from senses.index.terms import COMMON, RARE, TALK, Term, major_terms_of, terms_of
+from senses.notes import times
+from senses.recall import periods
+from senses.recall.periods import Period
+
+_LONGEST_QUERY = 20_000  # Characters.
+_LONGEST_TIMED = 500  # In a longer query, a date is more likely pasted than asked about.
+# "Today" may be part of a name, and a date may be spelled just as the note spells it, so their words count a little.
+_TIME_WORD = 0.3
+_DATE = 2.0  # A date stands for the several words that spell it.
+# Words that ask what went on, and name no subject.
+_ACTIVITY = """
+    do done work happen change decide decision learn write record note log save finish ship make add update discuss
+    talk get go up on new show list tell summary summarize summarise recap progress activity journal diary daily
+    thing stuff anything everything something all far earlier during between morning afternoon evening night me us s
+    作業 仕事 記録 内容 決定 決 変更 変 更新 進捗 出来事 日記 日報 メモ ノート 話 書 学
+    教 見 起 何 事 分 一覧 要約 振 返 行 朝 夜"""
+
+
+class Question(NamedTuple):
+    text: str
+    subject: str  # The text without the words that say when.
+    period: Period | None
+    literals: dict[str, Term]  # Its dates and versions.
+
+    @property
+    def asks_only_when(self) -> bool:
+        """Whether it is like "what did we do today", which no note answers by its words."""
+        if self.period is None:
+            return False
+        activity = {tokens.stem(word) if word.isascii() else word for word in _ACTIVITY.split()}
+        japanese = "|".join(sorted((word for word in activity if not word.isascii()), key=len, reverse=True))
+        return activity.issuperset(major_terms_of(re.sub(japanese, " ", self.subject)))
+
+    def terms(self) -> dict[str, Term]:
+        terms = terms_of(self.subject)
+        if self.period:
+            for key, term in terms_of(self.text).items():
+                # "Can we deploy on Friday?" is about a rule for all Fridays.
+                slight = Term(_TIME_WORD * term.share, TALK, minor=True)
+                terms.setdefault(key, term if periods.is_weekday(key) else slight)
+        return terms | self.literals
+
+
+def read(query: str, today: date | None = None) -> Question:
+    text = tokens.ends(query, _LONGEST_QUERY)
+    plain = times.normalised(text)
+    found = {version: Term(1.0, RARE) for version in literals.versions(plain)}
+    for _, _, written in times.dates(plain):
+        found[written.term] = Term(_DATE, RARE)
+        # The note may leave out the year.
+        found.setdefault(written.terms[-1], Term(_TIME_WORD, COMMON, minor=True))
+    mentions = periods.mentions(plain, today or date.today()) if len(text) <= _LONGEST_TIMED else []
+    if not mentions:
+        return Question(text, text, None, found)
+    first = min(mention.period.first for mention in mentions)
+    last = max(mention.period.last for mention in mentions)
+    return Question(text, _without(text, mentions), Period(first, last), found)
+
+
+def _without(text: str, mentions: list[periods.Mention]) -> str:
+    """The text less the mentions. It keeps its capitals, which tell names, unless normalising has moved its letters."""
+    plain = times.normalised(text)
+    if len(plain) != len(text):
+        text = plain
+    for start, end, _ in reversed(mentions):
+        text = f"{text[:start]} {text[end:]}"
+    return text

@@ -1,0 +1,330 @@
+"""Ranking search results: keyword scores, then similarity, a lift along links, and boosts for project and importance.
+
+Also here: finding likely duplicates of a new note.
+"""
+
+import sqlite3
+from collections.abc import Mapping, Sequence
+from datetime import date
+from typing import Any, NamedTuple
+
+from senses.index import days, full_text, gate, queries, succession
+from senses.index.full_text import Part
+from senses.index.queries import Entry
+from senses.index.scope import Scope, scope_of
+from senses.index.terms import Term, major_terms_of
+from senses.notes import okf
+from senses.notes.text import one_line
+from senses.recall import bm25, diary, question, snippets
+from senses.recall.bm25 import Query, Score
+from senses.recall.periods import Period
+from senses.vault import layout
+from senses.vault.projects import Project
+from senses.vault.vault import Vault
+
+_CANDIDATES = 50
+
+# Mixing in search by meaning.
+_SIMILARITY_WEIGHT = 0.3  # Its share of a score when the keywords match well. It grows as they match less.
+_GOOD_COVERAGE = 0.4  # The keywords match well if one of the best few notes has this share of the question.
+_BEST_FEW = 3
+
+# Following links. A well-scored note (a lender) adds a share of its score to the notes that it is linked with.
+_SEEDS = 5  # How many of the best notes lend first.
+_WEAKEST_SEED = 0.4  # Each needs this share of the best score.
+_HOP_WEIGHT = 0.45  # The share for a note that the lender links to.
+_BACKLINK_WEIGHT = 0.2  # The share for a note that links to the lender.
+_BELOW_LENDER = 0.95  # No note is lifted above this share of its lender's score.
+_FEW_LINKS = 4  # With more links than this, each gets proportionally less.
+_MOST_LINKS = 40
+
+# Factors for what a note is, whatever the query.
+_THIS_PROJECT = 1.25
+_RETIRED = 0.5  # Archived, deprecated or a template.
+_ASIDE = 0.05  # Templates, backups and the like come after every real match.
+_REFERENCE = (0.7, 0.4, 0.2)  # For the best piece of reference material, the second best, and the rest.
+_IMPORTANCE_WEIGHT = 0.2
+_USUAL_IMPORTANCE = 0.5
+_SUCCESSOR_LEAD = 1.01  # For each step along `superseded_by`.
+
+# A note of the days that a query speaks of.
+_TIMELY = 1.5
+_TIMELY_COVERAGE = 0.8  # It needs this share of the best coverage of the question.
+
+# Finding duplicates.
+_ALIKE = 0.6  # The likeness from which a note is reported.
+_ALIKE_CHARACTERS = 1000
+_ALIKE_TERMS = 12
+_ALIKE_ROWS = 1500
+_ALIKE_CANDIDATES = 20
+_ALIKE_EVERYDAY = 0.5  # The weight of an everyday word, where a rare one has 1.
+_ALIKE_DOUBT = 0.25  # Added to the total weight, so that sharing one slight word is not a perfect likeness.
+
+
+class Hit(NamedTuple):
+    path: str
+    title: str
+    snippet: str
+    heading: str
+    score: float
+    hop: int
+    labels: list[str]
+    project: str = ""  # Empty for a general note.
+    # Only of a hit that is given whole.
+    description: str | None = None
+    body: str | None = None
+    version: str | None = None
+
+
+class _Results:
+    """The notes found so far, with the best keyword match scoring 1."""
+
+    def __init__(self, vault: Vault, db: sqlite3.Connection, wanted: Query, scope: Scope, parts: list[Part]) -> None:
+        self.vault = vault
+        self.db = db
+        self.wanted = wanted
+        self.scope = scope
+        self.typical = bm25.typical_size(parts)
+        self.matches: dict[str, Score] = bm25.score_notes(wanted, parts, self.typical)
+        self.unit = max((match.value for match in self.matches.values()), default=0.0) or 1.0
+        self.entries: dict[str, Entry] = {}
+        self.scores: dict[str, float] = {}
+        self.hops: dict[str, int] = {}
+        for path in list(self.matches):
+            self.admit(path, 0)
+
+    def admit(self, path: str, hop: int) -> bool:
+        """Add a note with its own keyword score, unless it is out of scope or may not be shown."""
+        if path in self.entries:
+            return True
+        entry = next(queries.select(self.vault, self.db, self.scope.at(path)), None)
+        if entry and path not in self.matches:
+            parts = full_text.parts_of(self.db, path, self.wanted.match)
+            self.matches |= bm25.score_notes(self.wanted, parts, self.typical)
+        if not entry or path not in self.matches:
+            return False
+        self.entries[path] = entry
+        self.scores[path] = self.matches[path].value / self.unit
+        self.hops[path] = hop
+        return True
+
+    def best(self, count: int) -> list[str]:
+        return sorted(self.scores, key=lambda path: (-self.scores[path], path))[:count]
+
+
+def search(
+    vault: Vault,
+    db: sqlite3.Connection,
+    query: str,
+    *,
+    limit: int = 10,
+    hops: int = 1,
+    project: Project | None = None,
+    type: str = "",
+    tag: str = "",
+    projects: Sequence[str] | None = None,
+    since: date | None = None,
+    similarity: Mapping[str, float] | None = None,
+) -> list[Hit]:
+    """The best notes for a query in plain words. `project` is favoured; `projects` and the like filter."""
+    asked = question.read(query)
+    scope = gate.within(vault, scope_of(type=type, tag=tag, projects=projects))
+    if since:
+        scope = days.within(scope, since.isoformat(), date.max.isoformat())
+    if asked.period and asked.asks_only_when:
+        return _listed(vault, db, project, diary.notes_of(vault, db, asked, asked.period, scope, project, limit))
+
+    wanted = bm25.prepare(db, asked)
+    # Whoever filters by a project is asking about it, so its decision records count as own notes too.
+    at_home = [*(project.offered if project else ()), *(projects or ())]
+    # Reference material has candidates of its own, or a large manual would take every place. So has a period.
+    kinds = [scope]
+    has_reference = queries.has_any(db, Scope().reference_in(at_home))
+    if has_reference:
+        kinds = [scope.own_in(at_home), scope.reference_in(at_home)]
+    if asked.period:
+        kinds.append(days.within(scope, *asked.period.days))
+    size = max(_CANDIDATES, 2 * limit)
+    parts = {part.rowid: part for kind in kinds for part in _candidates(db, wanted, kind, size, project)}
+    results = _Results(vault, db, wanted, scope, list(parts.values()))
+    if has_reference:
+        _reorder_own(results, list(parts.values()), at_home)
+    if similarity:
+        _mix_in(results, similarity)
+    _follow_links(results, hops)
+    for path, entry in results.entries.items():
+        results.scores[path] *= _standing(vault, entry, project)
+    if asked.period:
+        _favour_period(results, asked.period)
+    _put_reference_behind(results, at_home)
+    _put_successors_first(results)
+
+    best = [results.entries[path] for path in results.best(max(limit, 0))]
+    labels = queries.labels(vault, project, best)
+    hits = []
+    for entry in best:
+        heading, snippet = snippets.of_match(db, wanted, results.matches[entry.path], entry)
+        score = round(results.scores[entry.path], 4)
+        hop = results.hops[entry.path]
+        hits.append(Hit(entry.path, entry.title, snippet, heading, score, hop, labels[entry.path], entry.project))
+    return hits
+
+
+def elsewhere(vault: Vault, db: sqlite3.Connection, query: str, **options: Any) -> set[str]:
+    """The paths of other projects' notes that a search of the whole vault gives. They are to be counted, not shown."""
+    if vault.reach is None or not queries.has_any(db, gate.beyond(vault, Scope())):
+        return set()
+    hits = search(vault.whole(), db, query, hops=0, **options)
+    return {hit.path for hit in hits if hit.project not in vault.reach}
+
+
+def _candidates(db: sqlite3.Connection, wanted: Query, scope: Scope, size: int, project: Project | None) -> list[Part]:
+    favoured = project.keys if project else ()
+    found = full_text.candidates(db, wanted.narrow_match, scope, size, favoured=favoured)
+    if len(found) < size:
+        found = full_text.candidates(db, wanted.match, scope, size, favoured=favoured)
+    return found
+
+
+def _listed(vault: Vault, db: sqlite3.Connection, project: Project | None, listed: list[diary.Listed]) -> list[Hit]:
+    labels = queries.labels(vault, project, [each.entry for each in listed])
+    return [
+        Hit(
+            entry.path,
+            entry.title,
+            one_line(text, snippets.LENGTH),
+            heading,
+            score,
+            0,
+            labels[entry.path],
+            entry.project,
+        )
+        for entry, score, heading, text in listed
+    ]
+
+
+def similar(vault: Vault, db: sqlite3.Connection, title: str, description: str, limit: int = 3) -> list[str]:
+    """Notes whose name or description says much the same: likely duplicates of one about to be created."""
+    title_terms = major_terms_of(title[:_ALIKE_CHARACTERS])
+    all_terms = major_terms_of(f"{title}\n{description}"[:_ALIKE_CHARACTERS])
+    counts = full_text.count(db, all_terms)
+    searched = counts.rarest(all_terms, _ALIKE_TERMS, _ALIKE_ROWS)
+    scope = gate.within(vault, Scope().current().listed().outside(["dreams"]))
+    parts = full_text.candidates(db, full_text.in_names_or_about(searched), scope, _ALIKE_CANDIDATES)
+    likeness = {entry.path: 1.0 for entry in queries.named(vault, db, title)}
+    for part in parts:
+        by_title = _likeness(title_terms, part.names)
+        by_description = _likeness(all_terms, part.names + part.about)
+        likeness[part.path] = max(likeness.get(part.path, 0), by_title, by_description)
+    alike = [path for path in likeness if likeness[path] >= _ALIKE and gate.shows(vault, db, path)]
+    return sorted(alike, key=lambda path: -likeness[path])[:limit]
+
+
+def _likeness(terms: dict[str, Term], held: str) -> float:
+    """The share of the terms, by weight, that a part's field holds."""
+    weights = {key: term.share * (_ALIKE_EVERYDAY if term.everyday else 1) for key, term in terms.items()}
+    shared = sum(weight for key, weight in weights.items() if f" {key} " in held)
+    return shared / (sum(weights.values()) + _ALIKE_DOUBT)
+
+
+def _reorder_own(results: _Results, parts: list[Part], at_home: Sequence[str]) -> None:
+    """Score the own notes as if there were nothing else, so that reference material does not change their order.
+
+    The best of them keeps the score that it had, which is comparable with those of the reference material.
+    """
+    own = queries.those_in(results.db, results.scores, Scope().own_in(at_home))
+    if not own:
+        return
+    parts = [part for part in parts if part.path in own]
+    matches = bm25.score_notes(bm25.among_own(results.db, results.wanted), parts, bm25.typical_size(parts))
+    scale = max(results.scores[path] for path in own) / (max(match.value for match in matches.values()) or 1.0)
+    for path, match in matches.items():
+        results.scores[path] = scale * match.value
+
+
+def _mix_in(results: _Results, similarity: Mapping[str, float]) -> None:
+    """Make each score a weighted mean of keywords and similarity. That did better than fusing their ranks."""
+    for path in sorted(similarity, key=similarity.__getitem__, reverse=True)[:_CANDIDATES]:
+        results.admit(path, 0)
+    # In another language or wording, the best keyword match is a stray word, and must not count as a full one.
+    coverage = max((results.matches[path].coverage for path in results.best(_BEST_FEW)), default=0.0)
+    keywords = (1 - _SIMILARITY_WEIGHT) * min(coverage / _GOOD_COVERAGE, 1) ** 2
+    for path, score in results.scores.items():
+        results.scores[path] = keywords * score + (1 - keywords) * similarity.get(path, 0.0)
+
+
+def _follow_links(results: _Results, hops: int) -> None:
+    """The best notes lift their neighbours, though never above themselves. A page of many links lifts each little."""
+    lenders = results.best(_SEEDS)
+    lenders = [path for path in lenders if results.scores[path] >= _WEAKEST_SEED * results.scores[lenders[0]]]
+    for hop in range(1, hops + 1):
+        lifted: dict[str, float] = {}
+        for lender in lenders:
+            _lend(results, lender, hop, lifted)
+        results.scores.update(lifted)
+        ranked = results.best(len(results.scores))
+        newly_lifted = [path for path in ranked if path in lifted and path not in lenders]
+        lenders = newly_lifted[: 2 * _SEEDS]
+
+
+def _lend(results: _Results, lender: str, hop: int, lifted: dict[str, float]) -> None:
+    """Put in `lifted` the new score of each note that is linked with the lender, unless it has a higher one there."""
+    if layout.is_dream(lender):
+        return
+    score = results.scores[lender]
+    ceiling = _BELOW_LENDER * score
+    for follow, weight in ((queries.forward, _HOP_WEIGHT), (queries.backlinks, _BACKLINK_WEIGHT)):
+        linked = follow(results.vault, results.db, lender, _MOST_LINKS)
+        linked = [path for path in linked if not layout.is_dream(path)]
+        if not linked:
+            continue
+        loan = weight * score * min(_FEW_LINKS / len(linked), 1)
+        for path in linked:
+            if results.admit(path, hop):
+                own = results.scores[path]
+                raised = min(own + loan, ceiling)
+                lifted[path] = max(lifted.get(path, own), raised)
+
+
+def _standing(vault: Vault, entry: Entry, project: Project | None) -> float:
+    """The factor on a note's score for its importance, its project, and being retired."""
+    factor = 1 + _IMPORTANCE_WEIGHT * (okf.importance_of(entry.meta) - _USUAL_IMPORTANCE)
+    if project and entry.project in project.keys:
+        factor *= _THIS_PROJECT
+    retired = {"archived", "deprecated"}.intersection(okf.labels(entry.path, entry.meta, entry.mtime))
+    if vault.aside_as(entry.path):
+        return factor * _ASIDE
+    return factor * _RETIRED if retired else factor
+
+
+def _favour_period(results: _Results, period: Period) -> None:
+    """Lift the notes of the days asked about, but only those that have about as much of the question as any note.
+
+    In "how do we round invoices today?", a note of today that only mentions invoices must stay where it is.
+    """
+    coverage = {path: results.matches[path].coverage for path in results.scores}
+    enough = _TIMELY_COVERAGE * max(coverage.values(), default=0.0)
+    fitting = [path for path in coverage if coverage[path] >= enough]
+    for path in queries.those_in(results.db, fitting, days.within(Scope(), *period.days)):
+        results.scores[path] *= _TIMELY
+
+
+def _put_reference_behind(results: _Results, at_home: Sequence[str]) -> None:
+    """Clippings, files of the ledger and a code map outnumber the vault's own notes, and must not crowd them out."""
+    ranked = results.best(len(results.scores))
+    own = queries.those_in(results.db, ranked, Scope().own_in(at_home))
+    reference = [path for path in ranked if path not in own]
+    for place, path in enumerate(reference):
+        results.scores[path] *= _REFERENCE[min(place, len(_REFERENCE) - 1)]
+
+
+def _put_successors_first(results: _Results) -> None:
+    """Rank a note's `superseded_by` above it: a query in the words of an old decision needs the new one."""
+    for path in results.best(_CANDIDATES):
+        chain = [path]
+        while successor := succession.successor(results.db, results.entries[chain[-1]]):
+            if successor in chain or not results.admit(successor, 1):
+                break
+            floor = results.scores[path] / _RETIRED * _SUCCESSOR_LEAD ** len(chain)
+            results.scores[successor] = max(results.scores[successor], floor)
+            chain.append(successor)

@@ -1,1 +1,0 @@
-"""Ranking notes for a query."""

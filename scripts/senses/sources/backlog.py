@@ -1,0 +1,87 @@
+"""The backlog: how many sources wait to be taken in, and how long the `maintain` job will need for them."""
+
+import math
+import sqlite3
+from contextlib import suppress
+from typing import NamedTuple
+
+from senses.errors import SensesError
+from senses.index import database
+from senses.notes.phrases import counted
+from senses.ops.memory import Memory
+from senses.sources import changes, cited, scanning
+from senses.vault import host
+from senses.vault.host import Pace
+from senses.vault.vault import Vault
+
+BATCH = 5  # Sources in one run of `maintain`.
+_DAYS_IN_A_MONTH = 30
+_MOST_DAYS_SPELT_OUT = 90
+_PERIODS = {1: "day", 7: "week", 30: "month"}
+
+
+class Backlog(NamedTuple):
+    sources: int
+    pace: Pace
+    is_scheduled: bool
+
+    @property
+    def days(self) -> int | None:
+        """Until the last source is done. None if the job never gets to run."""
+        if not self.pace.days_between_runs or self.pace.runs_a_month == 0:
+            return None
+        runs = math.ceil(self.sources / BATCH)
+        by_schedule = runs * self.pace.days_between_runs
+        if self.pace.runs_a_month is None or runs <= self.pace.runs_a_month:
+            return by_schedule
+        return max(by_schedule, math.ceil(runs / self.pace.runs_a_month * _DAYS_IN_A_MONTH))
+
+    def in_words(self) -> str:
+        waiting = f"{counted(self.sources, 'source')} to take in"
+        if not self.pace.days_between_runs:
+            return f"{waiting}, and the maintain job is off"
+        if self.days is None:
+            return f"{waiting}, and the monthly cap leaves no room for a run"
+        if self.days > math.ceil(self.sources / BATCH) * self.pace.days_between_runs:
+            rate = "under the monthly cap"
+        else:
+            rate = f"at {BATCH} a {_PERIODS[self.pace.days_between_runs]}"
+        condition = "" if self.is_scheduled else ", once jobs are scheduled"
+        return f"{waiting}: about {_duration(self.days)} {rate}{condition}"
+
+
+def of(vault: Vault, sources: int) -> Backlog:
+    chosen = host.chosen(vault)
+    return Backlog(sources, chosen.pace if chosen else Pace(), is_scheduled=chosen is not None)
+
+
+def in_vault(memory: Memory) -> int:
+    """How many sources wait in raw/ and the clippings. Every device counts the same, and nothing gets marked."""
+    vault = memory.vault
+    stamps = changes.inbox_stamps(vault)
+    fingerprint = changes.fingerprint_of(vault, stamps)
+    rows = database.cached(memory.db, "inboxes", fingerprint, lambda: changes.in_inboxes(vault, stamps))
+    differences = [changes.Difference(*row) for row in rows]
+    if vault.schema and differences:
+        taken_in = cited.taken_in_by_the_wiki(memory, differences)
+        differences = [each for each in differences if each.path not in taken_in]
+    return len(scanning.queue_of(vault, differences))
+
+
+def leave_for_the_opening(memory: Memory) -> None:
+    """Save the line that the next conversation starts with, so that its hook need look at no source.
+
+    Listed folders may be large, so they count as the last scan found them.
+    """
+    vault = memory.vault
+    with suppress(SensesError, OSError, sqlite3.Error):  # `senses scan` or `doctor` says what is in the way.
+        outside = scanning.queue_of(vault, changes.left_outside(vault))
+        sources = in_vault(memory) + len(outside)
+        # What one run takes in is no backlog, and not worth a line in every conversation.
+        database.set_fact(memory.db, "backlog", of(vault, sources).in_words() if sources > BATCH else "")
+
+
+def _duration(days: int) -> str:
+    if days <= _MOST_DAYS_SPELT_OUT:
+        return counted(days, "day")
+    return counted(round(days / _DAYS_IN_A_MONTH), "month")

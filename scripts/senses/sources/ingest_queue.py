@@ -1,0 +1,180 @@
+"""The queue of sources to ingest: `batch` takes the next few, and `ingested` marks them as done."""
+
+import os
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from senses.errors import NotFound, SensesError
+from senses.index import gate
+from senses.notes import okf
+from senses.ops import checks, paths, stamping
+from senses.ops.memory import Memory
+from senses.sources import changes, scanning, wiki_schema
+from senses.sources.changes import Difference
+from senses.sources.cited import citing_notes
+from senses.upkeep.perform import regenerate
+from senses.vault import citations, external, layout, lock, mark_history, marks
+from senses.vault.citations import Citation
+
+BATCH = 10
+
+
+@dataclass(frozen=True)
+class Assignment:
+    path: str
+    state: str
+    footnote: str
+    cited_by: list[str]
+    project: str  # That pages made from it belong to.
+
+
+@dataclass(frozen=True)
+class Batch:
+    pending: list[Assignment]
+    more: int
+    images: list[str]
+    problems: list[scanning.Problem]
+    wiki: wiki_schema.Wiki | None = None  # How the pages are to be written, if the vault has a schema.
+    notices: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Marked:
+    path: str
+    version: str
+    cited_by: list[str]
+    skipped: str
+
+
+@dataclass(frozen=True)
+class Ingested:
+    marked: list[Marked]
+    still_pending: list[str]  # These have changed since the version that was read.
+
+
+def batch(memory: Memory, limit: int = BATCH) -> Batch:
+    """The head of the queue, with what a model needs to work on it. Other projects' sources are only counted."""
+    vault = memory.vault
+    found = scanning.scan(vault)
+    pending = [each for each in found.pending if gate.reaches(vault, memory.db, each.path)]
+    images = [path for path in found.images if gate.reaches(vault, memory.db, path)]
+    work = assignments(memory, pending[:limit])
+    return Batch(
+        pending=work,
+        more=len(pending) - len(work),
+        images=[vault.file(path) for path in images[:limit]],
+        problems=[each for each in found.problems if gate.reaches(vault, memory.db, each.path)][:limit],
+        wiki=wiki_schema.describe(memory),
+        notices=gate.left_out(len(found.pending) - len(pending), "source"),
+    )
+
+
+def assignments(memory: Memory, sources: Sequence[scanning.Pending]) -> list[Assignment]:
+    citing = citing_notes(memory) if sources else {}
+    known = marks.load(memory.vault) if sources and memory.vault.schema else {}
+    work = []
+    for each in sources:
+        project = external.project_key_of(memory.vault, each.path) if layout.is_external(each.path) else ""
+        cited = each.was or each.path
+        written_from_it = known[cited].notes if cited in known else []
+        assignment = Assignment(
+            path=each.path,
+            state=each.state,
+            footnote=f"[^{citations.footnote_id(each.path)}]",
+            cited_by=list(citing.get(cited, written_from_it)),
+            project=project,
+        )
+        work.append(assignment)
+    return work
+
+
+def ingested(memory: Memory, paths: Sequence[str], *, skipped: str = "", pages: Sequence[str] = ()) -> Ingested:
+    """Mark sources as done, all or none, at the version that was read.
+
+    `skipped` says why no note cites one. `pages` were written from them, in a wiki that cites in its own way.
+    """
+    if not paths:
+        raise SensesError("No source was named. Give the paths that the scan listed.")
+    vault = memory.vault
+    skipped = checks.checked_reason(skipped)
+    versions_seen = changes.last_reported(vault) | marks.readings(vault)
+    waiting = {each.path: each for each in changes.scan(vault, remember=False).differences}
+    known = marks.load(vault)
+    citing = citing_notes(memory)
+    chosen = [_difference(memory, written, waiting, known) for written in paths]
+    by_path = {source.path: source for source in chosen}  # A source may be named twice.
+    written_from_them = _wiki_pages(memory, pages)
+    marked = []
+    for path, source in by_path.items():
+        notes = sorted({*citing.get(path, ()), *citing.get(source.was, ()), *written_from_them})
+        needs_citation = source.state not in ("moved", "removed", "done")
+        if needs_citation and not notes and not skipped:
+            remedy = "Name the `pages` that you wrote from it" if vault.schema else "Cite it"
+            raise SensesError(f"No note cites {path}, so nothing was marked. {remedy}, or say why in `skipped`.")
+        version = versions_seen.get(path) or source.version
+        # If the version that was last read is marked already, that reading is an old one: mark the present version.
+        is_marked_already = path in known and version == known[path].version
+        if path not in waiting or is_marked_already:
+            version = source.version
+        marked.append(Marked(path=path, version=version, cited_by=notes, skipped="" if notes else skipped))
+    moves = {source.was: source.path for source in chosen if source.was}
+    _follow_moves(memory, moves, citing)
+    _save_marks(memory, marked, moves)
+    regenerate(memory)  # Marks are no change to a note, but Home shows how many sources wait.
+    versions_marked = {each.path: each.version for each in marked}
+    still_pending = {source.path for source in chosen if versions_marked[source.path] != source.version}
+    shown = [replace(each, cited_by=[*filter(memory.may_open, each.cited_by)]) for each in marked]
+    return Ingested(shown, sorted(still_pending))
+
+
+def _wiki_pages(memory: Memory, pages: Sequence[str]) -> list[str]:
+    if pages and not memory.vault.schema:
+        raise SensesError("`pages` is only for a wiki with a `schema`. Cite the source in each page's `sources`.")
+    return [paths.find(memory, page) for page in pages]
+
+
+def _save_marks(memory: Memory, marked: Sequence[Marked], moves: Mapping[str, str]) -> None:
+    now = time.time()
+    new = {each.path: marks.Mark(each.version, now, each.cited_by, each.skipped) for each in marked}
+    for old, path in moves.items():
+        new[old] = marks.Mark(version=marks.GONE, at=now, notes=new[path].notes, skipped="moved")
+    with lock.locked(memory.vault):
+        mark_history.save(memory.vault, new, run=memory.caller.run)
+
+
+def _difference(
+    memory: Memory, written: str, waiting: Mapping[str, Difference], known: Mapping[str, marks.Mark]
+) -> Difference:
+    """The state of the source that the caller named: waiting in the queue, or done already."""
+    vault = memory.vault
+    path = written if written in waiting else external.locate(vault, memory.nearby(written))
+    if not memory.may_open(path):
+        raise NotFound(f"{written} is outside this run's project, so nothing was marked.")
+    if path in waiting:
+        if not waiting[path].version:
+            raise SensesError(f"{waiting[path].problem} Nothing was marked.")
+        return waiting[path]
+    if path in known and os.path.isfile(vault.file(path)):
+        return Difference(path, "done", known[path].version)
+    raise NotFound(f"{written} is not a source, so nothing was marked. Give the paths that the scan listed.")
+
+
+def _follow_moves(memory: Memory, moves: Mapping[str, str], citing: Mapping[str, Mapping[str, Citation]]) -> None:
+    """Point the citations of moved sources at their new paths, in the notes that may be written."""
+    notes: set[str] = set()
+    for old in moves:
+        notes.update(note for note in citing.get(old, ()) if paths.is_writable(memory, note))
+    if not notes:
+        return
+    with memory.change("ingested", "A cited source moved") as draft:
+        for note in sorted(notes):
+            meta = stamping.meta_of(draft, note)
+            if memory.vault.has_own_keys(note, meta):
+                continue  # Its citations are in the wiki's own form, which ours must not replace.
+            entries = citations.entries(meta)
+            for entry in entries:
+                cited = citations.path_of(memory.vault, note, okf.text_of(entry, "resource"))
+                if cited and cited in moves:
+                    entry["resource"] = citations.resource_of(moves[cited], note)
+            stamping.set_keys(draft, note, {"sources": entries})

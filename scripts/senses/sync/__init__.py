@@ -1,0 +1,1 @@
+"""One vault on several devices: syncing by git, and settling conflict copies."""

@@ -1,0 +1,182 @@
+"""Settling the conflict copies that a file-syncing service leaves: folding them in, asking, and offering writes back.
+
+Every device sees the same copies. So that two do not settle one in different ways, the device that wrote a copy goes
+first, and the others leave alone whatever the change log shows as dealt with.
+"""
+
+import itertools
+import math
+import os
+import time
+from dataclasses import dataclass, field
+
+from senses.errors import Busy, Conflict, SensesError
+from senses.notes.text import version
+from senses.notes.times import DAY
+from senses.ops.draft import Draft
+from senses.ops.memory import Memory
+from senses.sync import asking, folding, lost_writes, sightings
+from senses.sync.folding import FOLD, Version
+from senses.upkeep import pages
+from senses.vault import changelog, journal, layout, stignore, swap
+from senses.vault.changelog import Row
+
+QUIET_SECONDS = 10.0  # For this long a note and its copies must have been still: the service may have more to bring.
+AUTHORS_TURN_SECONDS = 120.0  # For this long a copy is left to the device that wrote it.
+_RECENT_SECONDS = DAY  # How long before a conflict a write may have been made, to be offered back.
+_CLOCKS_APART_SECONDS = 60
+
+
+@dataclass
+class Settled:
+    changes: list[str] = field(default_factory=list)  # One for each note.
+    changed: list[str] = field(default_factory=list)
+    questions: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    is_waiting: bool = False  # Whether something was left for a later call.
+
+
+def settle(memory: Memory, *, patient: bool = False, only: str | None = None) -> Settled:
+    """Settle the copies of every note, or `only` of one. A `patient` call waits its turn, as a job's always does."""
+    memory.catch_up()
+    caller = memory.caller._replace(actor=asking.ACTOR, session="", run="")
+    own = Memory(memory.vault, memory.db, caller, watched=True)
+    try:
+        return _Settling(own, patient or bool(memory.caller.run)).run(only)
+    finally:
+        memory.changed = memory.changed or own.changed
+
+
+def tend(memory: Memory) -> Settled:
+    """What the server and the hourly tick do about other devices, unasked."""
+    result = settle(memory, patient=True)
+    if stignore.is_shared(memory.vault):
+        pages.regenerate(memory)  # These pages do not arrive with the notes.
+    return result
+
+
+class _Settling:
+    def __init__(self, memory: Memory, patient: bool) -> None:
+        self._memory = memory
+        self._vault = memory.vault
+        self._patient = patient
+        self._result = Settled()
+        self._copies = sightings.copies_by_note(memory)
+        self._log = list(changelog.since(self._vault, time.time() - sightings.REMEMBERED_SECONDS))
+        self._dealt_with = {path for row in self._log if row.op == FOLD for path in row.paths}
+        self._sightings = sightings.Sightings(self._vault)
+        self._sightings.take_in(self._copies, self._log)
+
+    def run(self, only: str | None) -> Settled:
+        try:
+            for path in sorted({*self._copies, *self._sightings.unchecked()}):
+                if only in (None, path) and not self._vault.is_hidden(path):
+                    self._try_note(path)
+        finally:
+            self._sightings.save()
+        return self._result
+
+    def _try_note(self, path: str) -> None:
+        """One note that cannot be written must not hold up the others."""
+        try:
+            self._settle_note(path)
+        except (Busy, Conflict):
+            self._result.is_waiting = True
+        except (SensesError, OSError) as error:
+            self._result.notices.append(f"The conflict in {path} was not settled. {error}")
+
+    def _settle_note(self, path: str) -> None:
+        is_unchecked = path in self._sightings.unchecked()
+        copies = self._copies.get(path, [])
+        if not is_unchecked and all(self._is_raised(path, copy) for copy in copies):
+            return
+        still = self._seconds_still(path)
+        if still < QUIET_SECONDS:
+            self._result.is_waiting = True
+            return
+        with self._memory.change(FOLD) as draft:
+            log = [row for row in self._log if path in row.paths]
+            # Of several copies, one may have taken back what another added.
+            provable = log if len([copy for copy in copies if not swap.is_our_copy(copy)]) == 1 else []
+            for copy in copies:
+                losing = Version(draft.data(copy))
+                if losing.data is None or layout.is_generated(losing.text) or self._is_raised(path, copy):
+                    continue
+                if still < AUTHORS_TURN_SECONDS and not self._wrote(path, losing):
+                    self._result.is_waiting = True
+                elif folding.fold_in(draft, path, losing, provable):
+                    draft.put(copy, None)
+                else:
+                    _ask_about(draft, path, copy)
+            offered = self._offer_back(draft, path, log) if is_unchecked else []
+            draft.change = draft.change._replace(reason=_reason(draft))
+        self._sightings.note_check(path, offered)
+        if edits := draft.edits():
+            self._result.changes.append(draft.change.id)
+            self._result.changed += [edit.path for edit in edits]
+            self._result.questions += _questions_in(draft)
+
+    def _is_raised(self, path: str, copy: str) -> bool:
+        """Whether the copy is left to the person. So is one that was folded in and is back: `undo` did that."""
+        question = asking.question_path(path, _mark(copy))
+        is_logged = copy in self._dealt_with or question in self._dealt_with
+        return is_logged or swap.is_our_copy(copy) or os.path.exists(self._vault.file(question))
+
+    def _seconds_still(self, path: str) -> float:
+        if not self._patient:
+            return math.inf
+        moments = [sightings.arrival(self._vault, each) for each in (path, *self._copies.get(path, []))]
+        moments.append(self._sightings.seen.get(path, 0))
+        return min(abs(time.time() - moment) for moment in moments)
+
+    def _wrote(self, path: str, version: Version) -> bool:
+        return any(edit.after == version.data for _, edit in journal.writes_to(self._vault, path))
+
+    def _offer_back(self, draft: Draft, path: str, log: list[Row]) -> list[str]:
+        """Save the recent writes that are in no file as conflict copies, and give the ids of those writes."""
+        note = Version(draft.data(path))
+        if note.data is None or layout.is_generated(note.text):
+            return []  # What a missing note said may have moved with it.
+        seen = self._sightings.seen[path]
+        # As they were before this change: a fold has been checked to keep what both held.
+        files = [Version(draft.original(each)) for each in (path, *self._copies.get(path, []))]
+        writes = journal.writes_to(self._vault, path)
+        recent = itertools.takewhile(lambda write: write[0].at > seen - _RECENT_SECONDS, writes)
+        offered = {}
+        for change, data in lost_writes.missing_from([file for file in files if file.data], recent, log):
+            if change.at < seen + _CLOCKS_APART_SECONDS and change.id not in self._sightings.offered:
+                offered[change.id] = swap.conflict_name(path, change.at, change.id)
+                draft.put(offered[change.id], data)
+        if saved := list(offered.values()):
+            project = asking.project_of(path, note.data)
+            draft.write(*asking.compose("lost", [path, *saved], [], project, _mark(saved[0]), time.time()))
+        return list(offered)
+
+
+def _ask_about(draft: Draft, path: str, copy: str) -> None:
+    note, losing = Version(draft.data(path)), Version(draft.data(copy))
+    quotes = asking.differences(note.text, losing.text)
+    # Dated by the copy and not by the clock, so that two devices that both ask write the same bytes.
+    made = os.path.getmtime(draft.vault.file(copy))
+    kind = "copied" if draft.exists(path) else "orphaned"
+    project = asking.project_of(path, note.data or b"") or asking.project_of(path, losing.data or b"")
+    draft.write(*asking.compose(kind, [path, copy], quotes, project, _mark(copy), made))
+
+
+def _mark(copy: str) -> str:
+    """What sets the name of the question about this copy apart. It is the same on every device."""
+    return version(copy.encode())[:6]
+
+
+def _questions_in(draft: Draft) -> list[str]:
+    return [edit.path for edit in draft.edits() if edit.before is None and not swap.is_our_copy(edit.path)]
+
+
+def _reason(draft: Draft) -> str:
+    edits = draft.edits()
+    counts = {
+        "conflict copies folded in": len([edit for edit in edits if edit.after is None]),
+        "copies offered back from the journal": len([edit for edit in edits if swap.is_our_copy(edit.path)]),
+        "questions asked": len(_questions_in(draft)),
+    }
+    return "; ".join(f"{what}: {count}" for what, count in counts.items() if count)

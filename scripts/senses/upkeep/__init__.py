@@ -1,0 +1,1 @@
+"""Keeping the vault in order: lint, Home and the other generated pages, KPIs and status."""

@@ -1,0 +1,163 @@
+"""Changes in words, one line each, for log.md and Home."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from senses.index import gate, queries, succession
+from senses.notes.inline import escape
+from senses.notes.links import markdown_link
+from senses.notes.text import one_line
+from senses.ops.memory import Memory, open_memory
+from senses.vault import changelog, layout, note_paths
+from senses.vault.changelog import Row
+from senses.vault.vault import Vault
+
+_PAGE = "log.md"  # Links are written for a page at the vault's root.
+_MOST_NAMED = 5
+_LONGEST_GIST = 200
+# An operation that is in neither table is shown under its own name. These are about one note, and may touch others.
+_VERBS_FOR_ONE = {
+    "create": "Added",
+    "record": "Recorded",
+    "append": "Added to",
+    "edit": "Rewrote",
+    "set": "Changed the properties of",
+    "move": "Moved",
+    "rename": "Renamed",
+    "archive": "Archived",
+    "restore": "Restored",
+    "split": "Split off",
+    "merge": "Merged",
+    "supersede": "Replaced",
+    "confirm": "Checked",
+    "verify": "Reviewed",
+    "question": "Asked",
+    "answer": "Answered",
+    "dismiss": "Dismissed",
+}
+_VERBS_FOR_SEVERAL = {
+    "link": "Linked",
+    "unlink": "Unlinked",
+    "lint": "Mended",
+    "fold": "Dealt with a sync conflict:",
+    "undo": "Undid a change to",
+    "import": "Imported",
+    "ingested": "Updated the citations of",
+    "map": "Mapped the code in",
+    "project-init": "Started a project with",
+    "kpi": "Saved the figures in",
+    "propose": "Proposed changes in",
+    "dream": "Applied a proposal to",
+    "decline": "Declined a proposal in",
+    "refuse": "Could not apply a proposal in",
+}
+_WORD_BEFORE_SUCCESSOR = {"merge": "into", "supersede": "with"}
+
+
+class Line(NamedTuple):
+    row: Row
+    day: str
+    what: str  # Markdown.
+    who: str
+
+    def with_id(self) -> str:
+        return f"{self.what} · {self.who}, `{self.row.id}`"
+
+
+def newest_first(memory: Memory) -> Iterator[Row]:
+    """The changes that a page may tell of. Whether one to a shared bundle may be shown differs by device."""
+    vault = memory.vault
+    rows = gate.reached_changes(vault, memory.db, note_paths.visible_rows(vault, changelog.newest_first(vault)))
+    return (row for row in rows if not any(map(layout.is_external, row.paths)))
+
+
+def lines(memory: Memory, rows: Iterable[Row]) -> Iterator[Line]:
+    """A line for each row. The rows come newest first, so an old one can link to where its note has moved since."""
+    teller = _Teller(memory)
+    for row in rows:
+        yield Line(row, row.at[: len("YYYY-MM-DD")], teller.what(row), escape(name_of(row.actor)))
+        teller.note_moves(row)
+
+
+def change_line(vault: Vault, row: Row) -> str:
+    """One change as its line of log.md, for a caller that has no memory open."""
+    with open_memory(vault=vault) as memory:
+        return next(lines(memory, [row])).with_id()
+
+
+def gist_of(entry: queries.Entry) -> str:
+    """What a page says of a note besides its title.
+
+    The description goes before `entry.gist`, which depends on what this device has seen: two devices that wrote
+    different pages would never finish syncing.
+    """
+    gist = entry.description or entry.gist
+    return "" if gist == entry.title else gist
+
+
+def name_of(actor: str) -> str:
+    """`human:mika` is mika, and `claude-code/2.1` is Claude."""
+    if actor.startswith("claude-code/"):
+        return "Claude"
+    return actor.partition("/")[0].rpartition(":")[2] or actor
+
+
+class _Teller:
+    def __init__(self, memory: Memory) -> None:
+        self.vault, self.db = memory.vault, memory.db
+        self.moved_to: dict[str, str] = {}
+        self.described: set[str] = set()  # What a note says is told once, at its latest change.
+
+    def note_moves(self, row: Row) -> None:
+        self.moved_to |= {old: self.now(new) for new, old in row.moved.items()}
+
+    def now(self, path: str) -> str:
+        return self.moved_to.get(path, path)
+
+    def what(self, row: Row) -> str:
+        verb = _VERBS_FOR_ONE.get(row.op) or _VERBS_FOR_SEVERAL.get(row.op) or escape(row.op)
+        subjects = [self.now(path) for path in _subjects(row)]
+        named = [self.mention(path) for path in subjects[:_MOST_NAMED]]
+        if len(subjects) > len(named):
+            named.append(f"and {len(subjects) - len(named):,} more")
+        words = f"**{verb}** {', '.join(named)}"
+        if len(subjects) == 1:
+            words += self.outcome(row, subjects[0])
+            words += self.gist(subjects[0])
+        return f"{words} (why: {escape(row.reason)})" if row.reason else words
+
+    def mention(self, path: str) -> str:
+        """A link to the note, or its bare name if it is gone."""
+        name = os.path.basename(path).removesuffix(".md")
+        if not os.path.exists(self.vault.file(path)):
+            return escape(name)
+        entry = queries.entry(self.vault, self.db, path)
+        return markdown_link(_PAGE, path, entry.title if entry else name)
+
+    def outcome(self, row: Row, path: str) -> str:
+        """Where a note came from, or what took its place."""
+        if row.op in ("move", "rename") and row.moved:
+            return f" from {escape(next(iter(row.moved.values())))}"
+        entry = queries.entry(self.vault, self.db, path) if row.op in _WORD_BEFORE_SUCCESSOR else None
+        successor = succession.successor(self.db, entry) if entry else None
+        if successor and not layout.is_external(successor) and gate.shows(self.vault, self.db, successor):
+            self.described.add(path)  # What it said no longer holds.
+            return f" {_WORD_BEFORE_SUCCESSOR[row.op]} {self.mention(successor)}"
+        return ""
+
+    def gist(self, path: str) -> str:
+        if path in self.described:
+            return ""
+        self.described.add(path)
+        entry = queries.entry(self.vault, self.db, path)
+        if not entry or not gist_of(entry):
+            return ""
+        return f": {escape(one_line(gist_of(entry), _LONGEST_GIST))}"
+
+
+def _subjects(row: Row) -> list[str]:
+    """The notes that a change was about, as against those whose links it repaired."""
+    if row.op in _VERBS_FOR_ONE:
+        return list(row.moved or row.paths)[:1]
+    return row.paths

@@ -1,0 +1,158 @@
+"""Measuring the weekly figures (KPIs) of the vault and its last seven days, and writing them into a review note."""
+
+import datetime
+import time
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from senses.errors import SensesError
+from senses.index import queries
+from senses.notes import frontmatter, okf, sections
+from senses.notes.times import DAY, parse_time
+from senses.ops import moving, questions, stamping
+from senses.ops.draft import Draft
+from senses.ops.memory import Memory, refreshed, whole_vault
+from senses.ops.results import Written
+from senses.upkeep import lint, lookups, trends
+from senses.vault import changelog, events, note_paths, runs
+
+_WEEK_SECONDS = 7 * DAY
+
+Event = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Kpis:
+    week: str
+    figures: dict[str, float]
+    history: list[trends.Week]  # The earlier weeks' notes, oldest first.
+
+
+@refreshed
+@whole_vault
+def measure(memory: Memory) -> Kpis:
+    """Today's figures. Writes nothing."""
+    now = time.time()
+    start = now - _WEEK_SECONDS
+    figures = _health(memory, now) | _upkeep(memory, start) | _use(events.since(memory.vault, start))
+    year, number, _ = datetime.date.fromtimestamp(now).isocalendar()
+    week = f"{year}-W{number:02}"
+    earlier_weeks = [earlier for earlier in trends.weeks(memory) if earlier.name < week]
+    return Kpis(week, figures, earlier_weeks)
+
+
+@whole_vault
+def write_review(memory: Memory) -> Written:
+    """This week's note in reviews/. Writing it again updates its figures, and keeps what the person has added."""
+    kpis = measure(memory)
+    with memory.change("kpi") as draft:
+        existing = {week.name: week.path for week in trends.weeks(memory)}
+        path = existing.get(kpis.week) or _start_review(draft, kpis.week)
+        history = [*kpis.history, trends.Week(kpis.week, path, kpis.figures)]
+        text = _with_section(draft.text(path), "Figures", trends.table(history))
+        text = _with_section(text, "Trends", trends.drawn(history))
+        stamping.revise(memory, draft, path, text)
+        stamping.set_keys(draft, path, kpis.figures)
+        return stamping.written(draft, path)
+
+
+def _start_review(draft: Draft, week: str) -> str:
+    """Write an empty review note for the week, and return its path."""
+    title = f"KPIs {week}"
+    path = f"reviews/{title}.md"
+    if draft.exists(path):
+        its_format = okf.text_of(stamping.meta_of(draft, path), trends.FORMAT_KEY)
+        if its_format.isdecimal():
+            raise SensesError(f"{path} is in a format that this senses cannot read. Upgrade senses, or remove it.")
+    path = moving.vacant(draft, path)
+    meta = {
+        "type": trends.TYPE,
+        "title": title,
+        "description": f"How the memory did in {week}.",
+        trends.FORMAT_KEY: trends.FORMAT,
+        "week": week,
+    }
+    draft.write(path, frontmatter.compose(meta, ""))
+    return path
+
+
+def _with_section(text: str, title: str, body: str) -> str:
+    if any(section.title == title for section in sections.sections(text)):
+        return sections.replace_section(text, title, body)
+    return sections.append(text, f"## {title}\n\n{body}")
+
+
+def _health(memory: Memory, now: float) -> dict[str, float]:
+    notes = queries.knowledge(memory.vault, memory.db)
+    # A source's links lead to the pages of its own site, before it is taken in and after.
+    paths = {note.path for note in notes if not memory.vault.is_source(note.path)}
+    findings = Counter(finding.code for finding in lint.lint(memory).findings if finding.path in paths)
+    return {
+        "notes": len(notes),
+        "lines": sum(note.lines for note in notes),
+        "orphans": findings["orphan"],
+        "broken_links": findings["broken-link"],
+        "stale_notes": len([note for note in notes if "stale" in okf.labels(note.path, note.meta, now)]),
+        "verified_notes": len([note for note in notes if _is_verified(memory, note)]),
+    }
+
+
+def _is_verified(memory: Memory, note: queries.Entry) -> bool:
+    """The frontmatter rules out most notes. Only the rest are opened, to see whether the review fits the body."""
+    if okf.trust(note.meta) == "unverified":
+        return False
+    try:
+        body = frontmatter.parse(memory.view.text(note.path)).body
+        return okf.trust(note.meta, body) != "unverified"
+    except (SensesError, OSError):
+        return False
+
+
+def _upkeep(memory: Memory, start: float) -> dict[str, float]:
+    vault = memory.vault
+    recent = note_paths.visible_rows(vault, changelog.since(vault, start))
+    changes = [row for row in recent if row.op != "kpi"]
+    answered = 0
+    for entry in queries.entries(vault, memory.db, folder="questions"):
+        answered_at = parse_time(okf.text_of(entry.meta, "answered_at")) or 0
+        if answered_at >= start:
+            answered += 1
+    return {
+        "changes": len(changes),
+        "questions_answered": answered,
+        "questions_open": len(questions.listing(memory).questions),
+        "job_cost_usd": round(sum(run.cost_usd for run in runs.since(vault, start)), 4),
+    }
+
+
+def _use(happened: Sequence[Event]) -> dict[str, float]:
+    kinds = defaultdict(list)
+    recorded = {}  # By conversation: whether it wrote to the vault after it last changed files.
+    for event in happened:
+        kinds[event.get("kind")].append(event)
+        if event.get("kind") in ("changed", "recorded"):
+            recorded[event.get("session")] = event["kind"] == "recorded"
+    reads = defaultdict(list)
+    for event in kinds["read"]:
+        reads[event.get("path")].append(event)
+    pointers_shown = 0
+    pointers_opened = 0
+    by_cue = dict.fromkeys(trends.CUES, 0)
+    for pointer in kinds["pointer"]:
+        for path in pointer.get("paths", ()):
+            pointers_shown += 1
+            cue = pointer.get("cue", "prompt")
+            by_cue[cue] = by_cue.get(cue, 0) + 1
+            if any(lookups.follows(read, pointer) for read in reads[path]):
+                pointers_opened += 1
+    return {
+        "work_done": len(recorded),
+        "work_recorded": list(recorded.values()).count(True),
+        "pointers_shown": pointers_shown,
+        "pointers_opened": pointers_opened,
+        **{f"pointers_at_{cue}": count for cue, count in by_cue.items()},
+        "lookups_failed": len(lookups.failed(happened)),
+        "context_chars": sum(event.get("chars", 0) for event in kinds["context"]),
+    }

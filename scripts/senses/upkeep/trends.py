@@ -1,0 +1,160 @@
+"""The weekly figures: how the notes in reviews/ keep them, and how they are shown as a table and as charts."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from senses.index import queries
+from senses.notes import okf
+from senses.notes.inline import escape
+from senses.ops.memory import Memory, whole_vault
+from senses.upkeep import charts
+
+FORMAT = 1
+FORMAT_KEY = "kpi_format"
+TYPE = "kpi"
+CHARTED_WEEKS = 26
+_NO_TREND = "Trends appear once there are two weeks to compare."
+_WEEK_NAME = r"\d{4}-W\d\d"  # An ISO week, such as 2026-W09.
+_FIGURE_LIMIT = 1e15  # A figure this large is ignored, like a negative one.
+
+Figures = Mapping[str, float]
+
+
+class Week(NamedTuple):
+    name: str  # As 2026-W09.
+    path: str
+    figures: Figures
+
+
+class Measure(NamedTuple):
+    label: str
+    key: str
+    out_of: str = ""  # The key of the whole, if this is a share.
+    pattern: str = "{:,.0f}"
+
+    def value(self, figures: Figures) -> float | None:
+        """The figure, as a percentage if it is a share. None if it is unknown, or a share of nothing."""
+        if self.key not in figures:
+            return None
+        if not self.out_of:
+            return figures[self.key]
+        whole = figures.get(self.out_of)
+        if not whole:
+            return None
+        return 100 * figures[self.key] / whole
+
+    def shown(self, figures: Figures) -> str:
+        value = self.value(figures)
+        if value is None:
+            return "-"
+        if self.out_of:
+            return f"{value:.0f}% ({figures[self.key]:,.0f} of {figures[self.out_of]:,.0f})"
+        return self.pattern.format(value)
+
+
+# What brought a pointer, as the hooks log it, and in words.
+CUES = {
+    "prompt": "a prompt",
+    "task": "a task",
+    "plan": "a plan",
+    "file": "a file",
+    "command": "a command",
+    "error": "an error",
+}
+MEASURES = {
+    measure.key: measure
+    for measure in (
+        Measure("Notes", "notes"),
+        Measure("Lines", "lines"),
+        Measure("Changes", "changes"),
+        Measure("Orphans", "orphans"),
+        Measure("Broken links", "broken_links"),
+        Measure("Stale notes", "stale_notes", out_of="notes"),
+        Measure("Verified notes", "verified_notes", out_of="notes"),
+        Measure("Work recorded", "work_recorded", out_of="work_done"),
+        Measure("Pointers opened", "pointers_opened", out_of="pointers_shown"),
+        *(Measure(f"Pointers at {words}", f"pointers_at_{cue}") for cue, words in CUES.items()),
+        Measure("Lookups that failed", "lookups_failed"),
+        Measure("Questions answered", "questions_answered"),
+        Measure("Questions open", "questions_open"),
+        Measure("Context injected", "context_chars", pattern="{:,.0f} characters"),
+        Measure("Job cost", "job_cost_usd", pattern="${:,.2f}"),
+    )
+}
+# The measures that get a chart: its title, and the least height of its axis.
+# Counts get at least ten, because below that Mermaid would mark fractions of a note.
+_CHARTS = {
+    "notes": ("Notes", 10),
+    "orphans": ("Orphans", 10),
+    "broken_links": ("Broken links", 10),
+    "work_recorded": ("Work recorded, per cent", 100),
+    "pointers_opened": ("Pointers opened, per cent", 100),
+    "job_cost_usd": ("Job cost, USD", 1),
+}
+
+
+@whole_vault
+def weeks(memory: Memory) -> list[Week]:
+    """The weekly notes that this version can read, oldest first."""
+    found = {}
+    entries = queries.entries(memory.vault, memory.db, folder="reviews", type=TYPE)
+    for entry in sorted(entries, key=lambda entry: entry.path):
+        name = okf.text_of(entry.meta, "week").upper()
+        if re.fullmatch(_WEEK_NAME, name) and okf.text_of(entry.meta, FORMAT_KEY) == str(FORMAT):
+            found[name] = Week(name, entry.path, _figures(entry.meta))
+    return sorted(found.values())
+
+
+def table(history: Sequence[Week]) -> str:
+    """The last week beside the one before it."""
+    shown = list(reversed(history[-2:]))
+    header = ["", *(week.name for week in shown)]
+    alignment = [":--"] + ["--:"] * len(shown)
+    rows = [header, alignment]
+    for measure in MEASURES.values():
+        cells = [escape(measure.shown(week.figures)) for week in shown]
+        rows.append([measure.label, *cells])
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def drawn(history: Sequence[Week]) -> str:
+    """A chart of each main measure that has something to show. One week is no trend, so it gets bars instead."""
+    if len(history) == 1:
+        return _first_week(history[0])
+    blocks = []
+    for key, (title, least_top) in _CHARTS.items():
+        measure = MEASURES[key]
+        values = {week.name: measure.value(week.figures) for week in history[-CHARTED_WEEKS:]}
+        known = {name: value for name, value in values.items() if value is not None}
+        if len(known) > 1 and any(known.values()):
+            # Week numbers alone fit the axis, but repeat after a gap of a year.
+            points = {name[-2:]: value for name, value in known.items()}
+            if len(points) < len(known):
+                points = known
+            blocks.append(charts.chart(f"{title}, by week", points, least_top))
+    return "\n\n".join(blocks) or _NO_TREND
+
+
+def _first_week(week: Week) -> str:
+    keys = ("notes", "verified_notes", "stale_notes", "orphans", "broken_links", "questions_open")
+    counts = {MEASURES[key].label: week.figures[key] for key in keys if week.figures.get(key)}
+    if not counts:
+        return _NO_TREND
+    bars = charts.chart(week.name, counts, least_top=10, kind="bar")
+    return f"{bars}\n\n{_NO_TREND}"
+
+
+def _figures(meta: okf.Meta) -> Figures:
+    """The figures in a review note's frontmatter. Any that is not a usable number is left out."""
+    keys = set(MEASURES)
+    keys.update(measure.out_of for measure in MEASURES.values() if measure.out_of)
+    figures = {}
+    for key in keys:
+        try:
+            value = float(okf.text_of(meta, key))
+        except ValueError:
+            continue
+        if 0 <= value < _FIGURE_LIMIT:
+            figures[key] = value
+    return figures

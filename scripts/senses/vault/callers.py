@@ -1,0 +1,37 @@
+"""How the server learns where a conversation is now: a hook leaves word for it before each call of our tools.
+
+The server is told its folder and conversation only at launch, and `cd`, a worktree or /clear changes them. The client
+gives the hook and the server the same id for a call, so subagents and other conversations cannot be confused with it.
+"""
+
+import zlib
+from typing import NamedTuple
+
+from senses.vault import files, state
+from senses.vault.vault import Vault
+
+META_KEY = "claudecode/toolUseId"  # In the `_meta` of a call.
+
+
+class Origin(NamedTuple):
+    folder: str
+    session: str
+    asked: bool = False  # Whether the guard had the client ask the person, so that the call comes only if they agree.
+
+
+def announce(vault: Vault, tool_use: str, origin: Origin) -> None:
+    state.save(state.TOOL_USES, origin._asdict(), vault, _file_key(tool_use))
+
+
+def take(vault: Vault, tool_use: str) -> Origin | None:
+    """Where this call comes from, if a hook has said."""
+    key = _file_key(tool_use)
+    stored = state.load(state.TOOL_USES, vault, key)
+    if not stored:
+        return None
+    files.remove(state.path(state.TOOL_USES, vault, key))
+    return Origin(str(stored.get("folder", "")), str(stored.get("session", "")), stored.get("asked") is True)
+
+
+def _file_key(tool_use: str) -> str:
+    return f"{zlib.crc32(tool_use.encode(errors='replace')):08x}"

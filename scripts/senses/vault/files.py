@@ -1,0 +1,137 @@
+"""Whole-file reads and atomic replacement, for everything that is not a note."""
+
+import json
+import os
+import time
+from collections.abc import Callable
+from operator import attrgetter
+from typing import Any
+
+from senses.vault import macos, places
+
+_ABANDONED_SECONDS = 60  # No live write holds a temporary file for this long.
+# The change time is among them because editors and sync tools can put the modification time back.
+# On macOS, the flags show when iCloud has brought a file back.
+SIGNS_OF_CHANGE = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", *(["st_flags"] if macos.IS_MAC else []))
+
+
+def stamp(status: os.stat_result) -> int:
+    """A number that changes when the file does."""
+    return hash(SIGNS_OF_CHANGE(status))
+
+
+def read_bytes(path: str) -> bytes | None:
+    """The file's content, or None if there is no such file."""
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def age(path: str) -> float:
+    """Seconds between now and the file's last change, either way, as a clock can be set back."""
+    return abs(time.time() - os.path.getmtime(path))
+
+
+def remove(path: str) -> None:
+    try:
+        os.unlink(path)
+    except (FileNotFoundError, NotADirectoryError):
+        pass
+
+
+def replace(path: str, data: bytes, mode: int | None = None) -> None:
+    """Swap in new content at once, through a symlink if there is one, keeping the mode unless one is given."""
+    path = os.path.realpath(path)
+    folder = os.path.dirname(path)
+    os.makedirs(folder, exist_ok=True)
+    if mode is None and os.path.exists(path):
+        mode = os.stat(path).st_mode & 0o777
+    remove_temporaries(folder)
+    temporary = os.path.join(folder, f".senses-{os.urandom(6).hex()}.tmp")
+    try:
+        write_new(temporary, data, mode)
+        os.replace(temporary, path)
+    finally:
+        remove(temporary)
+
+
+def remove_temporaries(folder: str, seconds: float = _ABANDONED_SECONDS) -> None:
+    """Remove what killed writes left in a folder more than so many `seconds` ago."""
+    try:
+        for name in os.listdir(folder):
+            path = os.path.join(folder, name)
+            if name.startswith(".senses-") and name.endswith(".tmp") and age(path) >= seconds:
+                remove(path)
+    except OSError:
+        pass  # Another process came first, or the folder is not ours to tidy.
+
+
+def write_new(path: str, data: bytes, mode: int | None = None, *, durable: bool = False) -> None:
+    """Create a file that does not exist yet."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666 if mode is None else mode)
+    with open(descriptor, "wb") as file:
+        if mode is not None:
+            os.fchmod(file.fileno(), mode)  # The umask may have narrowed it.
+        file.write(data)
+        if durable:
+            file.flush()
+            sync(file.fileno())
+
+
+def sync(descriptor: int) -> None:
+    """Return once the data would survive a power cut. On macOS, `fsync` leaves it in the drive's cache."""
+    import fcntl
+
+    if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
+        try:
+            fcntl.fcntl(descriptor, full_sync)
+            return
+        except OSError:
+            pass  # Network shares and some other disks have only the ordinary kind.
+    os.fsync(descriptor)
+
+
+def read_json(path: str) -> dict[str, Any]:
+    """A piece of disposable state: empty if it is missing or damaged."""
+    try:
+        value = json.loads(read_bytes(path) or b"{}")
+    except ValueError:
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def write_json(path: str, value: dict[str, Any]) -> None:
+    replace(path, json.dumps(value).encode(), 0o600)
+
+
+def append_json(path: str, value: dict[str, Any]) -> None:
+    """Add one line in one write, so that processes need no lock to share the file."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+    with open(descriptor, "wb", buffering=0) as file:
+        file.write(json.dumps(value).encode() + b"\n")
+
+
+def append_if_writable(path: str, value: dict[str, Any]) -> None:
+    """Like `append_json`, for the traces that reading leaves. They are dropped where the folder is read-only."""
+    if not places.is_read_only(os.path.dirname(path)):
+        append_json(path, value)
+
+
+def read_json_lines(path: str) -> list[dict[str, Any]]:
+    """What `append_json` wrote, less any line that a crash cut short."""
+    values = []
+    for line in (read_bytes(path) or b"").splitlines():
+        try:
+            values.append(json.loads(line))
+        except ValueError:
+            continue
+    return [value for value in values if isinstance(value, dict)]
+
+
+def filter_json_lines(path: str, keep: Callable[[dict[str, Any]], bool]) -> None:
+    values = read_json_lines(path)
+    kept = [value for value in values if keep(value)]
+    if len(kept) < len(values):
+        replace(path, b"".join(json.dumps(value).encode() + b"\n" for value in kept))

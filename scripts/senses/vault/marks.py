@@ -1,0 +1,131 @@
+"""Marks: the record of which version of each source has been ingested.
+
+Marks of the vault's own sources are a table in the vault for each device, so that devices agree and a lost state
+folder loses nothing. Those of external files stay on this machine, like the ledger and the names that it allows.
+"""
+
+import os
+import re
+import time
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from senses.notes.inline import escape, unescape
+from senses.notes.times import DAY, parse_time, timestamp
+from senses.vault import files, layout, state
+from senses.vault.device import device_id
+from senses.vault.vault import Vault
+
+FORMAT = 1
+GONE = "gone"  # The version of a source whose removal has been dealt with.
+_COLUMNS = ("source", "version", "when", "cited by", "skipped")
+_READING_SECONDS = DAY
+
+
+class Mark(NamedTuple):
+    version: str
+    at: float
+    notes: list[str]
+    skipped: str
+
+
+def load(vault: Vault) -> dict[str, Mark]:
+    """The latest mark of each source, on any device."""
+    latest = _external(vault)
+    for table in _tables(vault):
+        for path, mark in _table(vault, table).items():
+            if path not in latest or mark.at > latest[path].at:
+                latest[path] = mark
+    return latest
+
+
+def stored_in(vault: Vault) -> list[str]:
+    """The files that hold marks."""
+    places = [state.path(state.EXTERNAL_MARKS, vault), *map(vault.file, _tables(vault))]
+    return [place for place in places if os.path.exists(place)]
+
+
+def save(vault: Vault, new: Mapping[str, Mark]) -> None:
+    """The caller holds the lock."""
+    from senses.vault import tables
+
+    new = _later_than(load(vault), new)
+    if inside := {path: mark for path, mark in new.items() if not layout.is_external(path)}:
+        table = f"log/ingested-{device_id()}.md"
+        merged = _table(vault, table) | inside
+        rows = [_cells(path, mark) for path, mark in sorted(merged.items())]
+        tables.write(vault, table, {}, _COLUMNS, rows)
+    outside = {path: mark for path, mark in new.items() if layout.is_external(path)}
+    _save_external(vault, {**_external(vault), **outside})
+    _keep_readings(vault, lambda path: path not in new)
+
+
+def _later_than(known: Mapping[str, Mark], new: Mapping[str, Mark]) -> dict[str, Mark]:
+    """The new marks, each dated after the one that it replaces, even if another device's clock runs ahead."""
+    dated = dict(new)
+    for path, mark in new.items():
+        if path in known:
+            dated[path] = mark._replace(at=max(mark.at, known[path].at + 1))
+    return dated
+
+
+def keep_external(vault: Vault, keep: Callable[[str], bool]) -> None:
+    """Forget the other external files, names and all. The caller holds the lock."""
+    _save_external(vault, {path: mark for path, mark in _external(vault).items() if keep(path)})
+    _keep_readings(vault, lambda path: not layout.is_external(path) or keep(path))
+    files.filter_json_lines(history_file(vault), lambda row: not layout.is_external(row["path"]) or keep(row["path"]))
+
+
+def history_file(vault: Vault) -> str:
+    """Where `mark_history` keeps its rows."""
+    return state.path(state.MARK_HISTORY, vault)
+
+
+def note_reading(vault: Vault, path: str, version: str) -> None:
+    """Remember which version a reader was shown: that is the one to cite and to mark."""
+    files.append_if_writable(_readings_file(vault), {"v": FORMAT, "at": time.time(), "path": path, "version": version})
+
+
+def readings(vault: Vault) -> dict[str, str]:
+    """The version at which each source was last read, lately."""
+    since = time.time() - _READING_SECONDS
+    rows = files.read_json_lines(_readings_file(vault))
+    return {row["path"]: row["version"] for row in rows if row["at"] > since}
+
+
+def _keep_readings(vault: Vault, keep: Callable[[str], bool]) -> None:
+    since = time.time() - _READING_SECONDS
+    files.filter_json_lines(_readings_file(vault), lambda row: row["at"] > since and keep(row["path"]))
+
+
+def _readings_file(vault: Vault) -> str:
+    return state.path(state.SOURCE_READINGS, vault)
+
+
+def _external(vault: Vault) -> dict[str, Mark]:
+    stored = state.load(state.EXTERNAL_MARKS, vault)
+    return {path: Mark(*mark) for path, mark in stored.get("marks", {}).items()}
+
+
+def _save_external(vault: Vault, marks: Mapping[str, Mark]) -> None:
+    state.save(state.EXTERNAL_MARKS, {"marks": marks}, vault)
+
+
+def _tables(vault: Vault) -> list[str]:
+    # Found without store.tables, which loads a YAML parser that an idle scan has no use for.
+    return sorted(path for path, _ in vault.walk("log") if re.fullmatch(r"log/ingested-\w+\.md", path))
+
+
+def _table(vault: Vault, table: str) -> dict[str, Mark]:
+    from senses.vault import tables
+
+    marks = {}
+    for path, version, at, cited_by, skipped in tables.read(vault, table, _COLUMNS).rows:
+        notes = [unescape(note) for note in cited_by.split("<br>") if note]
+        marks[unescape(path)] = Mark(version, parse_time(at) or 0, notes, unescape(skipped))
+    return marks
+
+
+def _cells(path: str, mark: Mark) -> list[str]:
+    notes = "<br>".join(escape(note) for note in mark.notes if not layout.is_external(note))
+    return [escape(path), mark.version, timestamp(mark.at), notes, escape(mark.skipped)]

@@ -1,0 +1,161 @@
+"""Which project a folder or a note belongs to, for hooks, the server and commands alike. No program is started."""
+
+import os
+import zlib
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from senses.notes import okf
+from senses.notes.names import file_stem, fold
+from senses.vault import checkouts, git_files, layout, places, plain_folders, remotes
+from senses.vault.git_files import top_of
+from senses.vault.project_folders import Owners
+from senses.vault.vault import Vault
+
+BUNDLE = "knowledge"
+_CLONES_FOLLOWED = 3
+
+
+class Project(NamedTuple):
+    id: str  # The remote, as "github.com/acme/api", else the main checkout or plain folder, as "~/code/api".
+    name: str
+    root: str  # The top of this worktree.
+    keys: tuple[str, ...]  # Every folded spelling that means this project.
+    related: tuple[str, ...] = ()  # The keys of projects whose notes also hold here, such as a submodule's parent.
+
+    @property
+    def offered(self) -> tuple[str, ...]:
+        """The keys of the notes that are offered during work here, besides those of no project."""
+        return (*self.keys, *self.related)
+
+
+def work_folder(vault: Vault, start: str, cwd: str) -> str:
+    """The folder that decides the project of a conversation which began in `start` and is now in `cwd`.
+
+    It follows `cd` into any repository, and any folder with notes. A visit to a scratch folder changes nothing.
+    """
+    if cwd == start or not plain_folders.may_be_project(vault, cwd):
+        return start
+    if top_of(cwd):
+        return cwd
+    with_notes = plain_folders.known_around(vault, cwd)
+    if with_notes and not places.is_inside(start, with_notes):
+        return with_notes
+    if top_of(start):
+        return start
+    is_shelf = not plain_folders.may_be_project(vault, start) or plain_folders.is_catch_all(start)
+    return cwd if is_shelf or plain_folders.shelved(vault, start) else start
+
+
+def identify(vault: Vault, folder: str) -> Project | None:
+    """The project that `folder` is part of: none in the home folder or the vault."""
+    folder = places.absolute(folder)
+    if not plain_folders.may_be_project(vault, folder):
+        return None
+    owners = Owners(vault)
+    root = top_of(folder)
+    if not root:
+        related = owners.linked([fold(each) for each in plain_folders.related(vault, folder)])
+        project = _project(owners, folder, [places.shortened(folder)])
+        return project._replace(related=(*related, *owners.folders_of(related)))
+    project = _project(owners, root, checkouts.ids_of(vault, root, _spellings(root)))
+    outer = git_files.superproject(root)
+    parent = identify(vault, outer) if outer else None
+    return project._replace(related=parent.offered) if parent else project
+
+
+def named(vault: Vault, key: str) -> Project:
+    """The project that an id, or the name of its folder, means. It has no `root`, as no checkout is in question."""
+    owners = Owners(vault)
+    return _project(owners, "", [owners.of(key) or fold(key)])
+
+
+def roots_around(folder: str, work_root: str) -> list[str]:
+    """The tops of the projects that a real folder is part of: its repository, and those that have it as a submodule.
+
+    Outside git it is part of the work's own project, if it lies there.
+    """
+    root = top_of(folder)
+    if not root:
+        return [work_root] if work_root and places.is_inside(folder, work_root) else []
+    roots = []
+    while root:
+        roots.append(root)
+        root = git_files.superproject(root)
+    return roots
+
+
+def rivals(vault: Vault, project: Project) -> list[Project]:
+    """The projects that a new note may be meant for instead, when `project` is only the folder above them."""
+    if top_of(project.root) or Owners(vault).folders_of(list(project.keys)):
+        return []  # `project init` settles that a folder is a project.
+    found = [identify(vault, folder) for folder in plain_folders.shelved(vault, project.root)]
+    return list({each.id: each for each in found if each}.values())
+
+
+def project_key(path: str, meta: Mapping[str, Any]) -> str:
+    """A note belongs to a project if this is one of the project's keys."""
+    return fold(okf.text_of(meta, "project") or layout.project_folder_name(path))
+
+
+def label_of(meta: Mapping[str, Any]) -> str:
+    """A `project` value that is not written as an id: a project's short name, or else the person's own property."""
+    value = okf.text_of(meta, "project")
+    host, slash, _ = value.partition("/")
+    is_plain_host = not any(sign in host for sign in " [:")
+    is_remote = slash and is_plain_host and ("." in host or value == value.lower())
+    return "" if is_remote or checkouts.is_place(value) else fold(value)
+
+
+def folder_of(vault: Vault, project: Project) -> str:
+    """The project's private folder, which may not exist yet."""
+    return "projects/" + _folder_name(Owners(vault), project)
+
+
+def id_of(vault: Vault, root: str) -> str:
+    """A repository's id alone, which is quicker to find than its `Project`."""
+    spellings = _spellings(root)
+    if checkouts.is_place(spellings[-1]):
+        return checkouts.ids_of(vault, root, spellings)[0]
+    return spellings[-1]
+
+
+def name_of(project_id: str) -> str:
+    return file_stem(project_id.rpartition("/")[2].removesuffix(".git"))
+
+
+def _project(owners: Owners, root: str, ids: list[str]) -> Project:
+    """`ids` has the present id first."""
+    keys = owners.linked([fold(each) for each in ids])
+    project = Project(ids[0], name_of(ids[0]), root, tuple(keys))
+    names = [_folder_name(owners, project), *owners.folders_of(keys)]
+    # A short name means this project, unless the folder of that name is another's.
+    if not owners.of(project.name):
+        names.append(project.name)
+    return project._replace(keys=tuple(dict.fromkeys([*keys, *map(fold, names)])))
+
+
+def _spellings(root: str, clones_left: int = _CLONES_FOLLOWED) -> list[str]:
+    """The ids that a repository's remote or folder gives today, the preferred one last."""
+    url = git_files.remote_url(root)
+    if remotes.is_remote(url):
+        return list(dict.fromkeys([remotes.as_written(url), remotes.normalise(url)]))
+    if url and clones_left:  # A clone of a folder on this machine is the project that the folder is.
+        origin = os.path.realpath(os.path.join(root, os.path.expanduser(url.removeprefix("file://"))))
+        return _spellings(origin, clones_left - 1)
+    return [places.shortened(git_files.main_checkout(root))]
+
+
+def _folder_name(owners: Owners, project: Project) -> str:
+    """The folder that is this project's already, else the plainest name that is no other project's."""
+    owner_and_name = project.id.removesuffix(".git").split("/")[-2:]
+    qualified = file_stem("-".join(owner_and_name))
+    unique = f"{project.name}-{zlib.crc32(os.fsencode(project.id)):08x}"
+    choices = [project.name, qualified, unique]
+    for name in choices + owners.folders_of(list(project.keys)):
+        if owners.of(name) in project.keys:
+            return owners.spelling(name)
+    for name in choices:
+        if not owners.of(name):
+            return owners.spelling(name)
+    return owners.spelling(unique)

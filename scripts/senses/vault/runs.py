@@ -1,0 +1,125 @@
+"""What each scheduled run did and cost: a table in the vault for each device and month, and a copy on this machine."""
+
+import math
+import os
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from senses.notes.inline import escape, unescape
+from senses.notes.secrets import mask
+from senses.notes.text import one_line
+from senses.notes.times import parse_time, timestamp
+from senses.vault import files, places, state, tables
+from senses.vault.device import device_id
+from senses.vault.vault import Vault
+
+DONE = "done"
+IDLE = "idle"  # There was nothing to do, so no model was started.
+SKIPPED = "skipped"  # The monthly cap left no room for it.
+FAILED = "failed"
+RUNNING = "running"  # Charged its whole budget until it ends, which a killed run never does.
+
+# What follows this in a message is the client's or the model's own text, which never enters the vault.
+SAID = " It said: "
+
+# How the message starts if a run failed in a project's turn. What the model said there is for no other project.
+IN_A_PROJECT = "In one project: "
+
+# How the message of a `lint` run ends if it has left nothing for the person.
+NO_FINDINGS = "Found nothing wrong."
+
+FORMAT = 1
+_COLUMNS = ("when", "run", "job", "outcome", "USD", "message")
+_MONTH = slice(len("log/runs-"), len("log/runs-2000-01"))  # Where a table's path has its month.
+_MESSAGE_CHARS = 400
+
+
+class Run(NamedTuple):
+    id: str
+    job: str
+    started: float
+    outcome: str
+    cost_usd: float = 0.0
+    message: str = ""
+
+
+def turn_id(run_id: str, number: int) -> str:
+    """A run that takes several projects starts a model for each. The changes of each turn carry its own id."""
+    return f"{run_id}.{number}" if number > 1 else run_id
+
+
+def includes(run_id: str, turn: str) -> bool:
+    """Whether `turn` is this run, or one of its turns."""
+    return bool(turn) and run_id in (turn, turn.partition(".")[0])
+
+
+def since(vault: Vault, start: float) -> list[Run]:
+    """Every device's runs from `start` on, oldest first, as the vault has them."""
+    names = [path for path in tables.names(vault, "runs") if path[_MONTH] >= _month(start)]
+    rows = [cells for path in names for cells in tables.read(vault, path, _COLUMNS).rows]
+    return _ordered(map(_run, rows), start)
+
+
+def known(vault: Vault, start: float) -> list[Run]:
+    """Every device's runs, with this one's local copy, so that a lost or edited table cannot hide what it spent."""
+    return _ordered([*since(vault, start), *own(vault, start)], start)
+
+
+def own(vault: Vault, start: float) -> list[Run]:
+    """This device's runs."""
+    copies = [entry.path for entry in os.scandir(_folder(vault)) if entry.name >= _month(start)]
+    return _ordered((run for copy in copies for run in _copied(copy)), start)
+
+
+def save(vault: Vault, run: Run) -> Run:
+    """Record a run, in place of any earlier record of it. The caller holds the jobs' lock."""
+    run = run._replace(cost_usd=round(run.cost_usd, 4), message=one_line(mask(run.message), _MESSAGE_CHARS))
+    month = _month(run.started)
+    copy = os.path.join(_folder(vault), f"{month}.jsonl")
+    files.append_json(copy, {"v": FORMAT, **run._asdict()})
+    rows = map(_cells, _ordered(_copied(copy), 0))
+    tables.write(vault, f"log/runs-{month}-{device_id()}.md", {}, _COLUMNS, rows)
+    return run
+
+
+def lint_report(history: Iterable[Run]) -> Run | None:
+    """The latest `lint` run, if it has left any findings."""
+    linted = [run for run in history if run.job == "lint" and run.outcome == DONE]
+    if not linted or linted[-1].message.endswith(NO_FINDINGS):
+        return None
+    return linted[-1]
+
+
+def _ordered(runs: Iterable[Run], start: float) -> list[Run]:
+    """The last record of each run from `start` on, oldest first."""
+    latest = {run.id: run for run in runs}
+    return sorted((run for run in latest.values() if run.started >= start), key=lambda run: run.started)
+
+
+def _month(moment: float) -> str:
+    return timestamp(max(moment, 0))[: len("2000-01")]
+
+
+def _folder(vault: Vault) -> str:
+    return places.private_dir(state.path(state.RUNS, vault))
+
+
+def _copied(copy: str) -> list[Run]:
+    rows = [row for row in files.read_json_lines(copy) if row.get("v") == FORMAT]
+    return [Run._make(row[key] for key in Run._fields) for row in rows]
+
+
+def _cells(run: Run) -> list[str]:
+    message = escape(run.message.partition(SAID)[0])
+    return [timestamp(run.started), run.id, run.job, run.outcome, f"{run.cost_usd:.4f}", message]
+
+
+def _run(cells: list[str]) -> Run:
+    when, run_id, job, outcome, written_cost, message = cells
+    try:
+        cost = float(written_cost)
+    except ValueError:
+        cost = 0.0
+    if not 0 <= cost < math.inf:
+        cost = 0
+    return Run(run_id, job, parse_time(when) or 0, outcome, cost, unescape(message))

@@ -10,7 +10,7 @@ from senses.imports import writer
 from senses.index import watcher
 from senses.install import claude, folder, installing
 from senses.install.doctor import Report, examine
-from senses.jobs import catching_up, definitions, dreams, hourly, tick
+from senses.jobs import definitions, dreams, hourly, tick
 from senses.notes.secrets import mask_result
 from senses.ops import catalog as cataloguing
 from senses.ops import (
@@ -29,7 +29,7 @@ from senses.ops import (
 )
 from senses.ops import why as reasons
 from senses.ops.memory import Memory as Memory
-from senses.projects import code_map, project_links, setup
+from senses.projects import code_map, setup
 from senses.sources import ingest_queue, ledger, scanning
 from senses.sync import driver
 from senses.upkeep import kpi as kpis
@@ -106,12 +106,12 @@ project_init = _masking(setup.init)
 project_map = _masking(code_map.refresh)
 project_history = _masking(setup.history)
 project_promote = _masking(setup.promote)
-project_link = _masking(project_links.link)
+project_link = _masking(setup.link)
 
 job_run = _masking(tick.run_now)
 job_preview = _masking(tick.preview)
 job_due = _masking(tick.tick)
-job_backlog = _masking(catching_up.work_off)
+job_backlog = _masking(tick.work_off)
 job_list = _masking(tick.listing)
 cron_install = _masking(hourly.install)
 cron_remove = _masking(hourly.remove)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from senses.errors import SensesError
-from senses.install import claude, rehearsal
+from senses.install import claude, doctor
 from senses.install.doctor import examine
 from senses.jobs import definitions
 from senses.vault import events
@@ -85,7 +85,7 @@ def test_not_being_installed_is_a_problem():
 
 def test_a_server_that_dies_is_quoted():
     with pytest.raises(SensesError, match="no luck"):
-        rehearsal.server_tools(["sh", "-c", "echo no luck >&2"])
+        doctor.server_tools(["sh", "-c", "echo no luck >&2"])
 
 
 @pytest.mark.slow

@@ -13,7 +13,7 @@ from senses.notes.names import original_of
 from senses.ops import creating, editing, history, properties, purging, reading
 from senses.server import background
 from senses.sync import copies
-from senses.sync.sightings import Sightings
+from senses.sync.copies import Sightings
 from senses.upkeep import lint, pages
 from senses.vault import changelog, host
 from senses.vault.vault import open_vault

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from senses.sync.passages import merge
+from senses.sync.texts import merge
 
 texts = st.lists(st.sampled_from(["a\n", "b\n", "- c\n", "\n", "```\n"]), max_size=8).map("".join)
 seeded = settings(derandomize=True, deadline=None, database=None)

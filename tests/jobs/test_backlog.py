@@ -5,7 +5,7 @@ import time
 import pytest
 
 from senses.errors import SensesError
-from senses.jobs import catching_up, tick
+from senses.jobs import tick
 from senses.sources.backlog import Backlog
 from senses.vault import host, runs
 from senses.vault.host import Pace
@@ -128,7 +128,7 @@ def test_no_batch_starts_unless_it_fits_the_budget_and_the_cap(claude, root, bud
     paths = clip(root, 7)
     claude.script(*skipping(paths[:5]), *skipping(paths[5:]))
 
-    result = catching_up.work_off(budget)
+    result = tick.work_off(budget)
 
     assert (result.stopped, result.waiting, pending()) == (stopped, 2, paths[5:])
     assert 0 < result.spent_usd <= 0.4
@@ -143,5 +143,5 @@ def test_a_failure_ends_it_at_once(fake, root):
 @pytest.mark.parametrize("budget", [0, -1, 0.99, float("nan"), float("inf")])
 def test_a_budget_that_cannot_pay_for_a_batch_is_refused(fake, source, budget):
     with pytest.raises(SensesError, match=r"at least \$1.00"):
-        catching_up.work_off(budget)
+        tick.work_off(budget)
     assert fake.starts() == []

@@ -11,7 +11,7 @@ import pytest
 from senses.errors import SensesError
 from senses.jobs import tick
 from senses.notes import frontmatter
-from senses.ops import looking
+from senses.ops import images
 from senses.sources import scanning
 from support import configure, write
 from support.claude import say
@@ -90,7 +90,7 @@ def test_texts_come_before_images(root, source):
 
 def test_an_image_is_known_by_its_bytes_and_not_its_name(memory, root):
     write(root, "raw/photo.JPG", png())
-    assert looking.look(memory, "raw/photo.JPG").media_type == "image/png"
+    assert images.look(memory, "raw/photo.JPG").media_type == "image/png"
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_an_image_is_known_by_its_bytes_and_not_its_name(memory, root):
 def test_an_image_that_cannot_be_shown_is_refused_and_costs_nothing(fake, memory, root, name, size, cause):
     write(root, name, png(size, size) if size else b"")
     with pytest.raises(SensesError, match=cause):
-        looking.look(memory, name)
+        images.look(memory, name)
     assert tick.run_now("maintain").runs[0].outcome == "idle" and fake.starts() == []
 
 
@@ -108,5 +108,5 @@ def test_no_image_of_a_listed_folder_is_served(fake, memory, home):
     file = write(home, "docs/keys.png", png())
     allow(home / "docs")
     with pytest.raises(SensesError):
-        looking.look(memory, str(file))
+        images.look(memory, str(file))
     assert tick.run_now("maintain").runs[0].outcome == "idle"

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from senses.errors import SensesError
-from senses.jobs import hourly, launchd
+from senses.jobs import hourly, schedulers
 from senses.vault import macos, runs
 from senses.vault.vault import open_vault
 from support import configure, senses, senses_json, write
@@ -46,7 +46,7 @@ def test_the_agent_runs_a_job_with_only_what_it_carries(claude, loaded, home, mo
     subprocess.run(agent["ProgramArguments"], env=agent["EnvironmentVariables"], cwd="/", check=True)
 
     assert agent["StartCalendarInterval"] == {"Minute": 17}
-    assert f"bootstrap gui/{os.getuid()} {launchd.agent_file()}" in (home / "launchctl-calls").read_text()
+    assert f"bootstrap gui/{os.getuid()} {schedulers.agent_file()}" in (home / "launchctl-calls").read_text()
     assert [run.outcome for run in runs.own(open_vault(), 0)] == ["done"]
 
 
@@ -59,7 +59,7 @@ def test_it_is_the_default_on_macos_and_replaces_the_crontab_line(fake, table, l
     assert loaded.exists() and table.file.read_text() == "@reboot mine\n"
 
     hourly.install(scheduler="cron")
-    assert not loaded.exists() and not launchd.has_agent() and "job due" in table.command()
+    assert not loaded.exists() and not schedulers.has_agent() and "job due" in table.command()
 
 
 def test_it_is_loaded_again_only_if_it_changed_or_was_stopped(fake, loaded, vault, monkeypatch):
@@ -81,15 +81,15 @@ def test_a_refusal_leaves_the_schedule_as_it_was(fake, table, loaded, vault, hom
 
     hourly.install(scheduler="cron")
     refused()
-    assert "job due" in table.command() and not launchd.has_agent()
+    assert "job due" in table.command() and not schedulers.has_agent()
 
     hourly.install(scheduler="launchd")
     before = loaded.read_bytes()
     refused()
-    assert loaded.read_bytes() == before and launchd.has_agent()
+    assert loaded.read_bytes() == before and schedulers.has_agent()
 
 
 def test_uninstall_stops_and_deletes_it(fake, loaded, vault):
     hourly.install(scheduler="launchd")
     assert "the launchd agent" in senses("uninstall").stdout
-    assert not loaded.exists() and not launchd.has_agent() and not hourly.is_installed(vault)
+    assert not loaded.exists() and not schedulers.has_agent() and not hourly.is_installed(vault)

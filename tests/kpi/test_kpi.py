@@ -5,7 +5,7 @@ import pytest
 from senses.errors import SensesError
 from senses.notes import frontmatter
 from senses.ops import questions, verifying
-from senses.upkeep import charts, kpi, lint
+from senses.upkeep import kpi, lint, trends
 from senses.vault import events, runs
 from support import contents, note, senses, senses_json, write
 
@@ -107,7 +107,7 @@ def test_this_weeks_note_in_a_newer_format_is_not_overwritten(memory, root):
 
 
 def test_a_chart_keeps_text_as_text_and_writes_plain_numbers():
-    lines = charts.chart('a"\n```', {'"]': 0.00001, "b": 12_000_000}, 10).splitlines()
+    lines = trends.chart('a"\n```', {'"]': 0.00001, "b": 12_000_000}, 10).splitlines()
     assert lines[3:7] == [
         '    title "a     "',
         '    x-axis ["  ", "b"]',

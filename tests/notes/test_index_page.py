@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from senses.notes.tags import inline_tags
-from senses.vault.index_page import listings
+from senses.notes.gist import inline_tags
+from senses.vault.own_index import listings
 
 PIECES = ["[[", "]]", "[", "]", "(", ")", "|", "\\|", "\\", "- ", "1. ", "**", "`", "```", " — ", ":", "\n", "\r", "#"]
 SOUP = st.lists(st.sampled_from([*PIECES, "a", "窯", " ", "a.md", "%20", "%00", "%", "<", ">", "---\n", "\0"])).map(

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from senses.notes import okf, references
 from senses.ops import creating, editing, history, linking, moving, properties, reading, restructuring, verifying
-from senses.ops.source_footnotes import with_footnotes
+from senses.ops.footnotes import with_footnotes
 from senses.upkeep import lint
 from support import note, write
 from support.notes import body, meta, notes_in

@@ -9,7 +9,7 @@ from senses.notes import error_quotes
 from senses.notes.names import fold
 from senses.ops.memory import open_memory
 from senses.recall import cues
-from senses.vault import covering
+from senses.vault import drift
 from support import git, note, write
 from support.rules import rule
 
@@ -68,7 +68,7 @@ def test_the_index_finds_what_the_pattern_itself_matches(root, called, steps, an
     glob = ("/" if anchored else "") + "/".join(steps)
     file = "/".join([*folders, "z.py"])
     rule(root, "A", covers=[glob])
-    expected = covering.matching([covering.spelled_out(glob)], {file: fold(file)}) and not covering.is_everything(glob)
+    expected = drift.matching([drift.spelled_out(glob)], {file: fold(file)}) and not drift.is_everything(glob)
     assert called("for_name", file) == (["A"] if expected else [])
 
 

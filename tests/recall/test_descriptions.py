@@ -127,12 +127,12 @@ def test_it_lasts_until_the_description_is_rewritten_or_confirmed(chat, root, pr
 
 
 def test_a_note_from_before_digests_is_compared_with_the_journal(chat, root, project, monkeypatch):
-    from senses.ops import creating, describing
+    from senses.ops import creating, stamping
     from senses.ops.memory import open_memory
     from senses.vault import described
 
     with monkeypatch.context() as earlier, open_memory(folder=str(project)) as memory:
-        earlier.setattr(describing, "vouch", lambda *_: None)
+        earlier.setattr(stamping, "vouch", lambda *_: None)
         earlier.setattr(described, "is_outdated", lambda *_: False)
         creating.create(memory, "Rounding", "constraint", OLD, "We round half up.", keys={"covers": ["app.py"]})
     assert descriptions.KEY not in meta(root, PATH)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from senses.recall import shell, shell_files
+from senses.recall import shell
 from support import write
 
 
@@ -115,4 +115,4 @@ def test_the_files_that_a_line_named(home, line, cwd, expected):
     top = home / "top"
     for name in ("a.py", "sub/b.py", "sub/my file.py"):
         write(top, name, "")
-    assert shell_files.named(shell.parse(line), str(top / cwd)) == [str(top / name) for name in expected]
+    assert shell.named(shell.parse(line), str(top / cwd)) == [str(top / name) for name in expected]

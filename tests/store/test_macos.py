@@ -10,7 +10,7 @@ import pytest
 
 from senses.errors import SensesError
 from senses.index import queries
-from senses.vault import macos, metadata, swap
+from senses.vault import macos, swap
 from senses.vault.vault import open_vault
 from support import note
 
@@ -87,6 +87,6 @@ def test_a_replacement_gets_the_attributes_and_the_creation_time(root, monkeypat
         patch.setattr(ctypes, "CDLL", lambda _: SimpleNamespace(copyfile=lambda *given: copied.append(given[:2])))
         patch.setattr(os, "stat", lambda _: status)
         patch.setattr(os, "utime", lambda _, times: modified.append(times[1]))
-        metadata.carry_over(str(old), str(new))
+        swap.carry_over(str(old), str(new))
     assert copied == [(bytes(old), bytes(new))]
     assert modified[0] == 1000.0 and modified[1] > 2000.0

@@ -10,13 +10,13 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import click
 
 from senses.errors import SensesError
-from senses.notes.phrases import listed
+from senses.notes.inline import listed
 from senses.notes.secrets import mask, mask_result
 from senses.notes.text import MAX_NOTE_BYTES, decode_surely
 from senses.ops.memory import Memory, open_memory
 from senses.ops.results import Written, plain
 from senses.upkeep.perform import perform
-from senses.vault import agents
+from senses.vault import callers
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -60,7 +60,7 @@ def command(
 
 def _leave_decisions_to_the_person() -> None:
     name = click.get_current_context().command_path.partition(" ")[2]
-    if name in agents.DECISIONS and (client := agents.unguarded()):
+    if name in callers.DECISIONS and (client := callers.unguarded()):
         raise SensesError(
             f"`senses {name}` is the person's decision, and {client} cannot be made to ask them. Nothing was done. "
             "Give them the command to run in a terminal of their own."

@@ -11,9 +11,9 @@ from senses.index import gate, no_wait, queries
 from senses.index.queries import Entry
 from senses.index.scope import Scope
 from senses.notes import frontmatter, okf
-from senses.notes.comments import substance
+from senses.notes.gist import substance
 from senses.notes.text import MAX_NOTE_BYTES, decode, unix_newlines
-from senses.recall import open_steps, opening
+from senses.recall import opening
 from senses.recall.cues import Recall
 from senses.recall.opening import Listed
 from senses.vault import errorlog, external, layout, projects
@@ -75,7 +75,7 @@ def catalog(call: Call, db: sqlite3.Connection, since: float, budget: int) -> Ca
     pinned = [each.note for each in notes if okf.flag_of(each.note.meta, "pinned")]
     first = [*pinned, *(each.note for each in notes)][: budget // _SHORT_LINE + len(pinned) + 1]
     branch = branch_of(call.project.root) if call.project else ""
-    records = open_steps.of_project(call.vault, db, call.project_keys or ("",), branch)
+    records = opening.of_project(call.vault, db, call.project_keys or ("",), branch)
     steps = [record for record in records if record.mtime > since]
     return Catalog(
         notes,

@@ -1,10 +1,14 @@
 """Other clients' hook input and output. The hooks know only Claude Code's, so each is translated at the door."""
 
+import json
+import os
 import re
 from collections.abc import Mapping
 from typing import Any
 
-from senses.hooks.call import Answer
+from senses.hooks import conversation
+from senses.hooks.call import Answer, Call
+from senses.vault import places, state
 
 _FAILED = "Exit code 1\n"  # How Claude Code begins the output of a command that failed.
 _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
@@ -128,3 +132,27 @@ def _file_call(tool: str, file: str) -> dict[str, Any]:
 def _shell_call(command: str, output: str, *, failed: bool) -> dict[str, Any]:
     response = _FAILED + output if failed else output
     return {"tool_name": "Bash", "tool_input": {"command": command}, "tool_response": response}
+
+
+def path(call: Call) -> str:
+    """It lies beside the conversation's state, and is pruned with that."""
+    return state.path(state.CONVERSATIONS, call.vault, conversation.file_key(call.session)) + ".trail"
+
+
+def extend(call: Call) -> None:
+    blocks = [_block(each) for each in call.sent["tool_calls"] if each["tool_name"] != "Read"]
+    if not blocks:
+        return
+    places.private_dir(os.path.dirname(path(call)))
+    line = json.dumps({"message": {"content": blocks}}) + "\n"
+    with open(path(call), "ab", buffering=0) as file:  # One write, as tools may finish at the same moment.
+        file.write(line.encode())
+
+
+def _block(tool_call: dict[str, Any]) -> dict[str, Any]:
+    if tool_call["tool_name"] != "Bash":
+        return {"type": "tool_use", "name": "Write", "input": tool_call["tool_input"]}
+    from senses.hooks.changes import REMOVES
+
+    removal = re.search(REMOVES, tool_call["tool_input"]["command"])
+    return {"type": "tool_use", "name": "Bash", "input": {"command": removal[0] if removal else ""}}

@@ -14,7 +14,7 @@ from senses.hooks.wording import say
 from senses.index import gate
 from senses.index.scope import Scope
 from senses.notes.names import fold, is_conflict_copy
-from senses.vault import agents, exclude_file, layout, places, usage
+from senses.vault import callers, exclude_file, layout, places, read_counts
 
 _READING = frozenset({"search", "read", "catalog", "inspect", "links", "log", "lint", "list", "why"})
 _NOTE_ARGUMENTS = ("note", "to", "into")
@@ -83,7 +83,7 @@ def _read(call: Call, file: str) -> Answer:
     if _may_name_hidden_notes(call, path, page):
         return {}
     if not call.rehearsal:
-        usage.count_read(call.vault, path, call.session)
+        read_counts.count_read(call.vault, path, call.session)
     return {} if _may_hold_a_secret(real) else _decide(call, "allow", "allowed")
 
 
@@ -168,7 +168,7 @@ def _reason_to_ask(command: str) -> str:
         return ""
     for place in programs:
         following = words[place + 1 : place + 3]
-        for decision in agents.DECISIONS:
+        for decision in callers.DECISIONS:
             decision_words = decision.split()
             if following[: len(decision_words)] == decision_words:
                 return decision

@@ -54,15 +54,15 @@ def respond(name: str, data: bytes) -> Answer | str:
 
 
 def _respond_in_dialect(name: str, sent: dict[str, Any]) -> Answer | str:
-    from senses.hooks import dialects, trail
+    from senses.hooks import dialects
 
     dialect = dialects.DIALECTS[client()]
     os.environ.setdefault("SENSES_ATTENDED", "1" if dialect.is_attended(sent) else "0")
     event, _, _ = HOOKS[name]
     call = Call(event, dialect.heard(name, sent), open_vault())
-    call.sent["transcript_path"] = trail.path(call)
+    call.sent["transcript_path"] = dialects.path(call)
     if name == "step" and not _is_silenced(call):
-        trail.extend(call)
+        dialects.extend(call)
     if name == "step" and not dialect.hears_after_a_tool:
         return {}
     answer = _answer(name, call)

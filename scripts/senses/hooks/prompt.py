@@ -9,7 +9,7 @@ from senses.hooks.call import Answer, Call, client
 from senses.hooks.conversation import Conversation
 from senses.hooks.told import Told
 from senses.index import no_wait, queries
-from senses.notes.phrases import counted
+from senses.notes.inline import counted
 from senses.notes.text import one_line
 from senses.recall.cues import Match, Recall
 from senses.vault import events, places
@@ -62,12 +62,12 @@ def _routed(call: Call, route: routing.Route) -> Answer:
 def _hits(call: Call, query: str) -> str:
     from senses.hooks.wording import fitting, note_line, say
     from senses.notes.secrets import mask
-    from senses.recall import question, ranking, weakness
+    from senses.recall import evidence, question, ranking
 
     def searched(db: sqlite3.Connection) -> tuple[list[ranking.Hit], bool, int]:
         hits = ranking.search(call.vault, db, query, limit=_HITS, project=call.project)
         elsewhere = ranking.elsewhere(call.vault, db, query, limit=_HITS)
-        return hits, weakness.is_weak(db, query, [hit.path for hit in hits]), len(elsewhere)
+        return hits, evidence.is_weak(db, query, [hit.path for hit in hits]), len(elsewhere)
 
     found = no_wait.consult(call.vault, searched)
     if found is None:

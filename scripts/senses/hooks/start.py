@@ -1,19 +1,24 @@
 """SessionStart: the standing instructions, what was left to do, the catalog, one question, and any news of jobs."""
 
+import os
 import sqlite3
 import time
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from senses.hooks import arrival, briefing, conversation, introductions, render, told
+from senses.hooks import arrival, briefing, conversation, render, told
 from senses.hooks.briefing import Catalog
 from senses.hooks.call import Answer, Call, is_attended
 from senses.hooks.conversation import Conversation
 from senses.hooks.wording import say
 from senses.index import database, no_wait, queries
 from senses.index.queries import Entry
-from senses.notes.phrases import counted
+from senses.index.scope import scope_of
+from senses.notes import okf, question_note
+from senses.notes.inline import counted
 from senses.notes.text import one_line
-from senses.vault import events, ledger, notices, places
+from senses.notes.times import DAY
+from senses.vault import conflict_files, events, external, layout, ledger, notices, places, projects, state
+from senses.vault.projects import Project
 
 _CATCH_UP_SECONDS = 1.0
 _NOTICE_CHARS = 400  # For all the notices together.
@@ -25,6 +30,14 @@ class _Loaded(NamedTuple):
     question: Entry | None
     dreams: dict[str, int]
     backlog: str
+
+
+_HOUR = 3600
+_LONGEST_REST = 30 * DAY
+_MOST_DOUBLINGS = 20
+
+_BUNDLE = "unread bundle"
+_NO_NOTES = "no notes"
 
 
 def answer(call: Call) -> Answer:
@@ -42,7 +55,7 @@ def answer(call: Call) -> Answer:
     is_new_notice = notice != state.notices
     state.notices = notice
     conversation.save(call, state)
-    introduction = introductions.take(call, is_indexed=caught_up) if source == "startup" else ""
+    introduction = take(call, is_indexed=caught_up) if source == "startup" else ""
     to_know = f"{notice} {introduction}".strip()
 
     before = [*render.instructions(briefing.instructions(call, since)), render.left_to_do(loaded.catalog.steps)]
@@ -95,9 +108,7 @@ def _load(call: Call, db: sqlite3.Connection, source: str, since: float) -> _Loa
     catalog = briefing.catalog(call, db, since, min(call.vault.settings.catalog_chars, render.MAX_CHARS))
     question = None
     if source == "startup" and is_attended():
-        from senses.hooks import questions
-
-        question = questions.take_turn(call, db)
+        question = take_turn(call, db)
     dreams = {note.path: count for note, count in queries.waiting_dreams(call.vault, db)}
     return _Loaded(catalog, question, dreams, database.fact(db, "backlog"))
 
@@ -113,3 +124,98 @@ def _notice(call: Call, dreams: dict[str, int], backlog: str) -> str:
         lines.append(say("start", "backlog", line=backlog))
     shown = lines[:_MOST_NOTICES]
     return " ".join(one_line(line, _NOTICE_CHARS // len(shown)) for line in shown)
+
+
+def take_turn(call: Call, db: sqlite3.Connection) -> Entry | None:
+    """The question to show now, if any, noted as shown."""
+    with state.Lock(call.vault.state, seconds=0) as is_ours:
+        if not is_ours:
+            return None  # A conversation that started at the same moment is asking.
+        asked = state.load(state.SAID, call.vault).get("asked", {})
+        chosen = _choose(call, db, asked)
+        if chosen and not call.rehearsal:
+            times = asked.get(chosen.path, {}).get("times", 0)
+            asked[chosen.path] = {"times": times + 1, "at": time.time()}
+            kept = {path: shown for path, shown in asked.items() if queries.entry(call.vault, db, path)}
+            state.update(state.SAID, {"asked": kept}, call.vault)
+        return chosen
+
+
+def _choose(call: Call, db: sqlite3.Connection, asked: dict[str, Any]) -> Entry | None:
+    """The most important open question that is due. `asked` says how often and when each was last shown.
+
+    Each time that a question is shown, its importance counts half as much, and it waits twice as long to come again.
+    """
+    pause = call.vault.settings.question_hours * _HOUR
+    now = time.time()
+    last = max((shown["at"] for shown in asked.values()), default=0)
+    if 0 <= now - last < pause:
+        return None
+    ranked = []
+    for note in queries.entries(call.vault, db, folder="questions", projects=[*call.project_keys, ""]):
+        shown = asked.get(note.path, {"times": 0, "at": 0})
+        backoff = 2 ** min(shown["times"], _MOST_DOUBLINGS)
+        is_resting = 0 <= now - shown["at"] < min(pause * backoff, _LONGEST_REST)
+        if is_resting or not _is_open(note) or _is_personal(call, note):
+            continue
+        was_last = bool(last) and shown["at"] == last
+        value = okf.importance_of(note.meta) / backoff
+        # First any but the last one shown, then the most valuable, the longest unseen, and this project's.
+        order = (was_last, -value, shown["at"], not note.project)
+        ranked.append((order, note))
+    ranked.sort(key=lambda pair: pair[0])
+    for _, note in ranked:
+        if not question_note.typed_answer(briefing.body(call, note.path)):
+            return note
+    return None
+
+
+def _is_personal(call: Call, note: Entry) -> bool:
+    """Whether it would name a note of the person's own folders at work, as one about a diary's sync conflict would."""
+    if call.project is None or note.project:
+        return False
+    return not all(map(layout.is_kept, conflict_files.subjects(call.vault.root, note.path)))
+
+
+def _is_open(note: Entry) -> bool:
+    is_question = note.type.lower() in ("question", "") and not note.problem
+    return is_question and question_note.is_open(note.meta)
+
+
+def take(call: Call, *, is_indexed: bool) -> str:
+    """The line that is due, if any, which then counts as said. It starts no git and opens no file of the repository."""
+    project = call.project
+    if project is None or call.rehearsal or not is_attended() or not os.path.exists(f"{project.root}/.git"):
+        return ""
+    said = state.load(state.SAID, call.vault)
+    topic = _BUNDLE if _has_unread_bundle(call, project) else _NO_NOTES
+    if any(key in said.get(topic, ()) for key in project.keys):
+        return ""
+    if topic == _NO_NOTES and not (is_indexed and _has_no_notes(call, project)):
+        return ""
+    try:
+        with state.Lock(call.vault.state):  # The question that was last shown is in the same file.
+            state.update(state.SAID, {topic: [*said.get(topic, ()), project.keys[0]]}, call.vault)
+    except OSError:
+        return ""  # It would be said at every start.
+    if topic == _NO_NOTES:
+        return say("start", _NO_NOTES)
+    from senses.vault import ledger_line
+
+    return say("start", _BUNDLE, command=ledger_line.for_bundle(project.root))
+
+
+def _has_unread_bundle(call: Call, project: Project) -> bool:
+    bundle = f"{project.root}/{projects.BUNDLE}"
+    if not os.path.isfile(f"{bundle}/index.md") or os.path.islink(bundle):
+        return False
+    # No `ledger add` would help with an invalid ledger, or with a bundle that the person has made private.
+    if ledger.load().problem or external.is_private(call.vault, bundle):
+        return False
+    return not external.is_shared(call.vault, f"{bundle}/note.md")
+
+
+def _has_no_notes(call: Call, project: Project) -> bool:
+    """False too if the index cannot say."""
+    scope = scope_of(projects=project.keys).listed()
+    return no_wait.consult(call.vault, lambda db: queries.first(call.vault, db, scope, "id", 1)) == []

@@ -62,11 +62,11 @@ def _add(found: Touched, cwd: str, tool: str, arguments: dict[str, Any], respons
 
 
 def _add_shell_line(found: Touched, cwd: str, line: str, output: str) -> None:
-    from senses.recall import shell, shell_files
+    from senses.recall import shell
 
     commands = shell.parse(line)
     found.commands.extend(words for command in commands for words in shell.spellings(command))
-    found.files.extend(shell_files.named(commands, cwd))
+    found.files.extend(shell.named(commands, cwd))
     if output.startswith(_FAILED):
         is_long = len(output) > 2 * _OUTPUT_END
         found.errors.append(f"{output[:_OUTPUT_END]}\n{output[-_OUTPUT_END:]}" if is_long else output)

@@ -3,7 +3,7 @@
 from senses.errors import SensesError
 from senses.imports.source import Note, Source
 from senses.notes import frontmatter, okf, splice
-from senses.notes.fences import fenced
+from senses.notes.inline import fenced
 from senses.notes.names import conflict_marker_line
 from senses.notes.text import one_line
 from senses.ops.creating import first_sentence

@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from senses.errors import Busy
-from senses.index import database, gate, project_labels, queries, stamps
+from senses.index import database, gate, queries, stamps
 from senses.index.scope import storable
 from senses.notes.names import fold
-from senses.vault import layout, ledger, presence
+from senses.vault import checkouts, layout, ledger, plain_folders, presence, project_folders, projects
 from senses.vault.spelling import Spelling
 from senses.vault.vault import Vault
 
@@ -57,7 +57,7 @@ def refresh(
                 changed += some_changed
                 removed += some_removed
             _conclude(vault, db, listing, present, digests)
-        project_labels.settle(vault, db)
+        settle(vault, db)
         complete = True
     except TimeoutError:
         pass
@@ -93,7 +93,7 @@ def update(vault: Vault, db: sqlite3.Connection, paths: Iterable[str]) -> int:
         changed = sum(_index(vault, db, stale, rebuild=False, deadline=None, progress=None))
         if removed or changed:
             changed += _follow_own_index(vault, db, deadline=None)
-        project_labels.settle(vault, db)
+        settle(vault, db)
         return removed + changed
     except sqlite3.OperationalError as error:
         if database.is_busy(error):
@@ -202,9 +202,9 @@ def _walked_stamp(vault: Vault, path: str) -> int | None:
 
 def _remove(vault: Vault, db: sqlite3.Connection, gone: list[str], added: list[str]) -> int:
     if gone:
-        from senses.index import renames, rows
+        from senses.index import rows
 
-        renames.follow(vault, db, gone, added)
+        rows.follow(vault, db, gone, added)
         rows.write(vault, db, [], gone)
     return len(gone)
 
@@ -233,12 +233,36 @@ def _index(
 
 def _follow_own_index(vault: Vault, db: sqlite3.Connection, deadline: float | None) -> int:
     """Read again the pages whose line in the wiki's own index has changed. Returns how many there were."""
-    from senses.index import borrowed
+    from senses.index import rows
 
-    return sum(_index(vault, db, borrowed.outdated(db), rebuild=False, deadline=deadline, progress=None))
+    return sum(_index(vault, db, rows.outdated(db), rebuild=False, deadline=deadline, progress=None))
 
 
 def _stored_version(db: sqlite3.Connection, path: str) -> str:
     """Empty for a file that is not indexed."""
     query = "SELECT coalesce(max(version), '') FROM files WHERE path = ?"
     return str(db.execute(query, (path,)).fetchone()[0])
+
+
+def settle(vault: Vault, db: sqlite3.Connection) -> None:
+    labelled = db.execute("SELECT id, path, label, project FROM notes WHERE label != ''").fetchall()
+    if not labelled:
+        return
+    names = _short_names(vault, db)
+    changes = []
+    for number, path, label, stored in labelled:
+        project = label if label in names else fold(layout.project_folder_name(path))
+        if project != stored:
+            changes.append((project, number))
+    if changes:
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            db.executemany("UPDATE notes SET project = ? WHERE id = ?", changes)
+
+
+def _short_names(vault: Vault, db: sqlite3.Connection) -> set[str]:
+    """Of each project that has a folder or a note in the vault, or has been worked in on this machine."""
+    ids = [key for (key,) in db.execute("SELECT DISTINCT project FROM notes") if "/" in key]
+    ids += [each for checkout in checkouts.load(vault).values() for each in checkout.ids]
+    ids += plain_folders.known(vault)
+    return {*project_folders.names(vault), *(fold(projects.name_of(each)) for each in ids)}

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from senses.index.routes import COMMAND, COVERS, ERROR, NAMED_FILE, Row
 from senses.notes import error_quotes, okf, routes
 from senses.notes.names import fold
-from senses.vault import covering, patterns
+from senses.vault import drift, patterns
 
 _MOST_OF_A_KIND = 100
 _LONGEST = 500
@@ -39,15 +39,15 @@ def _commands(prefixes: list[str]) -> Iterator[Row]:
 
 def _covers(globs: list[str]) -> Iterator[Row]:
     for place, glob in enumerate(globs):
-        if glob.startswith("!") or len(glob) > _LONGEST or covering.is_everything(glob):
+        if glob.startswith("!") or len(glob) > _LONGEST or drift.is_everything(glob):
             continue
-        exceptions = [covering.spelled_out(later) for later in globs[place + 1 :] if later.startswith("!")]
-        pattern = covering.spelled_out(glob)
-        if not covering.rules([pattern]):
+        exceptions = [drift.spelled_out(later) for later in globs[place + 1 :] if later.startswith("!")]
+        pattern = drift.spelled_out(glob)
+        if not drift.rules([pattern]):
             continue  # It is not valid. Lint reports that it matches nothing.
         for reading in patterns.spellings(pattern):
             is_plain = not exceptions and not re.search(_WILDCARDS, reading.removesuffix("/**"))
-            rules = "" if is_plain else json.dumps(covering.rules([reading, *exceptions]))
+            rules = "" if is_plain else json.dumps(drift.rules([reading, *exceptions]))
             yield Row(COVERS, _key(reading), glob, _loosened(reading), rules)
 
 

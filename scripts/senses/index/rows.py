@@ -1,14 +1,19 @@
 """Adding and dropping the rows of files, in one transaction."""
 
+import posixpath
 import sqlite3
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from senses.index import borrowed, database, routes, stamps
+from senses.errors import SensesError
+from senses.index import database, documents, routes, stamps
 from senses.index.documents import Document
+from senses.index.scope import Scope
 from senses.index.workers import Reading
 from senses.notes.resolve import name_key
+from senses.notes.text import version
+from senses.vault import journal, layout, own_index, read_counts
 from senses.vault.vault import Vault
 
 _CACHE_KILOBYTES = 32_000
@@ -22,6 +27,9 @@ class _TermCounts(NamedTuple):
 
     parts: Counter[str]
     own: Counter[str]
+
+
+_OUTDATED = "outdated"  # In place of a file's version, so that it equals no real one.
 
 
 def write(
@@ -52,7 +60,7 @@ def write(
                 same = (stamp, reading.path, reading.version)
                 db.execute("UPDATE files SET stamp = ? WHERE path = ? AND version = ?", same)
         _count_terms(db, counts)
-        borrowed.mark_outdated(vault, db, (*gone, *replaced))
+        mark_outdated(vault, db, (*gone, *replaced))
         if routes_changed:
             routes.publish(vault, db)
     return sum(1 for reading in readings if reading.document and reading.document.note)
@@ -131,3 +139,79 @@ def _once_each(keys: list[str]) -> list[str]:
     """Of the keys of a note's parts, those that the note adds one to: each term once, and still every passage."""
     further_passages = keys.count(database.ALL_PASSAGES) - 1
     return [*set(keys), *[database.ALL_PASSAGES] * further_passages]
+
+
+def follow(vault: Vault, db: sqlite3.Connection, gone: list[str], added: list[str]) -> None:
+    """Pair by content; then by name, since an editor rewrites the relative links of a note that it moves."""
+    old = _gone_versions(vault, db, gone)
+    if not old:
+        return
+    added_notes = [path for path in added if layout.is_note(path) and not layout.is_external(path)]
+    new = {path: documents.load(vault, path).version for path in added_notes}
+    moves = _pairs(old, new)
+
+    arrived = set(moves.values())
+    old_names = {path: name_key(path) for path in old if path not in moves}
+    new_names = {path: name_key(path) for path in new if path not in arrived}
+    moves |= _pairs(old_names, new_names)
+    for before, after in moves.items():
+        read_counts.follow_rename(vault, before, after)
+
+
+def _gone_versions(vault: Vault, db: sqlite3.Connection, gone: list[str]) -> dict[str, str]:
+    """The last indexed version of each of the vault's notes that something other than senses took away."""
+    versions = {}
+    for path in gone:
+        row = db.execute("SELECT version FROM notes WHERE path = ?", (path,)).fetchone()
+        if row and not layout.is_external(path) and not _was_ours(vault, path, row[0]):
+            versions[path] = row[0]
+    return versions
+
+
+def _was_ours(vault: Vault, path: str, known: str) -> bool:
+    """Whether senses removed this version itself. It then recorded any move, which must not be logged a second time."""
+    try:
+        removed = journal.last_removed(vault, path)
+    except SensesError:
+        return False
+    return removed is not None and version(removed) == known
+
+
+def _pairs(old: dict[str, str], new: dict[str, str]) -> dict[str, str]:
+    """Old path to new path, wherever exactly one of each has the same value (a version or a name)."""
+    new_paths = _paths_by_value(new)
+    moves = {}
+    for value, before in _paths_by_value(old).items():
+        after = new_paths.get(value, [])
+        if value and len(before) == 1 and len(after) == 1:
+            moves[before[0]] = after[0]
+    return moves
+
+
+def _paths_by_value(values: dict[str, str]) -> dict[str, list[str]]:
+    paths = defaultdict(list)
+    for path, value in values.items():
+        paths[value].append(path)
+    return paths
+
+
+def mark_outdated(vault: Vault, db: sqlite3.Connection, changed: Iterable[str]) -> None:
+    """Mark for reading again the pages whose line in one of these files is no longer the stored one."""
+    for index in changed:
+        folder, name = posixpath.split(index)
+        if name not in own_index.NAMES or layout.is_external(index):
+            continue
+        scope = Scope().under(folder) if folder else Scope().in_vault()
+        # An index that is gone, or is our own generated one, can only take descriptions away.
+        is_note = db.execute("SELECT 1 FROM notes WHERE path = ?", (index,)).fetchone()
+        scope = scope.where("borrowed IS NOT NULL" if is_note else "borrowed != ''")
+        pages = db.execute(f"SELECT path, borrowed FROM notes WHERE {scope.sql}", scope.values).fetchall()
+        for path, stored in pages:
+            if own_index.description(vault, path) != stored:
+                db.execute(
+                    "UPDATE files SET stamp = ?, version = ? WHERE path = ?", (stamps.UNSETTLED, _OUTDATED, path)
+                )
+
+
+def outdated(db: sqlite3.Connection) -> list[str]:
+    return [path for (path,) in db.execute("SELECT path FROM files WHERE version = ?", (_OUTDATED,))]

@@ -3,28 +3,32 @@
 Hooks swallow their errors so as not to disturb a conversation, so this is where those errors are shown.
 """
 
+import json
 import os
 import re
 import shlex
 import shutil
 import sqlite3
 import subprocess
+import tempfile
+import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
-from senses import launch
+from senses import __version__, launch
 from senses.errors import SensesError
 from senses.index import database, gate, queries
-from senses.install import claude, folder, plugin, rehearsal
+from senses.install import claude, folder, plugin
 from senses.install.clients import WIRINGS
 from senses.install.wiring import Wiring
-from senses.notes import phrases
+from senses.notes import inline
 from senses.notes.times import DAY
-from senses.projects import project_links
-from senses.vault import agents, errorlog, external, files, ledger, notices, pause, places, unseen
+from senses.projects import setup
+from senses.vault import callers, errorlog, external, files, ledger, notices, pause, places, unseen
 from senses.vault.settings import Settings
 from senses.vault.vault import Vault, open_vault
 
@@ -57,6 +61,14 @@ class Report:
     healthy: bool  # No check found a problem, though some may warn.
     checks: list[Check]
     briefing: str  # What SessionStart would tell Claude in this folder.
+
+
+_SECONDS = 30
+
+
+class Said(NamedTuple):
+    output: dict[str, str]  # The hook's `hookSpecificOutput`; empty if it was silent.
+    milliseconds: int
 
 
 def examine(check_jobs: Callable[[Settings], object]) -> Report:
@@ -158,18 +170,18 @@ def _not_offered(vault: Vault) -> Iterator[Check]:
     except (sqlite3.Error, SensesError):
         return  # The check of the index says why.
     if count:
-        detail = f"Not offered in a project: {phrases.counted(count, 'note')} in your own folders. A search finds them."
+        detail = f"Not offered in a project: {inline.counted(count, 'note')} in your own folders. A search finds them."
         yield Check("offer", "ok", detail, "`senses init` lists the folders that the setting `offer` could name.")
 
 
 def _orphans(vault: Vault) -> Iterator[Check]:
     try:
         with database.opened(vault) as db:
-            lost = project_links.orphaned(vault, db)
+            lost = setup.orphaned(vault, db)
     except (sqlite3.Error, SensesError):
         return  # The check of the index says why.
     if lost:
-        detail = f"Notes belong to {phrases.listed(lost)}, which no folder here is any longer."
+        detail = f"Notes belong to {inline.listed(lost)}, which no folder here is any longer."
         step = f"If one has moved, run this in its new place: senses project link {shlex.quote(lost[0])}"
         yield Check("projects", "warning", detail, step)
 
@@ -213,7 +225,7 @@ def _wiring(vault: Vault) -> Check:
         return Check("wiring", "problem", str(error))
     if not folder.is_ours(place):
         return Check("wiring", "problem", f"senses is not installed in {place}.", _REINSTALL)
-    if agents.is_plugin_disabled():
+    if callers.is_plugin_disabled():
         detail = "The plugin is disabled, so no hook or tool of senses is loaded."
         return Check("wiring", "problem", detail, "Run `claude plugin enable senses`, or uninstall the plugin.")
     if differing := claude.outdated(vault.root):
@@ -240,7 +252,7 @@ def _hook(vault: Vault, event: str, contexts: dict[str, str], silenced: bool) ->
         step = "Make room on the disk." if places.is_full(vault.state) else "Run this outside the sandbox."
         return Check(event, "warning", "Not tried, as a hook must save its state.", step)
     try:
-        said = rehearsal.run_hook(claude.wiring(), event, sent)
+        said = run_hook(claude.wiring(), event, sent)
     except SensesError as error:
         step = "If that names no other cause, run `senses install`."
         return Check(event, "problem", str(error).rstrip(".") + ".", step)
@@ -262,7 +274,7 @@ def _other_client(wiring: Wiring) -> Check:
 
 def _server() -> Check:
     try:
-        tools = rehearsal.server_tools([*launch.command(), "mcp"])
+        tools = server_tools([*launch.command(), "mcp"])
     except SensesError as error:
         return Check("server", "problem", str(error), "Run `senses mcp` to see more.")
     return Check("server", "ok", f"tools: {len(tools)}")
@@ -283,3 +295,74 @@ def _swallowed() -> Iterator[Check]:
             step = f"Once the cause is gone, delete {places.shortened(errorlog.file())}."
         where, message = key
         yield Check("swallowed", "warning", f"{where} ({when}): {message}", step)
+
+
+def run_hook(folder: Path, event: str, sent: dict[str, Any]) -> Said:
+    """Run the installed hook for `event` with the input `sent`. Raises any error that the hook swallowed."""
+    try:
+        hooks = json.loads((folder / "hooks" / "hooks.json").read_bytes())["hooks"]
+        command = hooks[event][0]["hooks"][0]["command"]
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise SensesError("It is missing from hooks.json.") from error
+    sent = {"session_id": "rehearsal", "cwd": os.getcwd(), "hook_event_name": event, "senses_rehearsal": True, **sent}
+    environment = {**os.environ, "CLAUDE_PROJECT_DIR": os.getcwd(), "SENSES_ATTENDED": "1", "SENSES_DISABLE": "0"}
+    start = time.time()
+    try:
+        done = subprocess.run(
+            command,
+            shell=True,
+            input=json.dumps(sent).encode(),
+            capture_output=True,
+            env=environment,
+            timeout=_SECONDS,
+        )
+        output = json.loads(done.stdout or b"{}").get("hookSpecificOutput", {})
+    except (subprocess.TimeoutExpired, ValueError) as error:
+        raise SensesError("It gave no usable answer.") from error
+    swallowed = [entry["message"] for entry in errorlog.since(start) if entry["where"].endswith("hook")]
+    if swallowed:
+        raise SensesError(swallowed[0])
+    if done.stderr:
+        raise SensesError(_last_line(done.stderr))
+    return Said(output, round((time.time() - start) * 1000))
+
+
+def server_tools(command: list[str]) -> list[str]:
+    """Start the server, and ask it for its tools."""
+    with tempfile.TemporaryFile() as complaints:
+        try:
+            server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=complaints)
+        except OSError as error:
+            raise SensesError(f"It does not start: {error}.") from error
+        timer = threading.Timer(_SECONDS, server.kill)
+        timer.start()
+        try:
+            with server:
+                client = {"name": "senses-doctor", "version": __version__}
+                _request(server, 1, "initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
+                _send(server, {"method": "notifications/initialized"})
+                return [tool["name"] for tool in _request(server, 2, "tools/list")["tools"]]
+        except (OSError, ValueError, LookupError) as error:
+            complaints.seek(0)
+            raise SensesError(_last_line(complaints.read()) or "It did not answer.") from error
+        finally:
+            timer.cancel()
+
+
+def _request(server: "subprocess.Popen[bytes]", number: int, method: str, **params: Any) -> Any:
+    assert server.stdout
+    _send(server, {"id": number, "method": method, "params": params})
+    while True:
+        reply = json.loads(server.stdout.readline())
+        if reply.get("id") == number:
+            return reply["result"]
+
+
+def _send(server: "subprocess.Popen[bytes]", message: dict[str, Any]) -> None:
+    assert server.stdin
+    server.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+    server.stdin.flush()
+
+
+def _last_line(output: bytes) -> str:
+    return output.decode(errors="replace").strip().rpartition("\n")[2]

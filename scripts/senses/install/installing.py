@@ -7,7 +7,7 @@ from pathlib import Path
 from senses.errors import SensesError
 from senses.install import adopting, claude, leftovers
 from senses.install.clients import CLIENTS, WIRINGS
-from senses.jobs import hourly, launchd
+from senses.jobs import hourly, schedulers
 from senses.vault import pause, places, projects
 from senses.vault.git_files import top_of
 from senses.vault.vault import open_vault
@@ -51,7 +51,7 @@ def uninstall(client: str | None = None, *, everything: bool = False) -> Uninsta
     removed: list[Path | str] = []
     removed += CLIENTS[client or "claude"].uninstall()
     if client is None:
-        launchd_had_it = launchd.has_agent()
+        launchd_had_it = schedulers.has_agent()
         if hourly.remove():
             removed.append("the launchd agent" if launchd_had_it else "the crontab entry")
         for wiring in WIRINGS:  # After the schedule, which a settings file that cannot be read must not keep alive.

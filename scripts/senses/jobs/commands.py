@@ -10,11 +10,10 @@ import click
 
 from senses.cli.command import aligned, all_projects_option, argument, command, run, stdin_text
 from senses.errors import SensesError
-from senses.jobs import catching_up, dream_steps, dreams, hourly, tick
-from senses.jobs.catching_up import CaughtUp
+from senses.jobs import dream_steps, dreams, hourly, tick
 from senses.jobs.client import Invocation
-from senses.jobs.tick import Listed, Listing, Ran
-from senses.notes.phrases import counted
+from senses.jobs.tick import CaughtUp, Listed, Listing, Ran
+from senses.notes.inline import counted
 from senses.notes.text import MAX_NOTE_BYTES, decode_surely
 from senses.ops.results import Written
 from senses.vault import runs
@@ -110,7 +109,7 @@ def backlog(budget: float) -> CaughtUp:
 
     The monthly cap still holds. Ctrl-C takes back only the batch in hand.
     """
-    return catching_up.work_off(budget, lambda run: click.echo(_describe_run(run), err=True))
+    return tick.work_off(budget, lambda run: click.echo(_describe_run(run), err=True))
 
 
 def _describe_jobs(listing: Listing) -> str:

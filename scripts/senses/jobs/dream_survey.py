@@ -1,21 +1,30 @@
 """What the dreaming model is shown: the candidates that code finds, what not to repeat, and the catalog."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+import itertools
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from senses.errors import SensesError
 from senses.index import queries, tokens
 from senses.index.queries import Entry
-from senses.jobs import dream_steps, likeness
+from senses.jobs import dream_steps
 from senses.jobs.dream_steps import Step
 from senses.notes import frontmatter, okf, sections
-from senses.notes.size import OVERSIZED
+from senses.notes.sections import OVERSIZED
 from senses.notes.text import one_line
 from senses.ops import catalog
 from senses.ops.memory import Memory
 from senses.vault import layout, read_counts
 from senses.vault.vault import Vault
+
+Terms = Mapping[str, Sequence[str]]  # Each note's terms in order, by path.
+Pair = tuple[str, str]
+
+_RAREST = 10  # How many of a note's words are used to find others to compare it with.
+_MOST_SHARERS = 12  # The most notes that are paired through one word or one title.
+_LONGEST_NAME = 12  # In terms. A longer title is not looked for.
 
 CATALOG_CHARS = 100_000
 MOST_CANDIDATES = 15
@@ -60,12 +69,12 @@ def _candidates(memory: Memory, movable: dict[str, Entry]) -> dict[str, Iterable
     """The candidates under each heading. They are generators, as only the first few of each are shown."""
     pages = {path: entry for path, entry in movable.items() if _is_live_page(entry)}
     terms = {path: _terms(memory, entry) for path, entry in pages.items()}
-    scores = likeness.alike(terms)
+    scores = likeness(terms)
     alike = [pair for pair, score in scores.items() if score >= _RELATED and _belong_together(pages, pair)]
     alike.sort(key=lambda pair: -scores[pair])
     duplicates = {pair: f"{scores[pair]:.0%} alike" for pair in alike if scores[pair] >= _DUPLICATE}
     titles = {path: tokens.sequence(entry.title) for path, entry in pages.items()}
-    named = likeness.mentions(terms, titles)
+    named = mentions(terms, titles)
     related = [(pair, "the first names the second") for pair in named if _belong_together(pages, pair)]
     related += [(pair, f"{scores[pair]:.0%} alike") for pair in alike]
     large = [each for each in pages.values() if each.lines > OVERSIZED.floor]
@@ -94,15 +103,13 @@ def _is_orphan(memory: Memory, path: str) -> bool:
     return all(layout.is_dream(other) for other in queries.backlinks(memory.vault, memory.db, path))
 
 
-def _belong_together(pages: dict[str, Entry], pair: likeness.Pair) -> bool:
+def _belong_together(pages: dict[str, Entry], pair: Pair) -> bool:
     """False if the notes are of two different projects."""
     projects = {pages[path].project for path in pair if pages[path].project}
     return len(projects) < 2
 
 
-def _unlinked(
-    memory: Memory, related: Iterable[tuple[likeness.Pair, str]], duplicates: Iterable[likeness.Pair]
-) -> Iterator[Candidate]:
+def _unlinked(memory: Memory, related: Iterable[tuple[Pair, str]], duplicates: Iterable[Pair]) -> Iterator[Candidate]:
     seen = set(map(frozenset, duplicates))
     for pair, why in related:
         if frozenset(pair) in seen:
@@ -168,3 +175,55 @@ def _catalog_line(vault: Vault, entry: Entry, reads: int) -> str:
     if not vault.is_writable(entry.path):
         facts.append("read-only")
     return f"{entry.path} ({', '.join(facts)}) {one_line(entry.description, _LONGEST_DESCRIPTION)}"
+
+
+def likeness(notes: Terms) -> dict[Pair, float]:
+    """The share of their words, weighted by rarity, that two notes have in common.
+
+    Only notes that share one of their rarest words are compared, which near-duplicates always do.
+    """
+    words = {path: set(terms) for path, terms in notes.items()}
+    holders = Counter(itertools.chain.from_iterable(words.values()))
+    weight = {term: math.log(1 + len(words) / count) for term, count in holders.items()}
+    total = {path: math.fsum(map(weight.__getitem__, terms)) for path, terms in words.items()}
+    scores = {}
+    for one, other in sorted(_pairs_sharing_a_rare_word(words, holders)):
+        shared = math.fsum(map(weight.__getitem__, words[one] & words[other]))
+        scores[one, other] = shared / (total[one] + total[other] - shared)
+    return scores
+
+
+def _pairs_sharing_a_rare_word(words: Mapping[str, set[str]], holders: Counter[str]) -> set[Pair]:
+    """`holders` counts the notes that have each word."""
+    sharers = defaultdict(list)
+    for path, terms in sorted(words.items()):
+        rarest_first = sorted((holders[term], term) for term in terms if holders[term] > 1)
+        for _, term in rarest_first[:_RAREST]:
+            sharers[term].append(path)
+    pairs: set[Pair] = set()
+    for paths in sharers.values():
+        pairs.update(itertools.combinations(paths[:_MOST_SHARERS], 2))
+    return pairs
+
+
+def mentions(notes: Terms, titles: Terms) -> list[Pair]:
+    """The pairs (note, other) where the note's text holds the other's title, longest titles first.
+
+    A title is ignored if two notes have it, or if very many mention it.
+    """
+    owners = defaultdict(list)  # From a title to the notes that have it.
+    lengths = defaultdict(set)  # From a term to the lengths of the titles that start with it.
+    for path, title in titles.items():
+        if 0 < len(title) <= _LONGEST_NAME:
+            owners[tuple(title)].append(path)
+            lengths[title[0]].add(len(title))
+    mentioners = defaultdict(set)
+    for path, terms in notes.items():
+        for start, term in enumerate(terms):
+            for length in lengths.get(term, ()):
+                name = tuple(terms[start : start + length])
+                if len(owners.get(name, ())) == 1 and owners[name] != [path]:
+                    mentioners[name].add(path)
+    names = [name for name, paths in mentioners.items() if len(paths) <= _MOST_SHARERS]
+    names.sort(key=len, reverse=True)
+    return [(path, owners[name][0]) for name in names for path in sorted(mentioners[name])]

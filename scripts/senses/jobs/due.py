@@ -1,17 +1,25 @@
 """When a job is due, and what the month has cost: pure functions of the run records and a moment."""
 
+import math
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
 
+from senses.jobs import definitions
 from senses.jobs.definitions import OFF, Job
 from senses.notes.times import DAY
+from senses.vault import host, runs
+from senses.vault.host import Pace
 from senses.vault.runs import DONE, IDLE, SKIPPED, Run
+from senses.vault.vault import Vault
 
 HISTORY_SECONDS = 70 * DAY  # Enough for this month and the last.
 PAID_ATTEMPTS = 3  # In one period, a job is given up after this many runs that cost money.
 _RETRY_HOURS = (1, 4, 24)  # The wait after the first failure, the second, and each later one.
 # Taken off each wait, in seconds. A run starts a little after its hourly tick, so a full hour would just miss the next.
 _TICK_SLACK = 1800
+
+_DAYS_BETWEEN_RUNS = {"daily": 1, "weekly": 7, "monthly": 30, OFF: 0}
+_MOST_RUNS_A_MONTH = 31
 
 
 def next_run(job: Job, history: Sequence[Run], now: float) -> float | None:
@@ -71,3 +79,27 @@ def spent(history: Sequence[Run], now: float) -> float:
 
 def _start_of(day: date, hour: int) -> float:
     return datetime.combine(day, time(hour)).timestamp()
+
+
+def publish(vault: Vault, now: float) -> None:
+    """If this device runs the jobs, put its pace in the vault. The other devices cannot see its settings."""
+    chosen = host.chosen(vault)
+    if not chosen or not chosen.is_here:
+        return
+    job = definitions.load(vault.settings)["maintain"]
+    pace = Pace(_DAYS_BETWEEN_RUNS[job.schedule], _affordable_runs(vault, job, now))
+    if pace != chosen.pace:
+        host.save(vault, chosen._replace(pace=pace))
+
+
+def _affordable_runs(vault: Vault, job: definitions.Job, now: float) -> int | None:
+    """How many runs the cap pays for in a month. None if it is no limit, or if no run has shown its cost yet."""
+    cap = vault.settings.monthly_cap_usd
+    if job.budget_usd > cap:
+        return 0
+    history = runs.known(vault, now - HISTORY_SECONDS)
+    done = [run for run in history if run.job == job.name and run.outcome == runs.DONE]
+    cost = sum(run.cost_usd for run in history if run.job in (job.name, "check"))
+    if not done or cap * len(done) >= cost * _MOST_RUNS_A_MONTH:
+        return None
+    return max(math.floor(cap * len(done) / cost), 1)

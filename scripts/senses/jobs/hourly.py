@@ -10,7 +10,7 @@ from typing import Literal
 
 from senses import launch
 from senses.errors import SensesError
-from senses.jobs import definitions, launchd, login, pace, schedulers
+from senses.jobs import definitions, due, login, schedulers
 from senses.vault import files, host, macos, notices, places, state
 from senses.vault.vault import Vault, open_vault
 
@@ -43,7 +43,7 @@ def install(token: str | None = None, scheduler: Scheduler | None = None) -> Ins
     line, changed = _schedule(scheduler, environment)
     earlier = host.chosen(vault)
     here = host.claim(vault, time.time())
-    pace.publish(vault, time.time())
+    due.publish(vault, time.time())
     notices.update(vault, heartbeat=time.time())
     problem = login.problem(environment)
     taken_from = earlier.name if earlier and not earlier.is_here else ""
@@ -63,7 +63,7 @@ def install(token: str | None = None, scheduler: Scheduler | None = None) -> Ins
 def remove() -> bool:
     """Stop the hourly call, and drop the token and this device's claim. Says whether there was such a call."""
     was_in_cron = schedulers.remove_line()
-    was_in_launchd = launchd.remove_agent()
+    was_in_launchd = schedulers.remove_agent()
     files.remove(login.token_file())
     with suppress(SensesError):  # The vault may be gone already.
         vault = open_vault()
@@ -74,7 +74,7 @@ def remove() -> bool:
 
 def is_installed(vault: Vault) -> bool:
     """Whether this vault's jobs are scheduled. The call serves whichever vault is chosen, not only the first one."""
-    return schedulers.has_line() or launchd.has_agent() or notices.read(vault)["heartbeat"] is not None
+    return schedulers.has_line() or schedulers.has_agent() or notices.read(vault)["heartbeat"] is not None
 
 
 def has_lost_its_plugin() -> bool:
@@ -97,12 +97,12 @@ def _schedule(scheduler: Scheduler, environment: dict[str, str]) -> tuple[str, b
     """What was scheduled, and whether that is a change. The old entry goes only once the new one stands."""
     command = [*launch.command(), "job", "due"]
     if scheduler == "launchd":
-        changed = launchd.add_agent(_MINUTE, command, environment)
+        changed = schedulers.add_agent(_MINUTE, command, environment)
         schedulers.remove_line()
-        return launchd.agent_file(), changed
+        return schedulers.agent_file(), changed
     line = schedulers.line_for(_MINUTE, command, environment)
     changed = schedulers.add_line(line)
-    launchd.remove_agent()
+    schedulers.remove_agent()
     return line, changed
 
 

@@ -3,13 +3,35 @@
 To add a job, give it an entry here, and one of the same name in `cron/jobs.yaml` for its schedule, model and tools.
 """
 
+from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
-from senses.jobs import check, maintain, reflect, retrospective, tidy
+from senses.jobs import check, maintain, reflect, retrospective
 from senses.jobs.work import Work
+from senses.notes.inline import counted, listed
 from senses.ops.memory import Memory
-from senses.upkeep import kpi
+from senses.upkeep import kpi, lint, pages
+from senses.vault import runs
+
+
+def _lint(memory: Memory) -> str:
+    report = lint.lint(memory, fix=True)
+    # A clipping's links lead to the pages of its own site, and nobody is meant to mend them.
+    findings = [
+        finding
+        for finding in report.findings
+        if not (finding.code == "broken-link" and memory.vault.is_source(finding.path))
+    ]
+    mended = [path for path in report.fixed if not pages.is_page(memory, path)]
+    repairs = f"Mended {counted(len(mended), 'note')}. " if mended else ""
+    if not findings:
+        return f"{repairs}{runs.NO_FINDINGS}"
+    errors = len([finding for finding in findings if finding.severity == "error"])
+    # The findings come errors first, and so do the kinds.
+    kinds = [f"{code} {count:,}" for code, count in Counter(finding.code for finding in findings).items()]
+    totals = f"{counted(errors, 'error')} and {counted(len(findings) - errors, 'warning')}"
+    return f"{repairs}Found {totals}: {listed(kinds)}."
 
 
 class Kind(NamedTuple):
@@ -37,6 +59,6 @@ KINDS = {
     "retrospective": Kind(prepare=retrospective.prepare),
     "blindspots": Kind(prepare=reflect.blindspots),
     "dream": Kind(prepare=lambda memory, now: reflect.dream(memory)),
-    "lint": Kind(without_model=tidy.run),
+    "lint": Kind(without_model=_lint),
     "kpi": Kind(without_model=_write_kpi_review),
 }

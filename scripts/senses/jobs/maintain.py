@@ -16,7 +16,7 @@ from senses.jobs.work import Work, as_prompt, by_project, edits_of, inside, no_e
 from senses.ops import confinement
 from senses.ops.memory import Memory
 from senses.ops.results import plain
-from senses.sources import backlog, ingest_queue, scanning, wiki_schema
+from senses.sources import backlog, ingest_queue, scanning
 from senses.vault import lock, mark_history, marks
 
 _CONSIDERED = 1000
@@ -49,7 +49,7 @@ def _work(memory: Memory, project: str, batch: Mapping[str, ingest_queue.Assignm
     sources = [replace(each, project=project, cited_by=[*filter(may_read, each.cited_by)]) for each in batch.values()]
     with inside(memory, project):
         material = {"sources": plain(sources)}
-        if wiki := wiki_schema.describe(memory):
+        if wiki := ingest_queue.describe(memory):
             # The wiki's index and log are general pages, which a project's turn cannot write.
             material["wiki"] = plain(replace(wiki, index=None, index_sections=[], log=None) if project else wiki)
         prompt = as_prompt(memory, **material)

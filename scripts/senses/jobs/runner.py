@@ -18,7 +18,7 @@ from senses.jobs.kinds import KINDS
 from senses.jobs.replies import Reply
 from senses.jobs.work import Work, edits_of
 from senses.notes import frontmatter
-from senses.notes.comments import substance
+from senses.notes.gist import substance
 from senses.notes.secrets import mask
 from senses.ops import history
 from senses.ops.memory import Memory, open_memory, refreshed

@@ -3,21 +3,23 @@
 A tick is cron's hourly call of `senses job due`, which runs whichever jobs are due.
 """
 
+import math
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
 from senses.errors import Busy, NotFound, SensesError
-from senses.jobs import client, definitions, due, hourly, pace, runner
+from senses.jobs import client, definitions, due, hourly, runner
 from senses.jobs.definitions import OFF, Job
 from senses.jobs.kinds import KINDS
 from senses.notes.times import DAY, local_day
 from senses.ops import checks, questions
 from senses.ops.memory import Memory
+from senses.sources import scanning
 from senses.sync import copies
 from senses.upkeep.perform import regenerate
-from senses.vault import agents, errorlog, events, files, host, journal, notices, runs
+from senses.vault import callers, errorlog, events, files, host, journal, notices, runs
 from senses.vault.runs import Run
 from senses.vault.vault import Vault, open_vault
 
@@ -58,6 +60,14 @@ class Listing:
     device: str  # The name of the one that runs the jobs; empty if none does.
     here: bool
     installed: bool
+
+
+@dataclass(frozen=True)
+class CaughtUp:
+    runs: list[Run]
+    spent_usd: float
+    waiting: int  # The sources that are left.
+    stopped: str  # Why any are: `budget`, `cap` or `failure`.
 
 
 def _now() -> float:
@@ -142,7 +152,7 @@ def _tick(vault: Vault, clock: Clock) -> Ran:
         history = _history(vault, clock())
         if hourly.has_lost_its_plugin():
             trouble["plugin"] = _PLUGIN_GONE
-        elif agents.is_plugin_disabled():
+        elif callers.is_plugin_disabled():
             trouble["plugin"] = _PLUGIN_DISABLED
         for job in jobs.values():
             may_start = not job.model or "plugin" not in trouble
@@ -198,7 +208,7 @@ def publish(vault: Vault, jobs: Mapping[str, Job], now: float, trouble: Mapping[
         lines["cap"] = f"Scheduled jobs are held back by the monthly cap: ${spent:.2f} of ${cap:.2f} is spent."
     lines |= _failure_notices(latest)
     notices.update(vault, notices={**lines, **trouble})
-    pace.publish(vault, now)
+    due.publish(vault, now)
     runner.operate(vault, "", regenerate)
 
 
@@ -229,3 +239,52 @@ def _history(vault: Vault, now: float) -> list[Run]:
 def _latest(history: list[Run], now: float) -> dict[str, Run]:
     """Each job's latest run. One dated over a day ahead was made under a wrong clock, and is ignored."""
     return {run.job: run for run in history if run.started < now + DAY}
+
+
+def work_off(budget_usd: float, report: Callable[[Run], None] = lambda run: None) -> CaughtUp:
+    """Each run is reported as it ends, and stands by itself: a later failure takes back no earlier run."""
+    vault = open_vault()
+    jobs = definitions.load(vault.settings)
+    least = _most_a_round_costs(jobs)
+    if not least <= budget_usd < math.inf:
+        raise SensesError(
+            f"Give a budget of at least ${least:.2f}, which is what one batch of sources may cost. "
+            "`budget_usd` of the jobs maintain and check sets that."
+        )
+    made: list[Run] = []
+    stopped = ""
+    with runner.exclusive(vault, time.time()):
+        while _waiting(vault) and not stopped:
+            # A run that is cut off by its budget is undone, so none starts unless all of its budget is there.
+            if round(_cost(made) + least, 4) > budget_usd:
+                stopped = "budget"
+                break
+            latest = run_with_follower(vault, jobs, jobs["maintain"], time.time)
+            for run in latest:
+                report(run)
+            made += latest
+            stopped = _reason_to_stop(latest)
+        publish(vault, jobs, time.time(), {})
+    return CaughtUp(runs=made, spent_usd=_cost(made), waiting=_waiting(vault), stopped=stopped)
+
+
+def _most_a_round_costs(jobs: Mapping[str, Job]) -> float:
+    checking = 0 if jobs["check"].schedule == OFF else jobs["check"].budget_usd
+    return round(jobs["maintain"].budget_usd + checking, 4)
+
+
+def _reason_to_stop(latest: list[Run]) -> str:
+    outcomes = {run.outcome for run in latest}
+    if runs.FAILED in outcomes:
+        return "failure"
+    if runs.SKIPPED in outcomes:
+        return "cap"
+    return ""
+
+
+def _waiting(vault: Vault) -> int:
+    return len(scanning.for_the_job(vault))
+
+
+def _cost(made: list[Run]) -> float:
+    return round(sum(run.cost_usd for run in made), 4)

@@ -8,8 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from senses.notes import frontmatter, splice
-from senses.notes.fences import fence_for
-from senses.notes.inline import escape, unescape
+from senses.notes.inline import escape, fence_for, unescape
 from senses.notes.text import match_newlines, one_line
 
 FORMAT = 1

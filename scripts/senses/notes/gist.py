@@ -2,6 +2,7 @@
 
 import re
 
+from senses.notes.blocks import scan
 from senses.notes.text import one_line
 
 _READ_CHARACTERS = 20_000
@@ -14,6 +15,16 @@ _NOT_PROSE = r"[#|>!<]|[-*+] |\d+\. |[-*_=]{3}|\S+:: |\*\*[^*]+\*\*:? *\Z|\[[^\]
 _LINK = r"\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]|\[([^\[\]]*)\]\([^()]*\)"
 _LINE_MARK = r"^(?:(?:#+|[-*+>]|\d+\.) +)+"
 _SENTENCE = r".+?(?:[.!?](?=\s|$)|[。！？]|$)"
+
+_COMMENT = r"(?s)<!--.*?(?:-->|\Z)"  # One that is never closed runs to the end.
+_HEADING = r"#{1,6}(?:\s|$)"
+
+_MOST_TAGS = 100
+_LONGEST_TAG = 200
+# It starts a word. The `#` comes first in the pattern, which lets the search skip ahead to each one.
+_TAG = re.compile(r"#(?<!\S#)([\w/\-\u3099\u309a\U0001f300-\U0001faff]++)")
+# A code span, a wikilink, an HTML tag or a comment, in which `#fff` or `#Heading` is something else.
+_NOT_TEXT = re.compile(r"``(?:[^`]|`(?!`))++``|`[^`]++`|\[\[[^\[\]]*+\]\]|<[A-Za-z!][^<>]*+>|%%[^%]*+%%")
 
 
 def first_sentence(body: str) -> str:
@@ -42,3 +53,29 @@ def opening_of(body: str) -> str:
     if sentence and (not re.match(_LINE_MARK, lines[0]) or re.search(_DECISION_HEADING, body[:_READ_CHARACTERS])):
         return sentence
     return one_line(re.sub(_LINE_MARK, "", lines[0]).replace("**", ""), _LONGEST)
+
+
+def without_comments(text: str) -> str:
+    uncommented = re.sub(_COMMENT, "", text)
+    return re.sub(r"\n{3,}", "\n\n", uncommented).strip()
+
+
+def substance(body: str) -> str:
+    """The text without its comments, or nothing if only headings are left."""
+    text = without_comments(body)
+    for line in text.splitlines():
+        if line.strip() and not re.match(_HEADING, line):
+            return text
+    return ""
+
+
+def inline_tags(text: str, body_start: int = 0) -> list[str]:
+    """Each tag once, without its `#`. A number such as `#12` is none."""
+    if not _TAG.search(text, body_start):
+        return []
+    tags = []
+    for start, end in scan(text, body_start).prose:
+        if _TAG.search(text, start, end):
+            tags += _TAG.findall(_NOT_TEXT.sub("|", text[start:end]))
+    kept = [tag.strip("/") for tag in tags if len(tag) <= _LONGEST_TAG]
+    return list(dict.fromkeys(tag for tag in kept if tag and not tag.isdecimal()))[:_MOST_TAGS]

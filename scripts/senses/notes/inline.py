@@ -4,6 +4,7 @@ Hooks import this module, so it must stay quick to load.
 """
 
 import re
+from collections.abc import Sequence
 
 ENTITY_START = r"&(?=#?[A-Za-z0-9]{1,32};)"
 
@@ -44,3 +45,26 @@ def _character(found: re.Match[str]) -> str:
     import html
 
     return html.unescape(found[0])
+
+
+def fence_for(text: str) -> str:
+    """Three backticks, or more if the text holds a run of as many."""
+    longest_run = max(map(len, re.findall("`+", text)), default=0)
+    return "`" * max(3, longest_run + 1)
+
+
+def fenced(text: str) -> str:
+    fence = fence_for(text)
+    return f"{fence}\n{text}\n{fence}"
+
+
+def counted(number: int, noun: str) -> str:
+    ending = "" if number == 1 else "s"
+    return f"{number:,} {noun}{ending}"
+
+
+def listed(items: Sequence[str], most: int = 10) -> str:
+    shown = ", ".join(items[:most])
+    if len(items) <= most:
+        return shown
+    return f"{shown} and {len(items) - most} more"

@@ -4,7 +4,7 @@ Hooks import this module, so it must stay quick to load.
 """
 
 from senses.notes import okf
-from senses.notes.comments import without_comments
+from senses.notes.gist import without_comments
 from senses.notes.names import fold
 
 ANSWER = "Answer"

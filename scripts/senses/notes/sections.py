@@ -10,8 +10,8 @@ from senses.errors import NotFound, SensesError
 from senses.notes import plugin_blocks, references
 from senses.notes.blocks import endless_html, scan
 from senses.notes.frontmatter import body_start
+from senses.notes.inline import listed
 from senses.notes.names import fold
-from senses.notes.phrases import listed
 from senses.notes.text import match_newlines, one_line, unix_newlines
 
 _MAX_LISTED = 30
@@ -34,6 +34,17 @@ class Section(NamedTuple):
     start: int
     body_start: int
     end: int  # After its subsections.
+
+
+class SizeLevel(NamedTuple):
+    name: str
+    floor: int  # A note of more lines than this is at the level.
+    advice: str
+
+
+SMALL = SizeLevel("small", -1, "leave it")
+LONG = SizeLevel("long", 100, "give it headings, so that one section can be read alone")
+OVERSIZED = SizeLevel("oversized", 300, "split it if its themes are mixed, tidy it if it is one theme and often read")
 
 
 def sections(text: str) -> list[Section]:
@@ -266,3 +277,7 @@ def _joined(opening: str, text: str, start: int) -> str:
     if not later <= kept:
         raise SensesError("The text would swallow a later heading. Close any `$$` or `%%` that it opens.")
     return joined
+
+
+def size_level(lines: int) -> SizeLevel:
+    return next(level for level in (OVERSIZED, LONG, SMALL) if lines > level.floor)

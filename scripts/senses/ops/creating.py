@@ -3,28 +3,22 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from senses.errors import SensesError
-from senses.notes import frontmatter, sections, steps
+from senses.index import route_rows, routes
+from senses.notes import frontmatter, okf, sections, steps
+from senses.notes.links import markdown_link
 from senses.notes.text import one_line
-from senses.ops import (
-    checks,
-    closing,
-    describing,
-    footnotes,
-    own_keys,
-    ownership,
-    paths,
-    properties,
-    route_advice,
-    stamping,
-)
+from senses.ops import checks, footnotes, own_keys, ownership, paths, properties, stamping
+from senses.ops.draft import Draft
 from senses.ops.memory import Memory
 from senses.ops.results import Written
-from senses.recall import contradictions, ranking
-from senses.vault import layout, projects
+from senses.recall import contradictions, opening, ranking, transcript
+from senses.vault import external, git, layout, places, projects
 from senses.vault.git_files import branch_of
+from senses.vault.projects import Project
 
 MAX_TITLE = 300
 MAX_DESCRIPTION = 1000
@@ -34,6 +28,10 @@ _LONGEST_FIRST_SENTENCE = 160
 _FOLDER_OF_TYPE = {"qa": "qa", "artifact": "artifacts", "question": "questions", "review": "reviews"}
 # Up to the first . ! or ? that ends a word, the first Japanese full stop or mark, or else the end of the text.
 _FIRST_SENTENCE = re.compile(r".+?(?:[.!?](?=\s|$)|[。！？]|$)")
+
+_TYPES_THAT_NEED_A_ROUTE = ("decision", "constraint")
+_FILES_OFFERED = 6
+_GIT_SECONDS = 2
 
 
 def create(
@@ -82,8 +80,8 @@ def create(
         text = body.strip("\n") + "\n" if body.strip() else ""
         draft.write(path, frontmatter.compose(values, text) if values else text)
         footnotes.update(draft, path)
-        describing.vouch(draft, path)
-        advice = [*_conflict_notices(memory, path, values), *route_advice.notices(memory, values, text)]
+        stamping.vouch(draft, path)
+        advice = [*_conflict_notices(memory, path, values), *notices(memory, values, text)]
         if is_wiki_page:
             advice.append(own_keys.reminder(memory))
         return stamping.written(draft, path, *advice, similar=[other for other in similar if other not in sources])
@@ -119,8 +117,8 @@ def record(
         values = {"next": one_line(next, MAX_DESCRIPTION), steps.OPEN: True, "branch": branch or None}
     with memory.change("record", reason) as draft:
         written = create(memory, title, "artifact", first_sentence(what), body, keys={**values, **(keys or {})})
-        closing.keep_open(memory, draft)
-        closing.close(memory, draft, [closes] if isinstance(closes, str) else closes, by=written.path)
+        keep_open(memory, draft)
+        close(memory, draft, [closes] if isinstance(closes, str) else closes, by=written.path)
         return stamping.written(draft, written.path, *written.notices, similar=written.similar)
 
 
@@ -171,3 +169,59 @@ def _usual_folder(memory: Memory, type: str, project: projects.Project | None) -
         if project_folder and os.path.isdir(memory.vault.file(project_folder)):
             return project_folder
     return "wiki"
+
+
+def keep_open(memory: Memory, draft: Draft) -> None:
+    """A step that is open only because its record is the latest would now vanish, so it is marked as open."""
+    keys = memory.project.keys if memory.project else [""]
+    for record in opening.unmarked_latest(memory.vault, memory.db, keys):
+        if draft.exists(record.path) and not record.problem:
+            stamping.set_keys(draft, record.path, {steps.OPEN: True})
+
+
+def close(memory: Memory, draft: Draft, records: Sequence[str], by: str) -> None:
+    links = []
+    for path in dict.fromkeys(_record_with_step(memory, draft, name, by) for name in records if name):
+        stamping.set_keys(draft, path, {steps.OPEN: False})
+        links.append(markdown_link(by, path, stamping.title_of(draft, path)))
+    if links:
+        stamping.set_keys(draft, by, {"closes": links})
+
+
+def _record_with_step(memory: Memory, draft: Draft, name: str, new_record: str) -> str:
+    path = paths.find_writable(memory, name)
+    if path == new_record or not steps.text_of(stamping.meta_of(draft, path)):
+        raise SensesError(
+            f"{path} has no `next` to close. Nothing was written. "
+            "`closes` takes the path of the record that left the step, such as artifacts/Retry queue.md."
+        )
+    return path
+
+
+def notices(memory: Memory, meta: Mapping[str, Any], body: str) -> list[str]:
+    if okf.text_of(meta, "type").lower() not in _TYPES_THAT_NEED_A_ROUTE:
+        return []
+    rows = [*route_rows.declared(meta), *route_rows.implied(f"{okf.text_of(meta, 'description')}\n{body}")]
+    if any(row.kind != routes.NAMED_FILE or "/" in row.written for row in rows):
+        return []
+    advice = (
+        "This note has no route, so only a conversation's opening will name it. If it is about particular files or "
+        "commands, set `covers` (globs) or `commands` (such as `git push`); if about an error, quote that in backticks."
+    )
+    files = _touched(memory, memory.project)[:_FILES_OFFERED] if memory.project else []
+    return [f"{advice} Files touched here: {', '.join(files)}." if files else advice]
+
+
+def _touched(memory: Memory, project: Project) -> list[str]:
+    """What this conversation wrote, then what is not committed, then what it read. Only names are taken."""
+    written, read = transcript.recent_files(memory.caller.session)
+    uncommitted = []
+    with suppress(SensesError):
+        changed = git.names(project.root, "ls-files", "-mo", "--exclude-standard", seconds=_GIT_SECONDS)
+        uncommitted = [os.path.join(project.root, name) for name in changed[:_FILES_OFFERED]]
+    names = []
+    for file in dict.fromkeys([*written, *uncommitted, *read]):
+        is_ours = places.is_inside(file, project.root) and not places.is_inside(file, memory.vault.root)
+        if is_ours and file.isprintable() and not external.is_private(memory.vault, file):
+            names.append(os.path.relpath(file, project.root))
+    return names

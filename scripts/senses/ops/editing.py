@@ -7,7 +7,7 @@ from typing import Any
 from senses.errors import SensesError
 from senses.notes import descriptions, frontmatter, okf, plugin_blocks, sections
 from senses.notes.text import match_newlines
-from senses.ops import checks, creating, describing, paths, properties, stamping
+from senses.ops import checks, creating, paths, properties, stamping
 from senses.ops.draft import Draft
 from senses.ops.memory import Memory
 from senses.ops.results import Written
@@ -31,7 +31,7 @@ def append(
         path = paths.find_writable(memory, note, expect)
         with stamping.about(path):
             text = sections.append(draft.text(path), body, section or None)
-        with describing.revising(draft, path, keeps_meaning=True):
+        with stamping.revising(draft, path, keeps_meaning=True):
             stamping.revise(memory, draft, path, text, sources)
         return stamping.written(draft, path)
 
@@ -71,12 +71,12 @@ def edit(
             else:
                 text = _replace_body(text, body)
         notices = []
-        with describing.revising(draft, path):
+        with stamping.revising(draft, path):
             stamping.revise(memory, draft, path, text, sources)
             if old is not None and not okf.description_of(keys or {}):
                 notices += _replace_in_description(draft, path, old, body)
         written = properties.set_properties(memory, path, keys) if keys else stamping.written(draft, path)
-        return replace(written, notices=[*notices, *describing.notices(draft, path), *written.notices])
+        return replace(written, notices=[*notices, *stamping.notices(draft, path), *written.notices])
 
 
 def _replace_in_description(draft: Draft, path: str, old: str, new: str) -> list[str]:

@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 from senses.errors import SensesError
 from senses.notes.text import version
-from senses.vault import external, layout
+from senses.ops import paths
+from senses.ops.memory import Memory
+from senses.vault import external, layout, marks
 from senses.vault.vault import Vault
 
 MAX_MIB = 5
@@ -65,3 +67,10 @@ def _checked_media_type(vault: Vault, path: str) -> str:
         if re.match(signature, start, re.DOTALL):
             return media_type
     raise SensesError(f"{path} is not a PNG, JPEG, GIF or WebP image. Save a copy as one of those.")
+
+
+def look(memory: Memory, source: str) -> Image:
+    """The image. As with a text, the version that was shown is the one to cite and to mark."""
+    image = load(memory.vault, paths.find(memory, source))
+    marks.note_reading(memory.vault, image.path, image.version)
+    return image

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from senses.errors import SensesError
-from senses.notes import canvas
+from senses.notes import relink
 from senses.notes.html_links import html_links
+from senses.notes.inline import listed
 from senses.notes.links import Link, find_links
 from senses.notes.names import fold
-from senses.notes.phrases import listed
 from senses.notes.relink import retarget
 from senses.notes.resolve import Candidates, resolve
 from senses.notes.splice import apply_edits
@@ -78,7 +78,7 @@ class Repair(NamedTuple):
         text = self.draft.text(path)
         by_folded_path = {fold(each): each for each in reversed(moved)}
         edits = []
-        for card in canvas.cards(text):
+        for card in relink.cards(text):
             if words := card.get("text"):
                 edits += words.set_to(self.text(words.value, path, path))
             file, subpath = card.get("file"), card.get("subpath")

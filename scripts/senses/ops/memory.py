@@ -12,7 +12,7 @@ from senses.index import database, gate
 from senses.index import refresh as indexing
 from senses.index.refresh import Progress, Refreshed
 from senses.ops import confinement
-from senses.vault import agents, callers, events, lock, projects
+from senses.vault import callers, events, lock, projects
 from senses.vault.journal import new_change
 from senses.vault.vault import Vault, open_vault
 
@@ -228,13 +228,13 @@ def open_memory(
     `tool_use` is the client's id for a call of the server. What a hook has said of that call comes first.
     """
     vault = vault or open_vault()
-    default_actor = f"{agents.running()}/cli" if agents.running() else person(vault)
+    default_actor = f"{callers.running()}/cli" if callers.running() else person(vault)
     caller = Caller(
         actor=actor or os.environ.get("SENSES_ACTOR") or default_actor,
         folder=folder or os.getcwd(),
         session=os.environ.get("CLAUDE_CODE_SESSION_ID", ""),
         run=run or os.environ.get("SENSES_RUN", ""),
-        consented=() if consented is None and agents.unguarded() else consented,
+        consented=() if consented is None and callers.unguarded() else consented,
     )
     if tool_use and (origin := callers.take(vault, tool_use)):
         caller = caller._replace(folder=origin.folder, session=origin.session)

@@ -8,8 +8,8 @@ from urllib.parse import unquote
 from senses.errors import Conflict, NeedsConsent, NotFound, SensesError
 from senses.index import gate, queries
 from senses.index.scope import Scope
+from senses.notes.inline import counted, listed
 from senses.notes.names import file_stem, fold, is_conflict_copy
-from senses.notes.phrases import counted, listed
 from senses.notes.resolve import name_key
 from senses.notes.text import one_line
 from senses.ops.memory import Memory

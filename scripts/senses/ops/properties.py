@@ -7,7 +7,7 @@ from typing import Any
 from senses.errors import SensesError
 from senses.notes import descriptions, frontmatter, okf
 from senses.notes.times import local_day
-from senses.ops import checks, describing, own_keys, ownership, paths, sharing, stamping
+from senses.ops import checks, own_keys, ownership, paths, sharing, stamping
 from senses.ops.memory import Memory
 from senses.ops.results import Written
 from senses.vault import layout
@@ -56,10 +56,10 @@ def set_properties(
         claims_changed = any(key.lower() not in _FILING for key in keys if key in values)
         if claims_changed and okf.trust(meta) != "unverified":
             values |= stamping.generated(draft, meta)
-        with describing.revising(draft, path, keeps_meaning=True):
+        with stamping.revising(draft, path, keeps_meaning=True):
             stamping.set_keys(draft, path, values)
         if okf.description_of(keys):
-            describing.vouch(draft, path)
+            stamping.vouch(draft, path)
         notices = []
         if values.get("decided_before"):
             who = values["decided_before"][-1]

@@ -9,10 +9,10 @@ from senses.index import database, queries, refresh
 from senses.notes.names import original_of
 from senses.notes.resolve import name_key
 from senses.notes.text import version
-from senses.ops import forgetting, history, moving, paths
+from senses.ops import history, moving, paths, withholding
 from senses.ops.memory import Memory, refreshed, whole_vault
+from senses.sync.copies import Sightings
 from senses.sync.merging import HIDDEN_COPIES
-from senses.sync.sightings import Sightings
 from senses.vault import changelog, conflict_files, events, files, journal, layout, lock, note_paths, read_counts
 from senses.vault.vault import Vault
 
@@ -71,7 +71,7 @@ def purge(memory: Memory, note: str, *, expect: str | None = None) -> Purged:
         copies = [*_conflict_copies(vault, free_names), *questions]
 
         # The note goes last, so that an interrupted purge can be run again.
-        dreams = forgetting.forget_purged(memory, notes)
+        dreams = withholding.forget_purged(memory, notes)
         own_ids = {row.id for row, _ in own_rows}
         journal.erase(vault, names, spared={row.id for row in rows} - own_ids)
         read_counts.publish(vault, erase=free_names)

@@ -7,13 +7,14 @@ from senses.errors import SensesError
 from senses.index import gate, queries
 from senses.index.scope import Scope
 from senses.notes import embedded, frontmatter, okf, secrets, sections
+from senses.notes.inline import listed
 from senses.notes.names import conflict_marker_line, is_conflict_copy, original_of
-from senses.notes.phrases import listed
 from senses.notes.resolve import resolve
 from senses.notes.text import decode, one_line
-from senses.ops import paths
+from senses.ops import paths, withholding
 from senses.ops.memory import Memory, refreshed
-from senses.vault import convert, external, files, layout, lock, marks, usage
+from senses.upkeep import pages
+from senses.vault import changelog, convert, external, files, layout, lock, marks, note_paths, read_counts, tables
 
 # Characters in one page for a model. Claude Code puts a much longer result in a file, and shows an error.
 PAGE = 16_000
@@ -83,7 +84,7 @@ def read(memory: Memory, note: str, *, section: str | None = None, offset: int =
         notices += _outline(body)
     # What a job opens says nothing of what the person finds useful, and a further page is no further read.
     if not memory.caller.run and not offset:
-        usage.count_read(memory.vault, path, memory.caller.session)
+        read_counts.count_read(memory.vault, path, memory.caller.session)
     return Note(
         path=path,
         version=version,
@@ -135,9 +136,7 @@ def peek(memory: Memory, path: str) -> tuple[str, str]:
     view = memory.view
     text = view.text(path)
     if layout.is_generated(text) or layout.is_dream(path):
-        from senses.ops import quoting  # It loads YAML, which `search` has no time for.
-
-        text = quoting.as_of_now(memory, path, text)
+        text = as_of_now(memory, path, text)
     return text, view.version(path)
 
 
@@ -185,3 +184,31 @@ def _labels(memory: Memory, path: str) -> list[str]:
     if not entry:
         return []
     return queries.labels(memory.vault, memory.project, [entry]).get(path, [])
+
+
+def as_of_now(memory: Memory, path: str, text: str) -> str:
+    with memory.widened(memory.caller.is_person):
+        return _within_reach(memory, path, text)
+
+
+def _within_reach(memory: Memory, path: str, text: str) -> str:
+    vault = memory.vault
+    if not layout.is_generated(text):
+        shown = withholding.without_hidden if memory.caller.is_person else withholding.without_removed
+        return shown(vault, text)
+    if path in tables.names(vault, "changes"):
+        return _changes(memory, text)
+    if path in tables.names(vault, "reads"):
+        return tables.only_rows(text, lambda cells: gate.shows(vault, memory.db, read_counts.note_of(cells)))
+    if page := pages.current(memory, path):
+        return page
+    # A copy, or the page of a project that is no more. Nothing will bring it up to date.
+    kept = [line for line in text.splitlines(keepends=True) if gate.names_only_visible(vault, path, line)]
+    return tables.only_rows("".join(kept), lambda _: False)
+
+
+def _changes(memory: Memory, text: str) -> str:
+    vault = memory.vault
+    rows = note_paths.visible_rows(vault, changelog.newest_first(vault), with_removed=True)
+    shown = {row.id for row in gate.reached_changes(vault, memory.db, rows)}
+    return tables.only_rows(text, lambda cells: changelog.id_of(cells) in shown)

@@ -9,7 +9,7 @@ from senses.notes import frontmatter, gist, okf, plugin_blocks, references, rout
 from senses.notes.inline import escape
 from senses.notes.links import markdown_link, percent_encode
 from senses.notes.text import match_newlines
-from senses.ops import creating, describing, footnotes, handover, linking, moving, paths, properties, stamping
+from senses.ops import creating, footnotes, handover, linking, moving, paths, properties, stamping
 from senses.ops.draft import Draft
 from senses.ops.link_repair import Repair, relocate
 from senses.ops.memory import Memory
@@ -61,7 +61,7 @@ def split(
 
         repair = Repair(draft, draft.names_now(child), follow)
         draft.write(child, "")  # It must exist before links can be led to it.
-        with describing.revising(draft, parent):
+        with stamping.revising(draft, parent):
             stamping.revise(memory, draft, parent, repair.text(rest, was=parent, now=parent))
 
         parent_meta = stamping.meta_of(draft, parent)
@@ -86,7 +86,7 @@ def split(
         body = repair.text(moved, was=parent, now=child)
         draft.write(child, frontmatter.compose(values, match_newlines(body, "\n")))
         footnotes.update(draft, child)
-        describing.vouch(draft, child)
+        stamping.vouch(draft, child)
         repair.others(parent, child)
         return stamping.written(draft, child)
 
@@ -129,7 +129,7 @@ def merge(memory: Memory, note: str, into: str, *, expect: str | None = None, re
         repair.note(target)
         repair.others(source, target)
         merged = sections.append(draft.text(target), _as_section(title, carried))
-        with describing.revising(draft, target, keeps_meaning=True):
+        with stamping.revising(draft, target, keeps_meaning=True):
             stamping.revise(memory, draft, target, merged)
             pooled = _pooled(stamping.meta_of(draft, target), carried.meta, title)
             stamping.set_keys(draft, target, pooled | description)
@@ -154,7 +154,7 @@ def supersede(memory: Memory, note: str, by: str, *, expect: str | None = None, 
         replaced, new_meta = frontmatter.parse(draft.text(old)), stamping.meta_of(draft, new)
         handover.refuse_disarming(memory, draft, old, new, new_meta)
         _deprecate(draft, old, new)
-        with describing.revising(draft, new, keeps_meaning=True):
+        with stamping.revising(draft, new, keeps_meaning=True):
             if not linking.links_between(draft, new, old):
                 line = f"Supersedes {linking.link_to(draft, new, old)}."
                 draft.write(new, sections.append(draft.text(new), line))

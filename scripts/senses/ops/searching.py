@@ -1,5 +1,6 @@
 """The `search` operation, and those that rebuild the index and set up semantic search."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -9,13 +10,15 @@ from typing import Any
 from senses.errors import SensesError
 from senses.index import gate, queries, refresh
 from senses.index.refresh import Progress
+from senses.notes import frontmatter
 from senses.notes.names import fold
 from senses.notes.secrets import mask
 from senses.notes.text import one_line
-from senses.ops import whole_hits
+from senses.ops import paths, reading
 from senses.ops.memory import Memory, refreshed
-from senses.recall import merging, periods, question, ranking, weakness
-from senses.vault import events, layout, ledger, usage
+from senses.recall import evidence, periods, question, ranking
+from senses.recall.ranking import Hit
+from senses.vault import events, layout, ledger, read_counts
 
 # Of a query that is logged: how many characters are checked for secrets, and how many are logged.
 _MISS_CHARS_MASKED = 5000
@@ -36,6 +39,13 @@ class Found:
 class Explained(Found):
     pointers: list[str] = field(default_factory=list)  # What the prompt hook would name.
     reasons: list[str] = field(default_factory=list)
+
+
+_BEST_HITS = 3
+_NEAR_THE_BEST = 0.5  # The share of the first hit's score that another needs.
+_SHORT = 1500  # Characters of one note's description and body,
+_ALL_TOGETHER = 3000  # and of all of them.
+_LARGEST_FILE = 16_000  # Bytes. A larger file is not even opened.
 
 
 @refreshed
@@ -72,7 +82,7 @@ def search(
         pointers = [entry.path for entry in verdict.pointers]
         return Explained(**vars(found), pointers=pointers, reasons=verdict.reasons)
     if whole:
-        found = replace(found, results=whole_hits.with_bodies(memory, found.results))
+        found = replace(found, results=with_bodies(memory, found.results))
     if not memory.caller.run:  # What a job looks for says nothing of what the person needs.
         with suppress(OSError):  # In a sandbox the state folder is read-only, and the results matter more.
             _log_use(memory, query, found, is_filtered=bool(type or tag or project or first_day))
@@ -89,10 +99,10 @@ def _ranked(memory: Memory, asked: list[str], hops: int, filters: dict[str, Any]
         hits = ranking.search(vault, db, query, hops=hops, project=memory.project, similarity=similarity, **filters)
         elsewhere |= ranking.elsewhere(vault, db, query, similarity=similarity, **filters)
         # A hit by meaning may rightly share no word with the query.
-        is_weak = not similarity and weakness.is_weak(db, query, [hit.path for hit in hits])
-        rankings.append(merging.Ranking(hits, is_weak))
+        is_weak = not similarity and evidence.is_weak(db, query, [hit.path for hit in hits])
+        rankings.append(ranking.Ranking(hits, is_weak))
         notices.append(notice)
-    hits, is_weak = merging.merged(rankings, filters["limit"])
+    hits, is_weak = ranking.merged(rankings, filters["limit"])
     notices += [ledger.load().problem, _WEAK if is_weak else "", *gate.left_out(len(elsewhere), "hit")]
     return Found(hits, [line for line in dict.fromkeys(notices) if line], weak=is_weak, elsewhere=len(elsewhere))
 
@@ -126,7 +136,7 @@ def _log_use(memory: Memory, query: str, found: Found, *, is_filtered: bool) -> 
     first = found.results[0]
     # A mere search must not leave the name of an outside file behind, as its folder may be withdrawn.
     if first.body is not None and not layout.is_external(first.path):
-        usage.count_read(memory.vault, first.path, memory.caller.session)
+        read_counts.count_read(memory.vault, first.path, memory.caller.session)
 
 
 def _log_lookup(memory: Memory, kind: str, query: str, **fields: list[str]) -> None:
@@ -171,3 +181,37 @@ def set_up_semantic(memory: Memory, progress: Progress | None = None) -> None:
 
     semantic.setup(memory.vault, memory.db, progress)
     config.save(semantic=True)
+
+
+def with_bodies(memory: Memory, hits: Sequence[Hit]) -> list[Hit]:
+    given = list(hits)
+    room = _ALL_TOGETHER
+    for place, hit in enumerate(hits[:_BEST_HITS]):
+        if hit.score < _NEAR_THE_BEST * hits[0].score:
+            break
+        whole = _whole(memory, hit)
+        size = len(whole.description or "") + len(whole.body or "")
+        if size <= min(_SHORT, room):
+            given[place] = whole
+            room -= size
+    return given
+
+
+def _whole(memory: Memory, hit: Hit) -> Hit:
+    """The hit with its text, or as it was if the note needs one of the warnings that `read` gives."""
+    if layout.is_dream(hit.path):  # Its previews quote old text of other notes.
+        return hit
+    try:
+        if os.path.getsize(memory.vault.file(hit.path)) > _LARGEST_FILE:
+            return hit
+        text, version = reading.peek(memory, paths.find(memory, hit.path))
+    except (OSError, SensesError):
+        return hit
+    # The index has the keys already, which spares a search the loading of YAML.
+    entry = queries.entry(memory.vault, memory.db, hit.path)
+    if not entry or entry.version != version or entry.problem:
+        return hit
+    # A masked body must not come with a version: an edit that was based on it would write the mask into the note.
+    if mask(text) != text:
+        return hit
+    return hit._replace(description=entry.description, body=frontmatter.split(text)[1], version=version)

@@ -8,8 +8,8 @@ from urllib.parse import unquote
 
 from senses.errors import SensesError
 from senses.notes import frontmatter, okf
+from senses.notes.inline import listed
 from senses.notes.links import find_links, relative_url
-from senses.notes.phrases import listed
 from senses.notes.resolve import Candidates, resolve
 from senses.notes.text import decode, line_breaks
 from senses.vault import citations, git, layout, places

@@ -13,8 +13,8 @@ from senses.ops import (
     creating,
     editing,
     history,
+    images,
     linking,
-    looking,
     moving,
     paths,
     properties,
@@ -41,7 +41,7 @@ def read(memory: Memory, note: str, section: str = "", offset: int = 0) -> readi
     was written): rely on the note, and do not mention it. Only `labels` and `notices` are warnings."""
     # A note may be named after an image.
     if convert.is_image(note) and not layout.is_note(paths.find(memory, note)):
-        return looking.look(memory, note)
+        return images.look(memory, note)
     return reading.read(memory, note, section=section, offset=max(offset, 0), limit=reading.PAGE)
 
 

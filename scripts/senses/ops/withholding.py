@@ -1,13 +1,18 @@
 """Keeping back text that has since been hidden, or removed from its note, where a dream or a diff would quote it."""
 
+import glob
+import os
 from collections.abc import Collection, Iterable
+from contextlib import suppress
+from functools import partial
 
 from senses.errors import SensesError
-from senses.index import gate
+from senses.index import gate, refresh
 from senses.notes import dream_note, frontmatter, okf
 from senses.notes.dream_note import Proposal
 from senses.notes.text import decode
-from senses.vault import files, layout
+from senses.ops.memory import Memory
+from senses.vault import files, journal, layout, lock
 from senses.vault.note_paths import Whereabouts
 from senses.vault.vault import Vault
 
@@ -101,3 +106,56 @@ def standing_lines(vault: Vault, places: Whereabouts, paths: Iterable[str], seen
                 continue
             lines.update((without_removed(vault, text) if layout.is_dream(path) else text).splitlines())
     return lines
+
+
+def forget_hidden(memory: Memory) -> list[str]:
+    """Rewrite the dreams that quote such a note, and name them."""
+    with lock.locked(memory.vault):
+        return _rewrite_files(memory, Judge(memory.vault))
+
+
+def forget_purged(memory: Memory, purged: Collection[str]) -> list[str]:
+    """The same for notes that are about to be erased, and in the journal's copies too. The caller holds the lock."""
+    vault = memory.vault
+    judge = Judge(vault, purged)
+    for path in filter(layout.is_dream, journal.paths(vault)):
+        journal.rewrite(vault, path, partial(_forgetting, judge))
+    return _rewrite_files(memory, judge)
+
+
+def _rewrite_files(memory: Memory, judge: Judge) -> list[str]:
+    """This is no journalled change, since the journal would then keep the text. Conflict copies are rewritten too."""
+    vault = memory.vault
+    rewritten = []
+    for path in sorted(glob.glob("dreams/**/*.md", root_dir=vault.root, recursive=True)):
+        file = vault.file(path)
+        if os.path.realpath(file) != file or not os.access(file, os.R_OK) or not os.path.isfile(file):
+            continue
+        data = files.read_bytes(file) or b""
+        kept = _forgetting(judge, data)
+        if kept != data and files.read_bytes(file) == data:
+            files.replace(file, kept)
+            rewritten.append(path)
+    refresh.update(vault, memory.db, rewritten)
+    return rewritten
+
+
+def _forgetting(judge: Judge, data: bytes) -> bytes:
+    try:
+        original = text = decode(data)[0]
+    except SensesError:
+        return data
+    meta = frontmatter.parse(text).meta
+    if not dream_note.is_dream(meta, text):
+        return data
+    dreamt = okf.changed_at(meta) or 0
+    for proposal in reversed(dream_note.proposals(text)):
+        if not judge.may_show(proposal, dreamt):
+            text = dream_note.emptied(text, proposal, WITHHELD)
+        elif proposal.plan and not (judge.may_quote(proposal, dreamt) and judge.is_up_to_date(proposal, text, dreamt)):
+            text = dream_note.without_preview(text, proposal)
+    if text == original:
+        return data
+    with suppress(SensesError):  # Damaged frontmatter keeps its old count.
+        text = dream_note.recounted(text)
+    return text.encode()

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from senses.errors import NotFound, SensesError
 from senses.index import queries
-from senses.notes import frontmatter, okf, phrases, sections
+from senses.notes import frontmatter, inline, okf, sections
 from senses.notes.links import relative_url
 from senses.notes.secrets import find_secrets
 from senses.notes.text import one_line
@@ -61,7 +61,7 @@ def refresh(memory: Memory, words: Mapping[str, str] | None = None) -> Mapped:
                 notes[folder] = _start_page(memory, draft, project, home, folder)
         known = _words_in(old.values())
         if unknown := [path for path in given if path not in tree and path not in known]:
-            raise SensesError(f"Nothing was written: git tracks no {phrases.listed(unknown)}. Give paths from the top.")
+            raise SensesError(f"Nothing was written: git tracks no {inline.listed(unknown)}. Give paths from the top.")
         placed = _place_paths(tree, notes, {path: said for path, said in (known | given).items() if said})
         pages = []
         for folder, note in sorted(notes.items()):

@@ -6,9 +6,9 @@ from typing import Any
 import click
 
 from senses.cli.command import argument, command, describe_write, run, write_options
-from senses.notes.phrases import counted, listed
+from senses.notes.inline import counted, listed
 from senses.ops.results import Written
-from senses.projects import code_map, commits, project_links, setup
+from senses.projects import code_map, setup, survey
 
 
 @click.group(epilog="Example: senses project init")
@@ -59,7 +59,7 @@ def map_code(words: tuple[tuple[str, str], ...]) -> code_map.Mapped:
     return run(code_map.refresh, dict(words))
 
 
-def _describe_history(result: commits.Telling) -> str:
+def _describe_history(result: survey.Telling) -> str:
     blocks = []
     for commit in [*result.reverts, *result.explained]:
         heading = f"{commit.cite}  {commit.date}  {commit.author}  {listed(commit.files)}"
@@ -68,7 +68,7 @@ def _describe_history(result: commits.Telling) -> str:
 
 
 @command("senses project history", _describe_history, group=project)
-def history() -> commits.Telling:
+def history() -> survey.Telling:
     """Show the reverts and long commit messages that give reasons."""
     return run(setup.history)
 
@@ -85,4 +85,4 @@ def promote(**options: Any) -> Written:
 @argument("old")
 def link(**options: Any) -> Written:
     """Take over the notes that this project kept under another id, remote or folder."""
-    return run(project_links.link, **options)
+    return run(setup.link, **options)

@@ -9,9 +9,8 @@ from collections.abc import Mapping, Sequence
 
 from senses.errors import SensesError
 from senses.notes import descriptions, frontmatter, okf, splice
-from senses.notes.inline import escape
+from senses.notes.inline import escape, listed
 from senses.notes.links import Link, find_links, percent_encode
-from senses.notes.phrases import listed
 from senses.notes.resolve import resolve
 from senses.notes.routes import is_constraint
 from senses.ops import moving, paths, sharing, stamping

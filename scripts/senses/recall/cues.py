@@ -1,22 +1,69 @@
 """Which notes a cue calls up. A cue is what the work touches: a prompt, a plan, a file, a command or an error."""
 
+import json
 import os
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from senses.index import queries, routes
+from senses.errors import SensesError
+from senses.index import database, queries, routes
 from senses.index.gate import offered
 from senses.index.queries import Entry
 from senses.index.routes import Route
 from senses.index.scope import Scope, scope_of
 from senses.notes.names import fold
 from senses.notes.routes import CONSTRAINT, RECORD, RULE_TYPES, paths_in
-from senses.recall import breadth
-from senses.vault import external, git_files, layout, places, projects
+from senses.vault import external, git_files, layout, patterns, places, projects
 from senses.vault.projects import Project
 from senses.vault.vault import Vault
+
+# In a repository of fewer files, any folder may be most of it.
+_FEW_FILES = 20
+_SAMPLE = 60
+_GIT_SECONDS = 1.0
+
+
+def too_wide(db: sqlite3.Connection, scope: Scope, root: str) -> list[str]:
+    """The patterns that match over half of the tracked files. git is asked once a day, or when routes change."""
+    if not routes.has_covers(db, scope):
+        return []
+    key = ("wide covers", root)
+    return list(database.cached(db, key, routes.edition(db), lambda: _measure(db, scope, _sample(root))))
+
+
+def fits(route: routes.Route, folded: str) -> bool:
+    return not route.rules or patterns.matches(json.loads(route.rules), folded)
+
+
+def _sample(root: str) -> list[str]:
+    """Some tracked files, evenly spread."""
+    from senses.vault import git
+
+    try:
+        tracked = git.names(root, "ls-files", seconds=_GIT_SECONDS)
+    except SensesError:
+        return []
+    if len(tracked) < _FEW_FILES:
+        return []
+    count = min(_SAMPLE, len(tracked))
+    return [fold(tracked[place * len(tracked) // count]) for place in range(count)]
+
+
+def _measure(db: sqlite3.Connection, scope: Scope, sample: list[str]) -> list[str]:
+    candidates = defaultdict(list)
+    for file in sample:
+        for route in routes.covering(db, scope, file):
+            candidates[route.written].append((route, file))
+    half = len(sample) / 2
+    wide = []
+    for written, pairs in candidates.items():
+        if len(pairs) > half and len({file for route, file in pairs if fits(route, file)}) > half:
+            wide.append(written)
+    return sorted(wide)
+
 
 PROMPT, TASK, PLAN, FILE, COMMAND, ERROR = "prompt", "task", "plan", "file", "command", "error"
 
@@ -92,7 +139,7 @@ class Recall:
         folded = fold(name)
         found = []
         for route in routes.covering(self.db, self._by_path, folded):
-            if not breadth.fits(route, folded):
+            if not fits(route, folded):
                 continue
             is_this_file = fold(route.written).rpartition("/")[2] == folded.rpartition("/")[2]
             if is_this_file:
@@ -143,7 +190,7 @@ class Recall:
 
     @cached_property
     def too_wide(self) -> list[str]:
-        return breadth.too_wide(self.db, self.scope, self.root) if self.root else []
+        return too_wide(self.db, self.scope, self.root) if self.root else []
 
     @cached_property
     def _by_path(self) -> Scope:

@@ -1,14 +1,16 @@
 """Which notes a conversation opens with, and in what order. This is the route of a note that has no other."""
 
+import posixpath
+import sqlite3
+from collections.abc import Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
 from senses.index import database, queries
 from senses.index.queries import Entry
 from senses.index.scope import Scope
-from senses.notes import okf
+from senses.notes import okf, steps
 from senses.notes.routes import RULE_TYPES
-from senses.recall import hubs
 from senses.recall.cues import Recall
 from senses.vault import layout
 from senses.vault.vault import Vault
@@ -27,6 +29,11 @@ class Listed(NamedTuple):
     leads_folder: bool = False  # It is the most linked page in its folder of an adopted wiki.
 
 
+_MOST_HUBS = 150
+_MOST_FOLDERS = 12
+_FOLDER_DEPTH = 2  # Many wikis have all their folders under wiki/.
+
+
 def choose(recall: Recall, most: int, since: float = 0) -> list[Listed]:
     """Up to `most` of the notes that changed since then: rules with no other route, the important, then the rest."""
     vault, db = recall.vault, recall.db
@@ -41,7 +48,7 @@ def choose(recall: Recall, most: int, since: float = 0) -> list[Listed]:
             found.setdefault(note.path, note)
     for note in queries.select(vault, db, scope.among(list(reads))):
         found.setdefault(note.path, note)
-    leaders, linked = ([], []) if since else hubs.of_wiki(vault, db, scope.of_projects([""]).in_vault())
+    leaders, linked = ([], []) if since else of_wiki(vault, db, scope.of_projects([""]).in_vault())
     for note in (*leaders, *linked):
         found.setdefault(note.path, note)
 
@@ -118,3 +125,50 @@ def _most_read(vault: Vault) -> dict[str, int]:
 
     ranked = sorted(read_counts.counts(vault).items(), key=lambda pair: pair[1], reverse=True)
     return {path: used.reads for path, used in ranked[:_MOST_READ]}
+
+
+def of_wiki(vault: Vault, db: sqlite3.Connection, scope: Scope) -> tuple[list[Entry], list[Entry]]:
+    """The leading page of each folder, and the other linked pages. Notes that senses wrote are not among them."""
+    # Counting links takes a large vault some time. So it is done once a day, and when the vault has doubled.
+    stamp = (database.count_notes(db).bit_length(), database.is_built(db))
+    key = ("most linked", scope)  # A project is offered other pages than the vault itself is.
+    leading, others = database.cached(
+        db, key, stamp, lambda: _choose(queries.link_counts(db, scope.adopted_and_described()))
+    )
+    notes = {note.path: note for note in queries.select(vault, db, scope.among([*leading, *others]))}
+    return [notes[path] for path in leading if path in notes], [notes[path] for path in others if path in notes]
+
+
+def _choose(links: dict[str, int]) -> tuple[list[str], list[str]]:
+    linked = sorted((path for path in links if links[path]), key=lambda path: (-links[path], path))
+    best_of_folder: dict[str, str] = {}
+    for path in linked:
+        folder = "/".join(posixpath.dirname(path).split("/")[:_FOLDER_DEPTH])
+        best_of_folder.setdefault(folder, path)
+    leading = list(best_of_folder.values())[:_MOST_FOLDERS]
+    return leading, [path for path in linked[:_MOST_HUBS] if path not in leading]
+
+
+def of_project(vault: Vault, db: sqlite3.Connection, keys: Sequence[str], branch: str = "") -> list[Entry]:
+    """The records with an open step: this branch's first, then the newest."""
+    scope = _records(vault).of_projects(keys).with_open_step()
+    records = [*queries.select(vault, db, scope, queries.NEWEST_FIRST), *unmarked_latest(vault, db, keys)]
+    return sorted(records, key=lambda record: not branch or okf.text_of(record.meta, "branch") != branch)
+
+
+def of_all_projects(vault: Vault, db: sqlite3.Connection) -> list[Entry]:
+    """By project, then by path, which is the same order on every device."""
+    records = list(queries.select(vault, db, _records(vault).with_open_step()))
+    for key in ("", *queries.project_keys(db)):
+        records += unmarked_latest(vault, db, [key])
+    return sorted(records, key=lambda record: (record.project, record.path))
+
+
+def unmarked_latest(vault: Vault, db: sqlite3.Connection, keys: Sequence[str]) -> list[Entry]:
+    """The project's latest record, if its step is open only because it is the latest."""
+    latest = queries.first(vault, db, _records(vault).records_of(keys), queries.NEWEST_FIRST, 1)
+    return [record for record in latest if steps.is_unmarked(record.meta)]
+
+
+def _records(vault: Vault) -> Scope:
+    return Scope().current().in_vault().without_those_aside(vault).without_sources(vault)

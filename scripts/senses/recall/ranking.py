@@ -4,18 +4,19 @@ Also here: finding likely duplicates of a new note.
 """
 
 import sqlite3
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
-from senses.index import days, full_text, gate, queries, succession
+from senses.index import full_text, gate, literals, queries, succession
 from senses.index.full_text import Part
 from senses.index.queries import Entry
 from senses.index.scope import Scope, scope_of
 from senses.index.terms import Term, major_terms_of
 from senses.notes import okf
 from senses.notes.text import one_line
-from senses.recall import bm25, diary, question, snippets
+from senses.recall import bm25, question
 from senses.recall.bm25 import Query, Score
 from senses.recall.periods import Period
 from senses.vault import layout
@@ -112,6 +113,15 @@ class _Results:
         return sorted(self.scores, key=lambda path: (-self.scores[path], path))[:count]
 
 
+_WEAK_QUERY = 0.5  # Each query's best hit scores about 1, even if it only shares a stray word.
+_AGREEMENT = 0.25  # What a note gains from its scores for the other queries.
+
+
+class Ranking(NamedTuple):
+    hits: list[Hit]
+    is_weak: bool
+
+
 def search(
     vault: Vault,
     db: sqlite3.Connection,
@@ -130,9 +140,9 @@ def search(
     asked = question.read(query)
     scope = gate.within(vault, scope_of(type=type, tag=tag, projects=projects))
     if since:
-        scope = days.within(scope, since.isoformat(), date.max.isoformat())
+        scope = literals.within(scope, since.isoformat(), date.max.isoformat())
     if asked.period and asked.asks_only_when:
-        return _listed(vault, db, project, diary.notes_of(vault, db, asked, asked.period, scope, project, limit))
+        return _listed(vault, db, project, question.notes_of(vault, db, asked, asked.period, scope, project, limit))
 
     wanted = bm25.prepare(db, asked)
     # Whoever filters by a project is asking about it, so its decision records count as own notes too.
@@ -143,7 +153,7 @@ def search(
     if has_reference:
         kinds = [scope.own_in(at_home), scope.reference_in(at_home)]
     if asked.period:
-        kinds.append(days.within(scope, *asked.period.days))
+        kinds.append(literals.within(scope, *asked.period.days))
     size = max(_CANDIDATES, 2 * limit)
     parts = {part.rowid: part for kind in kinds for part in _candidates(db, wanted, kind, size, project)}
     results = _Results(vault, db, wanted, scope, list(parts.values()))
@@ -163,7 +173,7 @@ def search(
     labels = queries.labels(vault, project, best)
     hits = []
     for entry in best:
-        heading, snippet = snippets.of_match(db, wanted, results.matches[entry.path], entry)
+        heading, snippet = bm25.of_match(db, wanted, results.matches[entry.path], entry)
         score = round(results.scores[entry.path], 4)
         hop = results.hops[entry.path]
         hits.append(Hit(entry.path, entry.title, snippet, heading, score, hop, labels[entry.path], entry.project))
@@ -186,13 +196,13 @@ def _candidates(db: sqlite3.Connection, wanted: Query, scope: Scope, size: int, 
     return found
 
 
-def _listed(vault: Vault, db: sqlite3.Connection, project: Project | None, listed: list[diary.Listed]) -> list[Hit]:
+def _listed(vault: Vault, db: sqlite3.Connection, project: Project | None, listed: list[question.Listed]) -> list[Hit]:
     labels = queries.labels(vault, project, [each.entry for each in listed])
     return [
         Hit(
             entry.path,
             entry.title,
-            one_line(text, snippets.LENGTH),
+            one_line(text, bm25.LENGTH),
             heading,
             score,
             0,
@@ -305,7 +315,7 @@ def _favour_period(results: _Results, period: Period) -> None:
     coverage = {path: results.matches[path].coverage for path in results.scores}
     enough = _TIMELY_COVERAGE * max(coverage.values(), default=0.0)
     fitting = [path for path in coverage if coverage[path] >= enough]
-    for path in queries.those_in(results.db, fitting, days.within(Scope(), *period.days)):
+    for path in queries.those_in(results.db, fitting, literals.within(Scope(), *period.days)):
         results.scores[path] *= _TIMELY
 
 
@@ -328,3 +338,22 @@ def _put_successors_first(results: _Results) -> None:
             floor = results.scores[path] / _RETIRED * _SUCCESSOR_LEAD ** len(chain)
             results.scores[successor] = max(results.scores[successor], floor)
             chain.append(successor)
+
+
+def merged(rankings: Sequence[Ranking], limit: int) -> Ranking:
+    """Each note once, with the snippet from the query that it answers best. Weak only if no query did better."""
+    if len(rankings) == 1:
+        return rankings[0]
+    by_path = defaultdict(list)
+    for hits, is_weak in rankings:
+        factor = _WEAK_QUERY if is_weak else 1.0
+        for hit in hits:
+            by_path[hit.path].append(hit._replace(score=factor * hit.score))
+    found = []
+    for hits in by_path.values():
+        best, *others = sorted(hits, key=lambda hit: -hit.score)
+        score = best.score + _AGREEMENT * sum(hit.score for hit in others)
+        found.append(best._replace(score=round(score, 4)))
+    found.sort(key=lambda hit: (-hit.score, hit.path))
+    is_weak = bool(found) and all(each.is_weak for each in rankings if each.hits)
+    return Ranking(found[:limit], is_weak)

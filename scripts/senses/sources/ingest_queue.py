@@ -7,15 +7,44 @@ from dataclasses import dataclass, field, replace
 
 from senses.errors import NotFound, SensesError
 from senses.index import gate
-from senses.notes import okf
-from senses.ops import checks, paths, stamping
+from senses.notes import okf, sections
+from senses.notes.secrets import mask
+from senses.notes.text import unix_newlines
+from senses.notes.times import local_day
+from senses.ops import checks, own_keys, paths, stamping
 from senses.ops.memory import Memory
-from senses.sources import changes, scanning, wiki_schema
+from senses.sources import changes, scanning
 from senses.sources.changes import Difference
 from senses.sources.cited import citing_notes
 from senses.upkeep.perform import regenerate
-from senses.vault import citations, external, layout, lock, mark_history, marks
+from senses.vault import citations, external, layout, lock, mark_history, marks, places
 from senses.vault.citations import Citation
+
+_SCHEMA_CHARS = 16_000
+_EXCERPT_CHARS = 700
+_MOST_HEADINGS = 40
+
+
+@dataclass(frozen=True)
+class Kept:
+    """An index or a log. These grow to a megabyte, so only enough is given to add a line in the same form."""
+
+    path: str
+    writable: bool
+    starts: str
+    ends: str
+
+
+@dataclass(frozen=True)
+class Wiki:
+    schema_path: str
+    schema: str
+    folders: dict[str, str]
+    index: Kept | None
+    index_sections: list[str]
+    log: Kept | None
+    today: str
+
 
 BATCH = 10
 
@@ -35,7 +64,7 @@ class Batch:
     more: int
     images: list[str]
     problems: list[scanning.Problem]
-    wiki: wiki_schema.Wiki | None = None  # How the pages are to be written, if the vault has a schema.
+    wiki: Wiki | None = None  # How the pages are to be written, if the vault has a schema.
     notices: list[str] = field(default_factory=list)
 
 
@@ -65,7 +94,7 @@ def batch(memory: Memory, limit: int = BATCH) -> Batch:
         more=len(pending) - len(work),
         images=[vault.file(path) for path in images[:limit]],
         problems=[each for each in found.problems if gate.reaches(vault, memory.db, each.path)][:limit],
-        wiki=wiki_schema.describe(memory),
+        wiki=describe(memory),
         notices=gate.left_out(len(found.pending) - len(pending), "source"),
     )
 
@@ -178,3 +207,45 @@ def _follow_moves(memory: Memory, moves: Mapping[str, str], citing: Mapping[str,
                 if cited and cited in moves:
                     entry["resource"] = citations.resource_of(moves[cited], note)
             stamping.set_keys(draft, note, {"sources": entries})
+
+
+def describe(memory: Memory) -> Wiki | None:
+    """None if the settings name no schema. One that is missing is an error, as pages would come out in our form."""
+    vault = memory.vault
+    if not vault.schema:
+        return None
+    path = vault.path_of(vault.schema)  # CLAUDE.md is often a symlink to AGENTS.md.
+    if not path or vault.is_hidden(path) or not memory.view.exists(path):
+        raise SensesError(
+            f"The wiki's schema {vault.schema} is missing, excluded or outside the vault. "
+            f"Correct `schema` in {places.config_file()}."
+        )
+    schema = mask(memory.view.text(path))
+    if len(schema) > _SCHEMA_CHARS:
+        schema = f"{schema[:_SCHEMA_CHARS]}\n[Cut short here. `read` {path} for the rest.]"
+    index_path = own_keys.own_file(memory, layout.OWN_INDEXES)
+    log_path = own_keys.own_file(memory, layout.OWN_LOGS)
+    index_text = _text(memory, index_path)
+    return Wiki(
+        schema_path=vault.schema,
+        schema=schema,
+        folders=dict(vault.settings.folders),
+        index=_kept(memory, index_path, index_text),
+        index_sections=[section.title for section in sections.sections(index_text)[:_MOST_HEADINGS]],
+        log=_kept(memory, log_path, _text(memory, log_path)),
+        today=local_day(),
+    )
+
+
+def _text(memory: Memory, path: str) -> str:
+    try:
+        return mask(unix_newlines(memory.view.text(path))) if path else ""
+    except SensesError:
+        return ""  # Lint reports it.
+
+
+def _kept(memory: Memory, path: str, text: str) -> Kept | None:
+    if not path:
+        return None
+    rest = text[_EXCERPT_CHARS:]
+    return Kept(path, memory.vault.is_writable(path), starts=text[:_EXCERPT_CHARS], ends=rest[-_EXCERPT_CHARS:])

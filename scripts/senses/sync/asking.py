@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 from senses.errors import SensesError
 from senses.notes import frontmatter
-from senses.notes.fences import fenced
+from senses.notes.inline import fenced
 from senses.notes.links import markdown_link
 from senses.notes.names import file_stem
 from senses.notes.question_note import BLANK_ANSWER
 from senses.notes.secrets import mask
 from senses.notes.text import decode, one_line
 from senses.notes.times import timestamp
-from senses.sync import passages
+from senses.sync import texts
 from senses.sync.texts import Clash
 from senses.vault import projects
 from senses.vault.conflict_files import QUESTION_PREFIX
@@ -94,7 +94,7 @@ def differences(note: str, copy: str) -> list[str]:
     """Where a conflict copy differs from its note. It is not quoted, or a search would serve what it says."""
     if not (note and copy):
         return []
-    places = [str(hunk.start + 1) for hunk in passages.hunks(passages.lines_of(copy), passages.lines_of(note))]
+    places = [str(hunk.start + 1) for hunk in texts.hunks(texts.lines_of(copy), texts.lines_of(note))]
     return [f"They differ at these lines of the copy: {', '.join(places[:_MOST_QUOTES])}."] if places else []
 
 

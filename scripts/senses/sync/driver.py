@@ -7,7 +7,7 @@ import os
 from dataclasses import dataclass, field
 
 from senses.errors import SensesError
-from senses.ops import forgetting
+from senses.ops import withholding
 from senses.ops.memory import Memory
 from senses.sync import copies, outgoing
 from senses.sync.merging import HIDDEN_COPIES, Merge
@@ -131,7 +131,7 @@ def _refuse_other_work(repository: Repository, pushed: str) -> None:
 
 def _save(memory: Memory, repository: Repository) -> outgoing.Committed:
     memory.refresh()
-    forgetting.forget_hidden(memory)
+    withholding.forget_hidden(memory)
     pages.regenerate(memory)
     with lock.locked(repository.vault):
         return outgoing.commit(repository)

@@ -12,7 +12,7 @@ from senses.errors import SensesError
 from senses.notes import frontmatter, splice
 from senses.notes.text import decode, match_newlines, unix_newlines
 from senses.ops.draft import Draft
-from senses.sync import passages, texts
+from senses.sync import texts
 from senses.vault import journal, layout
 from senses.vault.changelog import Row, Step, digest
 
@@ -118,7 +118,7 @@ def _without_stamps(version: Version) -> str:
 
 
 def _merged(note: Version, base: Version, copy: Version) -> str | None:
-    body = passages.merge(note.parsed.body, base.parsed.body, copy.parsed.body)
+    body = texts.merge(note.parsed.body, base.parsed.body, copy.parsed.body)
     if body is None or texts.changed_while_retired(note.text, base.text, copy.text):
         return None
     merged = texts.with_merged_keys(note.parsed.head, body, note.parsed, base.parsed, copy.parsed)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from senses.errors import SensesError
-from senses.notes.phrases import listed
+from senses.notes.inline import listed
 from senses.notes.text import MAX_NOTE_BYTES, decode
 from senses.ops.checks import secrets_in
 from senses.sync.merging import HIDDEN_COPIES

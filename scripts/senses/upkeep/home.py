@@ -6,22 +6,24 @@ It is rewritten after every change, so it opens no note and never looks at the c
 import os
 from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
+from urllib.parse import unquote
 
 from senses.errors import SensesError
 from senses.index import gate, queries
+from senses.index.queries import Entry
 from senses.index.scope import Scope
-from senses.notes import okf, steps
-from senses.notes.inline import escape
+from senses.notes import okf, routes, steps
+from senses.notes.inline import counted, escape, listed
 from senses.notes.links import markdown_link
-from senses.notes.phrases import counted
 from senses.notes.question_note import is_open
 from senses.notes.text import one_line
 from senses.notes.times import DAY, parse_time, timestamp
 from senses.ops.memory import Memory
-from senses.recall import open_steps
+from senses.recall import opening
 from senses.sources import backlog
-from senses.upkeep import change_lines, standing, trends, typed
-from senses.vault import changelog, layout, runs
+from senses.upkeep import change_lines, trends, typed
+from senses.upkeep.change_lines import gist_of
+from senses.vault import changelog, citations, layout, runs
 
 PATH = "Home.md"
 _MOST_OF_A_KIND = 5
@@ -33,6 +35,12 @@ _RUNS_LOOKED_BACK = 100 * DAY
 _DAY_LENGTH = len("YYYY-MM-DD")
 _MONTH_LENGTH = len("YYYY-MM")
 
+_PAGE = "Home.md"
+_RULE_TYPES = ("constraint", "preference")  # Decisions are many, and have a table of their own.
+_LONGEST_RULE = 200
+_LONGEST_ROUTE = 60
+_MOST_ROUTES = 3
+
 
 def render(memory: Memory) -> str:
     vault = memory.vault
@@ -42,8 +50,8 @@ def render(memory: Memory) -> str:
     ran = runs.since(vault, (latest or 0) - _RUNS_LOOKED_BACK)
     needs = [*_failed_jobs(memory, ran), *_conflicts(memory), *_dreams(memory), *_questions(memory)]
     needs += [*_backlog(memory), *_lint_report(ran), *_typed(memory)]
-    rules = _first_few(standing.rules(memory), "rules, which `senses catalog` lists.", _MOST_RULES)
-    outdated = _first_few(standing.outdated(memory, latest or 0), "notes.", _MOST_OUTDATED)
+    rules = _first_few(_rules(memory), "rules, which `senses catalog` lists.", _MOST_RULES)
+    outdated = _first_few(_outdated(memory, latest or 0), "notes.", _MOST_OUTDATED)
     return _template().format(
         marker=layout.MARKER,
         needs=_bullets(needs) or "Nothing.",
@@ -151,7 +159,7 @@ def _questions(memory: Memory) -> list[str]:
 
 def _steps(memory: Memory) -> list[str]:
     lines = []
-    for record in open_steps.of_all_projects(memory.vault, memory.db):
+    for record in opening.of_all_projects(memory.vault, memory.db):
         place = [record.project.rpartition("/")[2], okf.text_of(record.meta, "branch")]
         where = ", ".join(filter(None, place))
         step = escape(one_line(steps.text_of(record.meta), _STEP_CHARS))
@@ -174,3 +182,65 @@ def _cost(ran: list[runs.Run]) -> str:
     month = timestamp(ran[-1].started)[:_MONTH_LENGTH]
     costs = [run.cost_usd for run in ran if timestamp(run.started).startswith(month)]
     return f"Jobs have cost \\${sum(costs):,.2f} in {month}."
+
+
+def _rules(memory: Memory) -> list[str]:
+    """The pinned and important ones first, since Home may not have room for all."""
+    entries = list(queries.select(memory.vault, memory.db, _current(memory).of_types(_RULE_TYPES)))
+    entries.sort(key=_rule_order)
+    return [_rule_line(entry) for entry in entries]
+
+
+def _rule_order(entry: Entry) -> tuple[bool, float, str, str]:
+    return not okf.flag_of(entry.meta, "pinned"), -okf.importance_of(entry.meta), entry.project, entry.path
+
+
+def _rule_line(entry: Entry) -> str:
+    parts = [markdown_link(_PAGE, entry.path, entry.title)]
+    if gist := gist_of(entry):
+        parts = [f"{parts[0]}:", escape(one_line(gist, _LONGEST_RULE))]
+    if entry.project:
+        parts.insert(0, f"**{escape(entry.project.rpartition('/')[2])}:**")
+    cues = [one_line(cue, _LONGEST_ROUTE) for cue in (*routes.covers(entry.meta), *routes.commands(entry.meta))]
+    if cues:
+        parts.append(f"*Comes up at* {escape(listed(cues, _MOST_ROUTES))}")
+    return " ".join(parts)
+
+
+def _outdated(memory: Memory, latest_change: float) -> list[str]:
+    """The notes that the vault itself casts doubt on. Its latest change stands in for the clock.
+
+    Code and outside sources differ from one device to the next, so those are left to lint.
+    """
+    vault, db = memory.vault, memory.db
+    doubts: dict[str, str] = {}
+    for entry in queries.select(vault, db, _current(memory).mentioning_key("stale_after")):
+        if "stale" in okf.labels(entry.path, entry.meta, latest_change):
+            day = okf.text_of(entry.meta, "stale_after")[: len("YYYY-MM-DD")]
+            doubts[entry.path] = (
+                f"{markdown_link(_PAGE, entry.path, entry.title)} was due for a check on {escape(day)}."
+            )
+    for entry in queries.select(vault, db, _current(memory).mentioning_key("version")):
+        if doubt := next(_doubts_about_sources(memory, entry), None):
+            doubts[entry.path] = f"{markdown_link(_PAGE, entry.path, entry.title)} rests on {doubt}."
+    return [doubts[path] for path in sorted(doubts)]
+
+
+def _doubts_about_sources(memory: Memory, note: Entry) -> Iterator[str]:
+    """This runs after every change, so it takes versions from the index, and opens no source."""
+    vault = memory.vault
+    for citation in citations.entries(note.meta):
+        resource, cited_version = okf.text_of(citation, "resource"), okf.text_of(citation, "version")
+        path = unquote(resource.removeprefix("/"))
+        is_in_vault = resource.startswith("/") and not layout.is_external(path) and "\0" not in path
+        if not cited_version or not is_in_vault or vault.is_hidden(path):
+            continue
+        source = queries.entry(vault, memory.db, path)
+        if source and source.version not in ("", cited_version):
+            yield f"{markdown_link(_PAGE, path, source.title)}, which has changed"
+        elif not source and vault.is_source(path) and citations.is_gone(vault, path):
+            yield f"{escape(path)}, which is gone"
+
+
+def _current(memory: Memory) -> Scope:
+    return Scope().current().in_vault().without_those_aside(memory.vault).without_sources(memory.vault)

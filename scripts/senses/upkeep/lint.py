@@ -17,13 +17,12 @@ from senses.notes.links import dead_links
 from senses.notes.names import icloud_stub_of, is_conflict_copy
 from senses.notes.resolve import name_key, resolve
 from senses.notes.text import decode
-from senses.ops import checks, forgetting, linking, paths
+from senses.ops import checks, linking, paths, withholding
 from senses.ops.draft import Draft
 from senses.ops.memory import Memory, refreshed
 from senses.sync import copies
 from senses.upkeep import note_checks, pages, route_checks, source_checks, vault_checks
-from senses.upkeep.findings import Finding
-from senses.upkeep.note_checks import Survey
+from senses.upkeep.note_checks import Finding, Survey
 from senses.vault import files, journal, layout, recovery
 from senses.vault.vault import HOUSEKEEPING, Vault, is_unicode
 
@@ -65,7 +64,7 @@ def _lint(memory: Memory, only: str | None, *, fix: bool) -> Report:
             change = draft.change.id if fixed else None
         fixed = list(dict.fromkeys([*settled.changed, *fixed]))
         change = change or next(reversed(settled.changes), None)
-        fixed += [] if only else forgetting.forget_hidden(memory)
+        fixed += [] if only else withholding.forget_hidden(memory)
         fixed += pages.regenerate(memory)
         if fixed:
             findings = _findings(memory, only)

@@ -6,6 +6,7 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
@@ -15,11 +16,20 @@ from senses.notes.links import Link, dead_links, find_links
 from senses.notes.names import conflict_marker_line
 from senses.notes.resolve import name_key, resolve
 from senses.notes.secrets import find_secrets
-from senses.notes.size import OVERSIZED
+from senses.notes.sections import OVERSIZED
 from senses.notes.text import MAX_NOTE_BYTES, decode, one_line
-from senses.upkeep.findings import Finding
 from senses.vault import citations, files, layout, own_index
 from senses.vault.vault import Vault
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str
+    severity: Literal["error", "warning"]
+    path: str
+    line: int
+    message: str
+
 
 Problem = tuple[str, int, str]  # Code, line and message.
 

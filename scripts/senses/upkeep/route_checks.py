@@ -13,8 +13,8 @@ from senses.notes.names import fold
 from senses.ops.memory import Memory
 from senses.recall import opening
 from senses.recall.cues import Recall
-from senses.upkeep.findings import Finding
-from senses.vault import covering, drift, git, layout
+from senses.upkeep.note_checks import Finding
+from senses.vault import drift, git, layout
 from senses.vault.projects import Project
 
 # The rest of the opening goes to its own words, to instructions and to pinned notes.
@@ -56,7 +56,7 @@ def _unmatched_covers(project: Project, entries: Sequence[Entry]) -> Iterator[Fi
 
     @cache
     def matches_a_file(glob: str) -> bool:
-        rules = covering.rules([covering.spelled_out(glob)])
+        rules = drift.rules([drift.spelled_out(glob)])
         if any(any(map(re.compile(pattern).search, files())) for pattern, _ in rules):
             return True
         return os.path.exists(os.path.join(project.root, glob.lstrip("/")))  # git may ignore it.

@@ -14,7 +14,7 @@ from senses.ops import footnotes, sharing
 from senses.ops.draft import Draft
 from senses.ops.memory import Memory
 from senses.projects import code_map
-from senses.upkeep.findings import Finding
+from senses.upkeep.note_checks import Finding
 from senses.vault import citations, drift, layout, marks
 
 

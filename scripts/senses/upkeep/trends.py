@@ -1,14 +1,15 @@
 """The weekly figures: how the notes in reviews/ keep them, and how they are shown as a table and as charts."""
 
+import json
+import math
 import re
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from senses.index import queries
 from senses.notes import okf
 from senses.notes.inline import escape
 from senses.ops.memory import Memory, whole_vault
-from senses.upkeep import charts
 
 FORMAT = 1
 FORMAT_KEY = "kpi_format"
@@ -93,6 +94,10 @@ _CHARTS = {
     "job_cost_usd": ("Job cost, USD", 1),
 }
 
+# The theme's own first colour is too pale to see. This one shows on both light and dark.
+_LOOK = {"xyChart": {"width": 700, "height": 220, "titleFontSize": 16, "yAxis": {"labelFontSize": 11}}}
+_COLOURS = {"xyChart": {"plotColorPalette": "#7c6fe0"}}
+
 
 @whole_vault
 def weeks(memory: Memory) -> list[Week]:
@@ -132,7 +137,7 @@ def drawn(history: Sequence[Week]) -> str:
             points = {name[-2:]: value for name, value in known.items()}
             if len(points) < len(known):
                 points = known
-            blocks.append(charts.chart(f"{title}, by week", points, least_top))
+            blocks.append(chart(f"{title}, by week", points, least_top))
     return "\n\n".join(blocks) or _NO_TREND
 
 
@@ -141,7 +146,7 @@ def _first_week(week: Week) -> str:
     counts = {MEASURES[key].label: week.figures[key] for key in keys if week.figures.get(key)}
     if not counts:
         return _NO_TREND
-    bars = charts.chart(week.name, counts, least_top=10, kind="bar")
+    bars = chart(week.name, counts, least_top=10, kind="bar")
     return f"{bars}\n\n{_NO_TREND}"
 
 
@@ -158,3 +163,39 @@ def _figures(meta: okf.Meta) -> Figures:
         if 0 <= value < _FIGURE_LIMIT:
             figures[key] = value
     return figures
+
+
+def chart(title: str, points: Mapping[str, float], least_top: float, kind: Literal["line", "bar"] = "line") -> str:
+    """A code block. The axis runs from zero to a round number above the values, and `least_top` at least.
+
+    Leave zeros out of a bar chart: Mermaid starts its bars below the axis, so a zero would show as a short bar.
+    """
+    settings = json.dumps({**_LOOK, "themeVariables": _COLOURS})
+    labels = ", ".join(map(_quoted, points))
+    values = ", ".join(map(_number, points.values()))
+    top = _round_up(max(least_top, *points.values()))
+    lines = [
+        "```mermaid",
+        "%%{init: " + settings + "}%%",
+        "xychart-beta",
+        f"    title {_quoted(title)}",
+        f"    x-axis [{labels}]",
+        f"    y-axis 0 --> {_number(top)}",
+        f"    {kind} [{values}]",
+        "```",
+    ]
+    return "\n".join(lines)
+
+
+def _round_up(value: float) -> float:
+    power = 10.0 ** math.floor(math.log10(max(value, 1)))
+    return next(step * power for step in (1, 1.5, 2, 4, 5, 8, 10) if step * power >= value)
+
+
+def _number(value: float) -> str:
+    return f"{value:.2f}".rstrip("0").rstrip(".")  # Mermaid reads no exponents.
+
+
+def _quoted(text: str) -> str:
+    """A label in quotes, with a space for each character that Mermaid might read as syntax."""
+    return '"' + re.sub(r"[^\w ,.()/-]", " ", text) + '"'

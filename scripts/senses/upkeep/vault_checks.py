@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterator
 
 from senses.errors import SensesError
-from senses.notes import canvas
+from senses.notes import relink
 from senses.notes.names import fold
 from senses.notes.text import line_breaks, one_line
 from senses.ops.memory import Memory
-from senses.upkeep.findings import Finding
+from senses.upkeep.note_checks import Finding
 from senses.vault import unseen
 
 
@@ -29,7 +29,7 @@ def findings(memory: Memory, files: set[str]) -> Iterator[Finding]:
 def _dead_cards(memory: Memory, path: str, folded_files: set[str]) -> Iterator[Finding]:
     text = memory.view.text(path)
     line, position = 1, 0
-    for card in canvas.cards(text):
+    for card in relink.cards(text):
         file = card.get("file")
         if file is None or fold(file.value) in folded_files:
             continue

@@ -4,10 +4,11 @@ The server is told its folder and conversation only at launch, and `cd`, a workt
 gives the hook and the server the same id for a call, so subagents and other conversations cannot be confused with it.
 """
 
+import os
 import zlib
 from typing import NamedTuple
 
-from senses.vault import files, state
+from senses.vault import files, places, state
 from senses.vault.vault import Vault
 
 META_KEY = "claudecode/toolUseId"  # In the `_meta` of a call.
@@ -17,6 +18,11 @@ class Origin(NamedTuple):
     folder: str
     session: str
     asked: bool = False  # Whether the guard had the client ask the person, so that the call comes only if they agree.
+
+
+DECISIONS = ("verify", "purge", "ledger add", "ledger remove", "project link")
+# Each client sets its variable for its model's commands. Only in Claude Code does our guard ask about them first.
+_UNGUARDED = {"CODEX_THREAD_ID": "codex", "GEMINI_CLI": "gemini-cli", "CURSOR_AGENT": "cursor"}
 
 
 def announce(vault: Vault, tool_use: str, origin: Origin) -> None:
@@ -35,3 +41,19 @@ def take(vault: Vault, tool_use: str) -> Origin | None:
 
 def _file_key(tool_use: str) -> str:
     return f"{zlib.crc32(tool_use.encode(errors='replace')):08x}"
+
+
+def running() -> str:
+    """The client whose model runs this command. Empty for the person."""
+    return unguarded() or ("claude-code" if os.environ.get("CLAUDECODE") else "")
+
+
+def unguarded() -> str:
+    """As `running`, for a client that has no guard."""
+    return next((client for variable, client in _UNGUARDED.items() if os.environ.get(variable)), "")
+
+
+def is_plugin_disabled() -> bool:
+    """Whether Claude Code has our plugin disabled. Even then, it loads no other plugin of that name."""
+    enabled = files.read_json(os.path.join(places.claude_dir(), "settings.json")).get("enabledPlugins")
+    return isinstance(enabled, dict) and enabled.get("senses@senses") is False

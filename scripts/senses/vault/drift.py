@@ -1,6 +1,7 @@
 """Drift: whether the code that a note `covers` has changed since the note was written ("possibly outdated")."""
 
 import os
+import re
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -9,16 +10,59 @@ from typing import Any
 from senses.errors import SensesError
 from senses.notes import okf, routes
 from senses.notes.names import fold
-from senses.vault import covering, git, layout, places, projects
+from senses.vault import git, layout, patterns, places, projects
+from senses.vault.patterns import Rules, selected
 from senses.vault.projects import Project
 from senses.vault.vault import Vault
+
+# A match can take time exponential in the stars of one name, and no deadline interrupts `re`.
+_TOO_MANY_STARS = r"(?:\*[^*/,]++){6}"
+
+
+def spelled_out(glob: str) -> str:
+    """A star that stands for a whole name reaches any depth, as it does for `git log` and for whoever wrote it.
+
+    So `billing/*` takes in the folders under billing, and `*/models.py` is in any folder.
+    """
+    if glob.startswith("!"):
+        return "!" + spelled_out(glob.lstrip("!"))
+    *folders, name = fold(glob).removeprefix("./").split("/")
+    if "*" in folders and "**" not in folders:
+        # Only one is widened: each `**` multiplies the time that a failing match takes.
+        folders.insert(folders.index("*") + 1, "**")
+    folded = "/".join([*folders, name])
+    return folded + "*" if folded.endswith("/*") else folded
+
+
+def is_everything(glob: str) -> bool:
+    return not glob.strip("*./ ")
+
+
+def rules(globs: Iterable[str]) -> Rules:
+    """A pattern that is not valid matches nothing."""
+    compiled: list[Sequence[Any]] = []
+    for glob in globs:
+        if re.search(_TOO_MANY_STARS, glob):
+            continue
+        try:
+            compiled += patterns.compile_rules([glob])
+        except SensesError:
+            continue
+    return compiled
+
+
+def matching(globs: Iterable[str], folded: Mapping[str, str]) -> list[str]:
+    """The files that the patterns, as written, select. `folded` has each file's folded name."""
+    fitting = selected(rules(globs), folded.values())
+    return [file for file, name in folded.items() if name in fitting] if fitting else []
+
 
 KEY = "covers_digest"  # Its value is "<tag of the project>-<digest of the covered files>".
 
 
 def covered(meta: Mapping[str, Any], files: Iterable[str]) -> list[str]:
     """Those of a project's files that the note's `covers` match."""
-    return covering.matching(_globs(meta), {file: fold(file) for file in files})
+    return matching(_globs(meta), {file: fold(file) for file in files})
 
 
 def stamp(project: Project | None, meta: Mapping[str, Any]) -> dict[str, Any]:
@@ -59,7 +103,7 @@ def is_about(project: Project, path: str, meta: Mapping[str, Any]) -> bool:
 
 
 def _globs(meta: Mapping[str, Any]) -> list[str]:
-    return [covering.spelled_out(glob) for glob in routes.covers(meta)]
+    return [spelled_out(glob) for glob in routes.covers(meta)]
 
 
 def _tag(project_key: str) -> str:
@@ -87,7 +131,7 @@ class _Worktree:
         """Made of content ids, so that a commit, a rebase or another clone of the same code leaves it as it was."""
         from senses.notes.text import version
 
-        files = [file for file in covering.matching(globs, self._folded) if not self._is_removed(file)]
+        files = [file for file in matching(globs, self._folded) if not self._is_removed(file)]
         changed = [file for file in files if file in self._unstaged and self._is_plain(file)]
         ids = git.future_ids(self._root, changed)
         lines = (f"{ids.get(file) or self._staged.get(file)} {file}\n" for file in sorted(files))

@@ -2,17 +2,42 @@
 
 import os
 import posixpath
+import re
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import unquote
 
 from senses.errors import SensesError
 from senses.notes import secrets
+from senses.notes.frontmatter import body_start
 from senses.notes.names import conflict_marker_line
 from senses.notes.resolve import name_key, resolve
+from senses.notes.spans import is_url
 from senses.notes.text import MAX_NOTE_BYTES, decode, one_line
-from senses.vault import files, index_page, layout
-from senses.vault.index_page import Listing
+from senses.vault import files, layout
 from senses.vault.vault import Vault
+
+_LONGEST_LINE = 4000
+# This is looser than Markdown, since such indexes often have a bare space in an address.
+_LINK = re.compile(
+    r"\[\[(?P<name>[^\[\]|\\]++)(?:\\?\|(?P<shown>[^\[\]]*+))?\]\]"
+    r"|\[(?P<label>(?:[^\[\]]|\[[^\[\]]*+\])*+)\]\((?P<address>(?:[^()]|\([^()]*+\))*+)\)"
+)
+_BULLET = re.compile(r"(?:[-*+]|\d{1,9}[.)])[ \t]+")
+_FENCE = re.compile(r"`{3,}|~{3,}")
+_CELL = re.compile(r"(?:\[\[[^\[\]]*+\]\]|\\.|[^|])*+\|")
+# What stands between a link and its description: the end of bold type or of a code span, then a dash or a colon.
+_SEPARATOR = re.compile(r"[*_`]*+\s*+(?:[-–—―:：|…→]++\s*+)?")
+_DESCRIPTION_HEADER = re.compile(r"(?i)summary|description|abstract|概要|要約|説明|内容")
+
+
+class Listing(NamedTuple):
+    kind: str  # Of the link: "wiki" or "markdown".
+    target: str
+    description: str
+
 
 NAMES = ("index.md", "Index.md", "INDEX.md")
 _LONGEST_DESCRIPTION = 1000
@@ -71,6 +96,87 @@ def _read(file: str, stamp: tuple[int, ...]) -> dict[str, list[Listing]]:
     if layout.is_generated(text) or conflict_marker_line(text):
         return {}
     by_name = defaultdict(list)
-    for listing in index_page.listings(text):
+    for listing in listings(text):
         by_name[name_key(listing.target)].append(listing)
     return by_name
+
+
+def listings(text: str) -> Iterator[Listing]:
+    """The pages that an index describes, in order."""
+    header: list[str] = []
+    for line in _lines_outside_code(text):
+        listing = None
+        if line.startswith("|"):
+            cells = [cell[:-1].strip() for cell in _CELL.findall(line[1:] + " |")]
+            header = header or cells
+            listing = _of_row(cells, header)
+        else:
+            header = []
+            if bullet := _BULLET.match(line):
+                listing = _of_item(line[bullet.end() :])
+        if listing and listing.target and listing.description and "\0" not in listing.target:
+            yield listing
+
+
+def _lines_outside_code(text: str) -> Iterator[str]:
+    open_fence = ""
+    for whole_line in re.split(r"\r\n?|\n", text[body_start(text) :]):
+        line = whole_line.strip()[:_LONGEST_LINE]
+        fence = _FENCE.match(line)
+        if open_fence:
+            open_fence = "" if line.startswith(open_fence) else open_fence
+        elif fence and "`" not in line[fence.end() :]:
+            open_fence = fence[0]
+        else:
+            yield line
+
+
+def _of_item(item: str) -> Listing | None:
+    link = _leading_link(item)
+    if not link:
+        return None
+    rest = item[link.end() :]
+    separator = _SEPARATOR.match(rest)
+    description = rest[separator.end() :] if separator else rest
+    return _listing(link, description) if _says_something(description) else None
+
+
+def _of_row(cells: list[str], header: list[str]) -> Listing | None:
+    """The description is under a header that says so, or else is the longest cell after the link."""
+    for place, cell in enumerate(cells):
+        if link := _leading_link(cell):
+            columns = list(zip(header, cells, strict=False))[place + 1 :]
+            named = [text for name, text in columns if _DESCRIPTION_HEADER.search(name)]
+            choices = filter(_says_something, named or cells[place + 1 :])
+            return _listing(link, max(choices, key=len, default=""))
+    return None
+
+
+def _leading_link(text: str) -> re.Match[str] | None:
+    """A link that only marks or an emoji precede. One within a sentence is a mention."""
+    link = _LINK.search(text)
+    return link if link and not _has_letters(text[: link.start()]) else None
+
+
+def _listing(link: re.Match[str], description: str) -> Listing | None:
+    target = (link["name"] or link["address"]).strip().strip("<>")
+    # A line about one section does not describe the page.
+    if "#" in target or (not link["name"] and is_url(target)):
+        return None
+    words = one_line(_LINK.sub(_label, description).replace("**", "").replace("\\|", "|"))
+    if link["name"]:
+        return Listing("wiki", target, words)
+    return Listing("markdown", unquote(target), words)
+
+
+def _label(link: re.Match[str]) -> str:
+    return link["shown"] or link["name"] or link["label"] or ""
+
+
+def _says_something(text: str) -> bool:
+    """A date, or a row of further links, is no description."""
+    return _has_letters(_LINK.sub("", text))
+
+
+def _has_letters(text: str) -> bool:
+    return any(character.isalpha() for character in text)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from senses.errors import SensesError
@@ -60,3 +60,15 @@ def matches(rules: Rules, path: str) -> bool:
         if re.search(pattern, folded):
             return bool(selects)
     return False
+
+
+def selected(rules: Rules, folded_paths: Collection[str]) -> set[str]:
+    """The paths for which the last rule that fits is one that selects."""
+    found: set[str] = set()
+    for pattern, selects in rules:
+        fitting = filter(re.compile(pattern).search, folded_paths)
+        if selects:
+            found.update(fitting)
+        else:
+            found.difference_update(fitting)
+    return found

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from senses.errors import Conflict, SensesError
-from senses.notes.fences import fenced
+from senses.notes.inline import fenced
 from senses.notes.text import decode
 from senses.vault import files, journal, swap
 from senses.vault.journal import Change, Edit

@@ -3,13 +3,16 @@
 import errno
 import os
 import time
+from contextlib import suppress
 
 from senses.errors import Conflict
-from senses.vault import files, metadata, spelling
+from senses.vault import files, macos, spelling
 
 _NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS)
 _OUR_COPY = "(Conflicted copy senses"
 _STEM_BYTES = 200  # Leaves room for the rest of a conflict copy's name, within the usual limit of 255.
+
+_COPYFILE_ACL_AND_XATTR = 0b101  # From macOS's <copyfile.h>.
 
 
 def staging_name(file: str, change_id: str, step: int) -> str:
@@ -24,7 +27,7 @@ def stage(staged: str, data: bytes, like: str) -> None:
     mode = os.stat(like).st_mode & 0o777 if os.path.exists(like) else None
     files.write_new(staged, data, mode, durable=True)
     if mode is not None:
-        metadata.carry_over(like, staged)
+        carry_over(like, staged)
 
 
 def swap(file: str, before: bytes | None, staged: str | None) -> None:
@@ -97,3 +100,36 @@ def _sync_folder(folder: str) -> None:
             raise
     finally:
         os.close(descriptor)
+
+
+def carry_over(old: str, new: str) -> None:
+    """Copy as much as the system allows. What it refuses never stops a write."""
+    status = os.stat(old)
+    with suppress(OSError):
+        os.chown(new, -1, status.st_gid)
+    _copy_attributes(old, new)
+    if macos.IS_MAC:
+        _backdate(new, getattr(status, "st_birthtime", status.st_mtime))
+    with suppress(OSError):
+        os.chown(new, status.st_uid, -1)  # Last, as a file that is given away may be out of our hands.
+
+
+def _copy_attributes(old: str, new: str) -> None:
+    """Extended attributes hold a file manager's tags, and on Linux the access control list."""
+    if macos.IS_MAC:
+        import ctypes  # Python has no calls for them on macOS.
+
+        ctypes.CDLL(None).copyfile(os.fsencode(old), os.fsencode(new), None, _COPYFILE_ACL_AND_XATTR)
+    elif hasattr(os, "listxattr"):
+        with suppress(OSError):
+            for name in os.listxattr(old):
+                with suppress(OSError):
+                    os.setxattr(new, name, os.getxattr(old, name))
+
+
+def _backdate(file: str, created: float) -> None:
+    """macOS moves a file's creation back to any earlier modification time, and leaves it there. Linux has no way."""
+    now = time.time()
+    with suppress(OSError):
+        os.utime(file, (now, created))
+        os.utime(file, (now, now))

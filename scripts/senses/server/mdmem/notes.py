@@ -10,7 +10,7 @@ from senses.index import gate, queries
 from senses.notes import frontmatter, okf, sections
 from senses.notes.links import Link, find_links, lead_in, line_around
 from senses.notes.resolve import resolve
-from senses.notes.size import LONG, OVERSIZED, SMALL, size_level
+from senses.notes.sections import LONG, OVERSIZED, SMALL, size_level
 from senses.notes.text import one_line
 from senses.notes.times import timestamp
 from senses.ops import stamping

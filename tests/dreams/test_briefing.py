@@ -74,4 +74,4 @@ def test_a_huge_catalog_is_cut_and_says_what_it_left_out(root, monkeypatch):
 
 
 def test_the_pairs_compared_do_not_grow_with_the_square_of_the_notes():
-    assert 0 < len(dream_survey.alike({f"{number}.md": ["all", "the", "same"] for number in range(2000)})) < 2000
+    assert 0 < len(dream_survey.likeness({f"{number}.md": ["all", "the", "same"] for number in range(2000)})) < 2000

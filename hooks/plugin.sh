@@ -166,7 +166,7 @@ catch_up() {
 
 serve() {
     if ! is_ready && ! await_build "$patience" && ! can_serve; then
-        exec "$python" -I "$repository/scripts/senses/clients/stand_in.py" "$repository/skills/memory/server.md" \
+        exec "$python" -I "$repository/scripts/senses/install/stand_in.py" "$repository/skills/memory/server.md" \
             sh "$repository/hooks/plugin.sh" serve-late
     fi
     run_server

@@ -78,7 +78,7 @@ __all__ = [
     "restore",
     "resume",
     "scan",
-    "search_notes",
+    "search",
     "set_properties",
     "set_up_semantic",
     "split",

@@ -66,7 +66,7 @@ uninstall = _masking(installing.uninstall)
 pause = _masking(installing.pause_hooks)
 resume = _masking(installing.resume)
 
-search_notes = _masking(searching.search)
+search = _masking(searching.search)
 read = _masking(reading.read)
 links = _masking(reading.links)
 catalog = _masking(cataloguing.catalog)

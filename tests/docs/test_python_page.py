@@ -64,7 +64,7 @@ def test_results_keep_their_types_and_lose_their_secrets(root):
     token = "ghp_" + "a1B2c3D4e5" * 4
     write(root, "wiki/Deploy.md", f"---\ntype: concept\ndescription: Deploy with {token}\n---\nIt is {token}\n")
     with senses.open() as memory:
-        results = [senses.search_notes(memory, "deploy"), senses.catalog(memory), senses.read(memory, "Deploy")]
+        results = [senses.search(memory, "deploy"), senses.catalog(memory), senses.read(memory, "Deploy")]
         assert results[0].results[0].path == "wiki/Deploy.md"
         for result in results:
             assert "[redacted GitHub token]" in repr(result) and token not in repr(result)

@@ -11,7 +11,7 @@ from senses.errors import Busy
 from senses.index import database, queries, refresh, stamps, workers
 from senses.notes import links
 from senses.recall import ranking
-from senses.vault import files, layout, read_counts
+from senses.vault import files, layout, read_counts, usage
 from support import configure, contents, note, senses, senses_json, write
 
 KEY = "ghp_" + "q7Zk2Lw9" * 5
@@ -152,7 +152,7 @@ def test_external_files_come_and_go_with_the_ledger(root, home, index):
 def test_a_note_renamed_or_moved_in_an_editor_keeps_its_counts(root, index, new, body):
     note(root, "wiki/a.md", "[c](c.md)")
     index.refresh()
-    read_counts.count_read(index.vault, "wiki/a.md")
+    usage.count_read(index.vault, "wiki/a.md")
     (root / "wiki/a.md").unlink()
     note(root, new, body)
     note(root, "wiki/unrelated.md", "other")
@@ -280,13 +280,13 @@ def test_a_quiet_refresh_a_search_and_the_gate_load_no_parser(root, index):
     script = """if True:
         import sys
         from senses.index import database, refresh
-        from senses.recall import gate
-        from senses.search import ranking
-        from senses.store.vault import open_vault
+        from senses.recall import prompt_gate
+        from senses.recall import ranking
+        from senses.vault.vault import open_vault
         vault = open_vault()
         db = database.connect(vault)
         assert refresh.refresh(vault, db).complete
-        assert ranking.search(vault, db, "zeppelin") and gate.judge(vault, db, "zeppelin", None).pointers
+        assert ranking.search(vault, db, "zeppelin") and prompt_gate.judge(vault, db, "zeppelin", None).pointers
         assert not {"yaml", "xxhash", "markdown_it", "dataclasses", "subprocess", "numpy"} & set(sys.modules)
     """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -8,12 +8,12 @@ import pytest
 from senses.index import stamps
 from support import note, write
 
-# In a process of its own, as a test runner's threads would keep `halves` from forking.
+# In a process of its own, as a test runner's threads would keep `both` from forking.
 BOTH = """
 import os
-from senses.index import second_core
+from senses.index import stamps
 parent = os.getpid()
-print(second_core.both(lambda: "here", lambda: {aside}))
+print(stamps.both(lambda: "here", lambda: {aside}))
 """
 
 

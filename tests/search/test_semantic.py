@@ -26,8 +26,8 @@ def model(root):
     configure(semantic=True, semantic_model=SMALL_MODEL)
     script = """if True:
         from senses.index import database
-        from senses.search import semantic
-        from senses.store.vault import open_vault
+        from senses.recall import semantic
+        from senses.vault.vault import open_vault
         semantic.setup(open_vault(), database.connect(open_vault()))
     """
     # In its own process, since the hub's client reads the environment once, on import.

@@ -214,7 +214,7 @@ def test_hooks_read_the_ledger_without_heavy_imports(vault, home):
     allow(home / "docs")
     ledger.load()
     program = (
-        "import sys; from senses.sources import drift, external, projects; from senses.vault.vault import open_vault;"
+        "import sys; from senses.vault import drift, external, projects; from senses.vault.vault import open_vault;"
         f"assert external.allows(open_vault(), '{home}/docs/a.md');"
         "print({'yaml', 'pathspec', 'subprocess', 'dataclasses', 'xxhash'} & set(sys.modules))"
     )

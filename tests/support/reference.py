@@ -38,7 +38,7 @@ These are `senses.__all__`, with `open` and `Memory`. [From Python](python.md) s
 FUNCTIONS = {
     "senses": ["status"],
     "senses install": ["install_client"],
-    "senses search": ["search_notes"],
+    "senses search": ["search"],
     "senses catalog": ["catalog", "forgotten"],
     "senses set": ["set_properties"],
     "senses job run": ["job_run", "job_preview"],

@@ -14,7 +14,19 @@ from senses.notes.text import decode, one_line
 from senses.ops import paths, withholding
 from senses.ops.memory import Memory, refreshed
 from senses.upkeep import pages
-from senses.vault import changelog, convert, external, files, layout, lock, marks, note_paths, read_counts, tables
+from senses.vault import (
+    changelog,
+    convert,
+    external,
+    files,
+    layout,
+    lock,
+    marks,
+    note_paths,
+    read_counts,
+    tables,
+    usage,
+)
 
 # Characters in one page for a model. Claude Code puts a much longer result in a file, and shows an error.
 PAGE = 16_000
@@ -84,7 +96,7 @@ def read(memory: Memory, note: str, *, section: str | None = None, offset: int =
         notices += _outline(body)
     # What a job opens says nothing of what the person finds useful, and a further page is no further read.
     if not memory.caller.run and not offset:
-        read_counts.count_read(memory.vault, path, memory.caller.session)
+        usage.count_read(memory.vault, path, memory.caller.session)
     return Note(
         path=path,
         version=version,

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from senses.errors import SensesError
 from senses.notes.names import fold
 from senses.vault import patterns, places, snapshot, state
-from senses.vault.ledger_file import Folder
+from senses.vault.ledger_folder import Folder
 from senses.vault.patterns import Rules, selected
 
 # Matched against one folded name at a time, which is many times quicker than gitignore patterns.

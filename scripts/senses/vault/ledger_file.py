@@ -3,8 +3,8 @@
 import difflib
 import os
 import re
-from collections.abc import Collection, Sequence
-from typing import Annotated, Any, NamedTuple
+from collections.abc import Collection
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator
 
@@ -15,6 +15,7 @@ from senses.notes.names import fold
 from senses.notes.text import Encoding
 from senses.notes.yaml12 import Node
 from senses.vault import patterns, places, schema
+from senses.vault.ledger_folder import Folder
 from senses.vault.patterns import Rules
 from senses.vault.schema import Flaw, list_of, must
 
@@ -24,16 +25,6 @@ _ALWAYS_PRIVATE = ("private", "非公開", "プライベート")
 _MISSPELLING_LIKENESS = 0.8  # For difflib, where 1 is the same word.
 
 EXTENSIONS = ("md", "markdown", "mdx", "txt")
-
-
-class Folder(NamedTuple):
-    path: str  # Real and absolute.
-    category: str
-    private: bool
-    include: Rules
-    exclude: Rules  # The ledger's own patterns, then this folder's.
-    # For each listed folder around this one: the path from there to here, and its `exclude` rules.
-    inherited: Sequence[tuple[str, Rules]] = ()
 
 
 def read() -> tuple[str, Encoding]:

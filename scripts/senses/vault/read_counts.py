@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from senses.notes.inline import escape, unescape
 from senses.notes.times import parse_time, timestamp
-from senses.vault import changelog, events, files, journal, layout, state, tables
+from senses.vault import changelog, files, journal, layout, tables, usage
 from senses.vault.device import device_id
 from senses.vault.vault import Vault
 
@@ -68,7 +68,7 @@ def waiting_renames(vault: Vault) -> list[changelog.Row]:
 def publish(vault: Vault, *, add: Mapping[str, Usage] | None = None, erase: Iterable[str] = ()) -> None:
     """Move what waits into this device's table. The caller holds the lock."""
     path = own_table()
-    waiting = waiting_file(vault)
+    waiting = usage.waiting_file(vault)
     taken = _taken_file(vault)
     if os.path.exists(vault.file(path)) and not (add or erase or _waiting(vault)):
         return
@@ -102,11 +102,11 @@ def _unfollowed_moves(vault: Vault, total: Mapping[str, Usage]) -> list[dict[str
 
 
 def _taken_file(vault: Vault) -> str:
-    return waiting_file(vault) + ".taken"
+    return usage.waiting_file(vault) + ".taken"
 
 
 def _waiting(vault: Vault) -> list[dict[str, Any]]:
-    return files.read_json_lines(_taken_file(vault)) + files.read_json_lines(waiting_file(vault))
+    return files.read_json_lines(_taken_file(vault)) + files.read_json_lines(usage.waiting_file(vault))
 
 
 def _read(vault: Vault, path: str) -> dict[str, Usage]:
@@ -131,17 +131,3 @@ def _replay(total: dict[str, Usage], waiting: Iterable[dict[str, Any]]) -> None:
 def _add(total: dict[str, Usage], note: str, used: Usage) -> None:
     known = total.get(note, Usage())
     total[note] = Usage(known.reads + used.reads, max(known.last, used.last))
-
-
-def waiting_file(vault: Vault) -> str:
-    return state.path(state.USAGE, vault)
-
-
-def count_read(vault: Vault, path: str, session: str = "") -> None:
-    files.append_if_writable(waiting_file(vault), {"v": events.FORMAT, "at": time.time(), "path": path})
-    events.log(vault, "read", session=session, path=path)
-
-
-def follow_rename(vault: Vault, old: str, new: str) -> None:
-    """Let a note keep its counts and history under a new name. Telling it twice does no harm."""
-    files.append_if_writable(waiting_file(vault), {"v": events.FORMAT, "at": time.time(), "path": new, "was": old})

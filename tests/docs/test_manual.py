@@ -10,7 +10,7 @@ from senses.server import toolset
 from senses.vault.settings import Settings
 from support import REPOSITORY, reference
 
-MANUAL = sorted([*REPOSITORY.glob("README*.md"), *REPOSITORY.glob("docs/*.md")])
+MANUAL = sorted([*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")])
 FOR_THE_MODEL = sorted(file for folder in ("skills", "cron", "hooks") for file in (REPOSITORY / folder).rglob("*.md"))
 COMMANDS = dict(reference.commands())
 
@@ -88,3 +88,10 @@ def test_every_link_in_the_manual_leads_somewhere(file):
 def test_the_readme_lists_every_page():
     readme = (REPOSITORY / "README.md").read_text()
     assert [file.name for file in REPOSITORY.glob("docs/*.md") if f"(docs/{file.name})" not in readme] == []
+
+
+def test_every_file_on_the_map_exists():
+    named = re.findall(r"`(\w+/[\w/.]*)", (REPOSITORY / "docs/architecture.md").read_text())
+    tops = (REPOSITORY, REPOSITORY / "scripts/senses")
+    missing = {path for path in named if not any((top / path).exists() for top in tops)}
+    assert missing == {"senses/_bundle/"}, "only the wheel has that one"

@@ -7,7 +7,7 @@ import pytest
 
 from senses.index import database, refresh
 from senses.install import claude
-from senses.vault import events, usage
+from senses.vault import events
 from support import configure, contents, note, repository, senses, write
 from support.hooks import Chat, swallowed, wait_for_catch_up
 from support.ledger import allow
@@ -106,7 +106,7 @@ def test_a_full_catalog_keeps_to_its_budget_and_counts_what_it_left_out(chat, ro
         note(root, f"wiki/General {number}.md", description="Another description of some length")
     note(root, "wiki/Pinned.md", pinned=True, generated={"at": "2001-01-01"})
     note(root, "wiki/Often read.md", generated={"at": "2001-01-01"})
-    usage.count_read(vault, "wiki/Often read.md")
+    events.count_read(vault, "wiki/Often read.md")
     refresh.refresh(vault, database.connect(vault))
     text = chat.start()
     assert 3700 < len(text) <= 4000

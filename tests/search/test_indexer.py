@@ -11,7 +11,7 @@ from senses.errors import Busy
 from senses.index import database, queries, refresh, stamps, workers
 from senses.notes import links
 from senses.recall import ranking
-from senses.vault import files, layout, read_counts, usage
+from senses.vault import events, files, layout, read_counts
 from support import configure, contents, note, senses, senses_json, write
 
 KEY = "ghp_" + "q7Zk2Lw9" * 5
@@ -152,7 +152,7 @@ def test_external_files_come_and_go_with_the_ledger(root, home, index):
 def test_a_note_renamed_or_moved_in_an_editor_keeps_its_counts(root, index, new, body):
     note(root, "wiki/a.md", "[c](c.md)")
     index.refresh()
-    usage.count_read(index.vault, "wiki/a.md")
+    events.count_read(index.vault, "wiki/a.md")
     (root / "wiki/a.md").unlink()
     note(root, new, body)
     note(root, "wiki/unrelated.md", "other")

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from senses.errors import SensesError
-from senses.vault import changelog, read_counts, usage
+from senses.vault import changelog, events, read_counts
 from senses.vault.changelog import Row
 
 words = st.text(st.sampled_from("a 鍵|<>-\\*[]`#&;\n"), min_size=1) | st.text(min_size=1)
@@ -17,10 +17,10 @@ def test_any_text_survives_the_change_log(vault, actor, old, new, reason):
 
 
 def test_reads_wait_outside_the_vault_and_then_count_once(vault, root):
-    usage.count_read(vault, "wiki/a | b.md")
+    events.count_read(vault, "wiki/a | b.md")
     assert not list(root.iterdir())
     read_counts.publish(vault)
-    usage.count_read(vault, "wiki/a | b.md")
+    events.count_read(vault, "wiki/a | b.md")
     assert read_counts.counts(vault)["wiki/a | b.md"].reads == 2
 
 

@@ -14,7 +14,7 @@ from senses.hooks.wording import say
 from senses.index import gate
 from senses.index.scope import Scope
 from senses.notes.names import fold, is_conflict_copy
-from senses.vault import callers, exclude_file, layout, places, usage
+from senses.vault import callers, events, exclude_file, layout, places
 
 _READING = frozenset({"search", "read", "catalog", "inspect", "links", "log", "lint", "list", "why"})
 _NOTE_ARGUMENTS = ("note", "to", "into")
@@ -83,7 +83,7 @@ def _read(call: Call, file: str) -> Answer:
     if _may_name_hidden_notes(call, path, page):
         return {}
     if not call.rehearsal:
-        usage.count_read(call.vault, path, call.session)
+        events.count_read(call.vault, path, call.session)
     return {} if _may_hold_a_secret(real) else _decide(call, "allow", "allowed")
 
 

@@ -13,7 +13,7 @@ from senses.index.scope import Scope
 from senses.index.workers import Reading
 from senses.notes.resolve import name_key
 from senses.notes.text import version
-from senses.vault import journal, layout, own_index, usage
+from senses.vault import events, journal, layout, own_index
 from senses.vault.vault import Vault
 
 _CACHE_KILOBYTES = 32_000
@@ -155,7 +155,7 @@ def follow(vault: Vault, db: sqlite3.Connection, gone: list[str], added: list[st
     new_names = {path: name_key(path) for path in new if path not in arrived}
     moves |= _pairs(old_names, new_names)
     for before, after in moves.items():
-        usage.follow_rename(vault, before, after)
+        events.follow_rename(vault, before, after)
 
 
 def _gone_versions(vault: Vault, db: sqlite3.Connection, gone: list[str]) -> dict[str, str]:

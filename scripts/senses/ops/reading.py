@@ -17,6 +17,7 @@ from senses.upkeep import pages
 from senses.vault import (
     changelog,
     convert,
+    events,
     external,
     files,
     layout,
@@ -25,7 +26,6 @@ from senses.vault import (
     note_paths,
     read_counts,
     tables,
-    usage,
 )
 
 # Characters in one page for a model. Claude Code puts a much longer result in a file, and shows an error.
@@ -96,7 +96,7 @@ def read(memory: Memory, note: str, *, section: str | None = None, offset: int =
         notices += _outline(body)
     # What a job opens says nothing of what the person finds useful, and a further page is no further read.
     if not memory.caller.run and not offset:
-        usage.count_read(memory.vault, path, memory.caller.session)
+        events.count_read(memory.vault, path, memory.caller.session)
     return Note(
         path=path,
         version=version,

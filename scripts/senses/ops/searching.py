@@ -18,7 +18,7 @@ from senses.ops import paths, reading
 from senses.ops.memory import Memory, refreshed
 from senses.recall import evidence, periods, question, ranking
 from senses.recall.ranking import Hit
-from senses.vault import events, layout, ledger, usage
+from senses.vault import events, layout, ledger
 
 # Of a query that is logged: how many characters are checked for secrets, and how many are logged.
 _MISS_CHARS_MASKED = 5000
@@ -136,7 +136,7 @@ def _log_use(memory: Memory, query: str, found: Found, *, is_filtered: bool) -> 
     first = found.results[0]
     # A mere search must not leave the name of an outside file behind, as its folder may be withdrawn.
     if first.body is not None and not layout.is_external(first.path):
-        usage.count_read(memory.vault, first.path, memory.caller.session)
+        events.count_read(memory.vault, first.path, memory.caller.session)
 
 
 def _log_lookup(memory: Memory, kind: str, query: str, **fields: list[str]) -> None:

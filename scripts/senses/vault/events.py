@@ -92,3 +92,17 @@ def _files(vault: Vault) -> list[str]:
     if not os.path.isdir(folder):
         return []
     return sorted(entry.path for entry in os.scandir(folder) if entry.name.endswith(".jsonl"))
+
+
+def reads_file(vault: Vault) -> str:
+    return state.path(state.USAGE, vault)
+
+
+def count_read(vault: Vault, path: str, session: str = "") -> None:
+    files.append_if_writable(reads_file(vault), {"v": FORMAT, "at": time.time(), "path": path})
+    log(vault, "read", session=session, path=path)
+
+
+def follow_rename(vault: Vault, old: str, new: str) -> None:
+    """Let a note keep its counts and history under a new name. Telling it twice does no harm."""
+    files.append_if_writable(reads_file(vault), {"v": FORMAT, "at": time.time(), "path": new, "was": old})

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from senses.notes.inline import escape, unescape
 from senses.notes.times import parse_time, timestamp
-from senses.vault import changelog, files, journal, layout, tables, usage
+from senses.vault import changelog, events, files, journal, layout, tables
 from senses.vault.device import device_id
 from senses.vault.vault import Vault
 
@@ -68,7 +68,7 @@ def waiting_renames(vault: Vault) -> list[changelog.Row]:
 def publish(vault: Vault, *, add: Mapping[str, Usage] | None = None, erase: Iterable[str] = ()) -> None:
     """Move what waits into this device's table. The caller holds the lock."""
     path = own_table()
-    waiting = usage.waiting_file(vault)
+    waiting = events.reads_file(vault)
     taken = _taken_file(vault)
     if os.path.exists(vault.file(path)) and not (add or erase or _waiting(vault)):
         return
@@ -102,11 +102,11 @@ def _unfollowed_moves(vault: Vault, total: Mapping[str, Usage]) -> list[dict[str
 
 
 def _taken_file(vault: Vault) -> str:
-    return usage.waiting_file(vault) + ".taken"
+    return events.reads_file(vault) + ".taken"
 
 
 def _waiting(vault: Vault) -> list[dict[str, Any]]:
-    return files.read_json_lines(_taken_file(vault)) + files.read_json_lines(usage.waiting_file(vault))
+    return files.read_json_lines(_taken_file(vault)) + files.read_json_lines(events.reads_file(vault))
 
 
 def _read(vault: Vault, path: str) -> dict[str, Usage]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from senses.errors import SensesError
 from senses.notes.names import fold
-from senses.vault import changelog, files, journal, macos, recovery, swap, usage
+from senses.vault import changelog, events, files, journal, macos, recovery, swap
 from senses.vault.journal import Change, Edit
 from senses.vault.spelling import Spelling, differ_in_case
 from senses.vault.vault import Vault
@@ -90,6 +90,6 @@ def _publish(vault: Vault, change: Change, edits: Sequence[Edit], steps: list[ch
         changelog.append(vault, row)
         for edit in edits:
             if edit.origin:
-                usage.follow_rename(vault, edit.origin, edit.path)
+                events.follow_rename(vault, edit.origin, edit.path)
     except (OSError, SensesError):
         pass  # The change is made and journalled: reporting a failure now would have the caller make it twice.

@@ -23,7 +23,7 @@ from senses.ops.memory import Memory, refreshed
 from senses.sync import copies
 from senses.upkeep import note_checks, pages, route_checks, source_checks, vault_checks
 from senses.upkeep.note_checks import Finding, Survey
-from senses.vault import files, journal, layout, recovery
+from senses.vault import files, journal, layout, transaction
 from senses.vault.vault import HOUSEKEEPING, Vault, is_unicode
 
 _NAMES_THAT_MAY_REPEAT = ("index", "log", "readme")
@@ -56,7 +56,7 @@ def _lint(memory: Memory, only: str | None, *, fix: bool) -> Report:
     change = None
     if fix:
         with memory.change("lint", "repairs that need no judgement") as draft:
-            recovery.remove_temporaries(memory.vault)  # Those of a lost state folder, or of another device.
+            transaction.remove_temporaries(memory.vault)  # Those of a lost state folder, or of another device.
             for finding in findings:
                 if finding.code in _FIXES and _may_fix(draft, finding.path):
                     _FIXES[finding.code](draft, finding.path)

@@ -12,7 +12,7 @@ from senses.vault.vault import Vault
 @contextmanager
 def locked(vault: Vault, seconds: float | None = None) -> Iterator[None]:
     """Hold the lock. It is not re-entrant."""
-    from senses.vault import recovery
+    from senses.vault import transaction
 
     if places.is_full(vault.state):
         raise SensesError(f"{places.disk_is_full(vault.state)}, so nothing was written. Make room, then try again.")
@@ -29,9 +29,9 @@ def locked(vault: Vault, seconds: float | None = None) -> Iterator[None]:
                 "Nothing was written; try again."
             )
         presence.require(vault.root)
-        recovery.recover(vault)
+        transaction.recover(vault)
         if os.path.exists(_sign(vault)):
-            recovery.remove_temporaries(vault)
+            transaction.remove_temporaries(vault)
         else:
             files.write_new(_sign(vault), b"", 0o600)
         try:

@@ -17,8 +17,7 @@ from senses.ops.memory import Memory, refreshed, whole_vault
 from senses.ops.results import Written
 from senses.projects import promoting, survey
 from senses.vault import checkouts, external, files, git, layout, places, projects, remotes
-from senses.vault.project_folders import LINKED, Owners
-from senses.vault.projects import Project
+from senses.vault.projects import LINKED, Owners, Project
 from senses.vault.vault import Vault
 
 # An agent file such as CLAUDE.md is too long beyond this, which is about 200 lines.

@@ -18,7 +18,7 @@ from senses.ops.memory import Memory
 from senses.ops.stamping import as_list
 from senses.upkeep.change_lines import gist_of, name_of
 from senses.vault import files, layout
-from senses.vault.project_folders import Owners
+from senses.vault.projects import Owners
 from senses.vault.vault import Vault
 
 _LONGEST_SUMMARY = 300

@@ -13,7 +13,7 @@ from senses.errors import Busy
 from senses.index import database, gate, queries, stamps
 from senses.index.scope import storable
 from senses.notes.names import fold
-from senses.vault import checkouts, layout, ledger, plain_folders, presence, projects
+from senses.vault import checkouts, layout, ledger, presence, projects
 from senses.vault.spelling import Spelling
 from senses.vault.vault import Vault
 
@@ -264,5 +264,5 @@ def _short_names(vault: Vault, db: sqlite3.Connection) -> set[str]:
     """Of each project that has a folder or a note in the vault, or has been worked in on this machine."""
     ids = [key for (key,) in db.execute("SELECT DISTINCT project FROM notes") if "/" in key]
     ids += [each for checkout in checkouts.load(vault).values() for each in checkout.ids]
-    ids += plain_folders.known(vault)
+    ids += projects.plain_folders(vault)
     return {*projects.folder_names(vault), *(fold(projects.name_of(each)) for each in ids)}

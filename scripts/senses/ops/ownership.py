@@ -8,7 +8,7 @@ from senses.notes import okf
 from senses.notes.inline import listed
 from senses.notes.names import fold
 from senses.ops.memory import Memory
-from senses.vault import external, layout, places, plain_folders, projects
+from senses.vault import external, layout, places, projects
 from senses.vault.git_files import top_of
 from senses.vault.projects import Project
 
@@ -42,7 +42,7 @@ def of_new_note(memory: Memory, keys: Mapping[str, Any], folder: str = "") -> Pr
     if rivals and not chosen:
         raise SensesError(_question(project, rivals))
     if not external.is_private(vault, project.root):
-        plain_folders.remember(vault, project.root)
+        projects.remember_plain_folder(vault, project.root)
     return project
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from senses.errors import SensesError
 from senses.notes import okf
 from senses.notes.names import file_stem, fold
-from senses.vault import checkouts, git_files, layout, places, plain_folders, remotes, snapshot, state
+from senses.vault import checkouts, git_files, layout, places, remotes, snapshot, state
 from senses.vault.git_files import top_of
 from senses.vault.vault import Vault
 
@@ -59,33 +59,39 @@ class Project(NamedTuple):
         return (*self.keys, *self.related)
 
 
+# Anything may be put in these, so what lies under them is no part of them.
+_CATCH_ALL = ("~/Desktop", "~/Documents", "~/Downloads", "/tmp", "/private/tmp", "/var/tmp")
+_MOST_LOOKED_AT = 500
+_LEVELS_LOOKED_AT = 2  # As in ~/code/acme/api.
+
+
 def work_folder(vault: Vault, start: str, cwd: str) -> str:
     """The folder that decides the project of a conversation which began in `start` and is now in `cwd`.
 
     It follows `cd` into any repository, and any folder with notes. A visit to a scratch folder changes nothing.
     """
-    if cwd == start or not plain_folders.may_be_project(vault, cwd):
+    if cwd == start or not may_be_project(vault, cwd):
         return start
     if top_of(cwd):
         return cwd
-    with_notes = plain_folders.known_around(vault, cwd)
+    with_notes = _with_notes_around(vault, cwd)
     if with_notes and not places.is_inside(start, with_notes):
         return with_notes
     if top_of(start):
         return start
-    is_shelf = not plain_folders.may_be_project(vault, start) or plain_folders.is_catch_all(start)
-    return cwd if is_shelf or plain_folders.shelved(vault, start) else start
+    is_shelf = not may_be_project(vault, start) or _is_catch_all(start)
+    return cwd if is_shelf or shelved(vault, start) else start
 
 
 def identify(vault: Vault, folder: str) -> Project | None:
     """The project that `folder` is part of: none in the home folder or the vault."""
     folder = places.absolute(folder)
-    if not plain_folders.may_be_project(vault, folder):
+    if not may_be_project(vault, folder):
         return None
     owners = Owners(vault)
     root = top_of(folder)
     if not root:
-        related = owners.linked([fold(each) for each in plain_folders.related(vault, folder)])
+        related = owners.linked([fold(each) for each in _related_folders(vault, folder)])
         project = _project(owners, folder, [places.shortened(folder)])
         return project._replace(related=(*related, *owners.folders_of(related)))
     project = _project(owners, root, checkouts.ids_of(vault, root, _spellings(root)))
@@ -119,7 +125,7 @@ def rivals(vault: Vault, project: Project) -> list[Project]:
     """The projects that a new note may be meant for instead, when `project` is only the folder above them."""
     if top_of(project.root) or Owners(vault).folders_of(list(project.keys)):
         return []  # `project init` settles that a folder is a project.
-    found = [identify(vault, folder) for folder in plain_folders.shelved(vault, project.root)]
+    found = [identify(vault, folder) for folder in shelved(vault, project.root)]
     return list({each.id: each for each in found if each}.values())
 
 
@@ -217,3 +223,87 @@ def _read_ids(file: str) -> list[str]:
         return [""]
     meta = frontmatter.parse(text).meta
     return [fold(each) for each in (okf.text_of(meta, "project"), *okf.list_of(meta, LINKED))]
+
+
+def may_be_project(vault: Vault, folder: str) -> bool:
+    """The home folder, those above it and the vault are none."""
+    return not places.is_inside(places.absolute("~"), folder) and not places.is_inside(folder, vault.root)
+
+
+def plain_folders(vault: Vault) -> dict[str, str]:
+    """The id of each folder in which a note was written, with that of the known folder that it lay in at the time."""
+    return {folder: str(outer) for folder, outer in state.load(state.PLAIN_FOLDERS, vault).items()}
+
+
+def remember_plain_folder(vault: Vault, folder: str) -> None:
+    folders = plain_folders(vault)
+    own = places.shortened(folder)
+    if own not in folders:
+        outer = next((each for each in _above(vault, folder) if each in folders), "")
+        state.save(state.PLAIN_FOLDERS, {**folders, own: outer}, vault)
+
+
+def _related_folders(vault: Vault, folder: str) -> list[str]:
+    """The ids of the folders above this one, and of its own parts. Never those beside it, which may be a rival's."""
+    own = places.shortened(folder)
+    parts = [inner for inner, outer in plain_folders(vault).items() if outer == own]
+    return [*_above(vault, folder), *parts]
+
+
+def _with_notes_around(vault: Vault, folder: str) -> str:
+    """The nearest folder with notes, at this one or above it."""
+    folders = plain_folders(vault)
+    for each in (places.shortened(folder), *_above(vault, folder)):
+        if each in folders:
+            return os.path.expanduser(each)
+    return ""
+
+
+def shelved(vault: Vault, folder: str) -> list[str]:
+    """The projects under a folder that merely holds them, such as ~/code. Empty for any other folder."""
+    repositories = _repositories_under(folder)
+    own = places.shortened(folder)
+    folders = plain_folders(vault)
+    if own in folders:
+        return repositories
+    plain = [os.path.expanduser(each) for each in folders if places.is_inside(each, own)]
+    found = sorted({*repositories, *filter(os.path.isdir, plain)})
+    return found if repositories or len(found) > 1 else []
+
+
+def _is_catch_all(folder: str) -> bool:
+    return places.shortened(folder) in _CATCH_ALL
+
+
+def _above(vault: Vault, folder: str) -> list[str]:
+    ids = []
+    folder = os.path.dirname(folder)
+    while may_be_project(vault, folder) and not _is_catch_all(folder):
+        ids.append(places.shortened(folder))
+        folder = os.path.dirname(folder)
+    return ids
+
+
+def _repositories_under(folder: str) -> list[str]:
+    found = []
+    level = [folder]
+    for _ in range(_LEVELS_LOOKED_AT):
+        inner: list[str] = []
+        for each in level:
+            if len(inner) < _MOST_LOOKED_AT:
+                inner += _subfolders(each)[:_MOST_LOOKED_AT]
+        level = []
+        for each in inner:
+            if os.path.exists(os.path.join(each, ".git")) and git_files.top_of(each):
+                found.append(each)
+            else:
+                level.append(each)
+    return sorted(found)
+
+
+def _subfolders(folder: str) -> list[str]:
+    try:
+        entries = [entry for entry in os.scandir(folder) if entry.is_dir(follow_symlinks=False)]
+    except OSError:
+        return []
+    return sorted(entry.path for entry in entries if not entry.name.startswith("."))

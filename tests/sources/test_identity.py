@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from senses.vault import external, projects, remotes, state
+from senses.vault import external, git_files, projects, state
 from support import git, note, repository, write
 
 
@@ -86,16 +86,16 @@ def test_an_alias_is_the_project_of_its_https_form_and_keeps_its_released_id(vau
 
 def test_an_ssh_config_that_is_unreadable_or_names_an_address_changes_nothing(home):
     (home / ".ssh/config").mkdir(parents=True)
-    assert remotes.normalise("work:a/b") == "work/a/b"
+    assert git_files.normalised_remote("work:a/b") == "work/a/b"
     (home / ".ssh/config").rmdir()
     write(home, ".ssh/config", "Host git.example.com\nHostName 192.0.2.1\n")
-    assert remotes.normalise("git.example.com:a/b") == "git.example.com/a/b"
+    assert git_files.normalised_remote("git.example.com:a/b") == "git.example.com/a/b"
 
 
 @given(st.text(), st.text())
 def test_any_remote_and_any_ssh_config_give_an_id(home, url, config):
     write(home, ".ssh/config", f"Host {config}\nInclude {config.replace('/', '')}\nHostName {config}")
-    assert "/" in remotes.normalise(url)
+    assert "/" in git_files.normalised_remote(url)
 
 
 def test_notes_follow_a_renamed_remote_also_into_a_new_clone(vault, home):

@@ -16,7 +16,7 @@ from senses.ops.draft import Draft
 from senses.ops.memory import Memory, refreshed, whole_vault
 from senses.ops.results import Written
 from senses.projects import promoting, survey
-from senses.vault import checkouts, external, files, git, layout, places, projects, remotes
+from senses.vault import checkouts, external, files, git, git_files, layout, places, projects
 from senses.vault.projects import LINKED, Owners, Project
 from senses.vault.vault import Vault
 
@@ -226,8 +226,8 @@ def _stored_id(memory: Memory, old: str) -> str:
     """The id that notes carry, from that id, a remote's address, a folder, or a project's short name."""
     stored = queries.project_keys(memory.db)
     spellings = [Owners(memory.vault).of(old), old.rstrip("/")]
-    if remotes.is_remote(old):
-        spellings += [remotes.as_written(old), remotes.normalise(old)]
+    if git_files.is_remote(old):
+        spellings += [git_files.remote_as_written(old), git_files.normalised_remote(old)]
     elif old and "\0" not in old:
         folder = places.absolute(os.path.join(memory.caller.folder, os.path.expanduser(old)))
         spellings.append(places.shortened(folder))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from senses.errors import SensesError
 from senses.notes import okf
 from senses.notes.names import file_stem, fold
-from senses.vault import checkouts, git_files, layout, places, remotes, snapshot, state
+from senses.vault import checkouts, git_files, layout, places, snapshot, state
 from senses.vault.git_files import top_of
 from senses.vault.vault import Vault
 
@@ -174,8 +174,8 @@ def _project(owners: Owners, root: str, ids: list[str]) -> Project:
 def _spellings(root: str, clones_left: int = _CLONES_FOLLOWED) -> list[str]:
     """The ids that a repository's remote or folder gives today, the preferred one last."""
     url = git_files.remote_url(root)
-    if remotes.is_remote(url):
-        return list(dict.fromkeys([remotes.as_written(url), remotes.normalise(url)]))
+    if git_files.is_remote(url):
+        return list(dict.fromkeys([git_files.remote_as_written(url), git_files.normalised_remote(url)]))
     if url and clones_left:  # A clone of a folder on this machine is the project that the folder is.
         origin = os.path.realpath(os.path.join(root, os.path.expanduser(url.removeprefix("file://"))))
         return _spellings(origin, clones_left - 1)

@@ -11,7 +11,7 @@ import pytest
 
 from senses.errors import SensesError
 from senses.index import database
-from senses.vault import errorlog, lock, pause
+from senses.vault import callers, errorlog, lock
 from support import configure, contents, git, note, write
 from support.hooks import Chat, run_hook, skill_folder, swallowed, tool_call, wait_for_catch_up
 
@@ -131,9 +131,9 @@ def test_each_hook_has_a_setting(chat, project):
 
 def test_a_pause_holds_for_its_project_or_everywhere(chat, home):
     elsewhere = Chat(write(home, "plain/a", "").parent, "second")
-    pause.add("example.com/acme/api")
+    callers.pause("example.com/acme/api")
     assert speakers(chat) == [] and elsewhere.start()
-    pause.add(pause.EVERYWHERE)
+    callers.pause(callers.EVERYWHERE)
     assert speakers(elsewhere) == []
 
 

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 from senses.errors import SensesError
 from senses.hooks.call import TOOL_PREFIX, Answer, Call, client, parse
-from senses.vault import errorlog, external, pause
+from senses.vault import callers, errorlog, external
 from senses.vault.vault import open_vault
 
 # For each hook's module: the client's event, the setting that switches it off, and its deadline in seconds.
@@ -101,7 +101,7 @@ def _tell_the_server(call: Call, answer: Answer | str) -> None:
 
 
 def _is_silenced(call: Call) -> bool:
-    if pause.applies(call.project_keys, call.folder):
+    if callers.is_paused(call.project_keys, call.folder):
         return True
     return any(external.is_private(call.vault, folder) for folder in {call.start, call.cwd})
 

@@ -28,7 +28,7 @@ from senses.install.wiring import Wiring
 from senses.notes import inline
 from senses.notes.times import DAY
 from senses.projects import setup
-from senses.vault import callers, errorlog, external, files, ledger, notices, pause, places, unseen
+from senses.vault import callers, errorlog, external, files, ledger, notices, places, unseen
 from senses.vault.settings import Settings
 from senses.vault.vault import Vault, open_vault
 
@@ -236,7 +236,7 @@ def _wiring(vault: Vault) -> Check:
 
 def _silences(vault: Vault) -> Iterator[Check]:
     """A check for each reason why the hooks would say nothing here."""
-    if scopes := pause.paused():
+    if scopes := callers.paused():
         yield Check("hooks", "warning", f"Paused: {', '.join(scopes)}.", "Run `senses resume`.")
     if os.environ.get("SENSES_DISABLE", "0") not in ("", "0"):
         yield Check("hooks", "warning", "SENSES_DISABLE silences them all.", "Unset it.")

@@ -8,7 +8,7 @@ from senses.errors import SensesError
 from senses.install import adopting, claude, leftovers
 from senses.install.clients import CLIENTS, WIRINGS
 from senses.jobs import hourly, schedulers
-from senses.vault import pause, places, projects
+from senses.vault import callers, places, projects
 from senses.vault.git_files import top_of
 from senses.vault.vault import open_vault
 
@@ -69,13 +69,13 @@ def _require_known(client: str) -> None:
 
 
 def pause_hooks(*, project: bool = False) -> Paused:
-    scope = pause.EVERYWHERE
+    scope = callers.EVERYWHERE
     if project:
         found = projects.identify(open_vault(), ".")
         scope = found.id if found and top_of(found.root) else places.absolute(".")
-    pause.add(scope)
+    callers.pause(scope)
     return Paused([scope])
 
 
 def resume() -> Paused:
-    return Paused(pause.lift())
+    return Paused(callers.resume())

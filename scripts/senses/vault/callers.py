@@ -8,6 +8,7 @@ import os
 import zlib
 from typing import NamedTuple
 
+from senses.notes.names import fold
 from senses.vault import files, places, state
 from senses.vault.vault import Vault
 
@@ -23,6 +24,8 @@ class Origin(NamedTuple):
 DECISIONS = ("verify", "purge", "ledger add", "ledger remove", "project link")
 # Each client sets its variable for its model's commands. Only in Claude Code does our guard ask about them first.
 _UNGUARDED = {"CODEX_THREAD_ID": "codex", "GEMINI_CLI": "gemini-cli", "CURSOR_AGENT": "cursor"}
+
+EVERYWHERE = "everywhere"
 
 
 def announce(vault: Vault, tool_use: str, origin: Origin) -> None:
@@ -57,3 +60,29 @@ def is_plugin_disabled() -> bool:
     """Whether Claude Code has our plugin disabled. Even then, it loads no other plugin of that name."""
     enabled = files.read_json(os.path.join(places.claude_dir(), "settings.json")).get("enabledPlugins")
     return isinstance(enabled, dict) and enabled.get("senses@senses") is False
+
+
+def paused() -> list[str]:
+    """Each is `EVERYWHERE`, a project's id, or the absolute path of a folder outside git."""
+    scopes = state.load(state.PAUSED).get("scopes")
+    return [str(scope) for scope in scopes] if isinstance(scopes, list) else []
+
+
+def is_paused(project_keys: tuple[str, ...], folder: str) -> bool:
+    """A pause outlasts a change of the project's id, since the earlier id is still one of its keys."""
+    for scope in paused():
+        is_project = "/" in scope and fold(scope) in project_keys
+        if scope == EVERYWHERE or is_project or places.is_inside(folder, scope):
+            return True
+    return False
+
+
+def pause(scope: str) -> None:
+    state.save(state.PAUSED, {"scopes": sorted({*paused(), scope})})
+
+
+def resume() -> list[str]:
+    """End every pause, and give those that there were."""
+    lifted = paused()
+    state.remove(state.PAUSED)
+    return lifted

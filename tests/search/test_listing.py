@@ -8,12 +8,12 @@ import pytest
 from senses.index import stamps
 from support import note, write
 
-# In a process of its own, as a test runner's threads would keep `both` from forking.
+# In a process of its own, as a test runner's threads would keep it from forking.
 BOTH = """
 import os
 from senses.index import stamps
 parent = os.getpid()
-print(stamps.both(lambda: "here", lambda: {aside}))
+print(stamps.in_two_processes(lambda: "here", lambda: {aside}))
 """
 
 
@@ -25,7 +25,7 @@ def test_the_second_half_is_a_childs_and_is_done_again_if_that_fails(aside):
 
 
 def test_a_shared_walk_finds_what_a_whole_one_does(vault, root, monkeypatch):
-    monkeypatch.setattr(stamps, "both", lambda here, aside: (here(), aside()))
+    monkeypatch.setattr(stamps, "in_two_processes", lambda here, aside: (here(), aside()))
     for number in range(700):
         note(root, f"{'flat' if number > 40 else f'deep/{number % 7}/{number % 3}'}/A rather long name {number}.md")
     write(root, "deep/picture.png", b"")
@@ -37,7 +37,7 @@ def test_a_shared_walk_finds_what_a_whole_one_does(vault, root, monkeypatch):
 
 
 def test_a_share_whose_folders_all_claim_to_have_no_subfolders_is_listed_whole(vault, root, monkeypatch):
-    monkeypatch.setattr(stamps, "both", lambda here, aside: (here(), aside()))
+    monkeypatch.setattr(stamps, "in_two_processes", lambda here, aside: (here(), aside()))
     monkeypatch.setattr(os, "fstat", lambda _: SimpleNamespace(st_nlink=2, st_size=0))
     for number in range(75):
         note(root, f"{number % 5}/{number % 3}/{number}.md")

@@ -70,10 +70,10 @@ _DAMAGE_MESSAGES = (
 )
 
 # Read-only index files that this process found damaged. It cannot delete them, so it does not copy them again.
-_passed_over: set[str] = set()
+_damaged_read_only: set[str] = set()
 # When each index file last had no room to grow. For a while afterwards, this process works on a copy in memory.
-_outgrown_at: dict[str, float] = {}
-_OUTGROWN_SECONDS = 60
+_disk_full_at: dict[str, float] = {}
+_DISK_FULL_SECONDS = 60
 
 
 class Damaged(SensesError, sqlite3.DatabaseError):
@@ -104,11 +104,11 @@ class opened:
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self._db.close()
-        if isinstance(error, sqlite3.Error) and is_damage(error):
+        if isinstance(error, sqlite3.Error) and _is_damage(error):
             discard(self._vault)
             raise Damaged(f"The index was damaged ({error}), and will be built again. Try again.") from error
         if isinstance(error, sqlite3.Error) and _code(error) == sqlite3.SQLITE_FULL:
-            _outgrown_at[location(self._vault)] = time.monotonic()
+            _disk_full_at[location(self._vault)] = time.monotonic()
             raise NoRoom(f"{places.disk_is_full(self._vault.state)}. Make room, then try again.") from error
 
 
@@ -125,7 +125,7 @@ def connect(vault: Vault, *, wait: float = 10.0) -> sqlite3.Connection:
         try:
             return _open(vault, wait)
         except sqlite3.Error as error:
-            if not is_damage(error):
+            if not _is_damage(error):
                 raise
         discard(vault)
         return _open(vault, wait)
@@ -205,13 +205,13 @@ def cached(db: sqlite3.Connection, key: object, stamp: object, compute: Callable
 
 def discard(vault: Vault) -> None:
     if places.is_read_only(vault.state):
-        _passed_over.add(location(vault))
+        _damaged_read_only.add(location(vault))
         return
     for ending in ("-wal", "-shm", ""):
         files.remove(location(vault) + ending)
 
 
-def is_damage(error: sqlite3.Error) -> bool:
+def _is_damage(error: sqlite3.Error) -> bool:
     """Whether the cure is to discard the index and build it again."""
     if isinstance(error, Damaged):
         return False  # It has been discarded already.
@@ -236,7 +236,7 @@ def compact(db: sqlite3.Connection) -> None:
 
 
 def scrub(vault: Vault, db: sqlite3.Connection) -> None:
-    """Leave no removed text in the file, in the search segments in the write-ahead log or beside them."""
+    """Leave no removed text in the file, in the search segments, in the write-ahead log or beside them."""
     from senses.vault import described
 
     described.forget_missing(vault, {path for (path,) in db.execute("SELECT path FROM files")})
@@ -269,8 +269,8 @@ def note_of(part: int) -> int:
 
 def _open(vault: Vault, wait: float) -> sqlite3.Connection:
     path = location(vault)
-    is_outgrown = path in _outgrown_at and time.monotonic() < _outgrown_at[path] + _OUTGROWN_SECONDS
-    if is_outgrown or places.is_read_only(vault.state):
+    is_disk_full = path in _disk_full_at and time.monotonic() < _disk_full_at[path] + _DISK_FULL_SECONDS
+    if is_disk_full or places.is_read_only(vault.state):
         db = _copy_in_memory(path)
     else:
         if not os.path.exists(path):
@@ -293,7 +293,7 @@ def _copy_in_memory(path: str) -> sqlite3.Connection:
     """A private copy of an index that cannot be written. It starts empty if no sound copy can be had."""
     db = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
     db.execute("PRAGMA temp_store = MEMORY")
-    if path in _passed_over or not _copy(path, db):
+    if path in _damaged_read_only or not _copy(path, db):
         sqlite3.connect(":memory:").backup(db)  # Wipes whatever a failed copy left.
         db.executescript(_SCHEMA)
     return db

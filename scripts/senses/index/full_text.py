@@ -27,7 +27,7 @@ class Part(NamedTuple):
 
     @property
     def size(self) -> int:
-        """The length of the body's words. A date's terms say again what those do, and make it no longer."""
+        """Body length for BM25, without date terms, which repeat words already counted."""
         passages = self.body.split("\n")
         return sum(len(passage.partition(END_OF_WORDS)[0]) for passage in passages) + len(passages) - 1
 

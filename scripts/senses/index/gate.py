@@ -1,6 +1,6 @@
 """The one gate: which notes a caller is shown.
 
-Two things decide it. The note must be visible where it is now (`sources/visibility.py`), and it must be within the
+Two things decide it. The note must be visible where it is now (`vault/visibility.py`), and it must be within the
 `reach` of the caller's `Vault`: in a project, that project's notes and the general ones. Hooks and `open_memory` set
 the reach once, with `seen_from`. Every listing of `queries` then obeys it, so code above need not ask.
 Code that opens a file without the index asks `is_open` or `is_visible` here.

@@ -1,11 +1,14 @@
-"""Dates and version numbers in a text. Each becomes one term, which is the same however it was spelled."""
+"""Dates and version numbers, each as one term however it was spelled, and finding notes by their days.
+
+A note's days are those in its names and keys, or else the day of its last change.
+"""
 
 import re
 import time
 from collections.abc import Iterator, Sequence
 
 from senses.index.scope import Scope
-from senses.notes import okf, times
+from senses.notes import okf
 from senses.notes.times import HAS_DIGIT, dates, normalised
 
 # This joins the numbers of a term. FTS5 takes it for a letter, and no text has it once it is normalised.
@@ -43,22 +46,22 @@ def versions(text: str) -> list[str]:
     return [version.replace(".", _DOT) for version in re.findall(_VERSION, text)] if "." in text else []
 
 
-def handles(names: Sequence[str], meta: okf.Meta) -> Iterator[tuple[str, str, str]]:
+def day_handles(names: Sequence[str], meta: okf.Meta) -> Iterator[tuple[str, str, str]]:
     """The (kind, day, "") rows of a note with these names."""
     written = [(_SUBJECT, name) for name in names]
     written += [(kind, okf.text_of(meta, key)[:_READ_CHARACTERS]) for kind, keys in _KEYS.items() for key in keys]
     for kind, text in written:
-        for _, _, (year, month, day) in times.dates(times.normalised(text)):
+        for _, _, (year, month, day) in dates(normalised(text)):
             if year and day:
                 yield kind, f"{year:04}-{month:02}-{day:02}", ""
 
 
-def about(scope: Scope, first: str, last: str) -> Scope:
+def about_days(scope: Scope, first: str, last: str) -> Scope:
     """The notes that have one of these days, such as "2026-04-03", in a name or as their `date`."""
     return scope.where(f"notes.id IN ({_BETWEEN.format(kinds='?')})", _SUBJECT, first, last)
 
 
-def within(scope: Scope, first: str, last: str) -> Scope:
+def within_days(scope: Scope, first: str, last: str) -> Scope:
     """The notes that are about these days, or were made or last changed on one of them, by this machine's clock."""
     stated = f"notes.id IN ({_BETWEEN.format(kinds='?, ?, ?')})"
     # `changed` differs from `mtime` when senses has written the time into the note.

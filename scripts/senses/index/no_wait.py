@@ -1,5 +1,6 @@
 """The index as a hook uses it: it hardly waits for a lock, and leaves long work to one background process."""
 
+import _thread
 import os
 import sqlite3
 import sys
@@ -10,7 +11,6 @@ from typing import TypeVar
 
 from senses.errors import Busy
 from senses.index import database, queries
-from senses.index.patience import within
 from senses.vault import errorlog, external, files, places, state
 from senses.vault.projects import BUNDLE, Project
 from senses.vault.vault import Vault, open_vault
@@ -45,7 +45,7 @@ def consult(vault: Vault, ask: Callable[[sqlite3.Connection], T]) -> T | None:
 def labels(vault: Vault, project: Project | None, notes: Sequence[queries.Entry]) -> dict[str, list[str]]:
     """The notes' warning labels. If git is slow, they come without "possibly outdated"."""
     if queries.covers_code(notes):
-        found = within(_DRIFT_SECONDS, lambda: queries.labels(vault, project, notes))
+        found = _run_with_timeout(lambda: queries.labels(vault, project, notes), _DRIFT_SECONDS)
         if found:
             return found
     return queries.labels(vault, None, notes)
@@ -54,10 +54,10 @@ def labels(vault: Vault, project: Project | None, notes: Sequence[queries.Entry]
 def catch_up(vault: Vault, project: Project | None, seconds: float) -> bool:
     """Take in outside edits for as long as a hook can afford. False if some are left to the detached run."""
     deadline = time.monotonic() + seconds
-    hurried_refresh = partial(_hurry, vault, project, deadline)
+    refresh = partial(_refresh_until, vault, project, deadline)
     try:
         # The indexer looks at the clock between files, and one huge file can take longer than the whole hook.
-        complete = bool(within(2 * seconds, lambda: _mending(vault, hurried_refresh)))
+        complete = bool(_run_with_timeout(lambda: _retry_if_damaged(vault, refresh), 2 * seconds))
     except sqlite3.Error as error:
         if not database.is_busy(error):
             raise
@@ -76,12 +76,12 @@ def detached_run() -> None:
     signal.alarm(_DETACHED_SECONDS)  # Batches are committed, so the next run goes on from where this one was ended.
     try:
         vault = open_vault()
-        _mending(vault, partial(refresh.refresh, vault), wait=_DETACHED_WAIT_SECONDS)
+        _retry_if_damaged(vault, partial(refresh.refresh, vault), wait=_DETACHED_WAIT_SECONDS)
     except Exception as error:
         errorlog.log("catching up", error)
 
 
-def _hurry(vault: Vault, project: Project | None, deadline: float, db: sqlite3.Connection) -> bool:
+def _refresh_until(vault: Vault, project: Project | None, deadline: float, db: sqlite3.Connection) -> bool:
     """Refresh until the deadline, and return whether that was enough.
 
     Of a large ledger, the briefing needs only this project's bundle. A detached run refreshes the rest.
@@ -101,7 +101,7 @@ def _hurry(vault: Vault, project: Project | None, deadline: float, db: sqlite3.C
     return refresh.refresh(vault, db, deadline=deadline, outside=False).complete
 
 
-def _mending(vault: Vault, use: Callable[[sqlite3.Connection], T], wait: float = _WAIT_SECONDS) -> T:
+def _retry_if_damaged(vault: Vault, use: Callable[[sqlite3.Connection], T], wait: float = _WAIT_SECONDS) -> T:
     """Call `use` with the index. If that proves damaged, call it once more with a new one."""
     try:
         with database.opened(vault, wait=wait) as db:
@@ -134,3 +134,27 @@ def _start_detached(vault: Vault) -> None:
             start_new_session=True,
         )
         lock.is_handed_over = True
+
+
+def _run_with_timeout(step: Callable[[], T], seconds: float) -> T | None:
+    """The step's result, or None if it is late. It is then left to run, and ends with the process."""
+    results: list[T] = []
+    errors: list[Exception] = []
+    running = _thread.allocate_lock()
+
+    def run() -> None:
+        try:
+            results.append(step())
+        except Exception as error:
+            errors.append(error)
+        finally:
+            running.release()
+
+    running.acquire()
+    _thread.start_new_thread(run, ())
+    if not running.acquire(timeout=seconds):
+        sys.setswitchinterval(0.0001)  # Or the hook would queue behind that step after every system call.
+        return None
+    if errors:
+        raise errors[0]
+    return results[0]

@@ -39,11 +39,6 @@ class Entry(NamedTuple):
     own: bool = True  # False for reference material: see `Scope.own`.
 
 
-def phrase_key(terms: Sequence[str]) -> str:
-    """The key under which a name is filed: its first two terms, so that one query finds all the names in a prompt."""
-    return " ".join(terms[:2])
-
-
 def exclusions(vault: Vault) -> str:
     """The `exclude` patterns as one string, to compare with those that the index recorded at its last refresh."""
     return ascii(vault.exclusions.lists)

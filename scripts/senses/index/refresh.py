@@ -56,8 +56,8 @@ def refresh(
             for some_changed, some_removed in _catch_up(vault, db, known, present, rebuild, deadline, progress):
                 changed += some_changed
                 removed += some_removed
-            _conclude(vault, db, listing, present, digests)
-        settle(vault, db)
+            _record_digests(vault, db, listing, present, digests)
+        _resolve_project_labels(vault, db)
         complete = True
     except TimeoutError:
         pass
@@ -78,7 +78,6 @@ def update(vault: Vault, db: sqlite3.Connection, paths: Iterable[str]) -> int:
     for path in paths:
         for (stored,) in db.execute("SELECT stamp FROM files WHERE path = ?", (path,)):
             known[path] = stored
-    for path in paths:
         stamp = _walked_stamp(vault, path)
         if stamp is not None:
             present[path] = stamp
@@ -93,7 +92,7 @@ def update(vault: Vault, db: sqlite3.Connection, paths: Iterable[str]) -> int:
         changed = sum(_index(vault, db, stale, rebuild=False, deadline=None, progress=None))
         if removed or changed:
             changed += _follow_own_index(vault, db, deadline=None)
-        settle(vault, db)
+        _resolve_project_labels(vault, db)
         return removed + changed
     except sqlite3.OperationalError as error:
         if database.is_busy(error):
@@ -142,7 +141,7 @@ def _catch_up(
         database.set_fact(db, "withdrawn", "")
 
 
-def _conclude(
+def _record_digests(
     vault: Vault, db: sqlite3.Connection, listing: stamps.Listing, present: dict[str, int], digests: dict[str, str]
 ) -> None:
     """Record what the index now equals. The digests only save time, so they never wait for another writer."""
@@ -165,7 +164,7 @@ def _really_gone(vault: Vault, missed: set[str]) -> list[str]:
     if missed:
         presence.require(vault.root)
     spelling = Spelling()
-    return [path for path in sorted(missed) if not (_is_listed(vault, path, spelling) or _is_out_of_reach(vault, path))]
+    return [path for path in sorted(missed) if not (_is_listed(vault, path, spelling) or _is_inaccessible(vault, path))]
 
 
 def _is_listed(vault: Vault, path: str, spelling: Spelling) -> bool:
@@ -180,7 +179,7 @@ def _is_listed(vault: Vault, path: str, spelling: Spelling) -> bool:
     return top is not None and spelling.of_path(top.path, below) == below
 
 
-def _is_out_of_reach(vault: Vault, path: str) -> bool:
+def _is_inaccessible(vault: Vault, path: str) -> bool:
     """Whether the system will not say if the file exists, as when permission is denied or a share does not answer."""
     try:
         os.lstat(vault.file(path))
@@ -202,9 +201,9 @@ def _walked_stamp(vault: Vault, path: str) -> int | None:
 
 def _remove(vault: Vault, db: sqlite3.Connection, gone: list[str], added: list[str]) -> int:
     if gone:
-        from senses.index import rows
+        from senses.index import renames, rows
 
-        rows.follow(vault, db, gone, added)
+        renames.follow(vault, db, gone, added)
         rows.write(vault, db, [], gone)
     return len(gone)
 
@@ -244,7 +243,12 @@ def _stored_version(db: sqlite3.Connection, path: str) -> str:
     return str(db.execute(query, (path,)).fetchone()[0])
 
 
-def settle(vault: Vault, db: sqlite3.Connection) -> None:
+def _resolve_project_labels(vault: Vault, db: sqlite3.Connection) -> None:
+    """Decide the project of each note whose `project` is a label, such as `api` or `Apollo`, rather than an id.
+
+    A label that is some project's short name keeps the note to that project. Any other is the person's own property,
+    and hides nothing. Which it is can change while the note does not, so this follows every update.
+    """
     labelled = db.execute("SELECT id, path, label, project FROM notes WHERE label != ''").fetchall()
     if not labelled:
         return

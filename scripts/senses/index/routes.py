@@ -1,4 +1,7 @@
-"""Looking up notes by their routes: a file, a command or the text of an error."""
+"""Looking up notes by what calls them up: a file, a command, the text of an error, or words of a prompt.
+
+A prompt is matched with their names (title, file name, aliases) and their `read_if` clauses.
+"""
 
 import json
 import os
@@ -19,6 +22,8 @@ DECLARED = (COVERS, COMMAND)  # These come from keys, and the others from the no
 # A fact of the index that changes whenever a declared route comes or goes.
 _EDITION = "routes"
 _MOST_FOUND = 500
+_MOST_NAMES = 200
+_MOST_CUES = 20
 
 
 class Row(NamedTuple):
@@ -35,10 +40,6 @@ class Route(NamedTuple):
     changed: float
     written: str
     rules: str
-
-
-_MOST_NAMES = 200
-_MOST_CUES = 20
 
 
 class Name(NamedTuple):
@@ -65,6 +66,33 @@ def for_programs(db: sqlite3.Connection, scope: Scope, programs: Iterable[str]) 
 
 def quoting(db: sqlite3.Connection, scope: Scope, normalised: str, keys: Collection[str]) -> list[Route]:
     return _select(db, scope, ERROR, keys, "instr(?, test)", storable(f" {normalised} "))
+
+
+def phrase_key(terms: Sequence[str]) -> str:
+    """The key under which a name is filed: its first two terms, so that one query finds all the names in a prompt."""
+    return " ".join(terms[:2])
+
+
+def names_in(db: sqlite3.Connection, sequence: Sequence[str], keys: Sequence[str], scope: Scope) -> list[Name]:
+    """The names that are filed under one of `keys`, and either equal that key or occur whole in `sequence`."""
+    spelled = f" {' '.join(sequence)} "
+    # A stored value is "<phrase>|<the name as it is written>".
+    query = f"""SELECT path, value, substr(value, 1, instr(value, '|') - 1) AS phrase
+        FROM handles CROSS JOIN notes USING (id)
+        WHERE handles.kind = 'phrase' AND key IN (SELECT value FROM json_each(?))
+            AND (key = trim(phrase) OR instr(?, phrase)) AND {scope.sql}
+        LIMIT {_MOST_NAMES}"""
+    rows = db.execute(query, (json.dumps(keys), spelled, *scope.values))
+    return [Name(path, value.partition("|")[2], phrase) for path, value, phrase in rows]
+
+
+def cues_sharing(db: sqlite3.Connection, terms: Sequence[str], scope: Scope) -> list[tuple[str, str]]:
+    """(path, cue) for the `read_if` clauses and aliases that share the most of these terms for their length."""
+    sharing = """SELECT id, value, count(*) AS shared FROM handles
+        WHERE kind = 'cue' AND key IN (SELECT value FROM json_each(?)) GROUP BY id, value"""
+    query = f"""SELECT path, value FROM ({sharing}) CROSS JOIN notes USING (id) WHERE {scope.sql}
+        ORDER BY shared * shared * 1.0 / length(value) DESC LIMIT {_MOST_CUES}"""
+    return db.execute(query, (json.dumps(terms), *scope.values)).fetchall()
 
 
 def has_covers(db: sqlite3.Connection, scope: Scope) -> bool:
@@ -122,25 +150,3 @@ def _select(
         WHERE routes.kind = ? AND key IN (SELECT value FROM json_each(?)) AND {test} AND {scope.sql} LIMIT ?"""
     rows = db.execute(query, (kind, json.dumps(list(keys)), *values, *scope.values, _MOST_FOUND))
     return [Route(*row) for row in rows]
-
-
-def names_in(db: sqlite3.Connection, sequence: Sequence[str], keys: Sequence[str], scope: Scope) -> list[Name]:
-    """The names that are filed under one of `keys`, and either equal that key or occur whole in `sequence`."""
-    spelled = f" {' '.join(sequence)} "
-    # A stored value is "<phrase>|<the name as it is written>".
-    query = f"""SELECT path, value, substr(value, 1, instr(value, '|') - 1) AS phrase
-        FROM handles CROSS JOIN notes USING (id)
-        WHERE handles.kind = 'phrase' AND key IN (SELECT value FROM json_each(?))
-            AND (key = trim(phrase) OR instr(?, phrase)) AND {scope.sql}
-        LIMIT {_MOST_NAMES}"""
-    rows = db.execute(query, (json.dumps(keys), spelled, *scope.values))
-    return [Name(path, value.partition("|")[2], phrase) for path, value, phrase in rows]
-
-
-def cues_sharing(db: sqlite3.Connection, terms: Sequence[str], scope: Scope) -> list[tuple[str, str]]:
-    """(path, cue) for the `read_if` clauses and aliases that share the most of these terms for their length."""
-    sharing = """SELECT id, value, count(*) AS shared FROM handles
-        WHERE kind = 'cue' AND key IN (SELECT value FROM json_each(?)) GROUP BY id, value"""
-    query = f"""SELECT path, value FROM ({sharing}) CROSS JOIN notes USING (id) WHERE {scope.sql}
-        ORDER BY shared * shared * 1.0 / length(value) DESC LIMIT {_MOST_CUES}"""
-    return db.execute(query, (json.dumps(terms), *scope.values)).fetchall()

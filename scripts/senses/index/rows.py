@@ -2,23 +2,22 @@
 
 import posixpath
 import sqlite3
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from senses.errors import SensesError
-from senses.index import database, documents, routes, stamps
+from senses.index import database, routes, stamps
 from senses.index.documents import Document
 from senses.index.scope import Scope
 from senses.index.workers import Reading
 from senses.notes.resolve import name_key
-from senses.notes.text import version
-from senses.vault import events, journal, layout, own_index
+from senses.vault import layout, own_index
 from senses.vault.vault import Vault
 
 _CACHE_KILOBYTES = 32_000
 # Every batch of a large vault rewrites much the same pages of the indexes, which need be copied back only once.
 _CHECKPOINT_PAGES = 50_000
+_OUTDATED = "outdated"  # In place of a file's version, so that it equals no real one.
 _Vectors = dict[tuple[str, ...], tuple[str, bytes]]  # (model, data), by the fields of the part that was embedded.
 
 
@@ -27,9 +26,6 @@ class _TermCounts(NamedTuple):
 
     parts: Counter[str]
     own: Counter[str]
-
-
-_OUTDATED = "outdated"  # In place of a file's version, so that it equals no real one.
 
 
 def write(
@@ -60,10 +56,15 @@ def write(
                 same = (stamp, reading.path, reading.version)
                 db.execute("UPDATE files SET stamp = ? WHERE path = ? AND version = ?", same)
         _count_terms(db, counts)
-        mark_outdated(vault, db, (*gone, *replaced))
+        _mark_outdated(vault, db, (*gone, *replaced))
         if routes_changed:
             routes.publish(vault, db)
     return sum(1 for reading in readings if reading.document and reading.document.note)
+
+
+def outdated(db: sqlite3.Connection) -> list[str]:
+    """The pages that `write` has marked for reading again."""
+    return [path for (path,) in db.execute("SELECT path FROM files WHERE version = ?", (_OUTDATED,))]
 
 
 def _is_news(vault: Vault, db: sqlite3.Connection, reading: Reading, rebuild: bool) -> bool:
@@ -141,62 +142,11 @@ def _once_each(keys: list[str]) -> list[str]:
     return [*set(keys), *[database.ALL_PASSAGES] * further_passages]
 
 
-def follow(vault: Vault, db: sqlite3.Connection, gone: list[str], added: list[str]) -> None:
-    """Pair by content; then by name, since an editor rewrites the relative links of a note that it moves."""
-    old = _gone_versions(vault, db, gone)
-    if not old:
-        return
-    added_notes = [path for path in added if layout.is_note(path) and not layout.is_external(path)]
-    new = {path: documents.load(vault, path).version for path in added_notes}
-    moves = _pairs(old, new)
+def _mark_outdated(vault: Vault, db: sqlite3.Connection, changed: Iterable[str]) -> None:
+    """Mark for reading again the pages whose line in a wiki's own index has changed, though they have not.
 
-    arrived = set(moves.values())
-    old_names = {path: name_key(path) for path in old if path not in moves}
-    new_names = {path: name_key(path) for path in new if path not in arrived}
-    moves |= _pairs(old_names, new_names)
-    for before, after in moves.items():
-        events.follow_rename(vault, before, after)
-
-
-def _gone_versions(vault: Vault, db: sqlite3.Connection, gone: list[str]) -> dict[str, str]:
-    """The last indexed version of each of the vault's notes that something other than senses took away."""
-    versions = {}
-    for path in gone:
-        row = db.execute("SELECT version FROM notes WHERE path = ?", (path,)).fetchone()
-        if row and not layout.is_external(path) and not _was_ours(vault, path, row[0]):
-            versions[path] = row[0]
-    return versions
-
-
-def _was_ours(vault: Vault, path: str, known: str) -> bool:
-    """Whether senses removed this version itself. It then recorded any move, which must not be logged a second time."""
-    try:
-        removed = journal.last_removed(vault, path)
-    except SensesError:
-        return False
-    return removed is not None and version(removed) == known
-
-
-def _pairs(old: dict[str, str], new: dict[str, str]) -> dict[str, str]:
-    """Old path to new path, wherever exactly one of each has the same value (a version or a name)."""
-    new_paths = _paths_by_value(new)
-    moves = {}
-    for value, before in _paths_by_value(old).items():
-        after = new_paths.get(value, [])
-        if value and len(before) == 1 and len(after) == 1:
-            moves[before[0]] = after[0]
-    return moves
-
-
-def _paths_by_value(values: dict[str, str]) -> dict[str, list[str]]:
-    paths = defaultdict(list)
-    for path, value in values.items():
-        paths[value].append(path)
-    return paths
-
-
-def mark_outdated(vault: Vault, db: sqlite3.Connection, changed: Iterable[str]) -> None:
-    """Mark for reading again the pages whose line in one of these files is no longer the stored one."""
+    `notes.borrowed` holds the description from that line: empty if there is none, and NULL if the page has its own.
+    """
     for index in changed:
         folder, name = posixpath.split(index)
         if name not in own_index.NAMES or layout.is_external(index):
@@ -211,7 +161,3 @@ def mark_outdated(vault: Vault, db: sqlite3.Connection, changed: Iterable[str]) 
                 db.execute(
                     "UPDATE files SET stamp = ?, version = ? WHERE path = ?", (stamps.UNSETTLED, _OUTDATED, path)
                 )
-
-
-def outdated(db: sqlite3.Connection) -> list[str]:
-    return [path for (path,) in db.execute("SELECT path FROM files WHERE version = ?", (_OUTDATED,))]

@@ -19,53 +19,6 @@ from senses.vault.vault import Vault
 
 T = TypeVar("T")
 
-
-def both(here: Callable[[], T], aside: Callable[[], T]) -> tuple[T, T]:
-    """Run `here` in this process and `aside` in a child, and return both results.
-
-    `aside` must return what `marshal` can write. If there can be no child, or it fails, `aside` runs here too.
-    """
-    if not _can_fork():
-        return here(), aside()
-    reading, writing = os.pipe()
-    try:
-        child = os.fork()
-    except OSError:
-        child = -1
-    if child == 0:
-        _answer(aside, reading, writing)
-    os.close(writing)
-    try:
-        with open(reading, "rb") as pipe:
-            first = here()
-            sent = pipe.read()
-    finally:
-        has_failed = child < 0 or os.waitpid(child, 0)[1] != 0
-    second = aside() if has_failed else marshal.loads(sent)
-    return first, second
-
-
-def _can_fork() -> bool:
-    """Forking is of no use on one core, and unsafe in a process that has threads, such as a server."""
-    threading = sys.modules.get("threading")
-    has_threads = threading is not None and threading.active_count() > 1
-    return (os.cpu_count() or 1) > 1 and not has_threads
-
-
-def _answer(work: Callable[[], T], reading: int, writing: int) -> None:
-    """The body of the child: write the result to the pipe, and exit."""
-    status = 1
-    try:
-        # Close the standard streams, or whoever reads the parent's output would wait for this child too.
-        for descriptor in {0, 1, 2, reading} - {writing}:
-            os.closerange(descriptor, descriptor + 1)
-        with open(writing, "wb") as pipe:
-            pipe.write(marshal.dumps(work()))  # type: ignore[arg-type]
-        status = 0
-    finally:
-        os._exit(status)
-
-
 # Three values that stand in for a stamp.
 UNSETTLED = 0  # Stored for a file that must be read again. It equals no file's stamp.
 ATTACHMENT = 1  # For a file that is not a note. Only its name matters, so it never changes.
@@ -129,7 +82,7 @@ class Listing:
         self.deadline = deadline
         self.hidden: set[str] = set()  # What `by_path` has left out as excluded.
         if large:
-            first, second = both(lambda: self._walk([0]), lambda: self._walk([1]))
+            first, second = in_two_processes(lambda: self._walk([0]), lambda: self._walk([1]))
             inside = first + second
         else:
             inside = self._walk(_BOTH_HALVES)
@@ -214,7 +167,7 @@ def _group(prefix: str, entries: list[os.DirEntry[str]]) -> _Group:
         is_note = set(notes).__contains__
         attachments = list(filterfalse(is_note, visible))
     names = "\0".join([entry.name for entry in notes + attachments])
-    stamps = _of_all(notes) + (ATTACHMENT,) * len(attachments)
+    stamps = _stamps_of(notes) + (ATTACHMENT,) * len(attachments)
     return prefix, names, stamps
 
 
@@ -225,7 +178,7 @@ def _digest(group: _Group) -> int:
     return hash((checksum, stamps))
 
 
-def _of_all(entries: list[os.DirEntry[str]]) -> tuple[int, ...]:
+def _stamps_of(entries: list[os.DirEntry[str]]) -> tuple[int, ...]:
     """The stamps of these files: `files.stamp` for each, written with `map` so that no Python code runs for a file."""
     try:
         return tuple(map(hash, map(files.SIGNS_OF_CHANGE, map(os.DirEntry.stat, entries))))
@@ -242,3 +195,50 @@ def _external(vault: Vault) -> Iterator[_Group]:
             return
         paths, stamps = zip(*stamped, strict=True)
         yield "", "\0".join(paths), stamps
+
+
+def in_two_processes(here: Callable[[], T], aside: Callable[[], T]) -> tuple[T, T]:
+    """Run `here` in this process and `aside` in a child, and return both results.
+
+    `aside` must return what `marshal` can write. If there can be no child, or it fails, `aside` runs here too.
+    Threads would only take turns, as each `stat` hands the GIL over.
+    """
+    if not _can_fork():
+        return here(), aside()
+    reading, writing = os.pipe()
+    try:
+        child = os.fork()
+    except OSError:
+        child = -1
+    if child == 0:
+        _run_child(aside, reading, writing)
+    os.close(writing)
+    try:
+        with open(reading, "rb") as pipe:
+            first = here()
+            sent = pipe.read()
+    finally:
+        has_failed = child < 0 or os.waitpid(child, 0)[1] != 0
+    second = aside() if has_failed else marshal.loads(sent)
+    return first, second
+
+
+def _can_fork() -> bool:
+    """Forking is of no use on one core, and unsafe in a process that has threads, such as a server."""
+    threading = sys.modules.get("threading")
+    has_threads = threading is not None and threading.active_count() > 1
+    return (os.cpu_count() or 1) > 1 and not has_threads
+
+
+def _run_child(work: Callable[[], T], reading: int, writing: int) -> None:
+    """The body of the child: write the result to the pipe, and exit."""
+    status = 1
+    try:
+        # Close the standard streams, or whoever reads the parent's output would wait for this child too.
+        for descriptor in {0, 1, 2, reading} - {writing}:
+            os.closerange(descriptor, descriptor + 1)
+        with open(writing, "wb") as pipe:
+            pipe.write(marshal.dumps(work()))  # type: ignore[arg-type]
+        status = 0
+    finally:
+        os._exit(status)

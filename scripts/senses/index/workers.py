@@ -108,5 +108,5 @@ def _read(vault: Vault, path: str, known: str, status: os.stat_result) -> Readin
             errorlog.log(f"indexing {path}", error)
             blank = content._replace(text="", problem="could not be indexed; see `senses doctor`")
             document = documents.parse(vault, path, blank, status.st_mtime)
-    can_trust_stamp = settled and not content.passing
+    can_trust_stamp = settled and not content.is_temporary
     return Reading(path, files.stamp(status), can_trust_stamp, content.version, document)

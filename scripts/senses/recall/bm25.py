@@ -1,4 +1,7 @@
-"""How well a note answers a query: BM25 over the note and over its best passage, and a bonus for phrases."""
+"""How well a note answers a query, and the snippet that shows it.
+
+The score is BM25 over the note and over its best passage, with a bonus for phrases.
+"""
 
 import re
 import sqlite3
@@ -34,6 +37,10 @@ _PASSAGE_WEIGHT = 1.0
 _PHRASE_WEIGHT = 0.3
 _WHOLE_NAME_WEIGHT = 1.0
 
+SNIPPET_LENGTH = 240  # Characters.
+# A sentence or a line of up to 160 characters. A longer one is cut at a space, or failing that, anywhere.
+_SENTENCE = r"(?s).{1,160}?(?:[.!?]\s+|[。！？\n]|$)|.{1,160}\s|.{1,160}"
+
 
 class Query(NamedTuple):
     weights: dict[str, float]  # By term, with a space on each side.
@@ -48,11 +55,6 @@ class Score(NamedTuple):
     part: int
     passage: int
     coverage: float  # The share of the question that the part has.
-
-
-LENGTH = 240  # Characters.
-# A sentence or a line of up to 160 characters. A longer one is cut at a space, or failing that, anywhere.
-_SENTENCE = r"(?s).{1,160}?(?:[.!?]\s+|[。！？\n]|$)|.{1,160}\s|.{1,160}"
 
 
 def prepare(db: sqlite3.Connection, question: Question) -> Query:
@@ -204,7 +206,7 @@ def _whole_name(wanted: Query, part: Part) -> float:
     return best
 
 
-def of_match(db: sqlite3.Connection, wanted: Query, match: Score, entry: Entry) -> tuple[str, str]:
+def snippet(db: sqlite3.Connection, wanted: Query, match: Score, entry: Entry) -> tuple[str, str]:
     """The heading of the best passage, and its text from the best sentence on."""
     passages = full_text.passages_of(db, match.part)[match.passage :]
     heading, text = passages[0] if passages else ("", "")
@@ -215,10 +217,10 @@ def of_match(db: sqlite3.Connection, wanted: Query, match: Score, entry: Entry) 
     start = sentences[values.index(max(values))].start()
     # Start at an earlier sentence if all the text from there on fits.
     for sentence in sentences:
-        if len(text) - sentence.start() <= LENGTH:
+        if len(text) - sentence.start() <= SNIPPET_LENGTH:
             start = min(start, sentence.start())
             break
-    return heading, one_line(text[start:], LENGTH)
+    return heading, one_line(text[start:], SNIPPET_LENGTH)
 
 
 def _weight_in(wanted: Query, sentence: str) -> float:
@@ -229,8 +231,8 @@ def _weight_in(wanted: Query, sentence: str) -> float:
 def _summary(entry: Entry, passages: list[tuple[str, str]]) -> tuple[str, str]:
     """The heading and snippet when no sentence matches: the description, or else the first passage with any text."""
     if entry.description:
-        return "", one_line(entry.gist, LENGTH)
+        return "", one_line(entry.gist, SNIPPET_LENGTH)
     for heading, text in passages:
         if text:
-            return heading, one_line(text, LENGTH)
+            return heading, one_line(text, SNIPPET_LENGTH)
     return "", ""

@@ -20,51 +20,6 @@ from senses.vault import external, git_files, layout, patterns, places, projects
 from senses.vault.projects import Project
 from senses.vault.vault import Vault
 
-# In a repository of fewer files, any folder may be most of it.
-_FEW_FILES = 20
-_SAMPLE = 60
-_GIT_SECONDS = 1.0
-
-
-def too_wide(db: sqlite3.Connection, scope: Scope, root: str) -> list[str]:
-    """The patterns that match over half of the tracked files. git is asked once a day, or when routes change."""
-    if not routes.has_covers(db, scope):
-        return []
-    key = ("wide covers", root)
-    return list(database.cached(db, key, routes.edition(db), lambda: _measure(db, scope, _sample(root))))
-
-
-def fits(route: routes.Route, folded: str) -> bool:
-    return not route.rules or patterns.matches(json.loads(route.rules), folded)
-
-
-def _sample(root: str) -> list[str]:
-    """Some tracked files, evenly spread."""
-    from senses.vault import git
-
-    try:
-        tracked = git.names(root, "ls-files", seconds=_GIT_SECONDS)
-    except SensesError:
-        return []
-    if len(tracked) < _FEW_FILES:
-        return []
-    count = min(_SAMPLE, len(tracked))
-    return [fold(tracked[place * len(tracked) // count]) for place in range(count)]
-
-
-def _measure(db: sqlite3.Connection, scope: Scope, sample: list[str]) -> list[str]:
-    candidates = defaultdict(list)
-    for file in sample:
-        for route in routes.covering(db, scope, file):
-            candidates[route.written].append((route, file))
-    half = len(sample) / 2
-    wide = []
-    for written, pairs in candidates.items():
-        if len(pairs) > half and len({file for route, file in pairs if fits(route, file)}) > half:
-            wide.append(written)
-    return sorted(wide)
-
-
 PROMPT, TASK, PLAN, FILE, COMMAND, ERROR = "prompt", "task", "plan", "file", "command", "error"
 
 MOST_NOTES = 3  # In one step.
@@ -76,6 +31,11 @@ _ACTION, _COVERS_THE_FILE, _NAMES_THE_FILE, _COVERS_ITS_FOLDER = range(4)
 _MOST_THAT_NAME_A_FILE = 2
 _MOST_THAT_QUOTE_AN_ERROR = 3
 _MOST_PLANNED_FILES = 50
+
+# Finding the `covers` that take in most of a repository.
+_FEW_FILES = 20  # With fewer, any folder may be most of it.
+_SAMPLE = 60
+_GIT_SECONDS = 1.0
 
 
 class Match(NamedTuple):
@@ -97,7 +57,9 @@ class Recall:
         self.db = db
         self.project = project
         self.root = project.root if project else folder
-        self.scope = scope_for(vault, project)
+        scope = scope_of(projects=("", *(project.offered if project else ())))
+        scope = scope.current().saying_something().outside(layout.ABOUT_THE_VAULT)
+        self.scope = offered(vault, project, scope.without_those_aside(vault).without_sources(vault))
 
     def for_text(self, text: str, cue: str = PROMPT) -> list[Match]:
         from senses.recall import prompt_gate
@@ -139,12 +101,12 @@ class Recall:
         folded = fold(name)
         found = []
         for route in routes.covering(self.db, self._by_path, folded):
-            if not fits(route, folded):
+            if not _fits(route, folded):
                 continue
             is_this_file = fold(route.written).rpartition("/")[2] == folded.rpartition("/")[2]
             if is_this_file:
                 found.append(_match(route, FILE, f"covers {route.written}", _COVERS_THE_FILE))
-            elif route.written not in self.too_wide:
+            elif route.written not in self._too_wide:
                 found.append(_match(route, FILE, f"covers {route.written}", _COVERS_ITS_FOLDER))
         return found
 
@@ -186,11 +148,19 @@ class Recall:
         return git_files.is_linked_worktree(root) and places.is_inside(root, git_files.main_checkout(root))
 
     def rules_without_route(self) -> Scope:
-        return routes.without_route(self.scope, self.too_wide)
+        return routes.without_route(self.scope, self._too_wide)
 
     @cached_property
-    def too_wide(self) -> list[str]:
-        return too_wide(self.db, self.scope, self.root) if self.root else []
+    def _too_wide(self) -> list[str]:
+        """The `covers` that match over half of the tracked files. They would speak at every file, so are no route.
+
+        git is asked once a day, or when routes change.
+        """
+        db, scope, root = self.db, self.scope, self.root
+        if not root or not routes.has_covers(db, scope):
+            return []
+        key = ("wide covers", root)
+        return list(database.cached(db, key, routes.edition(db), lambda: _covering_most(db, scope, _sample(root))))
 
     @cached_property
     def _by_path(self) -> Scope:
@@ -202,13 +172,6 @@ class Recall:
     def _is_planned(self, file: str) -> bool:
         """A bare word such as `Node.js` is a file only if there is one."""
         return os.path.dirname(file) != self.root or os.path.isfile(file)
-
-
-def scope_for(vault: Vault, project: Project | None) -> Scope:
-    """The notes that may be volunteered during work on a project."""
-    scope = scope_of(projects=("", *(project.offered if project else ())))
-    scope = scope.current().saying_something().outside(layout.ABOUT_THE_VAULT)
-    return offered(vault, project, scope.without_those_aside(vault).without_sources(vault))
 
 
 def in_order(matches: Iterable[Match]) -> list[Match]:
@@ -234,3 +197,34 @@ def _match(route: Route, cue: str, reason: str, closeness: int) -> Match:
     named_steps = [step for step in route.written.split("/") if step.strip("*")]
     detail = len(named_steps) if closeness == _COVERS_ITS_FOLDER else 0
     return Match(route.path, cue, reason, route.type, closeness, detail, route.changed)
+
+
+def _fits(route: Route, folded: str) -> bool:
+    return not route.rules or patterns.matches(json.loads(route.rules), folded)
+
+
+def _sample(root: str) -> list[str]:
+    """Some tracked files, evenly spread."""
+    from senses.vault import git
+
+    try:
+        tracked = git.names(root, "ls-files", seconds=_GIT_SECONDS)
+    except SensesError:
+        return []
+    if len(tracked) < _FEW_FILES:
+        return []
+    count = min(_SAMPLE, len(tracked))
+    return [fold(tracked[place * len(tracked) // count]) for place in range(count)]
+
+
+def _covering_most(db: sqlite3.Connection, scope: Scope, sample: list[str]) -> list[str]:
+    candidates = defaultdict(list)
+    for file in sample:
+        for route in routes.covering(db, scope, file):
+            candidates[route.written].append((route, file))
+    half = len(sample) / 2
+    wide = []
+    for written, pairs in candidates.items():
+        if len(pairs) > half and len({file for route, file in pairs if _fits(route, file)}) > half:
+            wide.append(written)
+    return sorted(wide)

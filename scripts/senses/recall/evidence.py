@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from senses.index import full_text, queries, routes, tokens
+from senses.index import full_text, routes, tokens
 from senses.index.full_text import Counts, Part
 from senses.index.scope import Scope
 from senses.index.terms import COMMON, RARE, TALK, Term, are_several_words, major_terms_of, word_list
@@ -124,7 +124,7 @@ def by_name(db: sqlite3.Connection, text: str, scope: Scope, project: str = "") 
     """A title, a file name or an alias, spelled out. One that many notes bear, like README, names none of them."""
     sequence = tokens.sequence(text)
     terms = major_terms_of(without_name(text, project))
-    pairs = map(queries.phrase_key, pairwise(sequence))
+    pairs = map(routes.phrase_key, pairwise(sequence))
     keys = list(dict.fromkeys([*terms, *sequence, *pairs]))
     names = routes.names_in(db, sequence, keys, scope)
     distinct = {(name.path, name.phrase) for name in names}

@@ -1,4 +1,7 @@
-"""Which notes a conversation opens with, and in what order. This is the route of a note that has no other."""
+"""What a conversation opens with: the notes, in order, and the steps that records have left to do.
+
+This is the route of a note that has no other. An adopted wiki is represented by its most linked pages, or hubs.
+"""
 
 import posixpath
 import sqlite3
@@ -20,6 +23,9 @@ WITHOUT_ROUTE, IMPORTANT, ORDINARY = range(3)
 _IMPORTANT_FROM = 0.7
 _RECORDS = 3  # They pile up, so only the last few come unasked.
 _MOST_READ = 40
+_MOST_HUBS = 150
+_MOST_FOLDERS = 12
+_FOLDER_DEPTH = 2  # Many wikis have all their folders under wiki/.
 
 
 class Listed(NamedTuple):
@@ -27,11 +33,6 @@ class Listed(NamedTuple):
     tier: int
     is_ours: bool  # It belongs to this project, rather than to none.
     leads_folder: bool = False  # It is the most linked page in its folder of an adopted wiki.
-
-
-_MOST_HUBS = 150
-_MOST_FOLDERS = 12
-_FOLDER_DEPTH = 2  # Many wikis have all their folders under wiki/.
 
 
 def choose(recall: Recall, most: int, since: float = 0) -> list[Listed]:
@@ -44,11 +45,12 @@ def choose(recall: Recall, most: int, since: float = 0) -> list[Listed]:
     for keys in [recall.project.offered, ("",)] if recall.project else [("",)]:
         but_records = scope.of_projects(keys).without_unpinned_records()
         best = queries.first(vault, db, but_records, queries.PINNED_FIRST, most)
-        for note in (*_latest_records(recall, keys, since), *best):
+        latest = queries.first(vault, db, scope.records_of(keys), queries.NEWEST_FIRST, _RECORDS)
+        for note in (*latest, *best):
             found.setdefault(note.path, note)
     for note in queries.select(vault, db, scope.among(list(reads))):
         found.setdefault(note.path, note)
-    leaders, linked = ([], []) if since else of_wiki(vault, db, scope.of_projects([""]).in_vault())
+    leaders, linked = ([], []) if since else _hubs(vault, db, scope.of_projects([""]).in_vault())
     for note in (*leaders, *linked):
         found.setdefault(note.path, note)
 
@@ -61,7 +63,34 @@ def choose(recall: Recall, most: int, since: float = 0) -> list[Listed]:
     listed.sort(key=lambda each: _rank(each, reads))
     leading = [each for each in listed if each.tier != ORDINARY]
     ordinary = _with_hubs_first(listed[len(leading) :], leaders, linked, reads)
-    return [*leading, *_shared_out(ordinary)][:most]
+    return [*leading, *_interleaved(ordinary)][:most]
+
+
+def listable(scope: Scope, since: float = 0) -> Scope:
+    """The vault's and the team's own notes that have changed since then."""
+    scope = scope.listed().outside(layout.BOOKKEEPING_FOLDERS)
+    return scope.modified_after(since) if since else scope
+
+
+def of_project(vault: Vault, db: sqlite3.Connection, keys: Sequence[str], branch: str = "") -> list[Entry]:
+    """The records with an open step: this branch's first, then the newest."""
+    scope = _records(vault).of_projects(keys).with_open_step()
+    records = [*queries.select(vault, db, scope, queries.NEWEST_FIRST), *unmarked_latest(vault, db, keys)]
+    return sorted(records, key=lambda record: not branch or okf.text_of(record.meta, "branch") != branch)
+
+
+def of_all_projects(vault: Vault, db: sqlite3.Connection) -> list[Entry]:
+    """By project, then by path, which is the same order on every device."""
+    records = list(queries.select(vault, db, _records(vault).with_open_step()))
+    for key in ("", *queries.project_keys(db)):
+        records += unmarked_latest(vault, db, [key])
+    return sorted(records, key=lambda record: (record.project, record.path))
+
+
+def unmarked_latest(vault: Vault, db: sqlite3.Connection, keys: Sequence[str]) -> list[Entry]:
+    """The project's latest record, if its step is open only because it is the latest."""
+    latest = queries.first(vault, db, _records(vault).records_of(keys), queries.NEWEST_FIRST, 1)
+    return [record for record in latest if steps.is_unmarked(record.meta)]
 
 
 def _with_hubs_first(
@@ -76,17 +105,6 @@ def _with_hubs_first(
     most_linked = [rest.pop(note.path) for note in linked if note.path in rest]
     in_turns = [each for pair in zip_longest(used, most_linked) for each in pair if each]
     return [*first, *in_turns, *rest.values()]
-
-
-def _latest_records(recall: Recall, keys: tuple[str, ...], since: float = 0) -> list[Entry]:
-    scope = listable(recall.scope, since).records_of(keys)
-    return queries.first(recall.vault, recall.db, scope, queries.NEWEST_FIRST, _RECORDS)
-
-
-def listable(scope: Scope, since: float = 0) -> Scope:
-    """The vault's and the team's own notes that have changed since then."""
-    scope = scope.listed().outside(layout.BOOKKEEPING_FOLDERS)
-    return scope.modified_after(since) if since else scope
 
 
 def _tier(note: Entry, is_without_route: bool) -> int:
@@ -111,7 +129,7 @@ def _rank(listed: Listed, reads: dict[str, int]) -> tuple[int, bool, float, int,
     )
 
 
-def _shared_out(listed: list[Listed]) -> list[Listed]:
+def _interleaved(listed: list[Listed]) -> list[Listed]:
     """Two of this project's notes for each note of no project, so that neither crowds the other out."""
     ours = [each for each in listed if each.is_ours]
     general = [each for each in listed if not each.is_ours]
@@ -127,19 +145,19 @@ def _most_read(vault: Vault) -> dict[str, int]:
     return {path: used.reads for path, used in ranked[:_MOST_READ]}
 
 
-def of_wiki(vault: Vault, db: sqlite3.Connection, scope: Scope) -> tuple[list[Entry], list[Entry]]:
+def _hubs(vault: Vault, db: sqlite3.Connection, scope: Scope) -> tuple[list[Entry], list[Entry]]:
     """The leading page of each folder, and the other linked pages. Notes that senses wrote are not among them."""
     # Counting links takes a large vault some time. So it is done once a day, and when the vault has doubled.
     stamp = (database.count_notes(db).bit_length(), database.is_built(db))
     key = ("most linked", scope)  # A project is offered other pages than the vault itself is.
     leading, others = database.cached(
-        db, key, stamp, lambda: _choose(queries.link_counts(db, scope.adopted_and_described()))
+        db, key, stamp, lambda: _most_linked(queries.link_counts(db, scope.adopted_and_described()))
     )
     notes = {note.path: note for note in queries.select(vault, db, scope.among([*leading, *others]))}
     return [notes[path] for path in leading if path in notes], [notes[path] for path in others if path in notes]
 
 
-def _choose(links: dict[str, int]) -> tuple[list[str], list[str]]:
+def _most_linked(links: dict[str, int]) -> tuple[list[str], list[str]]:
     linked = sorted((path for path in links if links[path]), key=lambda path: (-links[path], path))
     best_of_folder: dict[str, str] = {}
     for path in linked:
@@ -147,27 +165,6 @@ def _choose(links: dict[str, int]) -> tuple[list[str], list[str]]:
         best_of_folder.setdefault(folder, path)
     leading = list(best_of_folder.values())[:_MOST_FOLDERS]
     return leading, [path for path in linked[:_MOST_HUBS] if path not in leading]
-
-
-def of_project(vault: Vault, db: sqlite3.Connection, keys: Sequence[str], branch: str = "") -> list[Entry]:
-    """The records with an open step: this branch's first, then the newest."""
-    scope = _records(vault).of_projects(keys).with_open_step()
-    records = [*queries.select(vault, db, scope, queries.NEWEST_FIRST), *unmarked_latest(vault, db, keys)]
-    return sorted(records, key=lambda record: not branch or okf.text_of(record.meta, "branch") != branch)
-
-
-def of_all_projects(vault: Vault, db: sqlite3.Connection) -> list[Entry]:
-    """By project, then by path, which is the same order on every device."""
-    records = list(queries.select(vault, db, _records(vault).with_open_step()))
-    for key in ("", *queries.project_keys(db)):
-        records += unmarked_latest(vault, db, [key])
-    return sorted(records, key=lambda record: (record.project, record.path))
-
-
-def unmarked_latest(vault: Vault, db: sqlite3.Connection, keys: Sequence[str]) -> list[Entry]:
-    """The project's latest record, if its step is open only because it is the latest."""
-    latest = queries.first(vault, db, _records(vault).records_of(keys), queries.NEWEST_FIRST, 1)
-    return [record for record in latest if steps.is_unmarked(record.meta)]
 
 
 def _records(vault: Vault) -> Scope:

@@ -1,21 +1,14 @@
 """Reading a query: what it is about, and which days it speaks of."""
 
 import re
-import sqlite3
-from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
 
-from senses.index import full_text, literals, queries, tokens
-from senses.index.queries import NEWEST_FIRST, Entry
-from senses.index.scope import Scope
+from senses.index import literals, tokens
 from senses.index.terms import COMMON, RARE, TALK, Term, major_terms_of, terms_of
 from senses.notes import times
 from senses.recall import periods
 from senses.recall.periods import Period
-from senses.vault import layout
-from senses.vault.projects import Project
-from senses.vault.vault import Vault
 
 _LONGEST_QUERY = 20_000  # Characters.
 _LONGEST_TIMED = 500  # In a longer query, a date is more likely pasted than asked about.
@@ -56,21 +49,6 @@ class Question(NamedTuple):
         return terms | self.literals
 
 
-# The scores, by what ties a note to the days.
-_ABOUT = 1.0  # Its name or its `date`.
-_RECORD = 0.9  # It is a record of work, written then.
-_CHANGED = 0.7
-_MENTIONS = 0.5
-_ELSEWHERE = 0.6  # The factor for a note of another project.
-
-
-class Listed(NamedTuple):
-    entry: Entry
-    score: float
-    heading: str
-    text: str
-
-
 def read(query: str, today: date | None = None) -> Question:
     text = tokens.ends(query, _LONGEST_QUERY)
     plain = times.normalised(text)
@@ -95,49 +73,3 @@ def _without(text: str, mentions: list[periods.Mention]) -> str:
     for start, end, _ in reversed(mentions):
         text = f"{text[:start]} {text[end:]}"
     return text
-
-
-def notes_of(
-    vault: Vault,
-    db: sqlite3.Connection,
-    asked: Question,
-    period: Period,
-    scope: Scope,
-    project: Project | None,
-    limit: int,
-) -> list[Listed]:
-    """The closest tie first, and among equals the newest."""
-    limit = max(limit, 0)
-    # A note may simply be called "Yesterday".
-    named = [each for each in queries.named(vault, db, asked.text) if queries.is_in(db, each.path, scope)]
-    found = [Listed(entry, _ABOUT, "", entry.gist) for entry in named]
-    scope = scope.without_those_aside(vault).outside(layout.ABOUT_THE_VAULT)
-    places = [(scope, 1.0)]
-    if project:
-        places = [(scope.of_projects(["", *project.offered]), 1.0), (scope, _ELSEWHERE)]
-    for place, factor in places:
-        # A file outside the vault has the time of its checkout, which says nothing.
-        changed = literals.within(place.listed().saying_something(), *period.days)
-        ties = {_ABOUT: literals.about(place, *period.days), _RECORD: changed.of_types(["artifact"]), _CHANGED: changed}
-        for score, tied in ties.items():
-            entries = queries.first(vault, db, tied, NEWEST_FIRST, limit)
-            found += [Listed(entry, round(score * factor, 4), "", entry.gist) for entry in entries]
-    dates = [key for key, term in asked.literals.items() if not term.minor]
-    found += _mentioning(vault, db, [*dates, *period.terms], scope, limit)
-
-    best: dict[str, Listed] = {}
-    for each in sorted(found, key=lambda each: -each.score):
-        if not layout.is_instructions(each.entry.path):
-            best.setdefault(each.entry.path, each)
-    return list(best.values())[:limit]
-
-
-def _mentioning(vault: Vault, db: sqlite3.Connection, terms: list[str], scope: Scope, limit: int) -> Iterator[Listed]:
-    """The notes whose text has one of the dates, each with the passage that does."""
-    wanted = set(terms)
-    for part in full_text.candidates(db, full_text.expression(terms), scope, max(limit, 1)):
-        if entry := queries.entry(vault, db, part.path):
-            passages = full_text.passages_of(db, part.rowid)
-            dated = (each for each in passages if wanted.intersection(literals.index_terms("\n".join(each))))
-            heading, text = next(dated, ("", entry.gist))
-            yield Listed(entry, _MENTIONS, heading, text)

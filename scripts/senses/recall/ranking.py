@@ -16,7 +16,7 @@ from senses.index.scope import Scope, scope_of
 from senses.index.terms import Term, major_terms_of
 from senses.notes import okf
 from senses.notes.text import one_line
-from senses.recall import bm25, question
+from senses.recall import bm25, diary, question
 from senses.recall.bm25 import Query, Score
 from senses.recall.periods import Period
 from senses.vault import layout
@@ -30,12 +30,12 @@ _SIMILARITY_WEIGHT = 0.3  # Its share of a score when the keywords match well. I
 _GOOD_COVERAGE = 0.4  # The keywords match well if one of the best few notes has this share of the question.
 _BEST_FEW = 3
 
-# Following links. A well-scored note (a lender) adds a share of its score to the notes that it is linked with.
-_SEEDS = 5  # How many of the best notes lend first.
+# Following links. A well-scored note (a seed) adds a share of its score to the notes that it is linked with.
+_SEEDS = 5  # How many of the best notes are the first seeds.
 _WEAKEST_SEED = 0.4  # Each needs this share of the best score.
-_HOP_WEIGHT = 0.45  # The share for a note that the lender links to.
-_BACKLINK_WEIGHT = 0.2  # The share for a note that links to the lender.
-_BELOW_LENDER = 0.95  # No note is lifted above this share of its lender's score.
+_HOP_WEIGHT = 0.45  # The share for a note that the seed links to.
+_BACKLINK_WEIGHT = 0.2  # The share for a note that links to the seed.
+_BELOW_SEED = 0.95  # No note is lifted above this share of its seed's score.
 _FEW_LINKS = 4  # With more links than this, each gets proportionally less.
 _MOST_LINKS = 40
 
@@ -51,6 +51,10 @@ _SUCCESSOR_LEAD = 1.01  # For each step along `superseded_by`.
 # A note of the days that a query speaks of.
 _TIMELY = 1.5
 _TIMELY_COVERAGE = 0.8  # It needs this share of the best coverage of the question.
+
+# Merging the hits of several queries.
+_WEAK_QUERY = 0.5  # Each query's best hit scores about 1, even if it only shares a stray word.
+_AGREEMENT = 0.25  # What a note gains from its scores for the other queries.
 
 # Finding duplicates.
 _ALIKE = 0.6  # The likeness from which a note is reported.
@@ -75,6 +79,11 @@ class Hit(NamedTuple):
     description: str | None = None
     body: str | None = None
     version: str | None = None
+
+
+class Ranking(NamedTuple):
+    hits: list[Hit]
+    is_weak: bool
 
 
 class _Results:
@@ -113,15 +122,6 @@ class _Results:
         return sorted(self.scores, key=lambda path: (-self.scores[path], path))[:count]
 
 
-_WEAK_QUERY = 0.5  # Each query's best hit scores about 1, even if it only shares a stray word.
-_AGREEMENT = 0.25  # What a note gains from its scores for the other queries.
-
-
-class Ranking(NamedTuple):
-    hits: list[Hit]
-    is_weak: bool
-
-
 def search(
     vault: Vault,
     db: sqlite3.Connection,
@@ -140,9 +140,9 @@ def search(
     asked = question.read(query)
     scope = gate.within(vault, scope_of(type=type, tag=tag, projects=projects))
     if since:
-        scope = literals.within(scope, since.isoformat(), date.max.isoformat())
+        scope = literals.within_days(scope, since.isoformat(), date.max.isoformat())
     if asked.period and asked.asks_only_when:
-        return _listed(vault, db, project, question.notes_of(vault, db, asked, asked.period, scope, project, limit))
+        return _listed(vault, db, project, diary.notes_of(vault, db, asked, asked.period, scope, project, limit))
 
     wanted = bm25.prepare(db, asked)
     # Whoever filters by a project is asking about it, so its decision records count as own notes too.
@@ -153,7 +153,7 @@ def search(
     if has_reference:
         kinds = [scope.own_in(at_home), scope.reference_in(at_home)]
     if asked.period:
-        kinds.append(literals.within(scope, *asked.period.days))
+        kinds.append(literals.within_days(scope, *asked.period.days))
     size = max(_CANDIDATES, 2 * limit)
     parts = {part.rowid: part for kind in kinds for part in _candidates(db, wanted, kind, size, project)}
     results = _Results(vault, db, wanted, scope, list(parts.values()))
@@ -163,7 +163,7 @@ def search(
         _mix_in(results, similarity)
     _follow_links(results, hops)
     for path, entry in results.entries.items():
-        results.scores[path] *= _standing(vault, entry, project)
+        results.scores[path] *= _boost(vault, entry, project)
     if asked.period:
         _favour_period(results, asked.period)
     _put_reference_behind(results, at_home)
@@ -173,7 +173,7 @@ def search(
     labels = queries.labels(vault, project, best)
     hits = []
     for entry in best:
-        heading, snippet = bm25.of_match(db, wanted, results.matches[entry.path], entry)
+        heading, snippet = bm25.snippet(db, wanted, results.matches[entry.path], entry)
         score = round(results.scores[entry.path], 4)
         hop = results.hops[entry.path]
         hits.append(Hit(entry.path, entry.title, snippet, heading, score, hop, labels[entry.path], entry.project))
@@ -188,6 +188,25 @@ def elsewhere(vault: Vault, db: sqlite3.Connection, query: str, **options: Any) 
     return {hit.path for hit in hits if hit.project not in vault.reach}
 
 
+def merged(rankings: Sequence[Ranking], limit: int) -> Ranking:
+    """Each note once, with the snippet from the query that it answers best. Weak only if no query did better."""
+    if len(rankings) == 1:
+        return rankings[0]
+    by_path = defaultdict(list)
+    for hits, is_weak in rankings:
+        factor = _WEAK_QUERY if is_weak else 1.0
+        for hit in hits:
+            by_path[hit.path].append(hit._replace(score=factor * hit.score))
+    found = []
+    for hits in by_path.values():
+        best, *others = sorted(hits, key=lambda hit: -hit.score)
+        score = best.score + _AGREEMENT * sum(hit.score for hit in others)
+        found.append(best._replace(score=round(score, 4)))
+    found.sort(key=lambda hit: (-hit.score, hit.path))
+    is_weak = bool(found) and all(each.is_weak for each in rankings if each.hits)
+    return Ranking(found[:limit], is_weak)
+
+
 def _candidates(db: sqlite3.Connection, wanted: Query, scope: Scope, size: int, project: Project | None) -> list[Part]:
     favoured = project.keys if project else ()
     found = full_text.candidates(db, wanted.narrow_match, scope, size, favoured=favoured)
@@ -196,13 +215,13 @@ def _candidates(db: sqlite3.Connection, wanted: Query, scope: Scope, size: int, 
     return found
 
 
-def _listed(vault: Vault, db: sqlite3.Connection, project: Project | None, listed: list[question.Listed]) -> list[Hit]:
+def _listed(vault: Vault, db: sqlite3.Connection, project: Project | None, listed: list[diary.Listed]) -> list[Hit]:
     labels = queries.labels(vault, project, [each.entry for each in listed])
     return [
         Hit(
             entry.path,
             entry.title,
-            one_line(text, bm25.LENGTH),
+            one_line(text, bm25.SNIPPET_LENGTH),
             heading,
             score,
             0,
@@ -265,38 +284,38 @@ def _mix_in(results: _Results, similarity: Mapping[str, float]) -> None:
 
 def _follow_links(results: _Results, hops: int) -> None:
     """The best notes lift their neighbours, though never above themselves. A page of many links lifts each little."""
-    lenders = results.best(_SEEDS)
-    lenders = [path for path in lenders if results.scores[path] >= _WEAKEST_SEED * results.scores[lenders[0]]]
+    seeds = results.best(_SEEDS)
+    seeds = [path for path in seeds if results.scores[path] >= _WEAKEST_SEED * results.scores[seeds[0]]]
     for hop in range(1, hops + 1):
         lifted: dict[str, float] = {}
-        for lender in lenders:
-            _lend(results, lender, hop, lifted)
+        for seed in seeds:
+            _lift_neighbours(results, seed, hop, lifted)
         results.scores.update(lifted)
         ranked = results.best(len(results.scores))
-        newly_lifted = [path for path in ranked if path in lifted and path not in lenders]
-        lenders = newly_lifted[: 2 * _SEEDS]
+        newly_lifted = [path for path in ranked if path in lifted and path not in seeds]
+        seeds = newly_lifted[: 2 * _SEEDS]
 
 
-def _lend(results: _Results, lender: str, hop: int, lifted: dict[str, float]) -> None:
-    """Put in `lifted` the new score of each note that is linked with the lender, unless it has a higher one there."""
-    if layout.is_dream(lender):
+def _lift_neighbours(results: _Results, seed: str, hop: int, lifted: dict[str, float]) -> None:
+    """Put in `lifted` the new score of each note that is linked with the seed, unless it has a higher one there."""
+    if layout.is_dream(seed):
         return
-    score = results.scores[lender]
-    ceiling = _BELOW_LENDER * score
+    score = results.scores[seed]
+    ceiling = _BELOW_SEED * score
     for follow, weight in ((queries.forward, _HOP_WEIGHT), (queries.backlinks, _BACKLINK_WEIGHT)):
-        linked = follow(results.vault, results.db, lender, _MOST_LINKS)
+        linked = follow(results.vault, results.db, seed, _MOST_LINKS)
         linked = [path for path in linked if not layout.is_dream(path)]
         if not linked:
             continue
-        loan = weight * score * min(_FEW_LINKS / len(linked), 1)
+        lift = weight * score * min(_FEW_LINKS / len(linked), 1)
         for path in linked:
             if results.admit(path, hop):
                 own = results.scores[path]
-                raised = min(own + loan, ceiling)
+                raised = min(own + lift, ceiling)
                 lifted[path] = max(lifted.get(path, own), raised)
 
 
-def _standing(vault: Vault, entry: Entry, project: Project | None) -> float:
+def _boost(vault: Vault, entry: Entry, project: Project | None) -> float:
     """The factor on a note's score for its importance, its project, and being retired."""
     factor = 1 + _IMPORTANCE_WEIGHT * (okf.importance_of(entry.meta) - _USUAL_IMPORTANCE)
     if project and entry.project in project.keys:
@@ -315,7 +334,7 @@ def _favour_period(results: _Results, period: Period) -> None:
     coverage = {path: results.matches[path].coverage for path in results.scores}
     enough = _TIMELY_COVERAGE * max(coverage.values(), default=0.0)
     fitting = [path for path in coverage if coverage[path] >= enough]
-    for path in queries.those_in(results.db, fitting, literals.within(Scope(), *period.days)):
+    for path in queries.those_in(results.db, fitting, literals.within_days(Scope(), *period.days)):
         results.scores[path] *= _TIMELY
 
 
@@ -338,22 +357,3 @@ def _put_successors_first(results: _Results) -> None:
             floor = results.scores[path] / _RETIRED * _SUCCESSOR_LEAD ** len(chain)
             results.scores[successor] = max(results.scores[successor], floor)
             chain.append(successor)
-
-
-def merged(rankings: Sequence[Ranking], limit: int) -> Ranking:
-    """Each note once, with the snippet from the query that it answers best. Weak only if no query did better."""
-    if len(rankings) == 1:
-        return rankings[0]
-    by_path = defaultdict(list)
-    for hits, is_weak in rankings:
-        factor = _WEAK_QUERY if is_weak else 1.0
-        for hit in hits:
-            by_path[hit.path].append(hit._replace(score=factor * hit.score))
-    found = []
-    for hits in by_path.values():
-        best, *others = sorted(hits, key=lambda hit: -hit.score)
-        score = best.score + _AGREEMENT * sum(hit.score for hit in others)
-        found.append(best._replace(score=round(score, 4)))
-    found.sort(key=lambda hit: (-hit.score, hit.path))
-    is_weak = bool(found) and all(each.is_weak for each in rankings if each.hits)
-    return Ranking(found[:limit], is_weak)

@@ -1,4 +1,4 @@
-"""Reading a shell line far enough to tell which commands it runs. Nothing is expanded or executed."""
+"""Reading a shell line far enough to tell which commands it runs and which files it names. Nothing is executed."""
 
 import os
 import re
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-LONGEST_LINE = 100_000
+_LONGEST_LINE = 100_000
 _DEEPEST_NESTING = 20
 _MOST_WRAPPERS = 8
 
@@ -35,16 +35,7 @@ _WRAPPERS = frozenset(
 _RUN_SUBCOMMANDS = frozenset({"run", "exec"})
 _RUNNERS = frozenset({"uv", "poetry", "pipx", "pdm", "hatch", "pipenv", "bundle", "npm", "pnpm", "yarn", "conda"})
 
-
-class Command(NamedTuple):
-    words: list[str]  # Without their quotes.
-    operands: list[str]  # The targets of its redirections, and the text of its here-documents.
-
-
-class _Unparsable(Exception):
-    pass
-
-
+# Finding the files that a line names.
 _MOST_COMMANDS = 400
 _MOST_NAMES = 400
 _MOST_GLOBBED = 50
@@ -55,9 +46,18 @@ _REMOVERS = frozenset({"rm", "mv", "git"})
 _NOT_IN_A_PATH = r"""[\s=:,;'"`()<>{}|]+"""
 
 
+class Command(NamedTuple):
+    words: list[str]  # Without their quotes.
+    operands: list[str]  # The targets of its redirections, and the text of its here-documents.
+
+
+class _Unparsable(Exception):
+    pass
+
+
 def parse(line: str) -> list[Command]:
     """The simple commands of a line, those in `$(...)` and `sh -c` included. None if it cannot be parsed."""
-    if len(line) > LONGEST_LINE:
+    if len(line) > _LONGEST_LINE:
         return []
     try:
         return _Parser(line, depth=0).commands()
@@ -244,7 +244,10 @@ def _inline_script(command: Command) -> str:
 
 
 def named(commands: list[Command], cwd: str) -> list[str]:
-    """Absolute paths. `cwd` is where the line left the shell, which is not where it began if it ran `cd`."""
+    """The absolute paths of the files that a line named, judged after it has run. Only names are looked at.
+
+    `cwd` is where the line left the shell, which is not where it began if it ran `cd`.
+    """
     commands = commands[:_MOST_COMMANDS]
     found: dict[str, None] = {}
     folder = _starting_folder(commands, cwd)

@@ -20,7 +20,7 @@ from senses.vault.projects import Project
 from senses.vault.read_counts import Usage
 from senses.vault.vault import Vault
 
-MOST_FILES = 50_000
+_MOST_FILES = 50_000
 
 
 @dataclass
@@ -98,8 +98,8 @@ class Source:
                 found.append(path)
             elif os.path.isdir(file):
                 waiting += [os.path.join(path, name) for name in os.listdir(file) if not name.startswith(".")]
-            if len(found) > MOST_FILES:
-                raise SensesError(f"{self.root} holds over {MOST_FILES:,} files. Give the memory's own folder.")
+            if len(found) > _MOST_FILES:
+                raise SensesError(f"{self.root} holds over {_MOST_FILES:,} files. Give the memory's own folder.")
         return sorted(found)
 
 

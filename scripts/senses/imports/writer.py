@@ -8,16 +8,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from senses.errors import SensesError
-from senses.imports import claude_memory, converting, mdmem, operator, receipts
+from senses.imports import claude_memory, mdmem, operator, receipts
 from senses.imports.receipts import Receipt
 from senses.imports.source import Note, Problem, Source, refuse_private, stem_of
+from senses.notes import frontmatter, okf, splice
+from senses.notes.inline import fenced
 from senses.notes.links import Link, find_links
-from senses.notes.names import file_stem
+from senses.notes.names import conflict_marker_line, file_stem
 from senses.notes.relink import retarget
 from senses.notes.resolve import name_key, resolve
 from senses.notes.secrets import find_secrets
-from senses.notes.text import version
+from senses.notes.text import one_line, version
 from senses.ops import paths
+from senses.ops.creating import first_sentence
 from senses.ops.memory import Memory, refreshed
 from senses.vault import changelog, layout, lock, places, read_counts
 from senses.vault.read_counts import Usage
@@ -43,16 +46,16 @@ def import_folder(memory: Memory, kind: str, folder: str, *, project: str = "", 
     result = Imported(dry_run)
     with memory.change("import", f"from {kind}", dry_run=dry_run) as draft:
         earlier = receipts.read(vault, kind)
-        arrivals = [_Arrival(memory, source, earlier, result) for source in sources]
+        writers = [_SourceWriter(memory, source, earlier, result) for source in sources]
         fresh = []
-        for arrival in arrivals:
-            fresh += arrival.write()
+        for writer in writers:
+            fresh += writer.write()
         if fresh:
             receipts.write(draft, kind, fresh)
             result.change = None if dry_run else draft.change.id
     if not dry_run:
-        for arrival in arrivals:
-            arrival.carry_over_log()
+        for writer in writers:
+            writer.carry_over_log()
     result.problems = [problem for source in sources for problem in source.problems]
     if result.added:
         result.notices = [notice for source in sources for notice in source.notices]
@@ -91,7 +94,7 @@ def _link_targets(source: Source) -> dict[str, str]:
     return targets
 
 
-class _Arrival:
+class _SourceWriter:
     """Writes one source into the open change, and adds what it did to `result`."""
 
     def __init__(self, memory: Memory, source: Source, earlier: list[Receipt], result: Imported) -> None:
@@ -118,16 +121,16 @@ class _Arrival:
         links = {}
         unlinked = set(source.attachments)
         for note in source.notes:
-            with self._leaving_behind(note.file):
-                text = converting.converted(source, note)
+            with self._reporting_errors(note.file):
+                text = _converted(source, note)
                 links[note.file] = find_links(text)
                 unique_name = note.name if namesakes[note.name] == 1 else note.file
                 if self._place(note, unique_name, text):
                     texts[note.file] = text
-            linked = {self._meant(note.file, link) for link in links.get(note.file, ())}
+            linked = {self._linked_file(note.file, link) for link in links.get(note.file, ())}
             for file in sorted(linked & unlinked):
                 unlinked.remove(file)
-                with self._leaving_behind(file):
+                with self._reporting_errors(file):
                     self._attach(file, note.folder)
         for file in sorted(unlinked):
             source.report(file, "Left behind: it is not Markdown, and no note links to it.")
@@ -176,7 +179,7 @@ class _Arrival:
         path = self._paths[file]
         changes = []
         for link in links:
-            target = self._paths.get(self._meant(file, link))
+            target = self._paths.get(self._linked_file(file, link))
             if target and resolve(path, link.kind, link.target, draft.named) != target:
                 changes.append((link, target, link.anchor))
         draft.put(path, retarget(text, path, changes, draft.named).encode())
@@ -187,14 +190,14 @@ class _Arrival:
         return receipt._replace(written=self._draft.version(receipt.path))
 
     @contextmanager
-    def _leaving_behind(self, file: str) -> Iterator[None]:
+    def _reporting_errors(self, file: str) -> Iterator[None]:
         """One bad file must not stop the rest."""
         try:
             yield
         except SensesError as error:
             self._source.report(file, f"Left behind. {error}")
 
-    def _meant(self, file: str, link: Link) -> str:
+    def _linked_file(self, file: str, link: Link) -> str:
         """The source's file that a link in `file` leads to. Empty if there is none."""
         if not link.target:
             return ""
@@ -206,7 +209,7 @@ class _Arrival:
         data = text.encode()
         if find_secrets(text):
             raise SensesError("It holds a secret that could not be masked.")
-        if self._is_here(note.file, name, data):
+        if self._was_imported(note.file, name, data):
             return False
         if known := self._by_name.get(name):
             same_state = layout.is_archived(known.path) == note.folder.startswith("archive/")
@@ -221,7 +224,7 @@ class _Arrival:
 
     def _attach(self, file: str, folder: str) -> None:
         data = self._source.data(file)
-        if data is None or self._is_here(file, file, data):
+        if data is None or self._was_imported(file, file, data):
             return
         stem = file_stem(stem_of(file))
         extension = posixpath.splitext(file)[1]
@@ -237,7 +240,7 @@ class _Arrival:
         else:
             self._put(file, file, path, data)
 
-    def _is_here(self, file: str, name: str, data: bytes) -> bool:
+    def _was_imported(self, file: str, name: str, data: bytes) -> bool:
         """Whether this very content was imported before, even if the person has since changed or removed it.
 
         It also remembers the path of a file that was imported before, and counts an unchanged one in the result.
@@ -272,3 +275,40 @@ class _Arrival:
             written="",  # Known only once the links are repaired.
         )
         self._receipts.append(receipt)
+
+
+def _converted(source: Source, note: Note) -> str:
+    """The note's text with valid frontmatter: a type, a description and its project."""
+    text = note.text
+    if conflict_marker_line(text):
+        source.report(note.file, "It has merge conflict markers, so it comes as one quoted block to be settled.")
+        text = fenced(text.rstrip()) + "\n"
+    try:
+        return _with_keys(source, note, text)
+    except SensesError as error:
+        source.report(note.file, f"Its frontmatter comes as text at the top of the note. {error}")
+    parsed = frontmatter.parse(text)
+    head = f"{fenced(parsed.head.rstrip())}\n\n" if parsed.head else "\n"
+    return _with_keys(source, note, "---\ntype: note\n---\n" + head + parsed.body)
+
+
+def _with_keys(source: Source, note: Note, text: str) -> str:
+    parsed = frontmatter.parse(text)
+    if parsed.problem:
+        raise SensesError(f"Line {parsed.problem_line}: {parsed.problem}.")
+    fallbacks = {"type": "note", "description": first_sentence(_first_prose_line(parsed.body)) or one_line(note.title)}
+    defaults = fallbacks | {key: value for key, value in note.defaults.items() if value}
+    values = {key: value for key, value in defaults.items() if not okf.value_of(parsed.meta, key)}
+    if source.project:
+        values["project"] = source.project
+    if note.dropped:
+        text = splice.remove_keys(text, note.dropped)
+    return splice.set_keys(text, values)
+
+
+def _first_prose_line(body: str) -> str:
+    """The first line that is not blank, a heading, code, a rule or HTML."""
+    for line in body.splitlines():
+        if line.strip() and not line.startswith(("#", "`", "---", "<")):
+            return line
+    return ""

@@ -10,17 +10,18 @@ from typing import NamedTuple
 
 from senses.notes.spans import DESTINATION, HTML_TAG, TITLE, Span, spans
 
+# How each kind of block starts and ends. The scanner tries these on one line at a time.
 # A line that starts with none of these characters is plain text, and skips every pattern below.
-MARKS = frozenset("#`~$<[>-+*_=|:%0123456789")
-ITEM = re.compile(r"(?:[-+*]|([0-9]{1,9})[.)])(?= |$)")  # A bullet, or a number as group 1.
-FOOTNOTE = re.compile(r"\[\^[^\s\[\]]++\]: *")  # [^label]:
-RULE = re.compile(r"(?:(?:\* *+){3,}+|(?:- *+){3,}+|(?:_ *+){3,}+)$")  # ***, --- or ___, spaced or not
-UNDERLINE = re.compile(r"(?:=++|-++) *$")
+_MARKS = frozenset("#`~$<[>-+*_=|:%0123456789")
+_ITEM = re.compile(r"(?:[-+*]|([0-9]{1,9})[.)])(?= |$)")  # A bullet, or a number as group 1.
+_FOOTNOTE = re.compile(r"\[\^[^\s\[\]]++\]: *")  # [^label]:
+_RULE = re.compile(r"(?:(?:\* *+){3,}+|(?:- *+){3,}+|(?:_ *+){3,}+)$")  # ***, --- or ___, spaced or not
+_UNDERLINE = re.compile(r"(?:=++|-++) *$")
 # The line under a table's header, such as `|:--|--:|`. It holds a pipe, and is not a list item.
-TABLE_RULE = re.compile(r"(?=.*\|)(?!- )\|? *+:?-++:? *+(?:\| *+:?-++:? *+)*+\|? *$")
-HEADING = re.compile(r"#{1,6}(?= |$)")
-FENCE = re.compile(r"`{3,}+(?!.*`)|~{3,}")  # With another backtick on the line, it is a code span.
-DEFINITION = re.compile(
+_TABLE_RULE = re.compile(r"(?=.*\|)(?!- )\|? *+:?-++:? *+(?:\| *+:?-++:? *+)*+\|? *$")
+_HEADING = re.compile(r"#{1,6}(?= |$)")
+_FENCE = re.compile(r"`{3,}+(?!.*`)|~{3,}")  # With another backtick on the line, it is a code span.
+_DEFINITION = re.compile(
     r"\[(?! *\]|\^)((?:[^\[\]\\]|\\.)++)\]:"  # [label]: that is neither blank nor a footnote's
     rf"[ \t]*+(?=\S){DESTINATION}"
     rf"(?:[ \t]++{TITLE})?[ \t]*$"
@@ -31,33 +32,15 @@ _BLOCK_TAGS = (
     "menuitem|nav|noframes|ol|optgroup|option|p|param|search|section|summary|table|tbody|td|tfoot|th|thead|title|tr|"
     "track|ul"
 )
-BLANK = r"^ *$"
-HTML_BLOCKS = (  # How each kind starts and ends.
+_BLANK = r"^ *$"
+_HTML_BLOCKS = (  # How each kind starts and ends.
     (r"(?i)<(?:script|pre|style|textarea)(?=[ >]|$)", r"(?i)</(?:script|pre|style|textarea)>"),
     (r"<!--", r"-->"),
-    (rf"(?i)</?(?:{_BLOCK_TAGS})(?= |/?>|$)", BLANK),
+    (rf"(?i)</?(?:{_BLOCK_TAGS})(?= |/?>|$)", _BLANK),
 )
-LONE_TAG = HTML_TAG + " *$"
+_LONE_TAG = HTML_TAG + " *$"
 
-
-def may_interrupt(item: re.Match[str], rest: str) -> bool:
-    """Whether a list item can start in the middle of a paragraph: it has text, and a bullet or the number 1."""
-    number = item[1]
-    return bool(rest) and (number is None or int(number) == 1)
-
-
-def closing_fence(fence: str) -> str:
-    """The pattern of a line that holds only this fence, or a longer one."""
-    return rf"^ {{0,3}}{fence[0]}{{{len(fence)},}}+ *$"
-
-
-def without_closing_marks(title: str) -> str:
-    """`## Title ##` is called Title, but `## C#` keeps its mark."""
-    bare = title.rstrip(" ").rstrip("#")
-    return bare if bare.endswith(" ") else title
-
-
-MAX_NESTING = 20  # Deeper markers are text, which bounds the work on each line.
+_MAX_NESTING = 20  # Deeper markers are text, which bounds the work on each line.
 
 # An open container is a quote, or else a list item or footnote, which is stored as the width of its indent.
 _QUOTE = 0
@@ -101,8 +84,8 @@ def link_spans(text: str, blocks: Blocks) -> list[Span]:
 def endless_html(text: str) -> list[int]:
     """The offsets of the `<` that would open a comment or a script which nothing closes. Newlines must be plain."""
     scanner = _Scanner(text)
-    for _, closing in HTML_BLOCKS:
-        if closing != BLANK:
+    for _, closing in _HTML_BLOCKS:
+        if closing != _BLANK:
             offsets = [found.start() for found in re.finditer(closing, text)]
             scanner.last_closing[closing] = max(offsets, default=-1)
     scanner.run(0)
@@ -158,23 +141,15 @@ class _Scanner:
                 return
             self.raw_until = None
         content = line.lstrip(" ")
-        if content[:1] in MARKS:
+        if content[:1] in _MARKS:
             line, depth = self.open_containers(line, depth)
             content = line.lstrip(" ")
         if not content:
             self.close(depth)
         elif len(line) - len(content) >= 4:
             self.read_indented(content, depth)
-        elif content[0] in MARKS:
-            self.read_marked(content, depth)
-        else:
+        elif content[0] not in _MARKS or not (self.read_underline(content, depth) or self.read_leaf(content, depth)):
             self.read_text(content, depth)
-
-    def read_marked(self, content: str, depth: int) -> None:
-        """Read a line whose first character may start a block. If it does not, the line is text."""
-        if self.read_underline(content, depth) or self.read_leaf(content, depth):
-            return
-        self.read_text(content, depth)
 
     def continue_containers(self, line: str) -> tuple[str, int]:
         """Strip the markers of the open containers that the line continues. Return the rest, and their number."""
@@ -197,7 +172,7 @@ class _Scanner:
 
     def open_containers(self, line: str, depth: int) -> tuple[str, int]:
         """Open the quotes, items and footnotes that start on this line. Return the rest, and the new depth."""
-        while depth < MAX_NESTING:
+        while depth < _MAX_NESTING:
             content = line.lstrip(" ")
             indent = len(line) - len(content)
             if indent > 3:
@@ -206,7 +181,7 @@ class _Scanner:
                 width, line = _QUOTE, content[1:].removeprefix(" ")
             elif marker := self.item_marker(content, depth):
                 width, line = indent + marker, content[marker:]
-            elif footnote := FOOTNOTE.match(content):
+            elif footnote := _FOOTNOTE.match(content):
                 width, line = 4, content[footnote.end() :]
             else:
                 break
@@ -218,12 +193,12 @@ class _Scanner:
 
     def item_marker(self, content: str, depth: int) -> int:
         """The width of a list marker with the spaces that belong to it, or 0."""
-        item = ITEM.match(content)
-        if not item or RULE.match(content):
+        item = _ITEM.match(content)
+        if not item or _RULE.match(content):
             return 0
         rest = content[item.end() :].lstrip(" ")
         interrupts_paragraph = self.paragraph and depth == len(self.containers)
-        if interrupts_paragraph and not may_interrupt(item, rest):
+        if interrupts_paragraph and not _may_interrupt(item, rest):
             return 0
         spaces = len(content) - item.end() - len(rest)
         if not rest or spaces > 4:  # The item is empty, or starts with indented code.
@@ -247,13 +222,13 @@ class _Scanner:
         """Turn the open paragraph into a heading or a table's header, if this line says so."""
         if not self.paragraph or depth < len(self.containers):
             return False
-        if UNDERLINE.match(content):
+        if _UNDERLINE.match(content):
             level = 1 if content[0] == "=" else 2
             first_line = self.number - len(self.paragraph)
             self.add_heading(level, " ".join(self.paragraph), first_line, self.paragraph_start)
             self.close_paragraph()
             return True
-        if "|" in self.paragraph[-1] and TABLE_RULE.match(content):
+        if "|" in self.paragraph[-1] and _TABLE_RULE.match(content):
             self.close_paragraph()
             self.in_table = True
             return True
@@ -261,15 +236,15 @@ class _Scanner:
 
     def read_leaf(self, content: str, depth: int) -> bool:
         """Read a line that starts a block other than a paragraph, if it is one."""
-        if heading := HEADING.match(content):
+        if heading := _HEADING.match(content):
             self.close(depth)
             level = heading.end()
-            self.add_heading(level, without_closing_marks(content[level:]), self.number, self.start)
+            self.add_heading(level, _without_closing_marks(content[level:]), self.number, self.start)
             self.found.prose.append((self.start, self.end))
-        elif fence := FENCE.match(content):
-            self.open_raw(closing_fence(fence[0]), depth, fence[0])
+        elif fence := _FENCE.match(content):
+            self.open_raw(_closing_fence(fence[0]), depth, fence[0])
             self.found.code.append((self.start, self.end))
-        elif RULE.match(content):
+        elif _RULE.match(content):
             self.close(depth)
         elif content.startswith("$$") and self.opens_math(content):
             self.open_raw(r"\$\$", depth)
@@ -311,7 +286,7 @@ class _Scanner:
 
     def html_end(self, content: str, depth: int) -> str | None:
         """The pattern that ends the HTML block which this line opens, or None if it opens none."""
-        for opening, closing in HTML_BLOCKS:
+        for opening, closing in _HTML_BLOCKS:
             if not re.match(opening, content):
                 continue
             is_never_closed = self.last_closing.get(closing, self.start) < self.start
@@ -320,14 +295,14 @@ class _Scanner:
                 return None
             return closing
         # Any other tag opens a block if it stands alone on its line, outside a paragraph.
-        if not self.paragraph and re.match(LONE_TAG, content):
-            return BLANK
+        if not self.paragraph and re.match(_LONE_TAG, content):
+            return _BLANK
         return None
 
     def definition(self) -> re.Match[str] | None:
         if self.paragraph or self.in_table:
             return None
-        return DEFINITION.match(self.text, self.text.index("[", self.start), self.end)
+        return _DEFINITION.match(self.text, self.text.index("[", self.start), self.end)
 
     def add_heading(self, level: int, title: str, line: int, start: int) -> None:
         if self.in_comment:
@@ -350,3 +325,20 @@ class _Scanner:
         if self.paragraph:
             self.found.prose.append((self.paragraph_start, self.start - 1))
             self.paragraph = []
+
+
+def _may_interrupt(item: re.Match[str], rest: str) -> bool:
+    """Whether a list item can start in the middle of a paragraph: it has text, and a bullet or the number 1."""
+    number = item[1]
+    return bool(rest) and (number is None or int(number) == 1)
+
+
+def _closing_fence(fence: str) -> str:
+    """The pattern of a line that holds only this fence, or a longer one."""
+    return rf"^ {{0,3}}{fence[0]}{{{len(fence)},}}+ *$"
+
+
+def _without_closing_marks(title: str) -> str:
+    """`## Title ##` is called Title, but `## C#` keeps its mark."""
+    bare = title.rstrip(" ").rstrip("#")
+    return bare if bare.endswith(" ") else title

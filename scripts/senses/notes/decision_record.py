@@ -39,7 +39,7 @@ def is_record_path(path: str) -> bool:
     stem, _, extension = name.rpartition(".")
     if extension not in ("md", "markdown", "mdx") or stem.endswith(_NOT_RECORDS):
         return False
-    is_in_their_folder = any(re.sub("[-_ .]", "", folder) in _FOLDERS for folder in folders[-2:])
+    is_in_their_folder = any(map(_is_their_folder, folders[-2:]))
     return bool(re.match(r"adr[-_ ]?\d", stem)) or (is_in_their_folder and stem[:1].isdecimal())
 
 
@@ -73,9 +73,13 @@ def numbered(reference: str, paths: Iterable[str]) -> str | None:
 def _may_be_one(path: str) -> bool:
     """With a status, `design/0007-queue.md` and `adr/use-postgres.md` are records too."""
     *folders, name = fold(path).split("/")
-    is_in_their_folder = any(re.sub("[-_ .]", "", folder) in _FOLDERS for folder in folders[-1:])
+    is_in_their_folder = any(map(_is_their_folder, folders[-1:]))
     is_numbered = re.match(r"0\d{2,3}-\D", name) is not None
     return (is_in_their_folder or is_numbered) and not name.rpartition(".")[0].endswith(_NOT_RECORDS)
+
+
+def _is_their_folder(name: str) -> bool:
+    return re.sub("[-_ .]", "", name) in _FOLDERS
 
 
 def _status_lines(meta: okf.Meta, body: str) -> list[str]:

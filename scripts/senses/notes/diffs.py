@@ -65,11 +65,11 @@ def unified(old: Sequence[str], new: Sequence[str]) -> Iterator[str]:
                 yield from (f"+{line}" for line in new[new_from:new_to])
 
 
-def only(standing: Container[str], hunks: Iterable[str]) -> Iterator[str]:
-    """The hunks, with a count in place of each run of lines whose text is not in `standing`."""
+def only(kept: Container[str], hunks: Iterable[str]) -> Iterator[str]:
+    """The hunks, with a count in place of each run of lines whose text is not in `kept`."""
 
     def sign_if_gone(line: str) -> str:
-        return "" if line.startswith("@@") or line[1:] in standing else line[0]
+        return "" if line.startswith("@@") or line[1:] in kept else line[0]
 
     for sign, run in itertools.groupby(hunks, sign_if_gone):
         if sign:

@@ -109,17 +109,17 @@ def without_outcome(text: str, change: str) -> str | None:
     return None
 
 
-def previewing_only(text: str, proposal: Proposal, standing: Iterable[str]) -> str:
-    """The note less the lines of this proposal's preview that are not among `standing`. It is not sealed again."""
-    for line in reversed(_lines_not_among(standing, text, proposal)):
+def previewing_only(text: str, proposal: Proposal, note_lines: Iterable[str]) -> str:
+    """The note less the lines of this proposal's preview that are not among `note_lines`. It is not sealed again."""
+    for line in reversed(_lines_not_among(note_lines, text, proposal)):
         text = text[: line.start()] + text[line.end() :]
     return text
 
 
-def is_true_to(text: str, proposal: Proposal, standing: Iterable[str]) -> bool:
-    """Whether `standing` has every line of the preview, but for those that the proposal would add, or has removed."""
+def is_true_to(text: str, proposal: Proposal, note_lines: Iterable[str]) -> bool:
+    """Whether `note_lines` has every line of the preview, but for those that the proposal would add, or has removed."""
     excused = " -" if proposal.outcome == "applied" else " +"
-    return all(line["quoted"].startswith(excused) for line in _lines_not_among(standing, text, proposal))
+    return all(line["quoted"].startswith(excused) for line in _lines_not_among(note_lines, text, proposal))
 
 
 def without_preview(text: str, proposal: Proposal) -> str:
@@ -147,8 +147,8 @@ def recounted(text: str) -> str:
     return splice.set_keys(text, {"open": len(still_open)})
 
 
-def _lines_not_among(standing: Iterable[str], text: str, proposal: Proposal) -> list[re.Match[str]]:
-    previewed = {_as_previewed(f" {line}")[1:].rstrip() for line in standing}
+def _lines_not_among(note_lines: Iterable[str], text: str, proposal: Proposal) -> list[re.Match[str]]:
+    previewed = {_as_previewed(f" {line}")[1:].rstrip() for line in note_lines}
     quoted = _QUOTED_LINE.finditer(text, proposal.span[0], proposal.outcome_span[0])
     of_notes = (line for line in quoted if not _PREVIEW_FRAME.match(line["quoted"]))
     return [line for line in of_notes if line["quoted"][len(" +") :].rstrip() not in previewed]

@@ -1,5 +1,6 @@
 """The errors that a note quotes, in a form that can be looked for in a command's output."""
 
+import errno
 import re
 from collections.abc import Iterator
 
@@ -12,7 +13,7 @@ _READ_CHARACTERS = 100_000
 _WORD = r"[a-z0-9_]+|[^\W\x00-\x7f]+"
 _FENCED = r"(?ms)^ {0,3}(```|~~~)[^\n]*\n(.*?)(?:^ {0,3}\1|\Z)"
 _QUOTED = r'`([^`\n]+)`|"([^"\n]+)"|“([^“”\n]+)”|「([^「」\n]+)」'
-# What the writer left out of a message, and what differs between two sightings of it: paths, addresses and ids.
+# What the writer left out of a message, and what differs from one run to the next: paths, addresses and ids.
 _VARIABLE_PART = r"\.\.\.|…|<[^<>]*>|(?<!\S)[~.]*/\S+|\w+://\S+|\b0x[0-9a-f]+"
 _IDENTIFIER = r"(?a)\w+(?:-\d{4,})?"
 # A word that starts with a capital and has another, or a digit. The capital comes first so that the search can skip.
@@ -73,8 +74,6 @@ def quotes(text: str) -> dict[str, str]:
 
 def _names(text: str) -> Iterator[str]:
     """Exceptions and error codes, which are distinctive even in the middle of a sentence."""
-    import errno
-
     for name in dict.fromkeys(re.findall(_UNUSUAL_NAME, text)):
         if re.fullmatch(f"{_EXCEPTION}|{_ERROR_CODE}", name) or name in errno.errorcode.values():
             yield name

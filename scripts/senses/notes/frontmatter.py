@@ -67,16 +67,17 @@ def split(text: str) -> tuple[str, str]:
 
 def parse(text: str) -> Parsed:
     """Split a note and read its keys. Frontmatter that cannot be read gives no keys and a problem, never an error."""
-    head, body = split(text)
-    if not head:
+    block = find_block(text)
+    if not block:
         if _is_left_open(text):
-            return Parsed({}, head, body, "the frontmatter has no closing --- line", 1)
-        return Parsed({}, head, body)
+            return Parsed({}, "", text, "the frontmatter has no closing --- line", 1)
+        return Parsed({}, "", text)
 
     from senses.notes import yaml12
 
+    head, body = text[: block.body_start], text[block.body_start :]
     try:
-        meta = yaml12.load(_between_rules(head))
+        meta = yaml12.load(text[block.start : block.end])
     except yaml12.YamlError as error:
         return Parsed({}, head, body, f"the frontmatter is not valid YAML: {error.problem}", error.line + 1)
     if meta is not None and not isinstance(meta, dict):
@@ -108,13 +109,6 @@ def _composed_head(meta: Mapping[str, Any]) -> str:
     # It strips the YAML as well. Document markers shield a full-width space at either end, and are then dropped.
     head: str = frontmatter.dumps(post, Dumper=Dumper, explicit_start=True, explicit_end=True)
     return head.removeprefix("---\n").removesuffix("...\n---") + "---\n"
-
-
-def _between_rules(head: str) -> str:
-    """The YAML of a head: all but its first and last lines."""
-    opening = re.match(_OPENING, head)
-    assert opening
-    return head[opening.end() : head.rindex("---")]
 
 
 def _is_left_open(text: str) -> bool:

@@ -1,4 +1,4 @@
-"""Put any text inside a line of Markdown, a link's label or a table's cell, and get it back.
+"""Putting values into Markdown and messages: any text, escaped or fenced, and counts and lists in words.
 
 Hooks import this module, so it must stay quick to load.
 """

@@ -9,7 +9,7 @@ import unicodedata
 from senses.notes.text import line_breaks, one_line
 
 # A name has 255 bytes. This leaves room for " 123.md", and for the suffix of a temporary file or a conflict copy.
-MAX_STEM_BYTES = 180
+_MAX_STEM_BYTES = 180
 
 _FORBIDDEN = str.maketrans(dict.fromkeys('#^[]|*"\\/<>:?', " "))
 _OKF_NAMES = {"index", "log"}
@@ -43,7 +43,7 @@ def file_stem(title: str) -> str:
     stem = one_line(allowed).lstrip(". ")
     if is_conflict_copy(stem):  # Under this name the note would be hidden.
         stem = one_line(re.sub(r"[().（）．]", " ", stem))
-    stem = stem.encode()[:MAX_STEM_BYTES].decode(errors="ignore").rstrip(". ")
+    stem = stem.encode()[:_MAX_STEM_BYTES].decode(errors="ignore").rstrip(". ")
     device, dot, rest = stem.partition(".")
     if dot and fold(device).rstrip() in _RESERVED - _OKF_NAMES:  # To Windows, con.txt is the console too.
         return f"{device.rstrip()} {rest}"

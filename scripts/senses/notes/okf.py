@@ -14,7 +14,6 @@ from senses.notes.times import parse_time
 Meta = Mapping[str, Any]
 Trust = Literal["unverified", "machine-confirmed", "human-reviewed"]
 
-STATUSES = ("draft", "stable", "deprecated")
 TITLE_KEYS = ("title", "name")
 DESCRIPTION_KEYS = ("description", "summary", "abstract", "概要", "要約")
 _WARNING_STATUSES = ("draft", "deprecated", "archived")

@@ -1,6 +1,7 @@
-"""What a note says about when it matters: the code that it covers, its commands, and the files that it names. Light.
+"""What a note says about when it matters: the code that it covers, its commands, and the files that it names.
 
 Each of these is a route, by which the note reaches the model unasked. `error_quotes` finds the fourth kind.
+Hooks import this module, so it must stay quick to load.
 """
 
 import re

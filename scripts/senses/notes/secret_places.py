@@ -1,5 +1,6 @@
 """Secrets that are told by where they stand: after a name, a flag or a header, in a URL, a sentence or a table.
 
+A value in such a place is then judged: it may only name a secret, stand in for one or describe one.
 Every repeat in a pattern is bounded or possessive, so the time grows in step with the text.
 """
 
@@ -8,6 +9,50 @@ import re
 from collections.abc import Callable, Iterator
 
 from senses.notes.secret_tokens import Found
+
+_PASSWORD = "password or key"
+
+# The words that a name is looked for by, each with the whole name as a pattern that starts at that word.
+_PASSWORD_NAMES = {
+    "pass": r"pass(?:word|wd|phrase|code)|(?:(?<=[a-z0-9]_)|(?<=[a-z][.])|(?<=store)|(?<=key)|(?<=-pass ))pass",
+    "pwd": "pwd",
+    "パス": "パスワード|パスフレーズ",
+}
+_KINDS_OF_KEY = "api app access secret private auth account master client signing encryption license service admin"
+_KEY_NAMES = {
+    "secret": r"secret(?:_key_base)?",
+    "token": "token",
+    "credential": "credentials?",
+    "salt": "salt",
+    "auth": r"(?<=[\"_])auth",
+    "session": "sessionid",
+    "sig": r"(?<=[?&])sig(?:nature)?",
+    "key": "(?:" + "|".join(f"(?<={kind})|(?<={kind}[ _-])" for kind in _KINDS_OF_KEY.split()) + ")key"
+    r"|(?-i:(?<=[A-Z]_)KEY|(?<=[a-z]-)Key)",
+    "シークレット": "シークレット",
+    "トークン": "トークン",
+    "キー": "(?:(?<=api)|(?<=api )|(?<=アクセス)|(?<=シークレット)|(?<=マスター)|(?<=ライセンス)|(?<=暗号化))キー",
+    "鍵": "(?:(?<=暗号)|(?<=暗号化)|(?<=署名)|(?<=秘密))鍵",
+}
+# After these words a token or a key identifies something and opens nothing, as in .NET's PublicKeyToken.
+_OPENS_NOTHING = (
+    r"(?:public[ _-]?key|(?:next|prev|previous)[ _-]?page|next|continuation|pagination|idempotency)[ _-]?token"
+    r"|(?:public|publishable|_pub|cache|idempotency|partition|sort|websocket)[_-]key"
+)
+
+# What may follow a name: _PROD, a remark in brackets, a closing quote or bold marks.
+_END_OF_NAME = r"(?:_(?:prod|dev|test|stag|live)[a-z]*+|_?\d)?(?: ?[(（][^()（）\n]{1,20}+[)）])?[\"'`*]{0,3}+"
+_ASSIGNS = r"[ \t\u3000]{0,20}+(?::=|=>|[=:：＝>|])"
+# "is" or a colon, perhaps after a few words, as in "for staging is"; or a particle; or only a space.
+_SAYS = r"(?: [\w.-]{1,30}+){0,5}?(?: (?:is|was|to):?(?: now)?|:)(?= )|[はを][、:：]?|(?=[ 「])"
+_VALUE = r"[ \t\u3000*]{0,20}+[\"'`「]?(?:base64:)?([!#-&(-_a-~]{6,2000}+)"  # ASCII with no space or quote.
+_ENDS_A_VALUE = r"</|\][\](]|\*\*|;(?:[A-Za-z ]+=|\Z)|&\w+=|\|\Z"
+
+# The line of dashes under a table's headings, and its rows.
+_REST_OF_A_TABLE = r" *+\|[ :|]*+-[-: |]*+\r?\n(?: *+\|(?![ :|]*+-[-: |]*+\r?\n)[^\n]*+\n?)*+"
+
+_ARGUMENT = r"[\"']?([!#-&(-_a-~]{3,}+)"
+_LATER_ON_THE_LINE = r"[^\n|;]{0,200}? "
 
 _JUDGED_CHARACTERS = 200
 # Signs that a value is made up. The last is one character eight times over.
@@ -33,12 +78,12 @@ _JOINERS = r"[-_./:=,]+"
 _PIECE = r"[A-Z]?[a-z]+|[A-Z]+|\d+|[^\w./-]"
 
 
-def is_key(value: str) -> bool:
+def _is_key(value: str) -> bool:
     """Whether it looks generated."""
     return not _stands_in(value) and not _is_a_name(value) and _looks_random(value[:_JUDGED_CHARACTERS])
 
 
-def is_password(value: str) -> bool:
+def _is_password(value: str) -> bool:
     """Whether it looks generated, or chosen by a person: a word with digits or signs, such as Summer2026!"""
     if len(value) < 6 or _stands_in(value) or _is_a_name(value):
         return False
@@ -47,12 +92,12 @@ def is_password(value: str) -> bool:
     return bool(is_dressed_up) or _looks_random(value)
 
 
-def is_literal(value: str) -> bool:
+def _is_literal(value: str) -> bool:
     """For a place where only a password can stand, such as a URL's. There even plain words are one."""
     return not _stands_in(value) and not re.fullmatch(_STAND_IN, value)
 
 
-def is_passphrase(value: str) -> bool:
+def _is_passphrase(value: str) -> bool:
     return not _stands_in(value) and re.fullmatch(r"[a-z]{3,}+(?:-[a-z]{3,}+){3,}", value) is not None
 
 
@@ -103,62 +148,20 @@ def _is_like_a_word(piece: str) -> bool:
     return len(piece) >= 3 and re.search("[aeiouyAEIOUY]", piece) is not None
 
 
-_PASSWORD = "password or key"
-
-# The words that a name is looked for by, each with the whole name as a pattern that starts at that word.
-_PASSWORD_NAMES = {
-    "pass": r"pass(?:word|wd|phrase|code)|(?:(?<=[a-z0-9]_)|(?<=[a-z][.])|(?<=store)|(?<=key)|(?<=-pass ))pass",
-    "pwd": "pwd",
-    "パス": "パスワード|パスフレーズ",
-}
-_KINDS_OF_KEY = "api app access secret private auth account master client signing encryption license service admin"
-_KEY_NAMES = {
-    "secret": r"secret(?:_key_base)?",
-    "token": "token",
-    "credential": "credentials?",
-    "salt": "salt",
-    "auth": r"(?<=[\"_])auth",
-    "session": "sessionid",
-    "sig": r"(?<=[?&])sig(?:nature)?",
-    "key": "(?:" + "|".join(f"(?<={kind})|(?<={kind}[ _-])" for kind in _KINDS_OF_KEY.split()) + ")key"
-    r"|(?-i:(?<=[A-Z]_)KEY|(?<=[a-z]-)Key)",
-    "シークレット": "シークレット",
-    "トークン": "トークン",
-    "キー": "(?:(?<=api)|(?<=api )|(?<=アクセス)|(?<=シークレット)|(?<=マスター)|(?<=ライセンス)|(?<=暗号化))キー",
-    "鍵": "(?:(?<=暗号)|(?<=暗号化)|(?<=署名)|(?<=秘密))鍵",
-}
-# After these words a token or a key identifies something and opens nothing, as in .NET's PublicKeyToken.
-_OPENS_NOTHING = (
-    r"(?:public[ _-]?key|(?:next|prev|previous)[ _-]?page|next|continuation|pagination|idempotency)[ _-]?token"
-    r"|(?:public|publishable|_pub|cache|idempotency|partition|sort|websocket)[_-]key"
-)
-
-# What may follow a name: _PROD, a remark in brackets, a closing quote or bold marks.
-_END_OF_NAME = r"(?:_(?:prod|dev|test|stag|live)[a-z]*+|_?\d)?(?: ?[(（][^()（）\n]{1,20}+[)）])?[\"'`*]{0,3}+"
-_ASSIGNS = r"[ \t\u3000]{0,20}+(?::=|=>|[=:：＝>|])"
-# "is" or a colon, perhaps after a few words, as in "for staging is"; or a particle; or only a space.
-_SAYS = r"(?: [\w.-]{1,30}+){0,5}?(?: (?:is|was|to):?(?: now)?|:)(?= )|[はを][、:：]?|(?=[ 「])"
-_VALUE = r"[ \t\u3000*]{0,20}+[\"'`「]?(?:base64:)?([!#-&(-_a-~]{6,2000}+)"  # ASCII with no space or quote.
-_ENDS_A_VALUE = r"</|\][\](]|\*\*|;(?:[A-Za-z ]+=|\Z)|&\w+=|\|\Z"
-
-# The line of dashes under a table's headings, and its rows.
-_REST_OF_A_TABLE = r" *+\|[ :|]*+-[-: |]*+\r?\n(?: *+\|(?![ :|]*+-[-: |]*+\r?\n)[^\n]*+\n?)*+"
-
-_ARGUMENT = r"[\"']?([!#-&(-_a-~]{3,}+)"
-_LATER_ON_THE_LINE = r"[^\n|;]{0,200}? "
+# Places other than after a name.
 # The kind, a word that must be present, a pattern whose group is the value, and what judges the value.
 _RULES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
-    ("password in a URL", "://", r"://[^\s:/@]{0,200}+:([!$-.0-;=@-Z^_a-z~]{3,200})@[A-Za-z0-9\[]", is_literal),
-    ("bearer token", "bearer ", r"(?i)bearer ([A-Za-z0-9._~+/=-]{20,}+)", is_key),
-    (_PASSWORD, "basic ", r"(?i)authorization[\"': =]{1,5}+basic ([A-Za-z0-9+/]{12,}+=*+)", is_key),
-    (_PASSWORD, "curl ", rf"curl{_LATER_ON_THE_LINE}(?:-u|--user)[ =]?[\"']?[^\s:]{{0,99}}+:{_ARGUMENT}", is_password),
-    (_PASSWORD, " -p", rf"(?:mysql|mariadb)\w{{0,9}}+{_LATER_ON_THE_LINE}-p{_ARGUMENT}", is_password),
-    (_PASSWORD, " -p", rf"(?:sshpass| login|mongo)\w{{0,9}}+{_LATER_ON_THE_LINE}-p {_ARGUMENT}", is_password),
-    (_PASSWORD, "redis-cli", rf"redis-cli{_LATER_ON_THE_LINE}-a {_ARGUMENT}", is_password),
-    (_PASSWORD, "identified by", rf"(?i)identified by {_ARGUMENT}", is_password),
-    (_PASSWORD, " as the ", r"(?<!\S)[\"'`]?([!#-&(-_a-~]{6,99}+)[\"'`]? as the (?:\w++ )?password", is_password),
-    (_PASSWORD, "login is ", rf"login is [\w.@-]{{1,99}}+ ?/ ?{_ARGUMENT}", is_password),
-    (_PASSWORD, "pass", r"PASS(?:WORD|PHRASE)?=[\"']?([a-z-]{15,}+)", is_passphrase),
+    ("password in a URL", "://", r"://[^\s:/@]{0,200}+:([!$-.0-;=@-Z^_a-z~]{3,200})@[A-Za-z0-9\[]", _is_literal),
+    ("bearer token", "bearer ", r"(?i)bearer ([A-Za-z0-9._~+/=-]{20,}+)", _is_key),
+    (_PASSWORD, "basic ", r"(?i)authorization[\"': =]{1,5}+basic ([A-Za-z0-9+/]{12,}+=*+)", _is_key),
+    (_PASSWORD, "curl ", rf"curl{_LATER_ON_THE_LINE}(?:-u|--user)[ =]?[\"']?[^\s:]{{0,99}}+:{_ARGUMENT}", _is_password),
+    (_PASSWORD, " -p", rf"(?:mysql|mariadb)\w{{0,9}}+{_LATER_ON_THE_LINE}-p{_ARGUMENT}", _is_password),
+    (_PASSWORD, " -p", rf"(?:sshpass| login|mongo)\w{{0,9}}+{_LATER_ON_THE_LINE}-p {_ARGUMENT}", _is_password),
+    (_PASSWORD, "redis-cli", rf"redis-cli{_LATER_ON_THE_LINE}-a {_ARGUMENT}", _is_password),
+    (_PASSWORD, "identified by", rf"(?i)identified by {_ARGUMENT}", _is_password),
+    (_PASSWORD, " as the ", r"(?<!\S)[\"'`]?([!#-&(-_a-~]{6,99}+)[\"'`]? as the (?:\w++ )?password", _is_password),
+    (_PASSWORD, "login is ", rf"login is [\w.@-]{{1,99}}+ ?/ ?{_ARGUMENT}", _is_password),
+    (_PASSWORD, "pass", r"PASS(?:WORD|PHRASE)?=[\"']?([a-z-]{15,}+)", _is_passphrase),
 )
 
 
@@ -170,7 +173,7 @@ def find(text: str) -> Iterator[Found]:
             for start, end in _lines_with(word, lowered):
                 for found in re.compile(pattern).finditer(text, start, end):
                     yield from _judged(kind, found, is_secret)
-    for names, is_secret in ((_PASSWORD_NAMES, is_password), (_KEY_NAMES, is_key)):
+    for names, is_secret in ((_PASSWORD_NAMES, _is_password), (_KEY_NAMES, _is_key)):
         for word, name in names.items():
             if word in lowered:
                 yield from _after_name(text, lowered, word, name, is_secret)
@@ -205,7 +208,7 @@ def _judged(kind: str, found: re.Match[str], is_secret: Callable[[str], bool]) -
     value = re.split(_ENDS_A_VALUE, found[1], maxsplit=1)[0].rstrip(".,;:")
     if "(" not in value:
         value = value.removesuffix(")")
-    is_a_plain_word = value.isalpha() and value[1:].islower() and is_secret is not is_literal
+    is_a_plain_word = value.isalpha() and value[1:].islower() and is_secret is not _is_literal
     if not is_a_plain_word and is_secret(value):
         yield kind, found.start(1), found.start(1) + len(value)
 

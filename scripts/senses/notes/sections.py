@@ -1,4 +1,4 @@
-"""Headings, the sections under them, and the anchors that point at them."""
+"""Headings, the sections under them, the anchors that point at them, and the length at which a note needs them."""
 
 import re
 from collections import Counter
@@ -45,6 +45,10 @@ class SizeLevel(NamedTuple):
 SMALL = SizeLevel("small", -1, "leave it")
 LONG = SizeLevel("long", 100, "give it headings, so that one section can be read alone")
 OVERSIZED = SizeLevel("oversized", 300, "split it if its themes are mixed, tidy it if it is one theme and often read")
+
+
+def size_level(lines: int) -> SizeLevel:
+    return next(level for level in (OVERSIZED, LONG, SMALL) if lines > level.floor)
 
 
 def sections(text: str) -> list[Section]:
@@ -148,7 +152,7 @@ def block_ids(text: str) -> set[str]:
     return {found[1] for start, end in prose for found in _BLOCK_ID.finditer(text, start, end)}
 
 
-def slug(title: str) -> str:
+def _slug(title: str) -> str:
     """The anchor that GitHub gives a heading."""
     shown = fold(_LINK_DESTINATION.sub("", title))
     return re.sub(r"[^\w\- ]", "", shown).replace(" ", "-")
@@ -163,7 +167,7 @@ def _anchors(text: str) -> tuple[dict[str, list[int]], set[str]]:
     repeats: Counter[str] = Counter()
     for index, heading in enumerate(scan(text, body_start(text)).headings):
         positions.setdefault(_heading_key(heading.title), []).append(index)
-        name = slug(heading.title)
+        name = _slug(heading.title)
         names.add(f"{name}-{repeats[name]}" if repeats[name] else name)
         repeats[name] += 1
     return positions, names
@@ -277,7 +281,3 @@ def _joined(opening: str, text: str, start: int) -> str:
     if not later <= kept:
         raise SensesError("The text would swallow a later heading. Close any `$$` or `%%` that it opens.")
     return joined
-
-
-def size_level(lines: int) -> SizeLevel:
-    return next(level for level in (OVERSIZED, LONG, SMALL) if lines > level.floor)

@@ -14,9 +14,9 @@ import yaml
 from senses.errors import SensesError
 from senses.notes.text import line_breaks, unix_newlines
 
-MAX_CHARACTERS = 256 * 1024
+_MAX_CHARACTERS = 256 * 1024
 MAX_DEPTH = 32
-_MAX_EXPANDED = 4 * MAX_CHARACTERS
+_MAX_EXPANDED = 4 * _MAX_CHARACTERS
 
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 # The parser follows YAML 1.1, where NEL, LS and PS end a line, and it does not count a BOM in its offsets.
@@ -81,8 +81,8 @@ def load(source: str) -> Any:
 
 
 def tree(source: str) -> Node:
-    if len(source) > MAX_CHARACTERS:
-        raise YamlError(f"it is longer than {MAX_CHARACTERS:,} characters")
+    if len(source) > _MAX_CHARACTERS:
+        raise YamlError(f"it is longer than {_MAX_CHARACTERS:,} characters")
     try:
         return _Composer(source).document()
     except yaml.MarkedYAMLError as error:
@@ -122,7 +122,7 @@ def entries(mapping: Node) -> list[tuple[Node, Node]]:
     return list(zip(mapping.children[::2], mapping.children[1::2], strict=True))
 
 
-def plain_value(written: str) -> Any:
+def _plain_value(written: str) -> Any:
     """What an unquoted scalar means."""
     if written in _WORDS:
         return _WORDS[written]
@@ -193,7 +193,7 @@ class _Composer:
             return written
         # A tag such as `!!int` decides. Without one, quoted and block values are text.
         is_typed = event.tag in _TYPED_TAGS if event.tag else not event.style
-        return plain_value(written) if is_typed else written
+        return _plain_value(written) if is_typed else written
 
     def collection(self, opening: Any, depth: int) -> Node:
         start = opening.start_mark.index

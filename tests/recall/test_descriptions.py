@@ -132,7 +132,7 @@ def test_a_note_from_before_digests_is_compared_with_the_journal(chat, root, pro
     from senses.vault import described
 
     with monkeypatch.context() as earlier, open_memory(folder=str(project)) as memory:
-        earlier.setattr(stamping, "vouch", lambda *_: None)
+        earlier.setattr(stamping, "stamp_description", lambda *_: None)
         earlier.setattr(described, "is_outdated", lambda *_: False)
         creating.create(memory, "Rounding", "constraint", OLD, "We round half up.", keys={"covers": ["app.py"]})
     assert descriptions.KEY not in meta(root, PATH)

@@ -8,7 +8,9 @@ from collections.abc import Sequence
 
 from senses.errors import SensesError
 from senses.index import gate, queries
+from senses.notes import frontmatter
 from senses.notes.names import fold
+from senses.notes.text import decode
 from senses.vault import external, layout, projects
 from senses.vault.journal import Edit
 from senses.vault.projects import Project
@@ -60,8 +62,4 @@ def check_edits(vault: Vault, db: sqlite3.Connection, project: Project, edits: S
 
 
 def _key_in(path: str, data: bytes | None) -> str:
-    # Imported late: they load the parsers, which would slow the start of `search`.
-    from senses.notes import frontmatter
-    from senses.notes.text import decode
-
     return projects.project_key(path, frontmatter.parse(decode(data or b"")[0]).meta)

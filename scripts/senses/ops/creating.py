@@ -1,4 +1,7 @@
-"""Creating notes: `create` for any note, and `record` for a record of work done."""
+"""Creating notes: `create` for any note, and `record` for a record of work done, with its open next step.
+
+The result advises the writer of what the note may contradict, and of a rule that nothing would call up.
+"""
 
 import os
 import re
@@ -80,8 +83,8 @@ def create(
         text = body.strip("\n") + "\n" if body.strip() else ""
         draft.write(path, frontmatter.compose(values, text) if values else text)
         footnotes.update(draft, path)
-        stamping.vouch(draft, path)
-        advice = [*_conflict_notices(memory, path, values), *notices(memory, values, text)]
+        stamping.stamp_description(draft, path)
+        advice = [*_conflict_notices(memory, path, values), *_route_notices(memory, values, text)]
         if is_wiki_page:
             advice.append(own_keys.reminder(memory))
         return stamping.written(draft, path, *advice, similar=[other for other in similar if other not in sources])
@@ -117,25 +120,9 @@ def record(
         values = {"next": one_line(next, MAX_DESCRIPTION), steps.OPEN: True, "branch": branch or None}
     with memory.change("record", reason) as draft:
         written = create(memory, title, "artifact", first_sentence(what), body, keys={**values, **(keys or {})})
-        keep_open(memory, draft)
-        close(memory, draft, [closes] if isinstance(closes, str) else closes, by=written.path)
+        _keep_steps_open(memory, draft)
+        _close_steps(memory, draft, [closes] if isinstance(closes, str) else closes, by=written.path)
         return stamping.written(draft, written.path, *written.notices, similar=written.similar)
-
-
-def _conflict_notices(memory: Memory, path: str, meta: Mapping[str, Any]) -> list[str]:
-    conflict = contradictions.find(memory.vault, memory.db, meta, memory.project.keys if memory.project else ())
-    if not conflict:
-        return []
-    return [
-        f'This may contradict or replace {conflict.path}, which says: "{one_line(conflict.says, _LONGEST_QUOTE)}" '
-        f'If that no longer holds, `supersede` it (`reorganise` with note="{conflict.path}", to="{path}"). '
-        "If only a part has changed, `edit` it."
-    ]
-
-
-def first_sentence(text: str) -> str:
-    found = _FIRST_SENTENCE.match(one_line(text, _LONGEST_FIRST_SENTENCE))
-    return found.group() if found else ""
 
 
 def required_line(name: str, text: str, limit: int) -> str:
@@ -149,16 +136,12 @@ def required_line(name: str, text: str, limit: int) -> str:
     return line
 
 
-def _takes_project_key(path: str, project: projects.Project) -> bool:
-    """A note in a shared bundle, or in another project's folder, belongs where it lies and gets no `project` key."""
-    if layout.is_external(path):
-        return False
-    if layout.project_folder_name(path):
-        return projects.project_key(path, {}) in project.keys
-    return True
+def first_sentence(text: str) -> str:
+    found = _FIRST_SENTENCE.match(one_line(text, _LONGEST_FIRST_SENTENCE))
+    return found.group() if found else ""
 
 
-def _usual_folder(memory: Memory, type: str, project: projects.Project | None) -> str:
+def _usual_folder(memory: Memory, type: str, project: Project | None) -> str:
     """The folder for this type of note, else the project's folder if it exists, else wiki/."""
     if type.lower() in _FOLDER_OF_TYPE:
         return _FOLDER_OF_TYPE[type.lower()]
@@ -171,7 +154,57 @@ def _usual_folder(memory: Memory, type: str, project: projects.Project | None) -
     return "wiki"
 
 
-def keep_open(memory: Memory, draft: Draft) -> None:
+def _takes_project_key(path: str, project: Project) -> bool:
+    """A note in a shared bundle, or in another project's folder, belongs where it lies and gets no `project` key."""
+    if layout.is_external(path):
+        return False
+    if layout.project_folder_name(path):
+        return projects.project_key(path, {}) in project.keys
+    return True
+
+
+def _conflict_notices(memory: Memory, path: str, meta: Mapping[str, Any]) -> list[str]:
+    conflict = contradictions.find(memory.vault, memory.db, meta, memory.project.keys if memory.project else ())
+    if not conflict:
+        return []
+    return [
+        f'This may contradict or replace {conflict.path}, which says: "{one_line(conflict.says, _LONGEST_QUOTE)}" '
+        f'If that no longer holds, `supersede` it (`reorganise` with note="{conflict.path}", to="{path}"). '
+        "If only a part has changed, `edit` it."
+    ]
+
+
+def _route_notices(memory: Memory, meta: Mapping[str, Any], body: str) -> list[str]:
+    """Advice for a rule without a route, given while the files that it is about are still at hand."""
+    if okf.text_of(meta, "type").lower() not in _TYPES_THAT_NEED_A_ROUTE:
+        return []
+    rows = [*route_rows.declared(meta), *route_rows.implied(f"{okf.text_of(meta, 'description')}\n{body}")]
+    if any(row.kind != routes.NAMED_FILE or "/" in row.written for row in rows):
+        return []
+    advice = (
+        "This note has no route, so only a conversation's opening will name it. If it is about particular files or "
+        "commands, set `covers` (globs) or `commands` (such as `git push`); if about an error, quote that in backticks."
+    )
+    files = _files_touched(memory, memory.project)[:_FILES_OFFERED] if memory.project else []
+    return [f"{advice} Files touched here: {', '.join(files)}." if files else advice]
+
+
+def _files_touched(memory: Memory, project: Project) -> list[str]:
+    """What this conversation wrote, then what is not committed, then what it read. Only names are taken."""
+    written, read = transcript.recent_files(memory.caller.session)
+    uncommitted = []
+    with suppress(SensesError):
+        changed = git.names(project.root, "ls-files", "-mo", "--exclude-standard", seconds=_GIT_SECONDS)
+        uncommitted = [os.path.join(project.root, name) for name in changed[:_FILES_OFFERED]]
+    names = []
+    for file in dict.fromkeys([*written, *uncommitted, *read]):
+        is_ours = places.is_inside(file, project.root) and not places.is_inside(file, memory.vault.root)
+        if is_ours and file.isprintable() and not external.is_private(memory.vault, file):
+            names.append(os.path.relpath(file, project.root))
+    return names
+
+
+def _keep_steps_open(memory: Memory, draft: Draft) -> None:
     """A step that is open only because its record is the latest would now vanish, so it is marked as open."""
     keys = memory.project.keys if memory.project else [""]
     for record in opening.unmarked_latest(memory.vault, memory.db, keys):
@@ -179,7 +212,7 @@ def keep_open(memory: Memory, draft: Draft) -> None:
             stamping.set_keys(draft, record.path, {steps.OPEN: True})
 
 
-def close(memory: Memory, draft: Draft, records: Sequence[str], by: str) -> None:
+def _close_steps(memory: Memory, draft: Draft, records: Sequence[str], by: str) -> None:
     links = []
     for path in dict.fromkeys(_record_with_step(memory, draft, name, by) for name in records if name):
         stamping.set_keys(draft, path, {steps.OPEN: False})
@@ -196,32 +229,3 @@ def _record_with_step(memory: Memory, draft: Draft, name: str, new_record: str) 
             "`closes` takes the path of the record that left the step, such as artifacts/Retry queue.md."
         )
     return path
-
-
-def notices(memory: Memory, meta: Mapping[str, Any], body: str) -> list[str]:
-    if okf.text_of(meta, "type").lower() not in _TYPES_THAT_NEED_A_ROUTE:
-        return []
-    rows = [*route_rows.declared(meta), *route_rows.implied(f"{okf.text_of(meta, 'description')}\n{body}")]
-    if any(row.kind != routes.NAMED_FILE or "/" in row.written for row in rows):
-        return []
-    advice = (
-        "This note has no route, so only a conversation's opening will name it. If it is about particular files or "
-        "commands, set `covers` (globs) or `commands` (such as `git push`); if about an error, quote that in backticks."
-    )
-    files = _touched(memory, memory.project)[:_FILES_OFFERED] if memory.project else []
-    return [f"{advice} Files touched here: {', '.join(files)}." if files else advice]
-
-
-def _touched(memory: Memory, project: Project) -> list[str]:
-    """What this conversation wrote, then what is not committed, then what it read. Only names are taken."""
-    written, read = transcript.recent_files(memory.caller.session)
-    uncommitted = []
-    with suppress(SensesError):
-        changed = git.names(project.root, "ls-files", "-mo", "--exclude-standard", seconds=_GIT_SECONDS)
-        uncommitted = [os.path.join(project.root, name) for name in changed[:_FILES_OFFERED]]
-    names = []
-    for file in dict.fromkeys([*written, *uncommitted, *read]):
-        is_ours = places.is_inside(file, project.root) and not places.is_inside(file, memory.vault.root)
-        if is_ours and file.isprintable() and not external.is_private(memory.vault, file):
-            names.append(os.path.relpath(file, project.root))
-    return names

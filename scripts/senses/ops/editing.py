@@ -11,6 +11,9 @@ from senses.ops import checks, creating, paths, properties, stamping
 from senses.ops.draft import Draft
 from senses.ops.memory import Memory
 from senses.ops.results import Written
+from senses.vault import described
+
+_OUTDATED = "The description was written for an earlier body. `set` a new one, or `confirm` that it still holds."
 
 
 def append(
@@ -76,7 +79,9 @@ def edit(
             if old is not None and not okf.description_of(keys or {}):
                 notices += _replace_in_description(draft, path, old, body)
         written = properties.set_properties(memory, path, keys) if keys else stamping.written(draft, path)
-        return replace(written, notices=[*notices, *stamping.notices(draft, path), *written.notices])
+        if described.is_outdated(draft.vault, path, frontmatter.parse(draft.text(path))):
+            notices.append(_OUTDATED)
+        return replace(written, notices=[*notices, *written.notices])
 
 
 def _replace_in_description(draft: Draft, path: str, old: str, new: str) -> list[str]:

@@ -16,7 +16,7 @@ from senses.notes.links import markdown_link, percent_encode
 from senses.notes.splice import apply_edits
 from senses.notes.text import match_newlines, one_line
 from senses.ops.draft import Draft
-from senses.ops.reviews import keeping_reviews
+from senses.ops.link_repair import write_repaired
 from senses.vault import citations, layout
 
 _WEB_ADDRESS = r"(?i)(?:https?|ftp|obsidian|zotero)://\S+"
@@ -28,9 +28,7 @@ _LABEL = re.compile(r"\[(\^[^\[\]\s]+)\]")
 
 def update(draft: Draft, path: str, earlier: Mapping[str, Any] | None = None) -> None:
     """Give each source its footnote. `earlier` is the frontmatter as it was, if `sources` has just changed."""
-    text = updated(draft, path, earlier)
-    if text != draft.text(path):
-        draft.write(path, keeping_reviews(draft.text(path), text))
+    write_repaired(draft, path, updated(draft, path, earlier))
 
 
 def updated(draft: Draft, path: str, earlier: Mapping[str, Any] | None = None) -> str:
@@ -73,6 +71,20 @@ def advice(text: str) -> list[str]:
     return [f"No source goes by {named}. This note's sources are cited as {listed(sources)}."]
 
 
+def with_footnotes(body: str, wanted: Mapping[str, str], retired: Mapping[str, str]) -> str:
+    """The body with a footnote for each wanted label that has none. One that a person wrote is kept.
+
+    Both mappings lead from a label such as `^guide` to a footnote's text. `retired` holds the footnotes of sources
+    that have moved or gone, which are taken out.
+    """
+    text = _without_lines(body, _retired_places(body, retired))
+    text = _with_sources_line(text, wanted, known={label.casefold() for label in (*wanted, *retired)})
+    text = references.completed(text, "\n\n".join(f"[{label}]: {words}" for label, words in wanted.items()))
+    if not references.labels(text) >= {label.casefold() for label in wanted}:
+        return body  # It ends inside a comment or a formula, which would swallow them again at every write.
+    return text
+
+
 def _footnote(draft: Draft, note: str, entry: citations.Citation) -> str:
     """A link to the source, or its name alone if there is nothing to open."""
     vault = draft.vault
@@ -90,31 +102,17 @@ def _footnote(draft: Draft, note: str, entry: citations.Citation) -> str:
     return escape(title)
 
 
-def with_footnotes(body: str, wanted: Mapping[str, str], retired: Mapping[str, str]) -> str:
-    """The body with a footnote for each wanted label that has none. One that a person wrote is kept.
-
-    Both mappings lead from a label such as `^guide` to a footnote's text. `retired` holds the footnotes of sources
-    that have moved or gone, which are taken out.
-    """
-    text = _without(body, _retired_places(body, retired))
-    text = _with_sources_line(text, wanted, known={label.casefold() for label in (*wanted, *retired)})
-    text = references.completed(text, "\n\n".join(f"[{label}]: {words}" for label, words in wanted.items()))
-    if not references.labels(text) >= {label.casefold() for label in wanted}:
-        return body  # It ends inside a comment or a formula, which would swallow them again at every write.
-    return text
-
-
 def _retired_places(body: str, retired: Mapping[str, str]) -> list[tuple[int, int]]:
-    titles = {label.casefold(): _shown(words) for label, words in retired.items()}
+    titles = {label.casefold(): _link_label(words) for label, words in retired.items()}
     places = []
     for definition in references.definitions(body):
         words = body[definition.start : definition.end].partition("]:")[2].strip()
-        if titles.get(definition.label) == _shown(words):
+        if titles.get(definition.label) == _link_label(words):
             places.append((definition.start, definition.end))
     return places
 
 
-def _shown(words: str) -> str:
+def _link_label(words: str) -> str:
     """A lone link's label. Its address is no mark of who wrote it, as it changes with each move."""
     link = re.fullmatch(r"\[((?:[^\[\]\\]|\\.)*+)\]\([^\s()]*+\)", words)
     return link[1] if link else words
@@ -123,7 +121,7 @@ def _shown(words: str) -> str:
 def _with_sources_line(text: str, wanted: Collection[str], known: set[str]) -> str:
     """The text with one `Sources:` line, for the wanted labels that no sentence cites."""
     lines = [line for line in references.sources_lines(text) if set(_LABEL.findall(line[0].casefold())) <= known]
-    bare = _without(text, [line.span() for line in lines])
+    bare = _without_lines(text, [line.span() for line in lines])
     cited = references.used_footnotes(bare)
     uncited = [f"[{label}]" for label in wanted if label.casefold() not in cited]
     if not uncited:
@@ -134,7 +132,7 @@ def _with_sources_line(text: str, wanted: Collection[str], known: set[str]) -> s
     return sections.append(bare, new_line)
 
 
-def _without(text: str, places: list[tuple[int, int]]) -> str:
+def _without_lines(text: str, places: list[tuple[int, int]]) -> str:
     """The text less these lines and the blank lines after them."""
     if not places:
         return text

@@ -24,46 +24,47 @@ def refuse_archiving(draft: Draft, path: str) -> None:
         )
 
 
-def refuse_disarming(memory: Memory, draft: Draft, rule: str, heir: str, heir_meta: okf.Meta) -> None:
+def refuse_narrowing(memory: Memory, draft: Draft, rule: str, successor: str, successor_meta: okf.Meta) -> None:
     """Refuse to put a rule in a note that is not told everywhere that the rule is."""
     if not is_rule_in_force(draft, rule):
         return
-    if not _is_told_at(draft, heir, heir_meta) or okf.text_of(heir_meta, "type").lower() == routes.RECORD:
-        raise SensesError(f"{rule} is a rule in force, and {heir} would not be told as one. Nothing was written.")
-    theirs = projects.project_key(heir, heir_meta)
+    is_record = okf.text_of(successor_meta, "type").lower() == routes.RECORD
+    if is_record or not _is_told_at(draft, successor, successor_meta):
+        raise SensesError(f"{rule} is a rule in force, and {successor} would not be told as one. Nothing was written.")
+    theirs = projects.project_key(successor, successor_meta)
     ours = projects.project_key(rule, stamping.meta_of(draft, rule))
     are_both_this_project = memory.project is not None and {ours, theirs} <= set(memory.project.keys)
     if theirs not in ("", ours) and not are_both_this_project:
         raise SensesError(
-            f"{rule} holds in {ours or 'every project'}, and as {heir} it would hold only in {theirs}. "
+            f"{rule} holds in {ours or 'every project'}, and as {successor} it would hold only in {theirs}. "
             "Nothing was written. Set `project` first, to where the rule should hold."
         )
 
 
-def pass_on_routes(memory: Memory, draft: Draft, old: frontmatter.Parsed, heir: str) -> None:
-    """Have whatever called up the old note call up the heir."""
+def pass_on_routes(memory: Memory, draft: Draft, old: frontmatter.Parsed, successor: str) -> None:
+    """Have whatever called up the old note call up the successor."""
     lost_files: list[str] = []
     if okf.text_of(old.meta, "type").lower() in routes.RULE_TYPES:
-        if lost := _quotes_lost(draft, old, heir):
+        if lost := _quotes_lost(draft, old, successor):
             quoted = ", ".join(f"`{words}`" for words in lost)
-            draft.write(heir, sections.append(draft.text(heir), f"Also applies to {quoted}."))
+            draft.write(successor, sections.append(draft.text(successor), f"Also applies to {quoted}."))
         # A long note is not called up by the files that it names.
-        still_named = routes.named_files(_words(frontmatter.parse(draft.text(heir))))
+        still_named = routes.named_files(_words(frontmatter.parse(draft.text(successor))))
         lost_files = [file for file in routes.named_files(_words(old)) if file not in still_named]
 
-    meta = stamping.meta_of(draft, heir)
-    joined = {
-        "covers": _joined_covers(routes.covers(meta), routes.covers(old.meta), lost_files),
-        "commands": list(dict.fromkeys([*routes.commands(meta), *routes.commands(old.meta)])),
-        "read_if": list(dict.fromkeys([*okf.list_of(meta, "read_if"), *okf.list_of(old.meta, "read_if")])),
-    }
+    meta = stamping.meta_of(draft, successor)
     had = {"covers": routes.covers(meta), "commands": routes.commands(meta), "read_if": okf.list_of(meta, "read_if")}
+    joined = {
+        "covers": _joined_covers(had["covers"], routes.covers(old.meta), lost_files),
+        "commands": list(dict.fromkeys([*had["commands"], *routes.commands(old.meta)])),
+        "read_if": list(dict.fromkeys([*had["read_if"], *okf.list_of(old.meta, "read_if")])),
+    }
     values: dict[str, Any] = {okf.spelling_of(meta, key): items for key, items in joined.items() if items != had[key]}
     if okf.flag_of(old.meta, "pinned"):
         values[okf.spelling_of(meta, "pinned")] = True
     if joined["covers"] != had["covers"]:
-        values |= stamping.code_stamp(memory, heir, meta | values)
-    stamping.set_keys(draft, heir, values)
+        values |= stamping.code_stamp(memory, successor, meta | values)
+    stamping.set_keys(draft, successor, values)
 
 
 def _is_told_at(draft: Draft, path: str, meta: okf.Meta) -> bool:
@@ -77,9 +78,9 @@ def _words(note: frontmatter.Parsed) -> str:
     return f"{okf.description_of(note.meta)}\n{note.body}"
 
 
-def _quotes_lost(draft: Draft, old: frontmatter.Parsed, heir: str) -> list[str]:
-    """The errors and files that the old note quotes, and the heir does not."""
-    before, now = _words(old), _words(frontmatter.parse(draft.text(heir)))
+def _quotes_lost(draft: Draft, old: frontmatter.Parsed, successor: str) -> list[str]:
+    """The errors and files that the old note quotes, and the successor does not."""
+    before, now = _words(old), _words(frontmatter.parse(draft.text(successor)))
     quoted = error_quotes.quotes(now)
     errors = [written for quote, written in error_quotes.quotes(before).items() if quote not in quoted]
     files = [file for file in routes.named_files(before) if file not in now]

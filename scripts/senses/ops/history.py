@@ -133,14 +133,6 @@ def roll_back(memory: Memory, run: str) -> set[str]:
         return kept
 
 
-def _path_to_report(draft: Draft, changed: list[str]) -> str:
-    """The first changed file that still exists, or else the first that was removed."""
-    for path in changed:
-        if draft.exists(path):
-            return path
-    return changed[0] if changed else ""
-
-
 def all_rows(vault: Vault) -> Iterator[Row]:
     """The change log, newest first, starting with the renames made in an editor that are not in it yet."""
     return itertools.chain(reversed(read_counts.waiting_renames(vault)), changelog.newest_first(vault))
@@ -151,7 +143,15 @@ def visible(vault: Vault, rows: Iterable[Row]) -> Iterator[Row]:
     return note_paths.visible_rows(vault, rows, with_removed=True)
 
 
-def touching(rows: Iterable[Row], path: str) -> Iterator[Row]:
+def _path_to_report(draft: Draft, changed: list[str]) -> str:
+    """The first changed file that still exists, or else the first that was removed."""
+    for path in changed:
+        if draft.exists(path):
+            return path
+    return changed[0] if changed else ""
+
+
+def _rows_of_note(rows: Iterable[Row], path: str) -> Iterator[Row]:
     """One note's rows, followed back through its renames."""
     return (row for row, _ in note_paths.rows_about(rows, [path]))
 
@@ -161,14 +161,14 @@ def _rows_about(memory: Memory, note: str, rows: list[Row]) -> Iterable[Row]:
     if rows_with_id := [row for row in rows if row.id == note]:
         return rows_with_id
     try:
-        return touching(rows, paths.find(memory, note))
+        return _rows_of_note(rows, paths.find(memory, note))
     except NotFound:
         # The person may ask for a vanished note by its path, to get it back.
         if memory.caller.is_person:
             is_open = partial(gate.is_open, memory.vault)
             rows = [row for row in all_rows(memory.vault) if all(map(is_open, row.paths))]
         if any(note in row.paths for row in rows):
-            return touching(rows, note)  # It is gone, but its history is not.
+            return _rows_of_note(rows, note)  # It is gone, but its history is not.
         raise
 
 

@@ -1,4 +1,4 @@
-"""Which images a model can be shown: those in the vault's own source folders, of a kind and size that it accepts.
+"""Showing a model an image: one in the vault's own source folders, of a kind and size that it accepts.
 
 A secret in an image cannot be masked, so no image from a folder of the ledger is ever served.
 """
@@ -32,10 +32,14 @@ class Image(NamedTuple):
     data: bytes
 
 
-def load(vault: Vault, path: str) -> Image:
+def look(memory: Memory, source: str) -> Image:
+    """The image. As with a text, the version that was shown is the one to cite and to mark."""
+    vault, path = memory.vault, paths.find(memory, source)
     media_type = _checked_media_type(vault, path)
     data = external.read_bytes(vault, external.locate(vault, path))
-    return Image(path, version(data), media_type, data)
+    image = Image(path, version(data), media_type, data)
+    marks.note_reading(vault, path, image.version)
+    return image
 
 
 def is_for_the_job(vault: Vault, path: str) -> bool:
@@ -67,10 +71,3 @@ def _checked_media_type(vault: Vault, path: str) -> str:
         if re.match(signature, start, re.DOTALL):
             return media_type
     raise SensesError(f"{path} is not a PNG, JPEG, GIF or WebP image. Save a copy as one of those.")
-
-
-def look(memory: Memory, source: str) -> Image:
-    """The image. As with a text, the version that was shown is the one to cite and to mark."""
-    image = load(memory.vault, paths.find(memory, source))
-    marks.note_reading(memory.vault, image.path, image.version)
-    return image

@@ -2,19 +2,16 @@
 
 import posixpath
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from senses.errors import SensesError
-from senses.notes import relink
+from senses.notes import frontmatter, okf, relink, splice
 from senses.notes.html_links import html_links
 from senses.notes.inline import listed
 from senses.notes.links import Link, find_links
 from senses.notes.names import fold
-from senses.notes.relink import retarget
 from senses.notes.resolve import Candidates, resolve
-from senses.notes.splice import apply_edits
 from senses.ops.draft import Draft
-from senses.ops.reviews import keeping_reviews
 from senses.vault import external, layout, unseen
 
 Place = tuple[str, str]  # A path and an anchor in it.
@@ -46,7 +43,7 @@ class Repair(NamedTuple):
                 changes.append((link, new_target, new_anchor))
         if not changes:
             return text
-        repaired = retarget(text, now, changes, self.draft.named)
+        repaired = relink.retarget(text, now, changes, self.draft.named)
         # A `$` or a backtick in a name can pair up with one nearby, and turn the link into math or code.
         if len(_every_link(repaired)) != len(links):
             raise SensesError(f"With that name, a link in {now} would stop being a link. Choose a plainer name.")
@@ -54,10 +51,7 @@ class Repair(NamedTuple):
 
     def note(self, path: str, was: str | None = None) -> None:
         """Repair the links in one note. `was` is its old path, if it has moved."""
-        text = self.draft.text(path)
-        repaired = self.text(text, was or path, path)
-        if repaired != text:
-            self.draft.write(path, keeping_reviews(text, repaired))
+        write_repaired(self.draft, path, self.text(self.draft.text(path), was or path, path))
 
     def others(self, *paths: str) -> None:
         """Repair every other note and canvas that links to a name of these paths, the person's own included."""
@@ -92,13 +86,51 @@ class Repair(NamedTuple):
             if subpath and anchor != old_anchor:
                 edits += subpath.set_to(f"#{anchor}")
         if edits:
-            self.draft.write(path, apply_edits(text, edits))
+            self.draft.write(path, splice.apply_edits(text, edits))
 
     def _may_repair(self, path: str) -> bool:
         vault = self.draft.vault
         if layout.is_external(path):
             return external.is_shared(vault, path)
         return layout.is_note(path) and not layout.is_dream(path) and not vault.is_hidden(path)
+
+
+def relocate(draft: Draft, old: str, new: str) -> None:
+    """Move a note, with its own links and those that lead to it."""
+
+    def follow(path: str, anchor: str) -> Place:
+        if path == old:
+            return new, anchor
+        return path, anchor
+
+    repair = Repair(draft, draft.names_now(old, new), follow)
+    draft.move(old, new)
+    repair.note(new, was=old)
+    repair.others(old, new)
+
+
+def write_repaired(draft: Draft, path: str, text: str) -> None:
+    """Write a text that differs only in its links or footnotes, so that the note's reviews stay valid."""
+    before = draft.text(path)
+    if text != before:
+        draft.write(path, _keeping_reviews(before, text))
+
+
+def _keeping_reviews(before: str, after: str) -> str:
+    """The repaired text, in which each review of the old body is one of the new. A void review stays void."""
+    old, new = frontmatter.parse(before), frontmatter.parse(after)
+    value = new.meta.get("verified")
+    reviews: list[Any] = value if isinstance(value, list) else [value]
+    if not value or new.problem or not all(isinstance(review, dict) for review in reviews):
+        return after
+    old_digest, new_digest = okf.body_digest(old.body), okf.body_digest(new.body)
+    carried = []
+    for review in reviews:
+        is_of_old_body = okf.text_of(review, "digest") == old_digest
+        carried.append(review | {"digest": new_digest} if is_of_old_body else review)
+    if carried == reviews:
+        return after
+    return splice.set_keys(after, {"verified": carried})
 
 
 def _every_link(text: str) -> list[Link]:
@@ -117,17 +149,3 @@ def _is_exact(source: str, link: Link, target: str) -> bool:
     joined = posixpath.join(posixpath.dirname(source), link.target)
     spelled = fold(posixpath.normpath(joined))
     return link.kind != "wiki" and fold(target) in (spelled, f"{spelled}.md")
-
-
-def relocate(draft: Draft, old: str, new: str) -> None:
-    """Move a note, with its own links and those that lead to it."""
-
-    def follow(path: str, anchor: str) -> Place:
-        if path == old:
-            return new, anchor
-        return path, anchor
-
-    repair = Repair(draft, draft.names_now(old, new), follow)
-    draft.move(old, new)
-    repair.note(new, was=old)
-    repair.others(old, new)

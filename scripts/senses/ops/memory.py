@@ -5,19 +5,17 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from typing import TYPE_CHECKING, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
+from typing import Concatenate, NamedTuple, ParamSpec, TypeVar, cast
 
 from senses.errors import Busy, SensesError
 from senses.index import database, gate
 from senses.index import refresh as indexing
 from senses.index.refresh import Progress, Refreshed
 from senses.ops import confinement
+from senses.ops.draft import Draft
 from senses.vault import callers, events, lock, projects
 from senses.vault.journal import new_change
 from senses.vault.vault import Vault, open_vault
-
-if TYPE_CHECKING:
-    from senses.ops.draft import Draft
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -77,10 +75,8 @@ class Memory:
         return project is None or confinement.may_read(self.vault, self.db, project, path)
 
     @property
-    def view(self) -> "Draft":
+    def view(self) -> Draft:
         """The notes as they stand: inside a change, with its edits so far."""
-        from senses.ops.draft import Draft
-
         return self._draft or Draft(self.vault, self.db, new_change(self.caller.actor, "read"))
 
     def nearby(self, written: str) -> str:
@@ -121,14 +117,13 @@ class Memory:
             raise Busy("Another process is still indexing the vault. Nothing was written; try again shortly.")
 
     @contextmanager
-    def change(self, op: str, reason: str = "", *, dry_run: bool = False) -> Iterator["Draft"]:
+    def change(self, op: str, reason: str = "", *, dry_run: bool = False) -> Iterator[Draft]:
         """One locked, journalled, undoable change. A change opened inside another becomes part of it."""
         if self._draft:
             yield self._draft
             return
         # Imported late: they load the parsers, which would slow the start of `search`.
         from senses.ops import checks, sharing
-        from senses.ops.draft import Draft
         from senses.vault import transaction
 
         reason = checks.checked_reason(reason)
@@ -160,15 +155,7 @@ class Memory:
         with suppress(OSError):
             project = self.project.id if self.project else ""
             caller = self.caller
-            events.log(
-                self.vault,
-                "write",
-                session=caller.session,
-                project=project,
-                run=caller.run,
-                op=op,
-                paths=paths,
-            )
+            events.log(self.vault, "write", session=caller.session, project=project, run=caller.run, op=op, paths=paths)
 
 
 def refreshed(

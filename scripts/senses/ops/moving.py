@@ -33,7 +33,7 @@ def move(memory: Memory, note: str, to: str, *, expect: str | None = None, reaso
                     f"{new} exists already, in this or another letter case. Choose another name, or merge."
                 )
             meta = stamping.meta_of(draft, old)
-            handover.refuse_disarming(memory, draft, old, new, meta)
+            handover.refuse_narrowing(memory, draft, old, new, meta)
             leaves_project = projects.project_key(old, meta) and not projects.project_key(new, meta)
             if leaves_project and handover.is_rule_in_force(draft, old):
                 stamping.set_keys(draft, old, {"project": layout.project_folder_name(old)})

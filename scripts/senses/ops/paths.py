@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from senses.errors import Conflict, NeedsConsent, NotFound, SensesError
@@ -12,13 +11,11 @@ from senses.notes.inline import counted, listed
 from senses.notes.names import file_stem, fold, is_conflict_copy
 from senses.notes.resolve import name_key
 from senses.notes.text import one_line
+from senses.ops.draft import Draft
 from senses.ops.memory import Memory
 from senses.vault import external, layout, places, projects
 from senses.vault.git_files import top_of
 from senses.vault.spelling import Spelling
-
-if TYPE_CHECKING:
-    from senses.ops.draft import Draft
 
 _LONGEST_REFERENCE = 4096
 _MOST_FOLDERS = 20
@@ -56,7 +53,7 @@ def find(memory: Memory, note: str) -> str:
 def find_writable(memory: Memory, note: str, expect: str | None = None) -> str:
     """As `find`, for a note that is about to be changed. `expect` is the version that it must still have."""
     path = find(memory, note)
-    require_writable(memory, path)
+    _require_writable(memory, path)
     # The hook that asks for the person's approval sees only what the model typed.
     if layout.is_instructions(path) and "instructions" not in note.lower():
         raise SensesError(f"That is {path}, the person's standing instructions. Name it by its path to change it.")
@@ -79,7 +76,7 @@ def is_writable(memory: Memory, path: str) -> bool:
     return path == layout.INSTRUCTIONS or memory.vault.is_writable(path)
 
 
-def require_writable(memory: Memory, path: str) -> None:
+def _require_writable(memory: Memory, path: str) -> None:
     if is_writable(memory, path):
         _require_this_checkout(memory, path)
         return
@@ -119,7 +116,7 @@ def destination(memory: Memory, path: str) -> str:
         )
     if inside and memory.vault.is_hidden(inside):
         raise SensesError(f"{path} is a hidden or excluded path. Choose another.")
-    require_writable(memory, checked)
+    _require_writable(memory, checked)
     stem = posixpath.basename(checked)[: -len(".md")]
     if stem != file_stem(stem) or is_conflict_copy(checked):
         raise SensesError(
@@ -163,7 +160,7 @@ def free_path(memory: Memory, folder: str, title: str) -> str:
     return posixpath.join(posixpath.dirname(placeholder), name)
 
 
-def _is_name_taken(memory: Memory, view: "Draft", path: str) -> bool:
+def _is_name_taken(memory: Memory, view: Draft, path: str) -> bool:
     vault = memory.vault
     namesakes = list(view.named(name_key(path)))
     if vault.schema and posixpath.dirname(path) in vault.settings.folders.values():

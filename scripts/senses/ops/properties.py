@@ -59,7 +59,7 @@ def set_properties(
         with stamping.revising(draft, path, keeps_meaning=True):
             stamping.set_keys(draft, path, values)
         if okf.description_of(keys):
-            stamping.vouch(draft, path)
+            stamping.stamp_description(draft, path)
         notices = []
         if values.get("decided_before"):
             who = values["decided_before"][-1]

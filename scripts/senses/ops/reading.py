@@ -11,9 +11,8 @@ from senses.notes.inline import listed
 from senses.notes.names import conflict_marker_line, is_conflict_copy, original_of
 from senses.notes.resolve import resolve
 from senses.notes.text import decode, one_line
-from senses.ops import paths, withholding
+from senses.ops import paths
 from senses.ops.memory import Memory, refreshed
-from senses.upkeep import pages
 from senses.vault import (
     changelog,
     convert,
@@ -77,7 +76,7 @@ def read(memory: Memory, note: str, *, section: str | None = None, offset: int =
         with stamping.about(path):
             found = sections.find_section(text, section)
         body = text[found.start : found.end]
-    notices = _about_encoding(memory, path)
+    notices = _encoding_notices(memory, path)
     masked = secrets.mask(body)  # Before it is cut into pages.
     if masked != body or keys != parsed.meta:
         notices.append("A secret in this note is masked here. To edit near it, replace a passage with `old`.")
@@ -86,7 +85,7 @@ def read(memory: Memory, note: str, *, section: str | None = None, offset: int =
         notices.append(f"Line {parsed.problem_line}: the frontmatter is broken ({parsed.problem}).")
     if line := conflict_marker_line(text):
         notices.append(f"Line {line} starts an unsettled merge conflict: neither side is settled fact.")
-    notices += _about_conflict_copies(memory, path)
+    notices += _conflict_copy_notices(memory, path)
     if offset > len(body):
         raise SensesError(f"offset={offset} is past the end: the text has {len(body)} characters.")
     next_offset = _page_end(body, offset, limit)
@@ -129,14 +128,6 @@ def links(memory: Memory, note: str, *, all_projects: bool = False) -> Links:
     return Links(path, forward, back, sorted(unresolved), elsewhere, gate.left_out(elsewhere, "linked note"))
 
 
-def _content(memory: Memory, path: str) -> tuple[str, str]:
-    """As `peek`, and for a source, remember which version was read."""
-    text, version = peek(memory, path)
-    if layout.is_external(path) or memory.vault.is_source(path):
-        marks.note_reading(memory.vault, path, version)
-    return text, version
-
-
 def peek(memory: Memory, path: str) -> tuple[str, str]:
     """Text and version. Sources come through the ledger's checks, converted and with their secrets masked."""
     vault = memory.vault
@@ -148,11 +139,48 @@ def peek(memory: Memory, path: str) -> tuple[str, str]:
     view = memory.view
     text = view.text(path)
     if layout.is_generated(text) or layout.is_dream(path):
-        text = as_of_now(memory, path, text)
+        with memory.widened(memory.caller.is_person):
+            text = _without_withheld(memory, path, text)
     return text, view.version(path)
 
 
-def _about_encoding(memory: Memory, path: str) -> list[str]:
+def _content(memory: Memory, path: str) -> tuple[str, str]:
+    """As `peek`, and for a source, remember which version was read."""
+    text, version = peek(memory, path)
+    if layout.is_external(path) or memory.vault.is_source(path):
+        marks.note_reading(memory.vault, path, version)
+    return text, version
+
+
+def _without_withheld(memory: Memory, path: str, text: str) -> str:
+    """A generated page, a log table or a dream names and quotes notes, which the caller may no longer see."""
+    # Imported late: they load YAML, which `search` has no time for.
+    from senses.ops import withholding
+    from senses.upkeep import pages
+
+    vault = memory.vault
+    if not layout.is_generated(text):
+        shown = withholding.without_hidden if memory.caller.is_person else withholding.without_removed
+        return shown(vault, text)
+    if path in tables.names(vault, "changes"):
+        return _visible_changes(memory, text)
+    if path in tables.names(vault, "reads"):
+        return tables.only_rows(text, lambda cells: gate.shows(vault, memory.db, read_counts.note_of(cells)))
+    if page := pages.current(memory, path):
+        return page
+    # A copy, or the page of a project that is no more. Nothing will bring it up to date.
+    kept = [line for line in text.splitlines(keepends=True) if gate.names_only_visible(vault, path, line)]
+    return tables.only_rows("".join(kept), lambda _: False)
+
+
+def _visible_changes(memory: Memory, text: str) -> str:
+    vault = memory.vault
+    rows = note_paths.visible_rows(vault, changelog.newest_first(vault), with_removed=True)
+    shown = {row.id for row in gate.reached_changes(vault, memory.db, rows)}
+    return tables.only_rows(text, lambda cells: changelog.id_of(cells) in shown)
+
+
+def _encoding_notices(memory: Memory, path: str) -> list[str]:
     if convert.is_packed(path):
         return []
     _, encoding = decode(files.read_bytes(memory.vault.file(path)) or b"")
@@ -161,7 +189,7 @@ def _about_encoding(memory: Memory, path: str) -> list[str]:
     return [f"{encoding.doubt} What is not ASCII may be misread here, until the person saves the file as UTF-8."]
 
 
-def _about_conflict_copies(memory: Memory, path: str) -> list[str]:
+def _conflict_copy_notices(memory: Memory, path: str) -> list[str]:
     copies = [copy for copy in queries.conflict_copies(memory.vault, memory.db) if original_of(copy) == path]
     if not copies:
         return []
@@ -196,31 +224,3 @@ def _labels(memory: Memory, path: str) -> list[str]:
     if not entry:
         return []
     return queries.labels(memory.vault, memory.project, [entry]).get(path, [])
-
-
-def as_of_now(memory: Memory, path: str, text: str) -> str:
-    with memory.widened(memory.caller.is_person):
-        return _within_reach(memory, path, text)
-
-
-def _within_reach(memory: Memory, path: str, text: str) -> str:
-    vault = memory.vault
-    if not layout.is_generated(text):
-        shown = withholding.without_hidden if memory.caller.is_person else withholding.without_removed
-        return shown(vault, text)
-    if path in tables.names(vault, "changes"):
-        return _changes(memory, text)
-    if path in tables.names(vault, "reads"):
-        return tables.only_rows(text, lambda cells: gate.shows(vault, memory.db, read_counts.note_of(cells)))
-    if page := pages.current(memory, path):
-        return page
-    # A copy, or the page of a project that is no more. Nothing will bring it up to date.
-    kept = [line for line in text.splitlines(keepends=True) if gate.names_only_visible(vault, path, line)]
-    return tables.only_rows("".join(kept), lambda _: False)
-
-
-def _changes(memory: Memory, text: str) -> str:
-    vault = memory.vault
-    rows = note_paths.visible_rows(vault, changelog.newest_first(vault), with_removed=True)
-    shown = {row.id for row in gate.reached_changes(vault, memory.db, rows)}
-    return tables.only_rows(text, lambda cells: changelog.id_of(cells) in shown)

@@ -5,19 +5,10 @@ from typing import Any
 
 import click
 
-from senses.cli.command import (
-    all_projects_option,
-    argument,
-    command,
-    labelled,
-    of_project,
-    run,
-)
+from senses.cli.command import all_projects_option, argument, command, labelled, of_project, run
 from senses.ops import catalog as cataloguing
-from senses.ops import (
-    reading,
-)
-from senses.ops import why as operations
+from senses.ops import reading
+from senses.ops import why as reasons
 
 
 def _describe_note(note: reading.Note) -> str:
@@ -88,7 +79,7 @@ def catalog(forgotten: bool, all_projects: bool, limit: int | None, **filters: A
     return run(cataloguing.catalog, all_projects=all_projects, limit=limit, **filters)
 
 
-def _describe_why(found: operations.Why) -> str:
+def _describe_why(found: reasons.Why) -> str:
     lines = []
     for note in found.notes:
         lines.append(click.style(note.path, bold=True) + click.style(f"  {note.reason}", dim=True))
@@ -106,6 +97,6 @@ def _describe_why(found: operations.Why) -> str:
     help="The files changed since this branch left REF. Without REF, those not committed.",
 )
 @all_projects_option
-def why(files: tuple[str, ...], **options: Any) -> operations.Why:
+def why(files: tuple[str, ...], **options: Any) -> reasons.Why:
     """List the notes that bear on files, or on a change."""
-    return run(operations.why, files, **options)
+    return run(reasons.why, files, **options)

@@ -86,7 +86,7 @@ def split(
         body = repair.text(moved, was=parent, now=child)
         draft.write(child, frontmatter.compose(values, match_newlines(body, "\n")))
         footnotes.update(draft, child)
-        stamping.vouch(draft, child)
+        stamping.stamp_description(draft, child)
         repair.others(parent, child)
         return stamping.written(draft, child)
 
@@ -104,7 +104,7 @@ def merge(memory: Memory, note: str, into: str, *, expect: str | None = None, re
             raise SensesError(
                 f"{source} belongs to a project that {target} does not. Link them, or set `project` first."
             )
-        handover.refuse_disarming(memory, draft, source, target, target_meta)
+        handover.refuse_narrowing(memory, draft, source, target, target_meta)
         description = _description_of_both(draft, source, target)
         if linking.parent_of(draft, target) == source:
             stamping.set_keys(draft, target, {"parent": None})
@@ -152,7 +152,7 @@ def supersede(memory: Memory, note: str, by: str, *, expect: str | None = None, 
         if "deprecated" in okf.labels(new, stamping.meta_of(draft, new), draft.change.at):
             raise SensesError(f"{new} is deprecated itself. Name the note that is current.")
         replaced, new_meta = frontmatter.parse(draft.text(old)), stamping.meta_of(draft, new)
-        handover.refuse_disarming(memory, draft, old, new, new_meta)
+        handover.refuse_narrowing(memory, draft, old, new, new_meta)
         _deprecate(draft, old, new)
         with stamping.revising(draft, new, keeps_meaning=True):
             if not linking.links_between(draft, new, old):

@@ -24,12 +24,17 @@ from senses.vault import events, layout, ledger
 _MISS_CHARS_MASKED = 5000
 _MISS_CHARS_LOGGED = 200
 _MOST_FURTHER_QUERIES = 8
+_BEST_HITS = 3
+_NEAR_THE_BEST = 0.5  # The share of the first hit's score that another needs, to be given whole.
+_BODY_CHARS_EACH = 1500  # With the description.
+_BODY_CHARS_IN_ALL = 3000
+_LARGEST_FILE = 16_000  # Bytes. A larger file is not even opened.
 _WEAK = "Only weak matches: no hit has half of what was asked. The vault may lack it, or have it in other words."
 
 
 @dataclass(frozen=True)
 class Found:
-    results: list[ranking.Hit]
+    results: list[Hit]
     notices: list[str] = field(default_factory=list)
     weak: bool = field(default=False, kw_only=True)  # There are results, but they share little with the query.
     elsewhere: int = field(default=0, kw_only=True)  # How many hits lie in other projects, and are not shown.
@@ -39,13 +44,6 @@ class Found:
 class Explained(Found):
     pointers: list[str] = field(default_factory=list)  # What the prompt hook would name.
     reasons: list[str] = field(default_factory=list)
-
-
-_BEST_HITS = 3
-_NEAR_THE_BEST = 0.5  # The share of the first hit's score that another needs.
-_SHORT = 1500  # Characters of one note's description and body,
-_ALL_TOGETHER = 3000  # and of all of them.
-_LARGEST_FILE = 16_000  # Bytes. A larger file is not even opened.
 
 
 @refreshed
@@ -82,7 +80,7 @@ def search(
         pointers = [entry.path for entry in verdict.pointers]
         return Explained(**vars(found), pointers=pointers, reasons=verdict.reasons)
     if whole:
-        found = replace(found, results=with_bodies(memory, found.results))
+        found = replace(found, results=_with_bodies(memory, found.results))
     if not memory.caller.run:  # What a job looks for says nothing of what the person needs.
         with suppress(OSError):  # In a sandbox the state folder is read-only, and the results matter more.
             _log_use(memory, query, found, is_filtered=bool(type or tag or project or first_day))
@@ -120,6 +118,41 @@ def _similarity(memory: Memory, query: str) -> tuple[dict[str, float] | None, st
     from senses.recall import semantic
 
     return semantic.similarity(memory.vault, memory.db, query)
+
+
+def _with_bodies(memory: Memory, hits: Sequence[Hit]) -> list[Hit]:
+    """Give the best hits whole when they are short, which saves a `read` of each."""
+    given = list(hits)
+    room = _BODY_CHARS_IN_ALL
+    for place, hit in enumerate(hits[:_BEST_HITS]):
+        if hit.score < _NEAR_THE_BEST * hits[0].score:
+            break
+        whole = _whole(memory, hit)
+        size = len(whole.description or "") + len(whole.body or "")
+        if size <= min(_BODY_CHARS_EACH, room):
+            given[place] = whole
+            room -= size
+    return given
+
+
+def _whole(memory: Memory, hit: Hit) -> Hit:
+    """The hit with its text, or as it was if the note needs one of the warnings that `read` gives."""
+    if layout.is_dream(hit.path):  # Its previews quote old text of other notes.
+        return hit
+    try:
+        if os.path.getsize(memory.vault.file(hit.path)) > _LARGEST_FILE:
+            return hit
+        text, version = reading.peek(memory, paths.find(memory, hit.path))
+    except (OSError, SensesError):
+        return hit
+    # The index has the keys already, which spares a search the loading of YAML.
+    entry = queries.entry(memory.vault, memory.db, hit.path)
+    if not entry or entry.version != version or entry.problem:
+        return hit
+    # A masked body must not come with a version: an edit that was based on it would write the mask into the note.
+    if mask(text) != text:
+        return hit
+    return hit._replace(description=entry.description, body=frontmatter.split(text)[1], version=version)
 
 
 def _log_use(memory: Memory, query: str, found: Found, *, is_filtered: bool) -> None:
@@ -181,37 +214,3 @@ def set_up_semantic(memory: Memory, progress: Progress | None = None) -> None:
 
     semantic.setup(memory.vault, memory.db, progress)
     config.save(semantic=True)
-
-
-def with_bodies(memory: Memory, hits: Sequence[Hit]) -> list[Hit]:
-    given = list(hits)
-    room = _ALL_TOGETHER
-    for place, hit in enumerate(hits[:_BEST_HITS]):
-        if hit.score < _NEAR_THE_BEST * hits[0].score:
-            break
-        whole = _whole(memory, hit)
-        size = len(whole.description or "") + len(whole.body or "")
-        if size <= min(_SHORT, room):
-            given[place] = whole
-            room -= size
-    return given
-
-
-def _whole(memory: Memory, hit: Hit) -> Hit:
-    """The hit with its text, or as it was if the note needs one of the warnings that `read` gives."""
-    if layout.is_dream(hit.path):  # Its previews quote old text of other notes.
-        return hit
-    try:
-        if os.path.getsize(memory.vault.file(hit.path)) > _LARGEST_FILE:
-            return hit
-        text, version = reading.peek(memory, paths.find(memory, hit.path))
-    except (OSError, SensesError):
-        return hit
-    # The index has the keys already, which spares a search the loading of YAML.
-    entry = queries.entry(memory.vault, memory.db, hit.path)
-    if not entry or entry.version != version or entry.problem:
-        return hit
-    # A masked body must not come with a version: an edit that was based on it would write the mask into the note.
-    if mask(text) != text:
-        return hit
-    return hit._replace(description=entry.description, body=frontmatter.split(text)[1], version=version)

@@ -1,4 +1,8 @@
-"""The frontmatter that a write keeps up to date (`generated`, `sources`, the code stamp), and the write's result."""
+"""The frontmatter that a write keeps up to date, and the write's result.
+
+That is `generated`, `sources`, the code stamp, and `description_digest`, by which hooks know whether a description
+can be told without its body.
+"""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -31,6 +35,15 @@ def about(path: str) -> Iterator[None]:
         raise error_type(f"{path}: {error}") from error
 
 
+def meta_of(draft: Draft, path: str) -> dict[str, Any]:
+    return frontmatter.parse(draft.text(path)).meta
+
+
+def title_of(draft: Draft, path: str) -> str:
+    parsed = frontmatter.parse(draft.text(path))
+    return okf.title_of(path, parsed.meta, parsed.body)
+
+
 def set_keys(draft: Draft, path: str, values: Mapping[str, Any]) -> None:
     """Set frontmatter keys, and remove those whose value is None. The footnotes follow a change of `sources`."""
     text = earlier = draft.text(path)
@@ -44,15 +57,6 @@ def set_keys(draft: Draft, path: str, values: Mapping[str, Any]) -> None:
     draft.write(path, text)
     if any(key.lower() == "sources" for key in values):
         footnotes.update(draft, path, frontmatter.parse(earlier).meta)
-
-
-def meta_of(draft: Draft, path: str) -> dict[str, Any]:
-    return frontmatter.parse(draft.text(path)).meta
-
-
-def title_of(draft: Draft, path: str) -> str:
-    parsed = frontmatter.parse(draft.text(path))
-    return okf.title_of(path, parsed.meta, parsed.body)
 
 
 def reviews(meta: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -135,33 +139,7 @@ def revise(memory: Memory, draft: Draft, path: str, text: str, sources: Sequence
     footnotes.update(draft, path)
 
 
-def written(draft: Draft, path: str, *notices: str, similar: Sequence[str] = ()) -> Written:
-    """The result of a change to `path`, with advice if the note has passed a size level."""
-    level_before = size_level(_count_lines(draft.original(path)))
-    lines = _count_lines(draft.data(path))
-    level = size_level(lines)
-    has_grown = level.floor > level_before.floor and not draft.vault.is_housekeeping(path)
-    if has_grown and draft.change.op in _OPS_WITH_SIZE_ADVICE:
-        notices = (*notices, f"{path} now has {lines} lines: {level.advice}.")
-    if draft.change.op in _OPS_THAT_CITE:
-        notices = (*notices, *footnotes.advice(draft.text(path)))
-    if any(edit.before and journal.without_secrets(edit.before) != edit.before for edit in draft.edits()):
-        notices = (*notices, "This change cannot be undone: a note held a secret, which the journal does not keep.")
-    return Written(
-        path=path,
-        version=draft.version(path),
-        change=draft.change.id if draft.edits() else None,
-        changed=draft.changed(),
-        similar=list(similar),
-        notices=[*notices, *draft.warnings],
-    )
-
-
-def _count_lines(data: bytes | None) -> int:
-    return data.count(b"\n") if data else 0
-
-
-def vouch(draft: Draft, path: str, *, in_any_note: bool = False) -> None:
+def stamp_description(draft: Draft, path: str, *, in_any_note: bool = False) -> None:
     """Record that the description is true of the body as it stands."""
     note = frontmatter.parse(draft.text(path))
     if descriptions.is_volunteered(note) and (in_any_note or _takes_a_digest(path, note)):
@@ -187,13 +165,6 @@ def revising(draft: Draft, path: str, *, keeps_meaning: bool = False) -> Iterato
     set_keys(draft, path, {descriptions.KEY: digest})
 
 
-def notices(draft: Draft, path: str) -> list[str]:
-    note = frontmatter.parse(draft.text(path))
-    if not described.is_outdated(draft.vault, path, note):
-        return []
-    return ["The description was written for an earlier body. `set` a new one, or `confirm` that it still holds."]
-
-
 def _takes_a_digest(path: str, note: Parsed) -> bool:
     """A person's own notes get no key of ours, and in a shared one it would make every two branches conflict."""
     is_ours = "generated" in note.meta and not layout.is_external(path)
@@ -207,3 +178,29 @@ def _bears_on_description(before: Parsed, after: Parsed) -> bool:
     kept = set(after.body.splitlines())
     gone = "\n".join(line for line in before.body.splitlines() if line not in kept)
     return not major_terms_of(gone).keys().isdisjoint(major_terms_of(okf.description_of(before.meta)))
+
+
+def written(draft: Draft, path: str, *notices: str, similar: Sequence[str] = ()) -> Written:
+    """The result of a change to `path`, with advice if the note has passed a size level."""
+    level_before = size_level(_count_lines(draft.original(path)))
+    lines = _count_lines(draft.data(path))
+    level = size_level(lines)
+    has_grown = level.floor > level_before.floor and not draft.vault.is_housekeeping(path)
+    if has_grown and draft.change.op in _OPS_WITH_SIZE_ADVICE:
+        notices = (*notices, f"{path} now has {lines} lines: {level.advice}.")
+    if draft.change.op in _OPS_THAT_CITE:
+        notices = (*notices, *footnotes.advice(draft.text(path)))
+    if any(edit.before and journal.without_secrets(edit.before) != edit.before for edit in draft.edits()):
+        notices = (*notices, "This change cannot be undone: a note held a secret, which the journal does not keep.")
+    return Written(
+        path=path,
+        version=draft.version(path),
+        change=draft.change.id if draft.edits() else None,
+        changed=draft.changed(),
+        similar=list(similar),
+        notices=[*notices, *draft.warnings],
+    )
+
+
+def _count_lines(data: bytes | None) -> int:
+    return data.count(b"\n") if data else 0

@@ -45,7 +45,7 @@ def _review(memory: Memory, op: str, actor: str, note: str, expect: str | None, 
             keys |= _with_review(draft, meta, body, actor) | citations.renewed(memory.vault, path, meta)
             outcome = "It now counts as {trust}."
         stamping.set_keys(draft, path, keys)
-        stamping.vouch(draft, path, in_any_note=described.is_outdated(memory.vault, path, parsed))
+        stamping.stamp_description(draft, path, in_any_note=described.is_outdated(memory.vault, path, parsed))
         notices = [outcome.format(trust=okf.trust(stamping.meta_of(draft, path), body))]
         if "stale" in okf.labels(path, meta, draft.change.at):
             notices.append(f"{path} is past its `stale_after`; set a later date, or remove the key.")

@@ -1,4 +1,7 @@
-"""Keeping back text that has since been hidden, or removed from its note, where a dream or a diff would quote it."""
+"""Keeping back text that has since been hidden, or removed from its note, where a dream or a diff would quote it.
+
+The `without_` functions filter what is served. The `forget_` ones take it out of the dream notes on disk.
+"""
 
 import glob
 import os
@@ -20,6 +23,8 @@ WITHHELD = "(It names a note that is hidden or gone.)"
 
 
 class Judge:
+    """Decides how much of a dream's proposal may still be shown."""
+
     def __init__(self, vault: Vault, purged: Collection[str] = ()) -> None:
         """`purged` are notes that count as gone, though their files are still there."""
         self._vault = vault
@@ -68,14 +73,18 @@ def _pins(proposal: Proposal) -> dict[str, object]:
     return pins if isinstance(pins, dict) else {}
 
 
-def without_hidden(vault: Vault, text: str) -> str:
-    """A dream note's text, with one line in place of each proposal that is kept back. Any other text is unchanged."""
+def _proposals_last_first(text: str) -> list[tuple[Proposal, float]]:
+    """Each with the time of the dream, in the order that keeps offsets right while editing. Other notes have none."""
     meta = frontmatter.parse(text).meta
     if not dream_note.is_dream(meta, text):
-        return text
+        return []
+    return [(proposal, okf.changed_at(meta) or 0) for proposal in reversed(dream_note.proposals(text))]
+
+
+def without_hidden(vault: Vault, text: str) -> str:
+    """A dream note's text, with one line in place of each proposal that is kept back. Any other text is unchanged."""
     judge = Judge(vault)
-    dreamt = okf.changed_at(meta) or 0
-    for proposal in reversed(dream_note.proposals(text)):
+    for proposal, dreamt in _proposals_last_first(text):
         if not (judge.may_show(proposal, dreamt) and judge.may_quote(proposal, dreamt)):
             start, end = proposal.span
             text = f"{text[:start]}- [{proposal.mark}] **{proposal.number}.** {WITHHELD}{text[end:]}"
@@ -85,13 +94,9 @@ def without_hidden(vault: Vault, text: str) -> str:
 def without_removed(vault: Vault, text: str) -> str:
     """As `without_hidden`, and with only those lines of each preview that its notes still have."""
     text = without_hidden(vault, text)
-    meta = frontmatter.parse(text).meta
-    if not dream_note.is_dream(meta, text):
-        return text
     judge = Judge(vault)
-    for proposal in reversed(dream_note.proposals(text)):
-        standing = judge.standing_lines(proposal, okf.changed_at(meta) or 0)
-        text = dream_note.previewing_only(text, proposal, standing)
+    for proposal, dreamt in _proposals_last_first(text):
+        text = dream_note.previewing_only(text, proposal, judge.standing_lines(proposal, dreamt))
     return text
 
 
@@ -109,7 +114,7 @@ def standing_lines(vault: Vault, places: Whereabouts, paths: Iterable[str], seen
 
 
 def forget_hidden(memory: Memory) -> list[str]:
-    """Rewrite the dreams that quote such a note, and name them."""
+    """Rewrite the dreams that quote a note which is hidden, gone or rewritten. Gives their paths."""
     with lock.locked(memory.vault):
         return _rewrite_files(memory, Judge(memory.vault))
 
@@ -145,11 +150,7 @@ def _forgetting(judge: Judge, data: bytes) -> bytes:
         original = text = decode(data)[0]
     except SensesError:
         return data
-    meta = frontmatter.parse(text).meta
-    if not dream_note.is_dream(meta, text):
-        return data
-    dreamt = okf.changed_at(meta) or 0
-    for proposal in reversed(dream_note.proposals(text)):
+    for proposal, dreamt in _proposals_last_first(text):
         if not judge.may_show(proposal, dreamt):
             text = dream_note.emptied(text, proposal, WITHHELD)
         elif proposal.plan and not (judge.may_quote(proposal, dreamt) and judge.is_up_to_date(proposal, text, dreamt)):

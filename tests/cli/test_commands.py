@@ -131,7 +131,7 @@ def test_search_loads_no_heavy_module(root):
         for line in subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
     }
     assert "senses.recall.ranking" in loaded
-    assert not loaded & {"mcp", "rich", "markdown_it", "frontmatter", "watchdog", "pathspec", "numpy"}
+    assert not loaded & {"yaml", "mcp", "rich", "markdown_it", "frontmatter", "watchdog", "pathspec", "numpy"}
 
 
 def test_a_number_is_written_as_it_was_typed(root):

@@ -227,7 +227,7 @@ def test_a_name_is_a_file_stem_before_a_title_before_an_alias(root, index):
 
 def test_entries_come_pinned_then_important_then_newest(root, index):
     note(root, "wiki/old.md", generated={"by": "human:owner", "at": "2020-01-01"})
-    note(root, "wiki/new.md", covers="src/**")
+    note(root, "wiki/new.md")
     note(root, "wiki-b/weighty.md", importance=0.9)
     note(root, "qa/pinned.md", pinned=True, importance=0.1)
     index.refresh()
@@ -236,4 +236,4 @@ def test_entries_come_pinned_then_important_then_newest(root, index):
         return [entry.path for entry in queries.entries(index.vault, index.db, **options)]
 
     assert listed() == ["qa/pinned.md", "wiki-b/weighty.md", "wiki/new.md", "wiki/old.md"]
-    assert listed(folder="wiki", limit=1) == listed(covering=True) == ["wiki/new.md"]
+    assert listed(folder="wiki") == ["wiki/new.md", "wiki/old.md"]

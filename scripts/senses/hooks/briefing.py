@@ -75,7 +75,7 @@ def catalog(call: Call, db: sqlite3.Connection, since: float, budget: int) -> Ca
     pinned = [each.note for each in notes if okf.flag_of(each.note.meta, "pinned")]
     first = [*pinned, *(each.note for each in notes)][: budget // _SHORT_LINE + len(pinned) + 1]
     branch = branch_of(call.project.root) if call.project else ""
-    records = opening.of_project(call.vault, db, call.project_keys or ("",), branch)
+    records = opening.open_steps(call.vault, db, call.project_keys or ("",), branch)
     steps = [record for record in records if record.mtime > since]
     return Catalog(
         notes,

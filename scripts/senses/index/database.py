@@ -13,7 +13,7 @@ from senses.vault import files, obsidian, places, state
 from senses.vault.vault import Vault
 
 # Raise it whenever the schema or the terms made from a text change.
-FORMAT = 19
+FORMAT = 20
 # A long note is indexed in parts. A part's row id is its note's id, shifted by this many bits, plus its number.
 PART_BITS = 12
 # Two keys in the table `terms` that no real term can equal. They hold the number of all parts and of all passages.
@@ -31,14 +31,13 @@ CREATE INDEX files_by_key ON files (key);
 CREATE TABLE notes (
     id INTEGER PRIMARY KEY, path TEXT UNIQUE, project TEXT, folder TEXT, kind TEXT, listed INTEGER, current INTEGER,
     aside INTEGER, borrowed TEXT, label TEXT,
-    covering INTEGER, blank INTEGER, own INTEGER, pinned INTEGER, importance REAL, changed REAL,
+    blank INTEGER, own INTEGER, pinned INTEGER, importance REAL, changed REAL,
     title TEXT, description TEXT, type TEXT, version TEXT, lines INTEGER, mtime REAL, problem TEXT, meta TEXT,
     gist TEXT, open_step INTEGER
 );
 CREATE INDEX notes_in_order ON notes (pinned, importance, changed, project, folder, kind, listed, path);
 CREATE INDEX notes_by_project ON notes (project, folder, kind, listed);
 CREATE INDEX notes_labelled ON notes (label) WHERE label != '';
-CREATE INDEX notes_covering ON notes (project) WHERE covering;
 CREATE INDEX notes_with_open_step ON notes (project) WHERE open_step;
 CREATE TABLE handles (id INTEGER, kind TEXT, key TEXT, value TEXT, PRIMARY KEY (id, kind, key, value))
     WITHOUT ROWID;

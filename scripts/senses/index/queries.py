@@ -1,5 +1,6 @@
 """Looking up notes in the index by path, name, folder or link. Only what the gate shows is returned."""
 
+import json
 import sqlite3
 import time
 from collections import Counter
@@ -21,6 +22,7 @@ from senses.vault.vault import Vault
 PINNED_FIRST = "pinned DESC, importance DESC, changed DESC"
 NEWEST_FIRST = "changed DESC, mtime DESC"
 _ALL = Scope()
+_LONGEST_SUCCESSION = 20
 _COLUMNS = "path, title, description, type, project, version, lines, mtime, problem, gist, own, meta"
 
 
@@ -96,31 +98,16 @@ def nameable(vault: Vault, db: sqlite3.Connection, path: str) -> Entry | None:
 
 
 def entries(
-    vault: Vault,
-    db: sqlite3.Connection,
-    *,
-    folder: str = "",
-    type: str = "",
-    tag: str = "",
-    projects: Sequence[str] | None = None,
-    covering: bool = False,
-    without: Sequence[str] = (),
-    limit: int | None = None,
+    vault: Vault, db: sqlite3.Connection, *, folder: str = "", type: str = "", projects: Sequence[str] | None = None
 ) -> list[Entry]:
-    """Vault and shared-bundle notes: pinned first, then by importance, then newest. `without` names top folders."""
-    scope = scope_of(type=type, tag=tag, projects=projects).listed()
-    if folder := folder.rstrip("/"):
-        scope = scope.under(folder)
-    if without:
-        scope = scope.outside(without)
-    if covering:
-        scope = scope.where("id IN (SELECT id FROM notes WHERE covering)")
-    return list(islice(select(vault, db, scope, PINNED_FIRST), limit))
+    """Vault and shared-bundle notes: pinned first, then by importance, then newest."""
+    scope = scope_of(type=type, projects=projects).listed()
+    return list(select(vault, db, scope.under(folder) if folder else scope, PINNED_FIRST))
 
 
 def knowledge(vault: Vault, db: sqlite3.Connection) -> list[Entry]:
     """The vault's own notes, less its instructions, its bookkeeping and those set aside."""
-    found = entries(vault, db, without=layout.BOOKKEEPING_FOLDERS)
+    found = select(vault, db, Scope().listed().outside(layout.BOOKKEEPING_FOLDERS), PINNED_FIRST)
     return [each for each in found if _is_knowledge(vault, each.path)]
 
 
@@ -224,7 +211,7 @@ def forward(vault: Vault, db: sqlite3.Connection, path: str, limit: int = -1) ->
     """The notes that this one links to, in the order of its links. At most `limit` links are looked at."""
     query = "SELECT kind, target FROM links JOIN files USING (id) WHERE path = ? ORDER BY place LIMIT ?"
     links = db.execute(query, (storable(path), limit)).fetchall()
-    targets = [target_of(db, path, kind, target) for kind, target in links]
+    targets = [_target_of(db, path, kind, target) for kind, target in links]
     return _shown(vault, db, path, targets)
 
 
@@ -232,7 +219,7 @@ def backlinks(vault: Vault, db: sqlite3.Connection, path: str, limit: int = -1) 
     """The notes that link to this one, by path. At most `limit` links are looked at."""
     query = "SELECT path, kind, target FROM links JOIN files USING (id) WHERE links.key = ? LIMIT ?"
     links = db.execute(query, (storable(name_key(path)), limit)).fetchall()
-    sources = [source for source, kind, target in links if target_of(db, source, kind, target) == path]
+    sources = [source for source, kind, target in links if _target_of(db, source, kind, target) == path]
     return sorted(_shown(vault, db, path, sources))
 
 
@@ -242,8 +229,38 @@ def link_counts(db: sqlite3.Connection, scope: Scope) -> dict[str, int]:
     return dict(db.execute(f"SELECT path, ({linkers}) FROM notes WHERE {scope.sql}", scope.values))
 
 
-def target_of(db: sqlite3.Connection, source: str, kind: str, target: str) -> str | None:
+def _target_of(db: sqlite3.Connection, source: str, kind: str, target: str) -> str | None:
     return resolve(source, kind, target, lambda key: files_named(db, key))
+
+
+def successor(db: sqlite3.Connection, note: Entry) -> str | None:
+    """The note that `superseded_by` names: by a path, a link of any style, or a record's number in the same folder."""
+    target = okf.text_of(note.meta, "superseded_by")
+    if not target:
+        return None
+    from senses.notes import decision_record
+    from senses.notes.links import find_links
+
+    links = find_links(f"---\nsuperseded_by: {json.dumps(target, ensure_ascii=False)}\n---\n")
+    linked = _target_of(db, note.path, links[0].kind, links[0].target) if links else None
+    if linked:
+        return linked
+    folder = note.path.rpartition("/")[0]
+    neighbours = database.files_under(db, folder) if folder else []
+    return decision_record.numbered(target, (path for path in neighbours if path != note.path))
+
+
+def in_force(vault: Vault, db: sqlite3.Connection, path: str) -> Entry | None:
+    """The note if a hook may name it, or else the current note at the end of its line of successors."""
+    for _ in range(_LONGEST_SUCCESSION):
+        note = nameable(vault, db, path)
+        if note is None or not okf.is_retired(path, note.meta):
+            return note
+        following = successor(db, note)
+        if following is None:
+            break
+        path = following
+    return None
 
 
 def covers_code(entries: Iterable[Entry]) -> bool:

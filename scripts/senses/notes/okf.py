@@ -148,6 +148,10 @@ def labels(path: str, meta: Meta, now: float) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def is_retired(path: str, meta: Meta) -> bool:
+    return not {"archived", "deprecated"}.isdisjoint(labels(path, meta, now=0))
+
+
 def problems(meta: Meta) -> list[tuple[str, str]]:
     """Where the optional keys break the format, as (key, message)."""
     found = []

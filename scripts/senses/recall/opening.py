@@ -72,14 +72,14 @@ def listable(scope: Scope, since: float = 0) -> Scope:
     return scope.modified_after(since) if since else scope
 
 
-def of_project(vault: Vault, db: sqlite3.Connection, keys: Sequence[str], branch: str = "") -> list[Entry]:
+def open_steps(vault: Vault, db: sqlite3.Connection, keys: Sequence[str], branch: str = "") -> list[Entry]:
     """The records with an open step: this branch's first, then the newest."""
     scope = _records(vault).of_projects(keys).with_open_step()
     records = [*queries.select(vault, db, scope, queries.NEWEST_FIRST), *unmarked_latest(vault, db, keys)]
     return sorted(records, key=lambda record: not branch or okf.text_of(record.meta, "branch") != branch)
 
 
-def of_all_projects(vault: Vault, db: sqlite3.Connection) -> list[Entry]:
+def all_open_steps(vault: Vault, db: sqlite3.Connection) -> list[Entry]:
     """By project, then by path, which is the same order on every device."""
     records = list(queries.select(vault, db, _records(vault).with_open_step()))
     for key in ("", *queries.project_keys(db)):

@@ -3,7 +3,7 @@
 import sqlite3
 from typing import NamedTuple
 
-from senses.index import full_text, queries, succession, tokens
+from senses.index import full_text, queries, tokens
 from senses.index.full_text import Counts, Part
 from senses.index.gate import offered
 from senses.index.queries import Entry
@@ -168,7 +168,7 @@ def _decide(
     bar = 1.0
     for path in sorted(best, key=rank, reverse=True):
         # A prompt in the words of an old decision needs the one that has replaced it.
-        entry = succession.in_force(vault, db, path)
+        entry = queries.in_force(vault, db, path)
         if not entry or entry in pointers or not queries.is_in(db, entry.path, scope):
             continue
         strength, _, reason, _ = best[path]

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
-from senses.index import full_text, gate, literals, queries, succession
+from senses.index import full_text, gate, literals, queries
 from senses.index.full_text import Part
 from senses.index.queries import Entry
 from senses.index.scope import Scope, scope_of
@@ -320,10 +320,9 @@ def _boost(vault: Vault, entry: Entry, project: Project | None) -> float:
     factor = 1 + _IMPORTANCE_WEIGHT * (okf.importance_of(entry.meta) - _USUAL_IMPORTANCE)
     if project and entry.project in project.keys:
         factor *= _THIS_PROJECT
-    retired = {"archived", "deprecated"}.intersection(okf.labels(entry.path, entry.meta, entry.mtime))
     if vault.aside_as(entry.path):
         return factor * _ASIDE
-    return factor * _RETIRED if retired else factor
+    return factor * _RETIRED if okf.is_retired(entry.path, entry.meta) else factor
 
 
 def _favour_period(results: _Results, period: Period) -> None:
@@ -351,7 +350,7 @@ def _put_successors_first(results: _Results) -> None:
     """Rank a note's `superseded_by` above it: a query in the words of an old decision needs the new one."""
     for path in results.best(_CANDIDATES):
         chain = [path]
-        while successor := succession.successor(results.db, results.entries[chain[-1]]):
+        while successor := queries.successor(results.db, results.entries[chain[-1]]):
             if successor in chain or not results.admit(successor, 1):
                 break
             floor = results.scores[path] / _RETIRED * _SUCCESSOR_LEAD ** len(chain)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from senses.errors import SensesError
-from senses.index import gate, queries, succession
+from senses.index import gate, queries
 from senses.index.queries import Entry
 from senses.notes import frontmatter, okf
 from senses.notes.inline import escape
@@ -93,7 +93,7 @@ def _line(memory: Memory, page: str, entry: Entry) -> str:
 
 
 def _successor(memory: Memory, page: str, entry: Entry) -> str:
-    path = succession.successor(memory.db, entry)
+    path = queries.successor(memory.db, entry)
     if not path or layout.is_external(path) or not gate.reaches(memory.vault, memory.db, path):
         return ""
     newer = queries.entry(memory.vault, memory.db, path)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from senses.index import gate, queries, succession
+from senses.index import gate, queries
 from senses.notes.inline import escape
 from senses.notes.links import markdown_link
 from senses.notes.text import one_line
@@ -140,7 +140,7 @@ class _Teller:
         if row.op in ("move", "rename") and row.moved:
             return f" from {escape(next(iter(row.moved.values())))}"
         entry = queries.entry(self.vault, self.db, path) if row.op in _WORD_BEFORE_SUCCESSOR else None
-        successor = succession.successor(self.db, entry) if entry else None
+        successor = queries.successor(self.db, entry) if entry else None
         if successor and not layout.is_external(successor) and gate.shows(self.vault, self.db, successor):
             self.described.add(path)  # What it said no longer holds.
             return f" {_WORD_BEFORE_SUCCESSOR[row.op]} {self.mention(successor)}"

@@ -159,7 +159,7 @@ def _questions(memory: Memory) -> list[str]:
 
 def _steps(memory: Memory) -> list[str]:
     lines = []
-    for record in opening.of_all_projects(memory.vault, memory.db):
+    for record in opening.all_open_steps(memory.vault, memory.db):
         place = [record.project.rpartition("/")[2], okf.text_of(record.meta, "branch")]
         where = ", ".join(filter(None, place))
         step = escape(one_line(steps.text_of(record.meta), _STEP_CHARS))

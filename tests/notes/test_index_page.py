@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from senses.notes.gist import inline_tags
+from senses.notes.links import inline_tags
 from senses.vault.own_index import listings
 
 PIECES = ["[[", "]]", "[", "]", "(", ")", "|", "\\|", "\\", "- ", "1. ", "**", "`", "```", " — ", ":", "\n", "\r", "#"]

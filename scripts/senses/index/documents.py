@@ -24,8 +24,7 @@ from senses.notes import (
     secrets,
     steps,
 )
-from senses.notes.gist import first_sentence, inline_tags
-from senses.notes.html_links import html_links
+from senses.notes.gist import first_sentence
 from senses.notes.resolve import name_key
 from senses.notes.text import MAX_NOTE_BYTES, decode, one_line, version
 from senses.vault import described, external, layout, macos, outline, own_index, projects
@@ -121,7 +120,7 @@ def parse(vault: Vault, path: str, content: Content, mtime: float) -> Document:
     pieces = [] if is_dream else [*passages.split(text, len(parsed.head)), *_properties(meta)]
     about = [note["description"], " ".join(tags)[:_LONGEST_FIELD], *cues]
     parts = _parts([title, stem, *aliases], about, pieces)
-    handles = _handles(stem, title, aliases, [*tags, *inline_tags(text, len(parsed.head))], cues)
+    handles = _handles(stem, title, aliases, [*tags, *links.inline_tags(text, len(parsed.head))], cues)
     handles += tuple(dict.fromkeys(literals.day_handles([title, _dated_name(path)], meta)))
     note.update(gist=note["description"] or first_sentence(parsed.body), blank=_is_blank_map(meta, parsed.body))
     if described.is_outdated(vault, path, original):
@@ -154,7 +153,7 @@ def _with_record_keys(path: str, meta: dict[str, Any], body: str) -> dict[str, A
 
 
 def _outgoing_links(text: str) -> tuple[tuple[str, str, str], ...]:
-    every_link = [*links.find_links(text), *html_links(text)]
+    every_link = [*links.find_links(text), *links.html_links(text)]
     found = [(name_key(link.target), link.kind, link.target) for link in every_link if link.target]
     return tuple(dict.fromkeys(found))
 

@@ -1,5 +1,6 @@
-"""Find the links in a note, and write new ones."""
+"""Find the links and `#tags` in a note, as Obsidian reads them, and write new links."""
 
+import html
 import posixpath
 import re
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from senses.notes import yaml12
 from senses.notes.blocks import link_spans, scan
 from senses.notes.frontmatter import Block, body_start, find_block
 from senses.notes.inline import ENTITY_START, escape, unescape
-from senses.notes.spans import Span, is_url, spans
+from senses.notes.spans import HTML_TAG, Span, is_url, spans
 from senses.notes.splice import value_end
 from senses.notes.text import line_breaks, one_line
 from senses.notes.yaml12 import Node
@@ -31,6 +32,21 @@ _MAY_HOLD_LINKS = re.compile(r"\[\[|\]\(|(?i:parent|superseded_by|resource)")
 _QUOTED_LINK = re.compile(r"""(?<=[ \[,])(?:"!?\[(?:[^"\\\r\n]|\\.)*+"|'!?\[(?:[^'\r\n]|'')*+')""")
 _BULLET = re.compile(r"[ \t]*(?:[-*+][ \t]+)?")
 _FILE_PATH = re.compile(r"[^\r\n*]*\.[A-Za-z][A-Za-z0-9]{0,7}")  # It ends in an extension, and is no glob.
+
+_MAY_HOLD_PATHS = re.compile(r"=(?:(?<=src=)|(?<=href=)|(?<=poster=)|(?<=\s=))", re.IGNORECASE)
+_HTML_TAG = re.compile(
+    r"\\.|`++[^`\r\n]*+`++|<!--[\s\S]*?(?:-->|\Z)"  # An escape, a code span and a comment are only passed over.
+    rf"|(?P<tag>{HTML_TAG})"
+)
+_ATTRIBUTE = re.compile(r"""(?<=\s)([\w:.-]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s"'=<>`]++))""")
+_PATH_ATTRIBUTES = ("src", "href", "poster")
+
+_MOST_TAGS = 100
+_LONGEST_TAG = 200
+# It starts a word. The `#` comes first in the pattern, which lets the search skip ahead to each one.
+_TAG = re.compile(r"#(?<!\S#)([\w/\-\u3099\u309a\U0001f300-\U0001faff]++)")
+# A code span, a wikilink, an HTML tag or a comment, in which `#fff` or `#Heading` is something else.
+_NOT_TEXT = re.compile(r"``(?:[^`]|`(?!`))++``|`[^`]++`|\[\[[^\[\]]*+\]\]|<[A-Za-z!][^<>]*+>|%%[^%]*+%%")
 
 
 class Link(NamedTuple):
@@ -58,6 +74,33 @@ def find_links(text: str) -> list[Link]:
         if link := _link(text, span):
             links.append(link)
     return _numbered(text, links)
+
+
+def html_links(text: str) -> list[Link]:
+    """Each path in a tag such as `<img src="plan.png">`. They resolve as Markdown links do, and have that kind."""
+    if "<" not in text or not _MAY_HOLD_PATHS.search(text):
+        return []
+    links = []
+    for start, end in _outside_code(text):
+        for tag in _HTML_TAG.finditer(text, start, end):
+            if not tag["tag"]:
+                continue
+            for attribute in _ATTRIBUTE.finditer(text, *tag.span()):
+                if link := _attribute_link(attribute):
+                    links.append(link)
+    return links
+
+
+def inline_tags(text: str, position: int = 0) -> list[str]:
+    """Each tag once, without its `#`. A number such as `#12` is none."""
+    if not _TAG.search(text, position):
+        return []
+    tags = []
+    for start, end in scan(text, position).prose:
+        if _TAG.search(text, start, end):
+            tags += _TAG.findall(_NOT_TEXT.sub("|", text[start:end]))
+    kept = [tag.strip("/") for tag in tags if len(tag) <= _LONGEST_TAG]
+    return list(dict.fromkeys(tag for tag in kept if tag and not tag.isdecimal()))[:_MOST_TAGS]
 
 
 def line_around(text: str, link: Link) -> tuple[int, int]:
@@ -114,6 +157,13 @@ def percent_encode(path: str) -> str:
         return quote(character, errors="surrogateescape")
 
     return _UNSAFE_IN_URL.sub(encoded, path)
+
+
+def percent_decode(written: str) -> str:
+    try:
+        return unquote(written, errors="strict")
+    except UnicodeDecodeError:
+        return written
 
 
 def _link(text: str, span: Span) -> Link | None:
@@ -228,8 +278,24 @@ def _numbered(text: str, links: list[Link]) -> list[Link]:
     return numbered
 
 
-def percent_decode(written: str) -> str:
-    try:
-        return unquote(written, errors="strict")
-    except UnicodeDecodeError:
-        return written
+def _outside_code(text: str) -> list[tuple[int, int]]:
+    regions = []
+    position = body_start(text)
+    for start, end in scan(text, position).code:
+        regions.append((position, start))
+        position = end
+    return [*regions, (position, len(text))]
+
+
+def _attribute_link(attribute: re.Match[str]) -> Link | None:
+    if attribute[1].lower() not in _PATH_ATTRIBUTES:
+        return None
+    value_group = attribute.lastindex or 0  # The kind of quoting that matched.
+    written = attribute[value_group]
+    target, _, anchor = html.unescape(written).partition("#")
+    if not target or is_url(target) or written.startswith("<"):
+        return None
+    start, end = attribute.span(value_group)
+    target, anchor = percent_decode(target), percent_decode(anchor)
+    whole = (0, len(written))
+    return Link("markdown", target, anchor, "", embed=False, start=start, end=end, line=0, written=written, place=whole)

@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 from senses.errors import SensesError
 from senses.notes import frontmatter, okf, relink, splice
-from senses.notes.html_links import html_links
 from senses.notes.inline import listed
-from senses.notes.links import Link, find_links
+from senses.notes.links import Link, find_links, html_links
 from senses.notes.names import fold
 from senses.notes.resolve import Candidates, resolve
 from senses.ops.draft import Draft

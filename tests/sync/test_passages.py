@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from senses.sync.texts import merge
+from senses.sync.texts import merge_if_certain
 
 texts = st.lists(st.sampled_from(["a\n", "b\n", "- c\n", "\n", "```\n"]), max_size=8).map("".join)
 seeded = settings(derandomize=True, deadline=None, database=None)
@@ -26,17 +26,22 @@ seeded = settings(derandomize=True, deadline=None, database=None)
     ],
 )
 def test_merges(first, base, second, merged):
-    assert merge(first, base, second) == merged
+    assert merge_if_certain(first, base, second) == merged
 
 
 @seeded
 @given(texts, texts)
 def test_a_change_on_one_side_or_the_same_on_both_is_the_result(base, changed):
-    assert merge(changed, base, base) == merge(base, base, changed) == merge(changed, base, changed) == changed
+    assert (
+        merge_if_certain(changed, base, base)
+        == merge_if_certain(base, base, changed)
+        == merge_if_certain(changed, base, changed)
+        == changed
+    )
 
 
 @seeded
 @given(texts, texts, texts)
 def test_no_new_line_is_dropped(first, base, second):
-    merged = merge(first + "x\n", base, "y\n" + second)
+    merged = merge_if_certain(first + "x\n", base, "y\n" + second)
     assert merged is None or ("x\n" in merged and "y\n" in merged)

@@ -1,7 +1,6 @@
 """Writing the question note that tells the person about a sync conflict."""
 
 import posixpath
-import time
 from collections.abc import Sequence
 
 from senses.errors import SensesError
@@ -62,12 +61,8 @@ _WORDING = {
 }
 
 
-def question(kind: str, paths: list[str], clashes: Sequence[Clash], project: str, mark: str) -> tuple[str, str]:
+def question(kind: str, paths: list[str], quotes: list[str], project: str, mark: str, at: float) -> tuple[str, str]:
     """The question's path and text. `mark` keeps its name apart from that of any other device's question."""
-    return compose(kind, paths, _quotes(clashes), project, mark, time.time())
-
-
-def compose(kind: str, paths: list[str], quotes: list[str], project: str, mark: str, at: float) -> tuple[str, str]:
     name = _name(paths[0])
     path = question_path(paths[0], mark)
     asked, happened = _WORDING[kind]
@@ -94,7 +89,7 @@ def differences(note: str, copy: str) -> list[str]:
     """Where a conflict copy differs from its note. It is not quoted, or a search would serve what it says."""
     if not (note and copy):
         return []
-    places = [str(hunk.start + 1) for hunk in texts.hunks(texts.lines_of(copy), texts.lines_of(note))]
+    places = [str(number) for number in texts.differing_lines(copy, note)]
     return [f"They differ at these lines of the copy: {', '.join(places[:_MOST_QUOTES])}."] if places else []
 
 
@@ -105,11 +100,7 @@ def project_of(path: str, data: bytes) -> str:
         return projects.project_key(path, {})
 
 
-def _name(path: str) -> str:
-    return one_line(mask(posixpath.basename(path)).removesuffix(".md"), _LONGEST_NAME)
-
-
-def _quotes(clashes: Sequence[Clash]) -> list[str]:
+def both_sides(clashes: Sequence[Clash]) -> list[str]:
     """Both sides of each clash.
 
     Passages are limited in number and length, as the merged note has them all. A key's values are always quoted
@@ -126,3 +117,7 @@ def _quotes(clashes: Sequence[Clash]) -> list[str]:
             quote = fenced(shown.strip("\n") or "(removed)")
             quotes.append(f"From the device that {side}:\n\n{quote}")
     return quotes
+
+
+def _name(path: str) -> str:
+    return one_line(mask(posixpath.basename(path)).removesuffix(".md"), _LONGEST_NAME)

@@ -2,6 +2,9 @@
 
 Every device sees the same copies. So that two do not settle one in different ways, the device that wrote a copy goes
 first, and the others leave alone whatever the change log shows as dealt with.
+
+A service may also drop a write: Syncthing keeps only ten copies of a note. So after a conflict, this device's recent
+writes that are in no file are saved as copies of their own.
 """
 
 import itertools
@@ -27,116 +30,10 @@ from senses.vault.changelog import Row, digest
 from senses.vault.journal import Change, Edit
 from senses.vault.vault import Vault
 
-REMEMBERED_SECONDS = 30 * DAY
-
-
-def copies_by_note(memory: Memory) -> dict[str, list[str]]:
-    """The conflict copies in the vault, by the file that they are copies of."""
-    found = defaultdict(list)
-    for copy in queries.conflict_copies(memory.vault, memory.db):
-        path = original_of(copy)
-        if path and not layout.is_external(copy) and os.path.isfile(memory.vault.file(copy)):
-            found[path].append(copy)
-    return dict(found)
-
-
-def arrival(vault: Vault, path: str) -> float:
-    """When the file last changed here, or 0. Not its mtime, which a service sets to that on the other device."""
-    try:
-        return os.stat(vault.file(path)).st_ctime
-    except OSError:
-        return 0
-
-
-class Sightings:
-    """What this device remembers of conflicts. Two processes may overwrite each other's, which only repeats a check."""
-
-    def __init__(self, vault: Vault) -> None:
-        self._vault = vault
-        self._stored = state.load(state.CONFLICTS, vault)
-        self.seen = self._recent("seen")  # From a note to the time of its latest conflict.
-        self.checked = self._recent("checked")  # The same, for the latest after which lost writes were looked for.
-        self.offered = self._recent("offered")  # From the id of a write to when it was offered back.
-
-    def take_in(self, copies: Mapping[str, list[str]], log: Sequence[Row]) -> None:
-        for paths in copies.values():
-            for copy in paths:
-                self._see(copy, arrival(self._vault, copy))
-        for row in log:
-            if row.op == FOLD:
-                for path in row.paths:
-                    self._see(path, parse_time(row.at) or 0)
-
-    def unchecked(self) -> set[str]:
-        return {path for path, at in self.seen.items() if self.checked.get(path) != at}
-
-    def note_check(self, path: str, offered: Iterable[str]) -> None:
-        if path in self.seen:
-            self.checked[path] = self.seen[path]
-        self.offered |= dict.fromkeys(offered, time.time())
-
-    def erase(self, paths: Iterable[str]) -> None:
-        for path in paths:
-            self.seen.pop(path, None)
-            self.checked.pop(path, None)
-        self.save()
-
-    def save(self) -> None:
-        parts = {"seen": self.seen, "checked": self.checked, "offered": self.offered}
-        values = {name: part for name, part in parts.items() if part}
-        if values != self._stored:
-            state.save(state.CONFLICTS, values, self._vault)
-
-    def _see(self, copy: str, at: float) -> None:
-        path = original_of(copy)
-        if path and not swap.is_our_copy(copy) and _is_recent(at):
-            self.seen[path] = max(self.seen.get(path, 0), at)
-
-    def _recent(self, part: str) -> dict[str, float]:
-        return {key: at for key, at in self._stored.get(part, {}).items() if _is_recent(at)}
-
-
-def _is_recent(at: float) -> bool:
-    """A time far ahead was taken from a wrong clock."""
-    return -DAY < time.time() - at < REMEMBERED_SECONDS
-
-
-def missing_from(
-    files: Sequence[Version], writes: Iterable[tuple[Change, Edit]], log: Sequence[Row]
-) -> Iterator[tuple[Change, bytes]]:
-    """The writes that none of these files shows and no later write took back, each with the note as it left it.
-
-    `writes` are newest first. One that shows in a text already given is not given again.
-    """
-    arrived = {step.after for file in files for step in trail(file, log)}
-    shown = [file.content for file in files]
-    added_later: Counter[str] = Counter()
-    removed_later: Counter[str] = Counter()
-    newer = Version(None)
-    for change, edit in writes:
-        if change.op == FOLD or edit.after is None:
-            continue  # A fold only carries what other writes said.
-        after = newer if newer.data == edit.after else Version(edit.after)
-        before = newer = Version(edit.before)
-        added, removed = _gained(after.content, before.content), _gained(before.content, after.content)
-        if digest(edit.after) not in arrived:
-            is_absent = any(all(file[line] < after.content[line] for file in shown) for line in added - removed_later)
-            is_back = any(all(file[line] > after.content[line] for file in shown) for line in removed - added_later)
-            if is_absent or is_back:
-                shown.append(after.content)
-                yield change, edit.after
-        added_later += added
-        removed_later += removed
-
-
-def _gained(new: Counter[str], old: Counter[str]) -> Counter[str]:
-    """The same as `new - old`, and several times as quick where the two are long and much alike."""
-    return Counter({line: count - old[line] for line, count in new.items() - old.items() if count > old[line]})
-
-
+_REMEMBERED_SECONDS = 30 * DAY
 QUIET_SECONDS = 10.0  # For this long a note and its copies must have been still: the service may have more to bring.
 AUTHORS_TURN_SECONDS = 120.0  # For this long a copy is left to the device that wrote it.
-_RECENT_SECONDS = DAY  # How long before a conflict a write may have been made, to be offered back.
+_OFFERED_SECONDS = DAY  # How long before a conflict a write may have been made, to be offered back.
 _CLOCKS_APART_SECONDS = 60
 
 
@@ -174,8 +71,8 @@ class _Settling:
         self._vault = memory.vault
         self._patient = patient
         self._result = Settled()
-        self._copies = copies_by_note(memory)
-        self._log = list(changelog.since(self._vault, time.time() - REMEMBERED_SECONDS))
+        self._copies = _copies_by_note(memory)
+        self._log = list(changelog.since(self._vault, time.time() - _REMEMBERED_SECONDS))
         self._dealt_with = {path for row in self._log if row.op == FOLD for path in row.paths}
         self._sightings = Sightings(self._vault)
         self._sightings.take_in(self._copies, self._log)
@@ -238,7 +135,7 @@ class _Settling:
     def _seconds_still(self, path: str) -> float:
         if not self._patient:
             return math.inf
-        moments = [arrival(self._vault, each) for each in (path, *self._copies.get(path, []))]
+        moments = [_arrival(self._vault, each) for each in (path, *self._copies.get(path, []))]
         moments.append(self._sightings.seen.get(path, 0))
         return min(abs(time.time() - moment) for moment in moments)
 
@@ -254,15 +151,15 @@ class _Settling:
         # As they were before this change: a fold has been checked to keep what both held.
         files = [Version(draft.original(each)) for each in (path, *self._copies.get(path, []))]
         writes = journal.writes_to(self._vault, path)
-        recent = itertools.takewhile(lambda write: write[0].at > seen - _RECENT_SECONDS, writes)
+        recent = itertools.takewhile(lambda write: write[0].at > seen - _OFFERED_SECONDS, writes)
         offered = {}
-        for change, data in missing_from([file for file in files if file.data], recent, log):
+        for change, data in _lost_writes([file for file in files if file.data], recent, log):
             if change.at < seen + _CLOCKS_APART_SECONDS and change.id not in self._sightings.offered:
                 offered[change.id] = swap.conflict_name(path, change.at, change.id)
                 draft.put(offered[change.id], data)
         if saved := list(offered.values()):
             project = asking.project_of(path, note.data)
-            draft.write(*asking.compose("lost", [path, *saved], [], project, _mark(saved[0]), time.time()))
+            draft.write(*asking.question("lost", [path, *saved], [], project, _mark(saved[0]), time.time()))
         return list(offered)
 
 
@@ -273,7 +170,7 @@ def _ask_about(draft: Draft, path: str, copy: str) -> None:
     made = os.path.getmtime(draft.vault.file(copy))
     kind = "copied" if draft.exists(path) else "orphaned"
     project = asking.project_of(path, note.data or b"") or asking.project_of(path, losing.data or b"")
-    draft.write(*asking.compose(kind, [path, copy], quotes, project, _mark(copy), made))
+    draft.write(*asking.question(kind, [path, copy], quotes, project, _mark(copy), made))
 
 
 def _mark(copy: str) -> str:
@@ -293,3 +190,107 @@ def _reason(draft: Draft) -> str:
         "questions asked": len(_questions_in(draft)),
     }
     return "; ".join(f"{what}: {count}" for what, count in counts.items() if count)
+
+
+def _copies_by_note(memory: Memory) -> dict[str, list[str]]:
+    """The conflict copies in the vault, by the file that they are copies of."""
+    found = defaultdict(list)
+    for copy in queries.conflict_copies(memory.vault, memory.db):
+        path = original_of(copy)
+        if path and not layout.is_external(copy) and os.path.isfile(memory.vault.file(copy)):
+            found[path].append(copy)
+    return dict(found)
+
+
+def _arrival(vault: Vault, path: str) -> float:
+    """When the file last changed here, or 0. Not its mtime, which a service sets to that on the other device."""
+    try:
+        return os.stat(vault.file(path)).st_ctime
+    except OSError:
+        return 0
+
+
+class Sightings:
+    """What this device remembers of conflicts. Two processes may overwrite each other's, which only repeats a check."""
+
+    def __init__(self, vault: Vault) -> None:
+        self._vault = vault
+        self._stored = state.load(state.CONFLICTS, vault)
+        self.seen = self._recent("seen")  # From a note to the time of its latest conflict.
+        self.checked = self._recent("checked")  # The same, for the latest after which lost writes were looked for.
+        self.offered = self._recent("offered")  # From the id of a write to when it was offered back.
+
+    def take_in(self, copies: Mapping[str, list[str]], log: Sequence[Row]) -> None:
+        for paths in copies.values():
+            for copy in paths:
+                self._see(copy, _arrival(self._vault, copy))
+        for row in log:
+            if row.op == FOLD:
+                for path in row.paths:
+                    self._see(path, parse_time(row.at) or 0)
+
+    def unchecked(self) -> set[str]:
+        return {path for path, at in self.seen.items() if self.checked.get(path) != at}
+
+    def note_check(self, path: str, offered: Iterable[str]) -> None:
+        if path in self.seen:
+            self.checked[path] = self.seen[path]
+        self.offered |= dict.fromkeys(offered, time.time())
+
+    def erase(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            self.seen.pop(path, None)
+            self.checked.pop(path, None)
+        self.save()
+
+    def save(self) -> None:
+        parts = {"seen": self.seen, "checked": self.checked, "offered": self.offered}
+        values = {name: part for name, part in parts.items() if part}
+        if values != self._stored:
+            state.save(state.CONFLICTS, values, self._vault)
+
+    def _see(self, copy: str, at: float) -> None:
+        path = original_of(copy)
+        if path and not swap.is_our_copy(copy) and _is_recent(at):
+            self.seen[path] = max(self.seen.get(path, 0), at)
+
+    def _recent(self, part: str) -> dict[str, float]:
+        return {key: at for key, at in self._stored.get(part, {}).items() if _is_recent(at)}
+
+
+def _is_recent(at: float) -> bool:
+    """A time far ahead was taken from a wrong clock."""
+    return -DAY < time.time() - at < _REMEMBERED_SECONDS
+
+
+def _lost_writes(
+    files: Sequence[Version], writes: Iterable[tuple[Change, Edit]], log: Sequence[Row]
+) -> Iterator[tuple[Change, bytes]]:
+    """The writes that none of these files shows and no later write took back, each with the note as it left it.
+
+    `writes` are newest first. One that shows in a text already given is not given again.
+    """
+    arrived = {step.after for file in files for step in trail(file, log)}
+    shown = [file.content for file in files]
+    added_later: Counter[str] = Counter()
+    removed_later: Counter[str] = Counter()
+    newer = Version(None)
+    for change, edit in writes:
+        if change.op == FOLD or edit.after is None:
+            continue  # A fold only carries what other writes said.
+        after = newer if newer.data == edit.after else Version(edit.after)
+        before = newer = Version(edit.before)
+        added, removed = _gained(after.content, before.content), _gained(before.content, after.content)
+        if digest(edit.after) not in arrived:
+            is_absent = any(all(file[line] < after.content[line] for file in shown) for line in added - removed_later)
+            is_back = any(all(file[line] > after.content[line] for file in shown) for line in removed - added_later)
+            if is_absent or is_back:
+                shown.append(after.content)
+                yield change, edit.after
+        added_later += added
+        removed_later += removed
+
+
+def _gained(new: Counter[str], old: Counter[str]) -> Counter[str]:
+    """The same as `new - old`, and several times as quick where the two are long and much alike."""
+    return Counter({line: count - old[line] for line, count in new.items() - old.items() if count > old[line]})

@@ -59,7 +59,7 @@ def fold_in(draft: Draft, path: str, copy: Version, log: Sequence[Row]) -> bool:
     try:
         if _without_stamps(note) == _without_stamps(copy):
             return True
-        start = _parting(trail(note, log), trail(copy, log), log)
+        start = _common_ancestor(trail(note, log), trail(copy, log), log)
         if start is None:
             return False
         sides = (side for _, edit in journal.writes_to(vault, path) for side in (edit.after, edit.before))
@@ -89,7 +89,7 @@ def trail(version: Version, log: Iterable[Row]) -> list[Step]:
     return steps
 
 
-def _parting(of_note: list[Step], of_copy: list[Step], log: Sequence[Row]) -> str | None:
+def _common_ancestor(of_note: list[Step], of_copy: list[Step], log: Sequence[Row]) -> str | None:
     """The digest of the version after which neither side saw what the other wrote, if the two trails prove one."""
     ours, theirs = _since_shared(of_note, of_copy), _since_shared(of_copy, of_note)
     if not (ours and theirs) or ours[-1].before != theirs[-1].before:
@@ -118,7 +118,7 @@ def _without_stamps(version: Version) -> str:
 
 
 def _merged(note: Version, base: Version, copy: Version) -> str | None:
-    body = texts.merge(note.parsed.body, base.parsed.body, copy.parsed.body)
+    body = texts.merge_if_certain(note.parsed.body, base.parsed.body, copy.parsed.body)
     if body is None or texts.changed_while_retired(note.text, base.text, copy.text):
         return None
     merged = texts.with_merged_keys(note.parsed.head, body, note.parsed, base.parsed, copy.parsed)

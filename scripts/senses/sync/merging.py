@@ -5,6 +5,7 @@ So no marker ever reaches a note, and an interruption leaves no merge half done.
 
 import os
 import posixpath
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -33,7 +34,7 @@ _REMOVED_MODE = "0"  # To `git update-index`, this mode takes an entry out.
 _SETTINGS = ("-c", "merge.default=binary", "-c", "merge.directoryRenames=false", "-c", "merge.renames=true")
 
 
-class Blob(NamedTuple):
+class _Blob(NamedTuple):
     mode: str
     id: str
 
@@ -45,7 +46,7 @@ class Merge:
         self._repository = repository
         self._ours = ours
         self._theirs = theirs
-        self._settled: dict[str, Blob] = {}  # What to change in the tree that git merged, by path.
+        self._settled: dict[str, _Blob] = {}  # What to change in the tree that git merged, by path.
 
     def commit(self, message: str) -> str:
         """Make the merge commit, and return its id. No branch is moved."""
@@ -55,11 +56,11 @@ class Merge:
         # The output is the tree's id, a row for each version of each file in conflict, an empty field, and messages.
         listing, _, messages = output.partition("\0\0")
         tree, *rows = listing.rstrip("\0").split("\0")
-        stages: dict[str, dict[str, Blob]] = defaultdict(dict)
+        stages: dict[str, dict[str, _Blob]] = defaultdict(dict)
         for row in rows:
             details, _, name = row.partition("\t")
             mode, blob, stage = details.split()
-            stages[name.removeprefix(repository.prefix)][stage] = Blob(mode, blob)
+            stages[name.removeprefix(repository.prefix)][stage] = _Blob(mode, blob)
         for paths in self._moved_apart(messages.split("\0")):
             self._ask("moved", paths, self._read(stages[paths[0]][_OURS]))
             # The move is dealt with. Such a path stays to be settled only if it has a second version too.
@@ -79,7 +80,7 @@ class Merge:
                 moves.append([name.removeprefix(self._repository.prefix) for name in names])
         return moves
 
-    def _settle(self, path: str, sides: dict[str, Blob]) -> None:
+    def _settle(self, path: str, sides: dict[str, _Blob]) -> None:
         data = {stage: self._read(blob) for stage, blob in sides.items()}
         ours = data.get(_OURS)
         theirs = data.get(_THEIRS)
@@ -150,11 +151,11 @@ class Merge:
             for path in paths:
                 if path not in theirs:
                     blob_id = self._repository.text("rev-parse", f"{tree}:{self._repository.prefix}{path}")
-                    blob = self._settled.get(path, Blob(_FILE_MODE, blob_id))
+                    blob = self._settled.get(path, _Blob(_FILE_MODE, blob_id))
                     self._set_aside(path, blob, rivals[0])
-                    self._settled[path] = Blob(_REMOVED_MODE, blob_id)
+                    self._settled[path] = _Blob(_REMOVED_MODE, blob_id)
 
-    def _set_aside(self, path: str, blob: Blob, rival: str) -> None:
+    def _set_aside(self, path: str, blob: _Blob, rival: str) -> None:
         """Keep this device's file under another name, and ask which is wanted.
 
         The copy of a hidden file goes into a dot-folder, since `exclude` might not match its new name.
@@ -170,16 +171,17 @@ class Merge:
     def _ask(self, kind: str, paths: list[str], data: bytes, clashes: Sequence[Clash] = ()) -> None:
         if not any(map(self._repository.vault.is_hidden, paths)):
             mark = version(ascii((paths, self._ours, self._theirs)).encode())[:6]
-            path, text = asking.question(kind, paths, clashes, asking.project_of(paths[-1], data), mark)
+            project = asking.project_of(paths[-1], data)
+            path, text = asking.question(kind, paths, asking.both_sides(clashes), project, mark, time.time())
             self._put(path, text.encode(errors="replace"))
             self.questions.append(path)
 
-    def _read(self, blob: Blob) -> bytes:
+    def _read(self, blob: _Blob) -> bytes:
         return self._repository.run("cat-file", "blob", blob.id).stdout
 
     def _put(self, path: str, data: bytes) -> None:
         blob_id = self._repository.text("hash-object", "-w", "--stdin", stdin=data)
-        self._settled[path] = Blob(_FILE_MODE, blob_id)
+        self._settled[path] = _Blob(_FILE_MODE, blob_id)
 
     def _amended(self, tree: str) -> str:
         """The id of a tree like this one, with the settled files put in. It is built in a temporary git index."""

@@ -1,4 +1,4 @@
-"""The git repository that holds the vault, and running git in it."""
+"""The git repository that holds the vault: running git in it, and clearing the locks of a git that was killed."""
 
 import io
 import os
@@ -17,49 +17,7 @@ from senses.vault.device import device_id
 from senses.vault.git_files import top_of
 from senses.vault.vault import Vault
 
-_COMMAND_SECONDS = 60  # A lock that was made within this time of the start of a killed command belongs to it.
-_ORPHAN_SECONDS = 2  # How long to wait for a git that outlived a killed sync.
-_LOCKS = ("*.lock", "refs/**/*.lock", "reftable/*.lock")
-
-
-class GitLocks:
-    """A sign exists while a git command runs. If that is killed the sign stays, and tells when the command began."""
-
-    def __init__(self, vault: Vault, top: str) -> None:
-        self._top = top
-        self._sign = Path(state.path(state.SYNCING, vault))
-
-    def starting(self) -> None:
-        self._clear_stale()
-        self._sign.touch()
-
-    def ended(self) -> None:
-        files.remove(str(self._sign))
-
-    def _clear_stale(self) -> None:
-        try:
-            began = self._sign.stat().st_mtime
-        except FileNotFoundError:
-            return
-        if left := self._made_by_command(began):
-            time.sleep(_ORPHAN_SECONDS)
-            for file in left & self._made_by_command(began):
-                files.remove(str(file))
-
-    def _made_by_command(self, began: float) -> set[Path]:
-        folders = git.run(self._top, "rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir")
-        found = set()
-        for folder in map(Path, set(folders.splitlines())):
-            for file in (file for pattern in _LOCKS for file in folder.glob(pattern)):
-                with suppress(FileNotFoundError):
-                    seconds = file.stat().st_mtime - began
-                    # A fetch or a push locks these at its end, however long the network took.
-                    if seconds >= 0 and (seconds < _COMMAND_SECONDS or file.is_relative_to(folder / "refs/remotes")):
-                        found.add(file)
-        return found
-
-
-OLDEST_GIT = (2, 38)  # The first that can merge without touching the work tree.
+_OLDEST_GIT = (2, 38)  # The first that can merge without touching the work tree.
 _UNATTENDED_SECONDS = 600
 _LONGEST_MESSAGE = 600
 _OBJECTS_AT_ONCE = 100
@@ -70,6 +28,9 @@ _NO_PROMPTS = {
     "SSH_ASKPASS_REQUIRE": "never",
     "GCM_INTERACTIVE": "never",
 }
+_COMMAND_SECONDS = 60  # A lock that was made within this time of the start of a killed command belongs to it.
+_ORPHAN_SECONDS = 2  # How long to wait for a git that outlived a killed sync.
+_LOCKS = ("*.lock", "refs/**/*.lock", "reftable/*.lock")
 
 
 class Repository:
@@ -84,12 +45,12 @@ class Repository:
         # The vault's folder within the repository, with a slash at its end. Empty if the vault is the whole of it.
         self.prefix = "" if self.top == vault.root else os.path.relpath(vault.root, self.top) + "/"
         self.pathspec = f":(literal){self.prefix}" if self.prefix else "."
-        self._locks = GitLocks(vault, self.top)
+        self._locks = _StaleLocks(vault, self.top)
         self._attended = bool(sys.stdin and sys.stdin.isatty())
         self._environment = {} if self._attended else dict(_NO_PROMPTS)
         major_and_minor = re.findall(r"\d+", self.text("version"))[:2]
-        if tuple(map(int, major_and_minor)) < OLDEST_GIT:
-            raise SensesError("Syncing needs git {}.{} or newer. Upgrade git.".format(*OLDEST_GIT))
+        if tuple(map(int, major_and_minor)) < _OLDEST_GIT:
+            raise SensesError("Syncing needs git {}.{} or newer. Upgrade git.".format(*_OLDEST_GIT))
         if not self.answer("var", "GIT_AUTHOR_IDENT") or not self.answer("var", "GIT_COMMITTER_IDENT"):
             for role in ("AUTHOR", "COMMITTER"):
                 self._environment |= {
@@ -160,3 +121,43 @@ class Repository:
 def as_input(names: Iterable[str]) -> bytes:
     """File names as git takes them on stdin."""
     return b"".join(os.fsencode(name) + b"\0" for name in names)
+
+
+class _StaleLocks:
+    """Clears the lock files that a git of ours left when it was killed, and no others.
+
+    A marker file exists while a command runs. If that is killed the marker stays, and tells when the command began.
+    """
+
+    def __init__(self, vault: Vault, top: str) -> None:
+        self._top = top
+        self._marker = Path(state.path(state.SYNCING, vault))
+
+    def starting(self) -> None:
+        self._clear_stale()
+        self._marker.touch()
+
+    def ended(self) -> None:
+        files.remove(str(self._marker))
+
+    def _clear_stale(self) -> None:
+        try:
+            began = self._marker.stat().st_mtime
+        except FileNotFoundError:
+            return
+        if left := self._made_by_command(began):
+            time.sleep(_ORPHAN_SECONDS)
+            for file in left & self._made_by_command(began):
+                files.remove(str(file))
+
+    def _made_by_command(self, began: float) -> set[Path]:
+        folders = git.run(self._top, "rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir")
+        found = set()
+        for folder in map(Path, set(folders.splitlines())):
+            for file in (file for pattern in _LOCKS for file in folder.glob(pattern)):
+                with suppress(FileNotFoundError):
+                    seconds = file.stat().st_mtime - began
+                    # A fetch or a push locks these at its end, however long the network took.
+                    if seconds >= 0 and (seconds < _COMMAND_SECONDS or file.is_relative_to(folder / "refs/remotes")):
+                        found.add(file)
+        return found

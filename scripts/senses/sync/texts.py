@@ -1,4 +1,8 @@
-"""Merging two devices' versions of one text: the body by git, and the frontmatter key by key."""
+"""Merging two devices' versions of one text: the frontmatter key by key, and the body by lines.
+
+`merge_lines` has git do it, and keeps both sides of a clash. `merge_if_certain` is for conflict copies: it needs no
+git, and gives up at a clash.
+"""
 
 import os
 import re
@@ -18,6 +22,9 @@ from senses.vault import drift
 STAMPS = ("generated", drift.KEY, descriptions.KEY)  # Keys that every write renews. Of two values, the later one wins.
 _ABSENT: Any = object()  # Stands for a key that one side does not have.
 _MOST_CONFLICTS = 127  # `git merge-file` exits with the number of conflicts, up to this.
+_LIST_ITEM = re.compile(r"(?:[-*+]|\d+[.)]) ")
+_AFTER_A_SECTION = re.compile(r"#{1,6} |\[[^\]]+\]:|%%")  # A heading, a footnote or reference, or a plugin's block.
+_FENCES = ("```", "~~~")
 
 
 class Clash(NamedTuple):
@@ -34,12 +41,7 @@ class Merged(NamedTuple):
     clashes: list[Clash]
 
 
-_LIST_ITEM = re.compile(r"(?:[-*+]|\d+[.)]) ")
-_AFTER_A_SECTION = re.compile(r"#{1,6} |\[[^\]]+\]:|%%")  # A heading, a footnote or reference, or a plugin's block.
-_FENCES = ("```", "~~~")
-
-
-class Hunk(NamedTuple):
+class _Hunk(NamedTuple):
     """The lines that one side has in place of the base's lines from `start` up to `end`."""
 
     start: int
@@ -167,17 +169,17 @@ def _shown(key: str, value: Any) -> str:
     return frontmatter.compose({key: value}, "").removeprefix("---\n").removesuffix("---\n")
 
 
-def merge(first: str, base: str, second: str) -> str | None:
+def merge_if_certain(first: str, base: str, second: str) -> str | None:
     """The base with the changes of both sides, or None if they changed one passage in different ways.
 
     Two additions to the end of the text or of a section do not overlap: that of `first` comes first. At any other
     place, one may well be a rewording of the other.
     """
-    old = lines_of(base)
+    old = _lines_of(base)
     # The sort is stable, so at one place the hunk of `first` stays ahead.
-    changes = sorted([*hunks(old, lines_of(first)), *hunks(old, lines_of(second))], key=lambda hunk: hunk[:2])
+    changes = sorted([*_hunks(old, _lines_of(first)), *_hunks(old, _lines_of(second))], key=lambda hunk: hunk[:2])
     merged: list[str] = []
-    previous = Hunk(0, 0, ())
+    previous = _Hunk(0, 0, ())
     for hunk in changes:
         if hunk == previous:
             continue
@@ -193,13 +195,18 @@ def merge(first: str, base: str, second: str) -> str | None:
     return "".join([*merged, *old[previous.end :]])
 
 
-def hunks(old: Sequence[str], new: Sequence[str]) -> Iterator[Hunk]:
+def differing_lines(text: str, other: str) -> list[int]:
+    """The number of the line in `text` at which each difference starts."""
+    return [hunk.start + 1 for hunk in _hunks(_lines_of(text), _lines_of(other))]
+
+
+def _hunks(old: Sequence[str], new: Sequence[str]) -> Iterator[_Hunk]:
     for action, start, end, new_start, new_end in LineMatcher(old, new).get_opcodes():
         if action != "equal":
-            yield Hunk(start, end, tuple(new[new_start:new_end]))
+            yield _Hunk(start, end, tuple(new[new_start:new_end]))
 
 
-def lines_of(text: str) -> list[str]:
+def _lines_of(text: str) -> list[str]:
     """Each line with a line break at its end, the last one too."""
     if not text:
         return []

@@ -1,10 +1,12 @@
 import json
+from pathlib import Path
 
 import pytest
 
 from senses.errors import SensesError
-from senses.jobs import dreams
+from senses.jobs import dream_steps, dreams
 from senses.notes import frontmatter
+from senses.ops import editing
 from senses.ops.memory import open_memory
 from senses.server import toolset
 from support import contents, note, senses, senses_json, write
@@ -39,6 +41,22 @@ def test_proposing_writes_one_note_and_changes_no_other(root, notes, propose):
 def test_each_operation_takes_its_natural_spellings_and_applies(memory, propose, step, words):
     propose(step).tick(1)
     assert [each.steps for each in dreams.apply(memory).applied] == [[words]]
+
+
+def test_one_entry_makes_a_new_step(memory, root, propose, monkeypatch):
+    required = [dream_steps.Argument("note", "note"), dream_steps.Argument("text", aliases=["line"])]
+    monkeypatch.setitem(dream_steps.OPERATIONS, "add", dream_steps.Operation(editing.append, "Add {text}", required))
+    assert "add(note, text)" in dream_steps.usage()
+    propose({"op": "add", "note": "c", "line": "More."}).tick(1)
+    assert [each.steps for each in dreams.apply(memory).applied] == [["Add More."]]
+    assert "More." in (root / "wiki/c.md").read_text()
+
+
+def test_the_manual_lists_every_step():
+    manual = (Path(__file__).parents[2] / "docs/dreams.md").read_text()
+    for name, operation in dream_steps.OPERATIONS.items():
+        required = ", ".join(f"`{each.name}`" for each in operation.required)
+        assert f"| `{name}` | {required} |" in manual
 
 
 @pytest.mark.parametrize(

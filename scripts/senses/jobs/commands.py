@@ -63,8 +63,8 @@ def _went_wrong(run: runs.Run) -> bool:
     return run.outcome in (runs.FAILED, runs.SKIPPED)
 
 
-def _failed(result: Ran | Invocation) -> bool:
-    return isinstance(result, Ran) and any(map(_went_wrong, result.runs))
+def _failed(result: Ran | CaughtUp | Invocation) -> bool:
+    return not isinstance(result, Invocation) and any(map(_went_wrong, result.runs))
 
 
 @command("senses job run maintain --dry-run", _describe_outcome, name="run", group=job, failed=_failed)
@@ -98,11 +98,7 @@ def _describe_catching_up(result: CaughtUp) -> str:
     return f"Spent ${result.spent_usd:.2f}. {left} {_WHY_STOPPED.get(result.stopped, '')}".strip()
 
 
-def _was_cut_short(result: CaughtUp) -> bool:
-    return any(map(_went_wrong, result.runs))
-
-
-@command("senses job backlog --budget 5", _describe_catching_up, group=job, failed=_was_cut_short)
+@command("senses job backlog --budget 5", _describe_catching_up, group=job, failed=_failed)
 @click.option("--budget", type=float, required=True, metavar="USD", help="The most to spend, in dollars.")
 def backlog(budget: float) -> CaughtUp:
     """Take in the waiting sources now, batch by batch, within a budget.
@@ -220,12 +216,13 @@ def dream() -> None:
 )
 @click.argument("file", type=click.Path(allow_dash=True), default="-")
 def propose(file: str) -> Written:
-    """Write proposals, given as JSON in FILE or on stdin, into a note to tick.
-
-    A step is link, unlink, move, split, merge, supersede, archive or restore, with that command's arguments.
-    """
+    """Write proposals, given as JSON in FILE or on stdin, into a note to tick."""
     text = stdin_text() if file == "-" else _file_text(file)
     return run(dreams.propose, dream_steps.read_json(text))
+
+
+*_other_steps, _last_step = dream_steps.OPERATIONS
+propose.help = f"{propose.help}\n\nA step is {', '.join(_other_steps)} or {_last_step}, with that command's arguments."
 
 
 def _file_text(path: str) -> str:

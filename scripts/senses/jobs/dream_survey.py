@@ -1,10 +1,12 @@
-"""What the dreaming model is shown: the candidates that code finds, what not to repeat, and the catalog."""
+"""What the dreaming model is shown: the candidates that code finds, what not to repeat, and the catalog.
+
+Notes that say much the same, or of which one names the other, are paired in about linear time.
+"""
 
 import itertools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
 
 from senses.errors import SensesError
 from senses.index import queries, tokens
@@ -21,23 +23,21 @@ from senses.vault.vault import Vault
 
 Terms = Mapping[str, Sequence[str]]  # Each note's terms in order, by path.
 Pair = tuple[str, str]
-
-_RAREST = 10  # How many of a note's words are used to find others to compare it with.
-_MOST_SHARERS = 12  # The most notes that are paired through one word or one title.
-_LONGEST_NAME = 12  # In terms. A longer title is not looked for.
+Candidate = tuple[Sequence[str], str]  # The notes, and a line about them.
 
 CATALOG_CHARS = 100_000
-MOST_CANDIDATES = 15
-FEW_NOTES = 10
+_MOST_CANDIDATES = 15
+_FEW_NOTES = 10
 _MOST_EARLIER = 100
 _COMPARED_CHARS = 4000
 _DUPLICATE = 0.45  # From this share of words in common, two notes are near-duplicates.
 _RELATED = 0.2  # From this share, they may deserve a link.
+_RAREST = 10  # How many of a note's words are used to find others to compare it with.
+_MOST_SHARERS = 12  # The most notes that are paired through one word or one title.
+_LONGEST_NAME = 12  # In terms. A longer title is not looked for.
 _LONGEST_LINE = 600
 _LONGEST_DESCRIPTION = 160
 _MOST_FOLDERS_NAMED = 20
-
-Candidate = tuple[Sequence[str], str]  # The notes, and a line about them.
 
 
 def briefing(memory: Memory, earlier: Sequence[tuple[str, list[Step]]], last_dream: float) -> str | None:
@@ -48,13 +48,13 @@ def briefing(memory: Memory, earlier: Sequence[tuple[str, list[Step]]], last_dre
     parts = []
     for heading, candidates in _candidates(memory, movable).items():
         new = (line for paths, line in candidates if frozenset(paths) not in asked)
-        lines = list(islice(new, MOST_CANDIDATES + 1))
-        if len(lines) > MOST_CANDIDATES:
+        lines = list(itertools.islice(new, _MOST_CANDIDATES + 1))
+        if len(lines) > _MOST_CANDIDATES:
             lines[-1] = "(there are more)"
         if lines:
             parts.append(_section(heading, lines))
     is_as_last_seen = all(each.mtime < last_dream for each in movable.values())
-    if not parts and (len(movable) < FEW_NOTES or is_as_last_seen):
+    if not parts and (len(movable) < _FEW_NOTES or is_as_last_seen):
         return None
     lines = [f"{state}: {'; '.join(map(dream_steps.in_words, steps))}" for state, steps in earlier]
     parts.append(_section("Proposed before, and not to be proposed again", lines[-_MOST_EARLIER:] or ["(nothing)"]))
@@ -74,7 +74,7 @@ def _candidates(memory: Memory, movable: dict[str, Entry]) -> dict[str, Iterable
     alike.sort(key=lambda pair: -scores[pair])
     duplicates = {pair: f"{scores[pair]:.0%} alike" for pair in alike if scores[pair] >= _DUPLICATE}
     titles = {path: tokens.sequence(entry.title) for path, entry in pages.items()}
-    named = mentions(terms, titles)
+    named = _mentions(terms, titles)
     related = [(pair, "the first names the second") for pair in named if _belong_together(pages, pair)]
     related += [(pair, f"{scores[pair]:.0%} alike") for pair in alike]
     large = [each for each in pages.values() if each.lines > OVERSIZED.floor]
@@ -142,6 +142,58 @@ def _outline(memory: Memory, entry: Entry) -> str:
     return f"{entry.lines} lines; headings: {'; '.join(headings) or 'none'}"
 
 
+def likeness(notes: Terms) -> dict[Pair, float]:
+    """The share of their words, weighted by rarity, that two notes have in common.
+
+    Only notes that share one of their rarest words are compared, which near-duplicates always do.
+    """
+    words = {path: set(terms) for path, terms in notes.items()}
+    holders = Counter(itertools.chain.from_iterable(words.values()))
+    weight = {term: math.log(1 + len(words) / count) for term, count in holders.items()}
+    total = {path: math.fsum(map(weight.__getitem__, terms)) for path, terms in words.items()}
+    scores = {}
+    for one, other in sorted(_pairs_sharing_a_rare_word(words, holders)):
+        shared = math.fsum(map(weight.__getitem__, words[one] & words[other]))
+        scores[one, other] = shared / (total[one] + total[other] - shared)
+    return scores
+
+
+def _pairs_sharing_a_rare_word(words: Mapping[str, set[str]], holders: Counter[str]) -> set[Pair]:
+    """`holders` counts the notes that have each word."""
+    sharers = defaultdict(list)
+    for path, terms in sorted(words.items()):
+        rarest_first = sorted((holders[term], term) for term in terms if holders[term] > 1)
+        for _, term in rarest_first[:_RAREST]:
+            sharers[term].append(path)
+    pairs: set[Pair] = set()
+    for paths in sharers.values():
+        pairs.update(itertools.combinations(paths[:_MOST_SHARERS], 2))
+    return pairs
+
+
+def _mentions(notes: Terms, titles: Terms) -> list[Pair]:
+    """The pairs (note, other) where the note's text holds the other's title, longest titles first.
+
+    A title is ignored if two notes have it, or if very many mention it.
+    """
+    owners = defaultdict(list)  # From a title to the notes that have it.
+    lengths = defaultdict(set)  # From a term to the lengths of the titles that start with it.
+    for path, title in titles.items():
+        if 0 < len(title) <= _LONGEST_NAME:
+            owners[tuple(title)].append(path)
+            lengths[title[0]].add(len(title))
+    mentioners = defaultdict(set)
+    for path, terms in notes.items():
+        for start, term in enumerate(terms):
+            for length in lengths.get(term, ()):
+                name = tuple(terms[start : start + length])
+                if len(owners.get(name, ())) == 1 and owners[name] != [path]:
+                    mentioners[name].add(path)
+    names = [name for name, paths in mentioners.items() if len(paths) <= _MOST_SHARERS]
+    names.sort(key=len, reverse=True)
+    return [(path, owners[name][0]) for name in names for path in sorted(mentioners[name])]
+
+
 def _catalog(memory: Memory, entries: list[Entry]) -> str:
     """Every note, or else as many as fit: those that can be changed first, and of them the pinned and important."""
     vault = memory.vault
@@ -175,55 +227,3 @@ def _catalog_line(vault: Vault, entry: Entry, reads: int) -> str:
     if not vault.is_writable(entry.path):
         facts.append("read-only")
     return f"{entry.path} ({', '.join(facts)}) {one_line(entry.description, _LONGEST_DESCRIPTION)}"
-
-
-def likeness(notes: Terms) -> dict[Pair, float]:
-    """The share of their words, weighted by rarity, that two notes have in common.
-
-    Only notes that share one of their rarest words are compared, which near-duplicates always do.
-    """
-    words = {path: set(terms) for path, terms in notes.items()}
-    holders = Counter(itertools.chain.from_iterable(words.values()))
-    weight = {term: math.log(1 + len(words) / count) for term, count in holders.items()}
-    total = {path: math.fsum(map(weight.__getitem__, terms)) for path, terms in words.items()}
-    scores = {}
-    for one, other in sorted(_pairs_sharing_a_rare_word(words, holders)):
-        shared = math.fsum(map(weight.__getitem__, words[one] & words[other]))
-        scores[one, other] = shared / (total[one] + total[other] - shared)
-    return scores
-
-
-def _pairs_sharing_a_rare_word(words: Mapping[str, set[str]], holders: Counter[str]) -> set[Pair]:
-    """`holders` counts the notes that have each word."""
-    sharers = defaultdict(list)
-    for path, terms in sorted(words.items()):
-        rarest_first = sorted((holders[term], term) for term in terms if holders[term] > 1)
-        for _, term in rarest_first[:_RAREST]:
-            sharers[term].append(path)
-    pairs: set[Pair] = set()
-    for paths in sharers.values():
-        pairs.update(itertools.combinations(paths[:_MOST_SHARERS], 2))
-    return pairs
-
-
-def mentions(notes: Terms, titles: Terms) -> list[Pair]:
-    """The pairs (note, other) where the note's text holds the other's title, longest titles first.
-
-    A title is ignored if two notes have it, or if very many mention it.
-    """
-    owners = defaultdict(list)  # From a title to the notes that have it.
-    lengths = defaultdict(set)  # From a term to the lengths of the titles that start with it.
-    for path, title in titles.items():
-        if 0 < len(title) <= _LONGEST_NAME:
-            owners[tuple(title)].append(path)
-            lengths[title[0]].add(len(title))
-    mentioners = defaultdict(set)
-    for path, terms in notes.items():
-        for start, term in enumerate(terms):
-            for length in lengths.get(term, ()):
-                name = tuple(terms[start : start + length])
-                if len(owners.get(name, ())) == 1 and owners[name] != [path]:
-                    mentioners[name].add(path)
-    names = [name for name, paths in mentioners.items() if len(paths) <= _MOST_SHARERS]
-    names.sort(key=len, reverse=True)
-    return [(path, owners[name][0]) for name in names for path in sorted(mentioners[name])]

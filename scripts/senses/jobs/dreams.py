@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from senses.errors import Busy, Conflict, SensesError
 from senses.index import gate, queries
-from senses.jobs import dream_steps, dream_survey
+from senses.jobs import dream_plans, dream_steps, dream_survey
 from senses.notes import dream_note, frontmatter, okf
 from senses.notes.dream_note import Proposal
 from senses.notes.names import conflict_marker_line
@@ -71,23 +71,22 @@ def propose(memory: Memory, given: Any) -> Written:
     """Rehearse each proposal, and write those that are new into one note for the person to tick."""
     proposals = dream_steps.checked(given)
     dreams, _ = _dreams(memory)
-    known = [(state, dream_steps.gist(steps)) for state, steps in _not_to_repeat(memory, dreams)]
+    known = [(state, dream_steps.identity(steps)) for state, steps in _not_to_repeat(memory, dreams)]
     fresh, notices = [], []
     for number, (reason, steps) in enumerate(proposals, 1):
         try:
-            plan, diff = dream_steps.rehearse(memory, steps)
+            plan, diff = dream_plans.rehearse(memory, steps)
         except Busy:
             raise
         except SensesError as error:
             raise SensesError(f"Proposal {number}: {error} Nothing was proposed.") from error
-        gist = dream_steps.gist(plan.steps)
-        repeated = [state for state, earlier in known if earlier <= gist]
+        identity = dream_steps.identity(plan.steps)
+        repeated = [state for state, earlier in known if earlier <= identity]
         if repeated:
-            state = repeated[0]
-            notices.append(f"Proposal {number} was left out: it has been proposed before, and is {state}.")
+            notices.append(f"Proposal {number} was left out: it has been proposed before, and is {repeated[0]}.")
         else:
             fresh.append((reason, plan, diff))
-            known.append(("open", gist))
+            known.append(("open", identity))
     if not fresh:
         raise SensesError(" ".join([*notices, "Nothing was proposed."]))
     with suppress(SensesError):  # An old note that is being edited lapses another time.
@@ -127,15 +126,15 @@ def apply(memory: Memory) -> Applied:
     dreams, problems = _dreams(memory)
     of_others = _of_other_projects(memory, dreams)
 
-    def told(result: Listed) -> Listed:
+    def without_other_projects(result: Listed) -> Listed:
         if (result.path, result.number) in of_others:
             return replace(result, reason=_OF_ANOTHER_PROJECT, steps=[], detail="")
         return result
 
     with memory.seeing(memory.vault.whole()):
-        declined = [told(each) for each in _decline(memory, dreams)]
+        declined = [without_other_projects(each) for each in _decline(memory, dreams)]
         results = [_settle(memory, path, place) for path, place in _ticked(memory.view, dreams)]
-    settled = [told(each) for each in results if each]
+    settled = [without_other_projects(each) for each in results if each]
     applied = [each for each in settled if each.state == "applied"]
     refused = [each for each in settled if each.state == "refused"]
     problems += [f"Proposal {each.number} of {each.path} was refused. {each.detail}".strip() for each in refused]
@@ -153,7 +152,7 @@ def briefing(memory: Memory) -> str | None:
     return dream_survey.briefing(memory, list(_not_to_repeat(memory, dreams)), last_dream)
 
 
-def _write(memory: Memory, proposals: list[tuple[str, dream_steps.Plan, str]]) -> Written:
+def _write(memory: Memory, proposals: list[tuple[str, dream_plans.Plan, str]]) -> Written:
     with memory.change("propose") as draft:
         title = f"Dream {local_day()}"
         path = moving.vacant(draft, f"dreams/{title}.md")
@@ -240,7 +239,7 @@ def _ticked(view: Draft, dreams: list[_Dream]) -> list[tuple[str, int]]:
         for place, proposal in enumerate(dream.proposals):
             if _state(proposal) != "ticked":
                 continue
-            if dream_steps.obstacle(view, proposal, dream.proposals):
+            if dream_plans.obstacle(view, proposal, dream.proposals):
                 blocked.append((dream.path, place))
             else:
                 clear.append((dream.path, place))
@@ -252,7 +251,7 @@ def _not_to_repeat(memory: Memory, dreams: list[_Dream]) -> Iterator[tuple[str, 
     judge = Judge(memory.vault)
     for dream in dreams:
         for proposal in dream.proposals:
-            plan = dream_steps.plan_of(proposal)
+            plan = dream_plans.plan_of(proposal)
             if plan and _state(proposal) not in ("applied", "refused") and judge.may_show(proposal, dream.at):
                 yield _state(proposal), plan.steps
 
@@ -260,7 +259,7 @@ def _not_to_repeat(memory: Memory, dreams: list[_Dream]) -> Iterator[tuple[str, 
 def _listed(view: Draft, judge: Judge, dream: _Dream, proposal: Proposal) -> Listed:
     listed = _described(judge, dream, proposal)
     if _is_waiting(proposal):
-        return replace(listed, detail=dream_steps.obstacle(view, proposal, dream.proposals))
+        return replace(listed, detail=dream_plans.obstacle(view, proposal, dream.proposals))
     return listed
 
 
@@ -269,7 +268,7 @@ def _described(judge: Judge, dream: _Dream, proposal: Proposal) -> Listed:
     path = dream.path
     if not judge.may_show(proposal, dream.at):
         return Listed(path, proposal.number, state, reason=WITHHELD, steps=[], detail="")
-    plan = dream_steps.plan_of(proposal)
+    plan = dream_plans.plan_of(proposal)
     steps = [dream_steps.in_words(step) for step in plan.steps] if plan else []
     return Listed(path, proposal.number, state, reason=proposal.reason, steps=steps, detail=proposal.detail)
 
@@ -311,15 +310,15 @@ def _settle(memory: Memory, path: str, place: int) -> Listed | None:
 
 
 def _carry_out(memory: Memory, draft: Draft, path: str, proposal: Proposal, batch: list[Proposal]) -> Listed:
-    plan = dream_steps.plan_of(proposal)
-    obstacle = dream_steps.obstacle(draft, proposal, batch)
+    plan = dream_plans.plan_of(proposal)
+    obstacle = dream_plans.obstacle(draft, proposal, batch)
     if obstacle or not plan:
         raise SensesError(obstacle)
     draft.change = draft.change._replace(reason=mask(proposal.reason))
     for step in plan.steps:
         dream_steps.run(memory, step)
     detail = f"To take it back: senses undo {draft.change.id}"
-    return _conclude(draft, path, proposal, "applied", detail, dream_steps.carried(draft, proposal, batch))
+    return _conclude(draft, path, proposal, "applied", detail, dream_plans.carried(draft, proposal, batch))
 
 
 def _conclude(draft: Draft, path: str, proposal: Proposal, outcome: str, detail: str, carried: Any = None) -> Listed:

@@ -7,9 +7,9 @@ from functools import partial
 
 from senses.errors import SensesError
 from senses.index import gate, queries
-from senses.jobs import tries
+from senses.jobs import work
 from senses.jobs.replies import Reply
-from senses.jobs.work import Work, as_prompt, by_project, edits_of, inside, no_evidence
+from senses.jobs.work import Work
 from senses.notes import okf, question_note
 from senses.notes.times import DAY
 from senses.ops import confinement
@@ -17,38 +17,38 @@ from senses.ops.memory import Memory
 from senses.vault import citations, journal, layout
 from senses.vault.vault import Vault
 
-BATCH = 10
-PATIENCE_DAYS = 14  # A page that was written longer ago is no longer checked.
+_BATCH = 10
+_RECENT_DAYS = 14  # A page that was written longer ago is no longer checked.
 
 
 def prepare(memory: Memory) -> list[Work]:
-    batch = tries.next_batch(memory.vault, _waiting(memory), BATCH)
-    groups = by_project(memory.vault, batch, lambda key: batch[key].project)
-    return [_work(memory, project, {key: batch[key] for key in keys}) for project, keys in groups.items()]
+    batch = work.next_batch(memory.vault, _waiting(memory), _BATCH)
+    groups = work.by_project(memory.vault, batch, lambda key: batch[key].project)
+    return [_turn(memory, project, {key: batch[key] for key in keys}) for project, keys in groups.items()]
 
 
-def _work(memory: Memory, project: str, batch: Mapping[str, queries.Entry]) -> Work:
+def _turn(memory: Memory, project: str, batch: Mapping[str, queries.Entry]) -> Work:
     sources = {page.path: _sources(memory, page) for page in batch.values()}
     listed = [{"path": path, "sources": cited} for path, cited in sources.items()]
-    with inside(memory, project):
-        prompt = as_prompt(memory, pages=listed)
+    with work.inside(memory, project):
+        prompt = work.as_prompt(memory, pages=listed)
     return Work(
         prompt=prompt,
         judge=partial(_judge, sources),
         project=project,
-        tried=lambda after: tries.count(after.vault, batch, _waiting(after)),
+        tried=lambda after: work.count_tries(after.vault, batch, _waiting(after)),
     )
 
 
 def _judge(sources: Mapping[str, list[str]], memory: Memory, reply: Reply) -> str:
-    edits = edits_of(memory.vault, memory.caller.run)
+    edits = work.edits_of(memory.vault, memory.caller.run)
     confirmed = {edit.path for edit in edits if not layout.is_question(edit.path)}
     for path in sorted(confirmed):
         if path not in reply.read or reply.read.isdisjoint(sources.get(path, ())):
             raise SensesError("It confirmed a page without reading it beside its sources.")
     left = sources.keys() & {page.path for page in _waiting(memory).values()}
     if len(left) == len(sources):
-        raise no_evidence(reply, "no page was confirmed, or named in a question")
+        raise work.no_evidence(reply, "no page was confirmed, or named in a question")
     questioned = len(sources.keys() - left - confirmed)
     return f"Pages confirmed: {len(confirmed)}. Questioned: {questioned}. Left for the next run: {len(left)}."
 
@@ -66,13 +66,13 @@ def _waiting(memory: Memory) -> dict[str, queries.Entry]:
             continue
         is_questioned = any(path in text and open_until >= written_at for text, open_until in doubts)
         if not is_questioned:
-            waiting[tries.key(page.path, page.version)] = page
+            waiting[work.tries_key(page.path, page.version)] = page
     return waiting
 
 
 def _written_by_maintain(vault: Vault) -> dict[str, float]:
     """When `maintain` last wrote each path, counting only recent changes that have not been undone."""
-    changes = [change for change in journal.done(vault) if change.at > time.time() - PATIENCE_DAYS * DAY]
+    changes = [change for change in journal.done(vault) if change.at > time.time() - _RECENT_DAYS * DAY]
     undone = {change_id for change in changes for change_id in change.undoes.split()}
     written: dict[str, float] = {}
     for change in changes:

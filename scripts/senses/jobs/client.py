@@ -86,16 +86,16 @@ def ask(vault: Vault, job: Job, call: Invocation) -> Reply:
 @contextmanager
 def _process_group(
     command: list[str], folder: str, environment: Mapping[str, str], streams: tuple[IO[bytes], IO[bytes], IO[bytes]]
-) -> Iterator["subprocess.Popen[bytes]"]:
+) -> Iterator[subprocess.Popen[bytes]]:
     """A process that ends with all its children when the block does, or when we are killed."""
     stdin, stdout, stderr = streams
     process = subprocess.Popen(
         command, cwd=folder, env=environment, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True
     )
     try:
-        # The sentry waits for its stdin to close, which happens however we end, even by SIGKILL, and kills the group.
-        sentry = ["/bin/sh", "-c", f"read -r _; kill -s KILL -- -{process.pid} 2>/dev/null"]
-        with subprocess.Popen(sentry, stdin=subprocess.PIPE, start_new_session=True):
+        # The watchdog waits for its stdin to close, which happens however we end, even by SIGKILL, and kills the group.
+        watchdog = ["/bin/sh", "-c", f"read -r _; kill -s KILL -- -{process.pid} 2>/dev/null"]
+        with subprocess.Popen(watchdog, stdin=subprocess.PIPE, start_new_session=True):
             yield process
     finally:
         with suppress(ProcessLookupError, PermissionError):

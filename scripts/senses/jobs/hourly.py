@@ -17,7 +17,7 @@ from senses.vault.vault import Vault, open_vault
 Scheduler = Literal["cron", "launchd"]
 
 _MINUTE = 17
-_PLACES = ("HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "CLAUDE_CONFIG_DIR", "SENSES_VAULT")
+_FOLDER_VARIABLES = ("HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "CLAUDE_CONFIG_DIR", "SENSES_VAULT")
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Installed:
     monthly_cap_usd: float
     logged_in: bool
     notices: list[str]
-    scheduler: Scheduler = "cron"
+    scheduler: Scheduler
 
 
 def install(token: str | None = None, scheduler: Scheduler | None = None) -> Installed:
@@ -43,7 +43,7 @@ def install(token: str | None = None, scheduler: Scheduler | None = None) -> Ins
     line, changed = _schedule(scheduler, environment)
     earlier = host.chosen(vault)
     here = host.claim(vault, time.time())
-    due.publish(vault, time.time())
+    due.publish_pace(vault, time.time())
     notices.update(vault, heartbeat=time.time())
     problem = login.problem(environment)
     taken_from = earlier.name if earlier and not earlier.is_here else ""
@@ -109,7 +109,7 @@ def _schedule(scheduler: Scheduler, environment: dict[str, str]) -> tuple[str, b
 def _environment() -> dict[str, str]:
     """What a job needs beyond a scheduler's bare environment. Never a secret: anyone can see a command line."""
     environment = {}
-    for name in _PLACES:
+    for name in _FOLDER_VARIABLES:
         if folder := os.environ.get(name):
             environment[name] = os.path.abspath(os.path.expanduser(folder))
     for name in ("USER", "TZ"):

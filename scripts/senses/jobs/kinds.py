@@ -1,4 +1,4 @@
-"""The code behind each job: a table of the hooks that the runner and the hourly tick call.
+"""The code behind each job: a table of the functions that the runner and the hourly tick call.
 
 To add a job, give it an entry here, and one of the same name in `cron/jobs.yaml` for its schedule, model and tools.
 """
@@ -15,7 +15,19 @@ from senses.upkeep import kpi, lint, pages
 from senses.vault import runs
 
 
+class Kind(NamedTuple):
+    # Finds the work at the given time. The model is started once for each item, as far as the job's budget goes.
+    prepare: Callable[[Memory, float], list[Work]] = lambda memory, now: []
+    # Text for the system prompt, after the job's own prompt file.
+    extra_prompt: Callable[[], str] = lambda: ""
+    # The job to run straight after a successful run, unless that job is switched off.
+    followed_by: str = ""
+    # The whole run of a job that has no model. Returns the message for the run's record.
+    without_model: Callable[[Memory], str] = lambda memory: ""
+
+
 def _lint(memory: Memory) -> str:
+    """Make the repairs that need no judgement, and say what is left."""
     report = lint.lint(memory, fix=True)
     # A clipping's links lead to the pages of its own site, and nobody is meant to mend them.
     findings = [
@@ -32,17 +44,6 @@ def _lint(memory: Memory) -> str:
     kinds = [f"{code} {count:,}" for code, count in Counter(finding.code for finding in findings).items()]
     totals = f"{counted(errors, 'error')} and {counted(len(findings) - errors, 'warning')}"
     return f"{repairs}Found {totals}: {listed(kinds)}."
-
-
-class Kind(NamedTuple):
-    # Finds the work at the given time. The model is started once for each item, as far as the job's budget goes.
-    prepare: Callable[[Memory, float], list[Work]] = lambda memory, now: []
-    # Text for the system prompt, after the job's own prompt file.
-    extra_prompt: Callable[[], str] = lambda: ""
-    # The job to run straight after a successful run, unless that job is switched off.
-    followed_by: str = ""
-    # The whole run of a job that has no model. Returns the message for the run's record.
-    without_model: Callable[[Memory], str] = lambda memory: ""
 
 
 def _write_kpi_review(memory: Memory) -> str:

@@ -10,16 +10,16 @@ from functools import partial
 
 from senses import bundle
 from senses.errors import SensesError
-from senses.jobs import tries
+from senses.jobs import work
 from senses.jobs.replies import Reply
-from senses.jobs.work import Work, as_prompt, by_project, edits_of, inside, no_evidence
+from senses.jobs.work import Work
 from senses.ops import confinement
 from senses.ops.memory import Memory
 from senses.ops.results import plain
 from senses.sources import backlog, ingest_queue, scanning
 from senses.vault import lock, mark_history, marks
 
-_CONSIDERED = 1000
+_CONSIDERED = 1000  # How far down the queue a batch is looked for.
 
 
 def prepare(memory: Memory) -> list[Work]:
@@ -27,37 +27,37 @@ def prepare(memory: Memory) -> list[Work]:
     waiting = _waiting(memory)
     if not waiting:
         return []
-    batch = tries.next_batch(vault, waiting, backlog.BATCH)
+    batch = work.next_batch(vault, waiting, backlog.BATCH)
     if not batch:
         raise SensesError(
-            f"Sources that {tries.MOST} runs could not finish, and that wait for you: {len(waiting)}. "
+            f"Sources that {work.MOST_TRIES} runs could not finish, and that wait for you: {len(waiting)}. "
             "`senses scan` lists them; run `/memory maintain` in Claude Code."
         )
-    groups = by_project(vault, batch, lambda key: _project_of(memory, batch[key]))
-    return [_work(memory, project, {key: batch[key] for key in keys}) for project, keys in groups.items()]
+    groups = work.by_project(vault, batch, lambda key: _project_of(memory, batch[key]))
+    return [_turn(memory, project, {key: batch[key] for key in keys}) for project, keys in groups.items()]
 
 
 def _project_of(memory: Memory, source: ingest_queue.Assignment) -> str:
     """The source's own project. One that has none goes with the pages that cite it, if those are all of one."""
     own = source.project or confinement.owner(memory.vault, memory.db, source.path)
-    citing = by_project(memory.vault, source.cited_by, partial(confinement.owner, memory.vault, memory.db))
+    citing = work.by_project(memory.vault, source.cited_by, partial(confinement.owner, memory.vault, memory.db))
     return own or (next(iter(citing)) if len(citing) == 1 else "")
 
 
-def _work(memory: Memory, project: str, batch: Mapping[str, ingest_queue.Assignment]) -> Work:
+def _turn(memory: Memory, project: str, batch: Mapping[str, ingest_queue.Assignment]) -> Work:
     may_read = partial(confinement.may_read, memory.vault, memory.db, confinement.to(memory.vault, project))
     sources = [replace(each, project=project, cited_by=[*filter(may_read, each.cited_by)]) for each in batch.values()]
-    with inside(memory, project):
+    with work.inside(memory, project):
         material = {"sources": plain(sources)}
         if wiki := ingest_queue.describe(memory):
             # The wiki's index and log are general pages, which a project's turn cannot write.
             material["wiki"] = plain(replace(wiki, index=None, index_sections=[], log=None) if project else wiki)
-        prompt = as_prompt(memory, **material)
+        prompt = work.as_prompt(memory, **material)
     return Work(
         prompt=prompt,
         judge=partial(_judge, sources),
         project=project,
-        tried=lambda after: tries.count(after.vault, batch, _waiting(after)),
+        tried=lambda after: work.count_tries(after.vault, batch, _waiting(after)),
     )
 
 
@@ -72,25 +72,24 @@ def _judge(batch: Sequence[ingest_queue.Assignment], memory: Memory, reply: Repl
     marked = [each for each in batch if each.path not in waiting]
     done = [each.path for each in marked if each.path in reply.read or each.state in ("moved", "removed")]
     if not done:
-        raise no_evidence(reply, "no source was both read and marked")
+        raise work.no_evidence(reply, "no source was both read and marked")
     # Following a move also marks the old place.
-    moved_from = []
-    for path, mark in marks.load(vault).items():
-        if mark.version == marks.GONE and mark.skipped == "moved":
-            moved_from.append(path)
+    moved_from = [
+        path for path, mark in marks.load(vault).items() if mark.version == marks.GONE and mark.skipped == "moved"
+    ]
     with lock.locked(vault):
         mark_history.take_back_run(vault, memory.caller.run, keep=[*done, *moved_from])
-    notes = {edit.path for edit in edits_of(vault, memory.caller.run)}
+    notes = {edit.path for edit in work.edits_of(vault, memory.caller.run)}
     left = len(scanning.for_the_job(vault))
     return f"Sources done: {len(done)}. Notes written: {len(notes)}. Still pending: {left}."
 
 
 def _waiting(memory: Memory) -> dict[str, ingest_queue.Assignment]:
-    """The pending sources, each under its key in `tries`."""
+    """The pending sources, each under the key that its tries are counted by."""
     waiting = {}
     queue = scanning.for_the_job(memory.vault)
     for each in ingest_queue.assignments(memory, queue[:_CONSIDERED]):
         file = memory.vault.file(each.path)
         modified = os.path.getmtime(file) if os.path.exists(file) else 0
-        waiting[tries.key(file, modified)] = each
+        waiting[work.tries_key(file, modified)] = each
     return waiting

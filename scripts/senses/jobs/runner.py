@@ -89,8 +89,7 @@ def _with_model(vault: Vault, job: Job, begun: Run) -> Run:
     if not works:
         return begun._replace(outcome=runs.IDLE, message="Nothing to do.")
     cap = vault.settings.monthly_cap_usd
-    recent = runs.known(vault, begun.started - due.HISTORY_SECONDS)
-    spent = due.spent(recent, begun.started)
+    spent = due.spent(due.recent_runs(vault, begun.started), begun.started)
     if round(spent + job.budget_usd, 4) > cap:
         message = f"${spent:.2f} of the monthly cap of ${cap:.2f} is spent, and it may need ${job.budget_usd:.2f}."
         return begun._replace(outcome=runs.SKIPPED, message=f"{message} `monthly_cap_usd` sets the cap.")

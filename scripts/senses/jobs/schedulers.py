@@ -1,4 +1,7 @@
-"""Adding and removing the marked block of senses in the user's crontab. Every other byte of it stays as it is."""
+"""Adding and removing the entry of senses in the system's scheduler: a block in the crontab, or a launchd agent.
+
+Every other byte of the crontab stays as it is. launchd is on macOS, and unlike cron makes up a call missed in sleep.
+"""
 
 import os
 import plistlib
@@ -11,16 +14,15 @@ from senses.vault import files, state
 BEGIN = b"# BEGIN senses (`senses cron remove` takes this block out)"
 END = b"# END senses"
 _LONGEST_COMMAND = 990  # Debian's cron refuses more.
-
-LABEL = "local.senses.jobs"
+_AGENT_LABEL = "local.senses.jobs"
 
 
 def add_line(line: str) -> bool:
     """Says whether the crontab changed."""
-    before = _read()
+    before = _read_crontab()
     after = _with_block(before, b"\n".join([BEGIN, os.fsencode(line), END, b""]))
     if after != before:
-        _write(after)
+        _write_crontab(after)
     files.replace(state.path(state.CRON_INSTALLED), b"")
     return after != before
 
@@ -28,14 +30,14 @@ def add_line(line: str) -> bool:
 def remove_line() -> bool:
     """Says whether there was one."""
     try:
-        before = _read()
+        before = _read_crontab()
     except SensesError:
         if has_line():
             raise
         before = b""  # Someone who never used cron can do without it.
     after = _with_block(before, b"")
     if after != before:
-        _write(after)
+        _write_crontab(after)
     state.remove(state.CRON_INSTALLED)
     return after != before
 
@@ -82,7 +84,7 @@ def _with_block(table: bytes, block: bytes) -> bytes:
     return rest + block
 
 
-def _read() -> bytes:
+def _read_crontab() -> bytes:
     listed = _crontab("-l")
     said = listed.stderr.decode(errors="replace").strip()
     if listed.returncode == 0:
@@ -93,13 +95,13 @@ def _read() -> bytes:
     raise SensesError(f"Your crontab cannot be read, so it was left alone: {said}")
 
 
-def _write(table: bytes) -> None:
+def _write_crontab(table: bytes) -> None:
     written = _crontab("-", table)
     if written.returncode:
         raise SensesError(f"`crontab` refused the change: {written.stderr.decode(errors='replace').strip()}")
 
 
-def _crontab(argument: str, stdin: bytes = b"") -> "subprocess.CompletedProcess[bytes]":
+def _crontab(argument: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
     try:
         return subprocess.run(
             ["crontab", argument], input=stdin, capture_output=True, env={**os.environ, "LC_ALL": "C"}
@@ -111,7 +113,7 @@ def _crontab(argument: str, stdin: bytes = b"") -> "subprocess.CompletedProcess[
 
 
 def agent_file() -> str:
-    return os.path.expanduser(f"~/Library/LaunchAgents/{LABEL}.plist")
+    return os.path.expanduser(f"~/Library/LaunchAgents/{_AGENT_LABEL}.plist")
 
 
 def has_agent() -> bool:
@@ -122,17 +124,17 @@ def add_agent(minute: int, command: list[str], environment: dict[str, str]) -> b
     """Says whether anything changed. If launchd refuses the new agent, the one that was there is put back."""
     wanted = _plist(minute, command, environment)
     before = files.read_bytes(agent_file())
-    was_loaded = _is_loaded()
+    was_loaded = _is_agent_loaded()
     if was_loaded and before == wanted:
         return False  # Loading it again would end a job that is running.
     if was_loaded:
-        _unload()
+        _unload_agent()
     try:
-        _load(wanted)
+        _load_agent(wanted)
     except SensesError:
         files.remove(agent_file())
         if before is not None:
-            _load(before)
+            _load_agent(before)
         raise
     return True
 
@@ -141,15 +143,15 @@ def remove_agent() -> bool:
     """Says whether there was one."""
     if not has_agent():
         return False
-    if _is_loaded():
-        _unload()
+    if _is_agent_loaded():
+        _unload_agent()
     files.remove(agent_file())
     return True
 
 
 def _plist(minute: int, command: list[str], environment: dict[str, str]) -> bytes:
     agent = {
-        "Label": LABEL,
+        "Label": _AGENT_LABEL,
         "ProgramArguments": command,
         "EnvironmentVariables": environment,
         "StartCalendarInterval": {"Minute": minute},
@@ -160,7 +162,7 @@ def _plist(minute: int, command: list[str], environment: dict[str, str]) -> byte
         raise SensesError("A launchd agent cannot hold a path with a control character. Use another folder.") from error
 
 
-def _load(plist: bytes) -> None:
+def _load_agent(plist: bytes) -> None:
     os.makedirs(os.path.dirname(agent_file()), exist_ok=True)
     files.replace(agent_file(), plist, 0o644)  # launchd refuses a file that others can write.
     loaded = _launchctl("bootstrap", _domain(), agent_file())
@@ -171,14 +173,14 @@ def _load(plist: bytes) -> None:
         )
 
 
-def _unload() -> None:
-    unloaded = _launchctl("bootout", f"{_domain()}/{LABEL}")
+def _unload_agent() -> None:
+    unloaded = _launchctl("bootout", f"{_domain()}/{_AGENT_LABEL}")
     if unloaded.returncode:
-        raise SensesError(f"launchd did not stop {LABEL}: {unloaded.stderr.strip()}. Try again in a minute.")
+        raise SensesError(f"launchd did not stop {_AGENT_LABEL}: {unloaded.stderr.strip()}. Try again in a minute.")
 
 
-def _is_loaded() -> bool:
-    return _launchctl("print", f"{_domain()}/{LABEL}").returncode == 0
+def _is_agent_loaded() -> bool:
+    return _launchctl("print", f"{_domain()}/{_AGENT_LABEL}").returncode == 0
 
 
 def _domain() -> str:
@@ -186,7 +188,7 @@ def _domain() -> str:
     return f"gui/{os.getuid()}"
 
 
-def _launchctl(*arguments: str) -> "subprocess.CompletedProcess[str]":
+def _launchctl(*arguments: str) -> subprocess.CompletedProcess[str]:
     try:
         command = ["launchctl", *arguments]
         return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")

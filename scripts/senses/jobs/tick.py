@@ -1,4 +1,4 @@
-"""`senses job due`, `run` and `list`, and the notices about failed jobs.
+"""`senses job due`, `run`, `backlog` and `list`, and the notices about failed jobs.
 
 A tick is cron's hourly call of `senses job due`, which runs whichever jobs are due.
 """
@@ -81,8 +81,8 @@ def run_now(name: str, clock: Clock = _now) -> Ran:
     jobs = definitions.load(vault.settings)
     job = _named(jobs, name)
     with runner.exclusive(vault, clock()):
-        made = run_with_follower(vault, jobs, job, clock)
-        publish(vault, jobs, clock(), {})
+        made = _run_with_follower(vault, jobs, job, clock)
+        _publish(vault, jobs, clock(), {})
     return Ran(made)
 
 
@@ -109,10 +109,40 @@ def tick(clock: Clock = _now) -> Ran:
         raise
 
 
+def work_off(budget_usd: float, report: Callable[[Run], None] = lambda run: None) -> CaughtUp:
+    """Run `maintain` again and again, until no source waits or the money is spent.
+
+    Each run is reported as it ends, and stands by itself: a later failure takes back no earlier run.
+    """
+    vault = open_vault()
+    jobs = definitions.load(vault.settings)
+    least = _most_a_round_costs(jobs)
+    if not least <= budget_usd < math.inf:
+        raise SensesError(
+            f"Give a budget of at least ${least:.2f}, which is what one batch of sources may cost. "
+            "`budget_usd` of the jobs maintain and check sets that."
+        )
+    made: list[Run] = []
+    stopped = ""
+    with runner.exclusive(vault, time.time()):
+        while scanning.for_the_job(vault) and not stopped:
+            # A run that is cut off by its budget is undone, so none starts unless all of its budget is there.
+            if round(_cost(made) + least, 4) > budget_usd:
+                stopped = "budget"
+                break
+            latest = _run_with_follower(vault, jobs, jobs["maintain"], time.time)
+            for run in latest:
+                report(run)
+            made += latest
+            stopped = _reason_to_stop(latest)
+        _publish(vault, jobs, time.time(), {})
+    return CaughtUp(runs=made, spent_usd=_cost(made), waiting=len(scanning.for_the_job(vault)), stopped=stopped)
+
+
 def listing(clock: Clock = _now) -> Listing:
     vault = open_vault()
     now = clock()
-    history = _history(vault, now)
+    history = due.recent_runs(vault, now)
     listed = []
     for job in definitions.load(vault.settings).values():
         own = [run for run in history if run.job == job.name]
@@ -149,7 +179,7 @@ def _tick(vault: Vault, clock: Clock) -> Ran:
     made: list[Run] = []
     with runner.exclusive(vault, clock()):
         trouble = runner.operate(vault, runner.new_id("answers", clock()), _file_answers)
-        history = _history(vault, clock())
+        history = due.recent_runs(vault, clock())
         if hourly.has_lost_its_plugin():
             trouble["plugin"] = _PLUGIN_GONE
         elif callers.is_plugin_disabled():
@@ -157,22 +187,22 @@ def _tick(vault: Vault, clock: Clock) -> Ran:
         for job in jobs.values():
             may_start = not job.model or "plugin" not in trouble
             if may_start and due.is_due(job, [*history, *made], clock()):
-                made += run_with_follower(vault, jobs, job, clock)
-        publish(vault, jobs, clock(), trouble)
+                made += _run_with_follower(vault, jobs, job, clock)
+        _publish(vault, jobs, clock(), trouble)
     return Ran(made, trouble.get("plugin") or ("" if made else "Nothing is due."))
 
 
 def _stand_by(vault: Vault, chosen: host.Host, now: float) -> Ran:
     """Leave the jobs to the chosen device. Post a notice if that device seems to have stopped running them."""
     message = f"Jobs run on {chosen.name} (device {chosen.device}). `senses cron install` moves them here."
-    last = max([chosen.since, *(run.started for run in _history(vault, now))])
+    last = max([chosen.since, *(run.started for run in due.recent_runs(vault, now))])
     is_quiet = now - last > notices.QUIET_HOURS * 3600
     silence = f"No job has run since {local_day(last)}. {message}"
     notices.update(vault, notices={"scheduler": silence} if is_quiet else {})
     return Ran([], message)
 
 
-def run_with_follower(vault: Vault, jobs: Mapping[str, Job], job: Job, clock: Clock) -> list[Run]:
+def _run_with_follower(vault: Vault, jobs: Mapping[str, Job], job: Job, clock: Clock) -> list[Run]:
     """Run a job and, if it succeeds, the job that follows it."""
     first = runner.run(vault, job, clock())
     follower = KINDS[job.name].followed_by
@@ -197,9 +227,9 @@ def _file_answers(memory: Memory) -> dict[str, str]:
     return trouble
 
 
-def publish(vault: Vault, jobs: Mapping[str, Job], now: float, trouble: Mapping[str, str]) -> None:
+def _publish(vault: Vault, jobs: Mapping[str, Job], now: float, trouble: Mapping[str, str]) -> None:
     """Bring the notices and Home.md up to date. A job's notice lasts until its next run."""
-    history = _history(vault, now)
+    history = due.recent_runs(vault, now)
     latest = [run for name, run in _latest(history, now).items() if name in jobs and jobs[name].schedule != OFF]
     lines = {}
     spent = due.spent(history, now)
@@ -208,7 +238,7 @@ def publish(vault: Vault, jobs: Mapping[str, Job], now: float, trouble: Mapping[
         lines["cap"] = f"Scheduled jobs are held back by the monthly cap: ${spent:.2f} of ${cap:.2f} is spent."
     lines |= _failure_notices(latest)
     notices.update(vault, notices={**lines, **trouble})
-    due.publish(vault, now)
+    due.publish_pace(vault, now)
     runner.operate(vault, "", regenerate)
 
 
@@ -232,40 +262,9 @@ def _named(jobs: Mapping[str, Job], name: str) -> Job:
     return jobs[name.lower()]
 
 
-def _history(vault: Vault, now: float) -> list[Run]:
-    return runs.known(vault, now - due.HISTORY_SECONDS)
-
-
 def _latest(history: list[Run], now: float) -> dict[str, Run]:
     """Each job's latest run. One dated over a day ahead was made under a wrong clock, and is ignored."""
     return {run.job: run for run in history if run.started < now + DAY}
-
-
-def work_off(budget_usd: float, report: Callable[[Run], None] = lambda run: None) -> CaughtUp:
-    """Each run is reported as it ends, and stands by itself: a later failure takes back no earlier run."""
-    vault = open_vault()
-    jobs = definitions.load(vault.settings)
-    least = _most_a_round_costs(jobs)
-    if not least <= budget_usd < math.inf:
-        raise SensesError(
-            f"Give a budget of at least ${least:.2f}, which is what one batch of sources may cost. "
-            "`budget_usd` of the jobs maintain and check sets that."
-        )
-    made: list[Run] = []
-    stopped = ""
-    with runner.exclusive(vault, time.time()):
-        while _waiting(vault) and not stopped:
-            # A run that is cut off by its budget is undone, so none starts unless all of its budget is there.
-            if round(_cost(made) + least, 4) > budget_usd:
-                stopped = "budget"
-                break
-            latest = run_with_follower(vault, jobs, jobs["maintain"], time.time)
-            for run in latest:
-                report(run)
-            made += latest
-            stopped = _reason_to_stop(latest)
-        publish(vault, jobs, time.time(), {})
-    return CaughtUp(runs=made, spent_usd=_cost(made), waiting=_waiting(vault), stopped=stopped)
 
 
 def _most_a_round_costs(jobs: Mapping[str, Job]) -> float:
@@ -280,10 +279,6 @@ def _reason_to_stop(latest: list[Run]) -> str:
     if runs.SKIPPED in outcomes:
         return "cap"
     return ""
-
-
-def _waiting(vault: Vault) -> int:
-    return len(scanning.for_the_job(vault))
 
 
 def _cost(made: list[Run]) -> float:

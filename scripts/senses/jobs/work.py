@@ -1,23 +1,25 @@
-"""What the jobs with a model share: dividing the work by project, the prompt, and listing what a run wrote."""
+"""What the jobs with a model share: choosing a batch, dividing it by project, the prompt, and what a run wrote."""
 
 import json
+import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
 from senses.errors import SensesError
 from senses.jobs.replies import Reply
+from senses.notes.text import version
 from senses.ops import confinement, questions
 from senses.ops.memory import Memory
-from senses.vault import journal, runs
+from senses.vault import journal, runs, state
 from senses.vault.journal import Change, Edit
 from senses.vault.runs import SAID
 from senses.vault.vault import Vault
 
+MOST_TRIES = 3  # At one source or page, so that a hard one cannot use up the month's money.
 _QUESTIONS_SHOWN = 100
-
 
 Item = TypeVar("Item")
 
@@ -34,6 +36,38 @@ class Work(NamedTuple):
     tried: Callable[[Memory], None] = lambda memory: None
     # Called for a turn that succeeded, once the run has ended and can no longer be interrupted.
     kept: Callable[[], None] = lambda: None
+
+
+def tries_key(path: str, condition: object) -> str:
+    """The key that an item's tries are counted under. When its `condition` changes, the count starts again.
+
+    It is a hash, so that no file name stays behind when a folder leaves the ledger.
+    """
+    return version(os.fsencode(f"{path} {condition}"))
+
+
+def next_batch(vault: Vault, waiting: Mapping[str, Item], size: int) -> dict[str, Item]:
+    """Up to `size` untried items. If there are none, the least tried one alone, so that it cannot fail others too."""
+    counts = _tries(vault)
+    untried = [each for each in waiting if each not in counts]
+    retries = [each for each in waiting if 0 < counts.get(each, 0) < MOST_TRIES]
+    retries.sort(key=lambda each: counts[each])
+    batch = untried[:size] if untried else retries[:1]
+    return {each: waiting[each] for each in batch}
+
+
+def count_tries(vault: Vault, batch: Collection[str], still_waiting: Collection[str]) -> None:
+    """Add a try to each item of the batch that is still waiting, and forget those that are done."""
+    counts = _tries(vault)
+    for each in batch:
+        before = counts.pop(each, 0)
+        if each in still_waiting:
+            counts[each] = before + 1
+    state.update(state.JOBS, {"tries": counts}, vault)
+
+
+def _tries(vault: Vault) -> dict[str, int]:
+    return dict(state.load(state.JOBS, vault).get("tries", {}))
 
 
 def by_project(vault: Vault, items: Iterable[Item], key_of: Callable[[Item], str]) -> dict[str, list[Item]]:

@@ -8,9 +8,9 @@ from senses.errors import SensesError
 from senses.index import queries
 from senses.ops import editing
 from senses.projects import code_map
-from senses.upkeep import source_checks
 from senses.vault import outline
 from support import contents, git, write
+from support.findings import source_findings
 from support.ledger import allow
 
 TOP = "projects/api/map/api code map.md"
@@ -27,7 +27,7 @@ def listed(root, page=TOP):
 
 
 def findings(memory):
-    return [each.path for each in source_checks.findings(memory, queries.entries(memory.vault, memory.db))]
+    return [each.path for each in source_findings(memory)]
 
 
 def test_the_skeleton_names_tracked_files_and_reads_none(in_api, api, root, opened):

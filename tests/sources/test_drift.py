@@ -3,12 +3,11 @@ import time
 
 import pytest
 
-from senses.index import queries
 from senses.ops import catalog, creating, editing, properties, searching, verifying
 from senses.ops.memory import open_memory
-from senses.upkeep import source_checks
 from senses.vault import drift
 from support import git, note, repository, write
+from support.findings import source_findings
 
 TAX = "src/billing/tax.py"
 
@@ -53,7 +52,7 @@ def test_a_pull_marks_the_note_in_catalog_search_and_lint(in_api, api, home):
     git(api, "pull", "-q", home / "teammate", "main")
     assert outdated(in_api) == [page]
     assert searching.search(in_api, "tax rate").results[0].labels == ["possibly outdated"]
-    found = source_checks.findings(in_api, queries.entries(in_api.vault, in_api.db))
+    found = source_findings(in_api)
     assert [(each.code, each.path) for each in found] == [("possibly-outdated", page)]
 
 

@@ -6,8 +6,8 @@ from senses.ops import catalog, creating, editing, linking, paths, properties, r
 from senses.ops.memory import open_memory
 from senses.projects import setup
 from senses.sources import scanning
-from senses.upkeep import source_checks
 from support import contents, git, note, senses, write
+from support.findings import source_findings
 from support.ledger import allow
 
 
@@ -29,7 +29,7 @@ def commit(folder):
 
 def findings(memory):
     memory.refresh()
-    return [(each.code, each.line) for each in source_checks.findings(memory, queries.entries(memory.vault, memory.db))]
+    return [(each.code, each.line) for each in source_findings(memory)]
 
 
 def test_init_makes_the_private_folder_once_and_leaves_the_repository_alone(in_api, api, root):

@@ -4,14 +4,13 @@ import shutil
 import pytest
 
 from senses.errors import NotFound, SensesError
-from senses.index import queries
 from senses.notes.text import MAX_NOTE_BYTES
 from senses.ops import creating, editing, reading, verifying
 from senses.ops.memory import open_memory
 from senses.sources import ingest_queue, ledger, scanning
-from senses.upkeep import source_checks
 from senses.vault import marks
 from support import configure, contents, git, note, repository, write
+from support.findings import source_findings
 from support.ledger import allow, write_ledger
 
 
@@ -31,7 +30,7 @@ def cite(memory, source, title="Rounding"):
 
 def findings(memory):
     memory.refresh()
-    return [(each.code, each.path) for each in source_checks.findings(memory, queries.entries(memory.vault, memory.db))]
+    return [(each.code, each.path) for each in source_findings(memory)]
 
 
 @pytest.fixture(params=["raw", "Clippings", "outside"])

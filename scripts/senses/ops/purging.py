@@ -13,7 +13,7 @@ from senses.ops import history, moving, paths, withholding
 from senses.ops.memory import Memory, refreshed, whole_vault
 from senses.sync.copies import Sightings
 from senses.sync.merging import HIDDEN_COPIES
-from senses.vault import changelog, conflict_files, events, files, journal, layout, lock, note_paths, read_counts
+from senses.vault import changelog, conflict_files, events, files, journal, layout, lock, note_paths, read_counts, state
 from senses.vault.vault import Vault
 
 
@@ -76,6 +76,7 @@ def purge(memory: Memory, note: str, *, expect: str | None = None) -> Purged:
         journal.erase(vault, names, spared={row.id for row in rows} - own_ids)
         read_counts.publish(vault, erase=free_names)
         events.erase(vault, {*free_names, *copies})
+        state.forget_notes(vault, {*free_names, *copies})
         Sightings(vault).erase(free_names)
         for each in copies:
             files.remove(vault.file(each))

@@ -15,7 +15,7 @@ from senses.index.refresh import Progress
 from senses.ops.memory import Memory
 from senses.sources import changes, cited, ledger_edit
 from senses.vault import external, ledger, ledger_file, lock, marks, places
-from senses.vault.ledger_folder import Folder
+from senses.vault.ledger import Folder
 from senses.vault.vault import Vault
 
 _MOST_SECRETS_NAMED = 5

@@ -92,7 +92,7 @@ def _editable_text() -> str:
 
 
 def _listed(text: str) -> list[tuple[str, Node]]:
-    paths = [places.absolute(folder.path) for folder in ledger_file.parse(text)["folders"]]
+    paths = [places.absolute(path) for path, *_ in ledger_file.parse(text)["folders"]]
     return list(zip(paths, ledger_file.items(ledger_file.top_keys(text).get("folders")), strict=True))
 
 

@@ -1,7 +1,8 @@
-"""How the server learns where a conversation is now: a hook leaves word for it before each call of our tools.
+"""What is known of the coding client that calls: which it is, where its conversation is, and whether hooks are paused.
 
-The server is told its folder and conversation only at launch, and `cd`, a worktree or /clear changes them. The client
-gives the hook and the server the same id for a call, so subagents and other conversations cannot be confused with it.
+The server is told its folder and conversation only at launch, and `cd`, a worktree or /clear changes them. So a hook
+announces each call of our tools. The client gives the hook and the server the same id for a call, so subagents and
+other conversations cannot be confused with it.
 """
 
 import os
@@ -14,18 +15,18 @@ from senses.vault.vault import Vault
 
 META_KEY = "claudecode/toolUseId"  # In the `_meta` of a call.
 
+# The commands that only the person may approve.
+DECISIONS = ("verify", "purge", "ledger add", "ledger remove", "project link")
+# Each client sets its variable for its model's commands. Only in Claude Code does our guard ask about them first.
+_UNGUARDED = {"CODEX_THREAD_ID": "codex", "GEMINI_CLI": "gemini-cli", "CURSOR_AGENT": "cursor"}
+
+EVERYWHERE = "everywhere"  # The scope of a pause that holds in every folder.
+
 
 class Origin(NamedTuple):
     folder: str
     session: str
     asked: bool = False  # Whether the guard had the client ask the person, so that the call comes only if they agree.
-
-
-DECISIONS = ("verify", "purge", "ledger add", "ledger remove", "project link")
-# Each client sets its variable for its model's commands. Only in Claude Code does our guard ask about them first.
-_UNGUARDED = {"CODEX_THREAD_ID": "codex", "GEMINI_CLI": "gemini-cli", "CURSOR_AGENT": "cursor"}
-
-EVERYWHERE = "everywhere"
 
 
 def announce(vault: Vault, tool_use: str, origin: Origin) -> None:
@@ -38,12 +39,8 @@ def take(vault: Vault, tool_use: str) -> Origin | None:
     stored = state.load(state.TOOL_USES, vault, key)
     if not stored:
         return None
-    files.remove(state.path(state.TOOL_USES, vault, key))
+    state.remove(state.TOOL_USES, vault, key)
     return Origin(str(stored.get("folder", "")), str(stored.get("session", "")), stored.get("asked") is True)
-
-
-def _file_key(tool_use: str) -> str:
-    return f"{zlib.crc32(tool_use.encode(errors='replace')):08x}"
 
 
 def running() -> str:
@@ -86,3 +83,7 @@ def resume() -> list[str]:
     lifted = paused()
     state.remove(state.PAUSED)
     return lifted
+
+
+def _file_key(tool_use: str) -> str:
+    return f"{zlib.crc32(tool_use.encode(errors='replace')):08x}"

@@ -1,4 +1,7 @@
-"""Drift: whether the code that a note `covers` has changed since the note was written ("possibly outdated")."""
+"""Drift: whether the code that a note `covers` has changed since the note was written ("possibly outdated").
+
+`covers` are gitignore-style patterns, read from the top of the project.
+"""
 
 import os
 import re
@@ -10,11 +13,13 @@ from typing import Any
 from senses.errors import SensesError
 from senses.notes import okf, routes
 from senses.notes.names import fold
+from senses.notes.text import version
 from senses.vault import git, layout, patterns, places, projects
 from senses.vault.patterns import Rules, selected
 from senses.vault.projects import Project
 from senses.vault.vault import Vault
 
+KEY = "covers_digest"  # Its value is "<tag of the project>-<digest of the covered files>".
 # A match can take time exponential in the stars of one name, and no deadline interrupts `re`.
 _TOO_MANY_STARS = r"(?:\*[^*/,]++){6}"
 
@@ -55,9 +60,6 @@ def matching(globs: Iterable[str], folded: Mapping[str, str]) -> list[str]:
     """The files that the patterns, as written, select. `folded` has each file's folded name."""
     fitting = selected(rules(globs), folded.values())
     return [file for file, name in folded.items() if name in fitting] if fitting else []
-
-
-KEY = "covers_digest"  # Its value is "<tag of the project>-<digest of the covered files>".
 
 
 def covered(meta: Mapping[str, Any], files: Iterable[str]) -> list[str]:
@@ -129,8 +131,6 @@ class _Worktree:
 
     def digest(self, globs: Sequence[str]) -> str:
         """Made of content ids, so that a commit, a rebase or another clone of the same code leaves it as it was."""
-        from senses.notes.text import version
-
         files = [file for file in matching(globs, self._folded) if not self._is_removed(file)]
         changed = [file for file in files if file in self._unstaged and self._is_plain(file)]
         ids = git.future_ids(self._root, changed)

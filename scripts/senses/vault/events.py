@@ -1,4 +1,7 @@
-"""What happened on this machine (pointers, lookups, reminders, writes), for the Stop hook and the jobs."""
+"""What happened on this machine (pointers, lookups, reminders, reads, writes), for the Stop hook and the jobs.
+
+Reads and renames also wait in a file of their own for `read_counts.publish`, so that reading never writes in the vault.
+"""
 
 import os
 import time
@@ -79,6 +82,20 @@ def erase(vault: Vault, paths: set[str]) -> None:
         files.filter_json_lines(path, names_none)
 
 
+def reads_file(vault: Vault) -> str:
+    return state.path(state.USAGE, vault)
+
+
+def count_read(vault: Vault, path: str, session: str = "") -> None:
+    files.append_if_writable(reads_file(vault), {"v": FORMAT, "at": time.time(), "path": path})
+    log(vault, "read", session=session, path=path)
+
+
+def follow_rename(vault: Vault, old: str, new: str) -> None:
+    """Let a note keep its counts and history under a new name. Telling it twice does no harm."""
+    files.append_if_writable(reads_file(vault), {"v": FORMAT, "at": time.time(), "path": new, "was": old})
+
+
 def _folder(vault: Vault) -> str:
     return places.private_dir(state.path(state.EVENTS, vault))
 
@@ -92,17 +109,3 @@ def _files(vault: Vault) -> list[str]:
     if not os.path.isdir(folder):
         return []
     return sorted(entry.path for entry in os.scandir(folder) if entry.name.endswith(".jsonl"))
-
-
-def reads_file(vault: Vault) -> str:
-    return state.path(state.USAGE, vault)
-
-
-def count_read(vault: Vault, path: str, session: str = "") -> None:
-    files.append_if_writable(reads_file(vault), {"v": FORMAT, "at": time.time(), "path": path})
-    log(vault, "read", session=session, path=path)
-
-
-def follow_rename(vault: Vault, old: str, new: str) -> None:
-    """Let a note keep its counts and history under a new name. Telling it twice does no harm."""
-    files.append_if_writable(reads_file(vault), {"v": FORMAT, "at": time.time(), "path": new, "was": old})

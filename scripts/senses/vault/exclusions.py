@@ -149,7 +149,7 @@ class Exclusions:
 
     def _save(self, **values: Any) -> None:
         try:
-            state.save(state.EXCLUDED, {**state.load(state.EXCLUDED, self), **values}, self)
+            state.update(state.EXCLUDED, values, self)
         except OSError:
             return  # Reading has to work on a full disk. The next process looks again.
 

@@ -1,4 +1,7 @@
-"""What git's own files say about a checkout. No git is started, so hooks can afford it."""
+"""What git's own files say about a checkout, and one spelling for all the addresses of its remote.
+
+Neither git nor ssh is started, so hooks can afford it: the `Host` lines of ssh's settings are read instead.
+"""
 
 import os
 import zlib
@@ -33,20 +36,13 @@ def top_of(folder: str) -> str:
 
 def branch_of(root: str) -> str:
     """The branch that this worktree has checked out; nothing on a detached head."""
-    head = text(os.path.join(_git_dir(root), "HEAD")).strip()
+    head = _text(os.path.join(_git_dir(root), "HEAD")).strip()
     return head.removeprefix(_ON_A_BRANCH) if head.startswith(_ON_A_BRANCH) else ""
-
-
-def common_dir(root: str) -> str:
-    """The git folder that all worktrees of a repository share."""
-    git_dir = _git_dir(root)
-    way_to_common = text(os.path.join(git_dir, "commondir")).strip()
-    return os.path.realpath(os.path.join(git_dir, way_to_common))
 
 
 def main_checkout(root: str) -> str:
     """The repository's place on this machine: its main checkout, a submodule's own folder, or a bare repository."""
-    common = common_dir(root)
+    common = _common_dir(root)
     if os.path.basename(common) == ".git":
         return os.path.dirname(common)
     is_bare = "/.git/modules/" not in common and os.path.isdir(common)
@@ -56,7 +52,7 @@ def main_checkout(root: str) -> str:
 def is_linked_worktree(root: str) -> bool:
     """Whether `git worktree add` made this folder. The repository then points back at it."""
     git_dir = _git_dir(root)
-    way_back = text(os.path.join(git_dir, "gitdir")).strip()
+    way_back = _text(os.path.join(git_dir, "gitdir")).strip()
     return os.path.realpath(os.path.join(git_dir, way_back)) == os.path.join(root, ".git")
 
 
@@ -66,9 +62,9 @@ def superproject(root: str) -> str:
     if not outer or outer == root:
         return ""
     # A submodule's git folder lies in its parent's, which a repository that merely sits in another's does not.
-    git_dir = common_dir(root)
-    is_absorbed = places.is_inside(git_dir, common_dir(outer)) and git_dir != common_dir(outer)
-    config = text(os.path.join(common_dir(outer), "config"))
+    git_dir = _common_dir(root)
+    is_absorbed = places.is_inside(git_dir, _common_dir(outer)) and git_dir != _common_dir(outer)
+    config = _text(os.path.join(_common_dir(outer), "config"))
     return outer if is_absorbed or f'[submodule "{os.path.relpath(root, outer)}"]' in config else ""
 
 
@@ -76,7 +72,7 @@ def remote_url(root: str) -> str:
     """The URL of `origin`, or else of the first remote. Empty if there is none."""
     urls: dict[str, str] = {}
     section = ""
-    for line in text(os.path.join(common_dir(root), "config")).splitlines():
+    for line in _text(os.path.join(_common_dir(root), "config")).splitlines():
         key, _, value = line.strip().partition("=")
         if key.startswith("["):
             section = key.lower()
@@ -90,7 +86,7 @@ def fingerprint(root: str) -> str:
 
     git writes `description` once. Its inode alone would not do, as a deleted file's number is soon used again.
     """
-    common = common_dir(root)
+    common = _common_dir(root)
     try:
         status = os.stat(os.path.join(common, "description"))
     except OSError:
@@ -100,26 +96,8 @@ def fingerprint(root: str) -> str:
 
 def history(root: str) -> str:
     """A checksum of the oldest entry in the reflog (a commit, who and when), which a move to another disk keeps."""
-    first_line = text(os.path.join(common_dir(root), "logs", "HEAD"), _FIRST_LINE_BYTES).partition("\n")[0]
+    first_line = _text(os.path.join(_common_dir(root), "logs", "HEAD"), _FIRST_LINE_BYTES).partition("\n")[0]
     return f"{zlib.crc32(first_line.encode()):08x}" if first_line else ""
-
-
-def text(path: str, limit: int = _READ_BYTES) -> str:
-    """The start of a settings file. One that cannot be read says nothing, and a pipe is not waited for."""
-    try:
-        with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
-            data = file.read(limit) or b""
-    except (OSError, ValueError):
-        return ""
-    return data.decode(errors="replace").removeprefix("\ufeff").replace("\0", "")
-
-
-def _git_dir(root: str) -> str:
-    git_dir = os.path.join(root, ".git")
-    if not os.path.isdir(git_dir):
-        # In a worktree or a submodule, `.git` is a file that says where the folder is.
-        git_dir = os.path.join(root, text(git_dir).removeprefix("gitdir:").strip())
-    return git_dir
 
 
 def is_remote(url: str) -> bool:
@@ -153,6 +131,31 @@ def normalised_remote(url: str) -> str:
     if host.endswith(_OLD_AZURE):
         return f"dev.azure.com/{host.removesuffix(_OLD_AZURE)}/{path.removeprefix('defaultcollection/')}"
     return f"{host}/{path}"
+
+
+def _common_dir(root: str) -> str:
+    """The git folder that all worktrees of a repository share."""
+    git_dir = _git_dir(root)
+    way_to_common = _text(os.path.join(git_dir, "commondir")).strip()
+    return os.path.realpath(os.path.join(git_dir, way_to_common))
+
+
+def _text(path: str, limit: int = _READ_BYTES) -> str:
+    """The start of a settings file. One that cannot be read says nothing, and a pipe is not waited for."""
+    try:
+        with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
+            data = file.read(limit) or b""
+    except (OSError, ValueError):
+        return ""
+    return data.decode(errors="replace").removeprefix("\ufeff").replace("\0", "")
+
+
+def _git_dir(root: str) -> str:
+    git_dir = os.path.join(root, ".git")
+    if not os.path.isdir(git_dir):
+        # In a worktree or a submodule, `.git` is a file that says where the folder is.
+        git_dir = os.path.join(root, _text(git_dir).removeprefix("gitdir:").strip())
+    return git_dir
 
 
 def _real_host(alias: str) -> str:
@@ -191,7 +194,7 @@ def _configured_host(alias: str) -> str:
 
 
 def _ssh_settings(file: str) -> Iterator[tuple[str, list[str]]]:
-    for line in text(file).splitlines():
+    for line in _text(file).splitlines():
         words = [word.strip('"') for word in line.replace("=", " ", 1).split()]
         if len(words) > 1:
             yield words[0].lower(), words[1:]

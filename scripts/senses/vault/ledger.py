@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from senses.errors import SensesError
 from senses.notes.names import fold
 from senses.vault import patterns, places, snapshot, state
-from senses.vault.ledger_folder import Folder
 from senses.vault.patterns import Rules, selected
 
 # Matched against one folded name at a time, which is many times quicker than gitignore patterns.
@@ -30,6 +29,16 @@ LOST_PRIVATE = (
 )
 
 Entry = os.DirEntry[str]
+
+
+class Folder(NamedTuple):
+    path: str  # Real and absolute.
+    category: str
+    private: bool
+    include: Rules
+    exclude: Rules  # The ledger's own patterns, then this folder's.
+    # For each listed folder around this one: the path from there to here, and its `exclude` rules.
+    inherited: Sequence[tuple[str, Rules]] = ()
 
 
 class Ledger(NamedTuple):
@@ -98,7 +107,7 @@ def _parse() -> dict[str, Any]:
     except SensesError as error:
         last_valid = state.load(state.PRIVATE_FOLDERS)
         return {"folders": last_valid.get("folders", []), "extensions": [], "problem": str(error)}
-    state.save(state.PRIVATE_FOLDERS, {"folders": [folder for folder in parsed["folders"] if folder.private]})
+    state.save(state.PRIVATE_FOLDERS, {"folders": [entry for entry in parsed["folders"] if Folder(*entry).private]})
     return parsed
 
 

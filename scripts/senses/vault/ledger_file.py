@@ -15,7 +15,6 @@ from senses.notes.names import fold
 from senses.notes.text import Encoding
 from senses.notes.yaml12 import Node
 from senses.vault import patterns, places, schema
-from senses.vault.ledger_folder import Folder
 from senses.vault.patterns import Rules
 from senses.vault.schema import Flaw, list_of, must
 
@@ -23,7 +22,6 @@ FORMAT = 1
 DEFAULT_CATEGORY = "general"
 _ALWAYS_PRIVATE = ("private", "非公開", "プライベート")
 _MISSPELLING_LIKENESS = 0.8  # For difflib, where 1 is the same word.
-
 EXTENSIONS = ("md", "markdown", "mdx", "txt")
 
 
@@ -32,7 +30,7 @@ def read() -> tuple[str, Encoding]:
 
 
 def parse(text: str) -> dict[str, Any]:
-    """The ledger as plain data, with its patterns compiled."""
+    """The ledger as plain data, with its patterns compiled. Each folder is a tuple of `ledger.Folder`'s fields."""
     return schema.parse(_LEDGER, text, places.ledger_file(), "Nothing outside the vault is read until it is mended.")
 
 
@@ -70,7 +68,7 @@ def _compiled(ledger: dict[str, Any]) -> dict[str, Any]:
             raise Flaw(problem, "folders", number, "category")
         if private and not os.path.exists(os.path.expanduser(path)):
             path = path.strip()  # YAML keeps a full-width space that an input method left at the end.
-        folders.append(Folder(path, category, private, _rules(entry, "include"), [*exclude, *_rules(entry, "exclude")]))
+        folders.append((path, category, private, _rules(entry, "include"), [*exclude, *_rules(entry, "exclude")]))
     extensions = ["." + word.lower().lstrip("*.") for word in ledger.get("extensions", EXTENSIONS)]
     return {"folders": folders, "extensions": extensions, "exclude": exclude}
 

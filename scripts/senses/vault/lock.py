@@ -30,10 +30,10 @@ def locked(vault: Vault, seconds: float | None = None) -> Iterator[None]:
             )
         presence.require(vault.root)
         transaction.recover(vault)
-        if os.path.exists(_sign(vault)):
+        if os.path.exists(_writing_flag(vault)):
             transaction.remove_temporaries(vault)
         else:
-            files.write_new(_sign(vault), b"", 0o600)
+            files.write_new(_writing_flag(vault), b"", 0o600)
         try:
             presence.remember(vault.root)
             with suppress(OSError):  # The write that follows meets the same cause, and reports it.
@@ -42,19 +42,19 @@ def locked(vault: Vault, seconds: float | None = None) -> Iterator[None]:
             yield
         finally:
             with suppress(OSError):
-                os.unlink(_sign(vault))
+                os.unlink(_writing_flag(vault))
 
 
 def recover_if_idle(vault: Vault) -> None:
     """Roll back a crashed change before reading. If a writer holds the lock, do nothing rather than wait."""
     try:
-        if os.path.exists(_sign(vault)) or journal.pending(vault):
+        if os.path.exists(_writing_flag(vault)) or journal.pending(vault):
             with locked(vault, seconds=0):
                 pass
     except (SensesError, OSError):
         pass  # Reading must work all the same. The next writer meets the cause and reports it.
 
 
-def _sign(vault: Vault) -> str:
+def _writing_flag(vault: Vault) -> str:
     """A file that is there while the lock is held. Whoever finds it on taking the lock follows a killed writer."""
     return state.path(state.WRITING, vault)

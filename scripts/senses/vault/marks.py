@@ -112,7 +112,7 @@ def _save_external(vault: Vault, marks: Mapping[str, Mark]) -> None:
 
 
 def _tables(vault: Vault) -> list[str]:
-    # Found without store.tables, which loads a YAML parser that an idle scan has no use for.
+    # Found without `tables`, which loads a YAML parser that an idle scan has no use for.
     return sorted(path for path, _ in vault.walk("log") if re.fullmatch(r"log/ingested-\w+\.md", path))
 
 

@@ -1,4 +1,7 @@
-"""The description that a wiki's own `index.md` gives a page, for pages that have none themselves."""
+"""The description that a wiki's own `index.md` gives a page, for pages that have none themselves.
+
+It comes from a list item or a table row that names the page and says what it holds.
+"""
 
 import os
 import posixpath
@@ -19,6 +22,9 @@ from senses.notes.text import MAX_NOTE_BYTES, decode, one_line
 from senses.vault import files, layout
 from senses.vault.vault import Vault
 
+NAMES = ("index.md", "Index.md", "INDEX.md")
+_LONGEST_DESCRIPTION = 1000
+_FEWEST_LISTED = 3
 _LONGEST_LINE = 4000
 # This is looser than Markdown, since such indexes often have a bare space in an address.
 _LINK = re.compile(
@@ -37,11 +43,6 @@ class Listing(NamedTuple):
     kind: str  # Of the link: "wiki" or "markdown".
     target: str
     description: str
-
-
-NAMES = ("index.md", "Index.md", "INDEX.md")
-_LONGEST_DESCRIPTION = 1000
-_FEWEST_LISTED = 3
 
 
 def description(vault: Vault, path: str) -> str:
@@ -81,13 +82,13 @@ def _listings(vault: Vault, index: str) -> dict[str, list[Listing]]:
             return {}
         if vault.is_hidden(index):
             return {}
-        return _read(file, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+        return _read(file, files.stamp(status))
     except OSError:
         return {}  # Lint reports an index that is unreadable or broken, as it does any note.
 
 
 @lru_cache(maxsize=64)
-def _read(file: str, stamp: tuple[int, ...]) -> dict[str, list[Listing]]:
+def _read(file: str, stamp: int) -> dict[str, list[Listing]]:
     """By name key. `stamp` is only there to tell the cache that the file has changed."""
     try:
         text, _ = decode(files.read_bytes(file) or b"")

@@ -1,4 +1,8 @@
-"""Which project a folder or a note belongs to, for hooks, the server and commands alike. No program is started."""
+"""Which project a folder or a note belongs to, for hooks, the server and commands alike. No program is started.
+
+A project is a repository, or a plain folder that is more than a holder of other projects. Its private notes are in a
+folder under projects/, whose owner is named in the frontmatter of that folder's instructions.
+"""
 
 import os
 import zlib
@@ -14,8 +18,18 @@ from senses.vault.vault import Vault
 
 LINKED = "linked_projects"  # Beside `project`: further ids of the same project.
 
+BUNDLE = "knowledge"
+_CLONES_FOLLOWED = 3
+
+# Anything may be put in these, so what lies under them is no part of them.
+_CATCH_ALL = ("~/Desktop", "~/Documents", "~/Downloads", "/tmp", "/private/tmp", "/var/tmp")
+_MOST_LOOKED_AT = 500
+_LEVELS_LOOKED_AT = 2  # As in ~/code/acme/api.
+
 
 class Owners:
+    """Which project owns each folder under projects/."""
+
     def __init__(self, vault: Vault) -> None:
         self._names = folder_names(vault)
         # By folded folder name: the owner's id, which may be empty, and then the linked ones.
@@ -42,10 +56,6 @@ class Owners:
         return found
 
 
-BUNDLE = "knowledge"
-_CLONES_FOLLOWED = 3
-
-
 class Project(NamedTuple):
     id: str  # The remote, as "github.com/acme/api", else the main checkout or plain folder, as "~/code/api".
     name: str
@@ -59,18 +69,12 @@ class Project(NamedTuple):
         return (*self.keys, *self.related)
 
 
-# Anything may be put in these, so what lies under them is no part of them.
-_CATCH_ALL = ("~/Desktop", "~/Documents", "~/Downloads", "/tmp", "/private/tmp", "/var/tmp")
-_MOST_LOOKED_AT = 500
-_LEVELS_LOOKED_AT = 2  # As in ~/code/acme/api.
-
-
 def work_folder(vault: Vault, start: str, cwd: str) -> str:
     """The folder that decides the project of a conversation which began in `start` and is now in `cwd`.
 
     It follows `cd` into any repository, and any folder with notes. A visit to a scratch folder changes nothing.
     """
-    if cwd == start or not may_be_project(vault, cwd):
+    if cwd == start or not _may_be_project(vault, cwd):
         return start
     if top_of(cwd):
         return cwd
@@ -79,14 +83,14 @@ def work_folder(vault: Vault, start: str, cwd: str) -> str:
         return with_notes
     if top_of(start):
         return start
-    is_shelf = not may_be_project(vault, start) or _is_catch_all(start)
-    return cwd if is_shelf or shelved(vault, start) else start
+    holds_anything = not _may_be_project(vault, start) or _is_catch_all(start)
+    return cwd if holds_anything or _projects_under(vault, start) else start
 
 
 def identify(vault: Vault, folder: str) -> Project | None:
     """The project that `folder` is part of: none in the home folder or the vault."""
     folder = places.absolute(folder)
-    if not may_be_project(vault, folder):
+    if not _may_be_project(vault, folder):
         return None
     owners = Owners(vault)
     root = top_of(folder)
@@ -125,7 +129,7 @@ def rivals(vault: Vault, project: Project) -> list[Project]:
     """The projects that a new note may be meant for instead, when `project` is only the folder above them."""
     if top_of(project.root) or Owners(vault).folders_of(list(project.keys)):
         return []  # `project init` settles that a folder is a project.
-    found = [identify(vault, folder) for folder in shelved(vault, project.root)]
+    found = [identify(vault, folder) for folder in _projects_under(vault, project.root)]
     return list({each.id: each for each in found if each}.values())
 
 
@@ -158,6 +162,27 @@ def id_of(vault: Vault, root: str) -> str:
 
 def name_of(project_id: str) -> str:
     return file_stem(project_id.rpartition("/")[2].removesuffix(".git"))
+
+
+def folder_names(vault: Vault) -> dict[str, str]:
+    """The folders' names, by their folded form."""
+    try:
+        return {fold(entry.name): entry.name for entry in os.scandir(vault.file("projects")) if entry.is_dir()}
+    except OSError:
+        return {}
+
+
+def plain_folders(vault: Vault) -> dict[str, str]:
+    """The id of each folder in which a note was written, with that of the known folder that it lay in at the time."""
+    return {folder: str(outer) for folder, outer in state.load(state.PLAIN_FOLDERS, vault).items()}
+
+
+def remember_plain_folder(vault: Vault, folder: str) -> None:
+    folders = plain_folders(vault)
+    own = places.shortened(folder)
+    if own not in folders:
+        outer = next((each for each in _above(vault, folder) if each in folders), "")
+        state.save(state.PLAIN_FOLDERS, {**folders, own: outer}, vault)
 
 
 def _project(owners: Owners, root: str, ids: list[str]) -> Project:
@@ -197,14 +222,6 @@ def _folder_name(owners: Owners, project: Project) -> str:
     return owners.spelling(unique)
 
 
-def folder_names(vault: Vault) -> dict[str, str]:
-    """The folders' names, by their folded form."""
-    try:
-        return {fold(entry.name): entry.name for entry in os.scandir(vault.file("projects")) if entry.is_dir()}
-    except OSError:
-        return {}
-
-
 def _declared_owners(vault: Vault, folders: dict[str, str]) -> dict[str, list[str]]:
     """What each file says is remembered until it changes, as hooks have no time for YAML."""
     files = {key: vault.file(f"projects/{name}/{layout.INSTRUCTIONS}") for key, name in sorted(folders.items())}
@@ -225,22 +242,9 @@ def _read_ids(file: str) -> list[str]:
     return [fold(each) for each in (okf.text_of(meta, "project"), *okf.list_of(meta, LINKED))]
 
 
-def may_be_project(vault: Vault, folder: str) -> bool:
+def _may_be_project(vault: Vault, folder: str) -> bool:
     """The home folder, those above it and the vault are none."""
     return not places.is_inside(places.absolute("~"), folder) and not places.is_inside(folder, vault.root)
-
-
-def plain_folders(vault: Vault) -> dict[str, str]:
-    """The id of each folder in which a note was written, with that of the known folder that it lay in at the time."""
-    return {folder: str(outer) for folder, outer in state.load(state.PLAIN_FOLDERS, vault).items()}
-
-
-def remember_plain_folder(vault: Vault, folder: str) -> None:
-    folders = plain_folders(vault)
-    own = places.shortened(folder)
-    if own not in folders:
-        outer = next((each for each in _above(vault, folder) if each in folders), "")
-        state.save(state.PLAIN_FOLDERS, {**folders, own: outer}, vault)
 
 
 def _related_folders(vault: Vault, folder: str) -> list[str]:
@@ -259,7 +263,7 @@ def _with_notes_around(vault: Vault, folder: str) -> str:
     return ""
 
 
-def shelved(vault: Vault, folder: str) -> list[str]:
+def _projects_under(vault: Vault, folder: str) -> list[str]:
     """The projects under a folder that merely holds them, such as ~/code. Empty for any other folder."""
     repositories = _repositories_under(folder)
     own = places.shortened(folder)
@@ -278,7 +282,7 @@ def _is_catch_all(folder: str) -> bool:
 def _above(vault: Vault, folder: str) -> list[str]:
     ids = []
     folder = os.path.dirname(folder)
-    while may_be_project(vault, folder) and not _is_catch_all(folder):
+    while _may_be_project(vault, folder) and not _is_catch_all(folder):
         ids.append(places.shortened(folder))
         folder = os.path.dirname(folder)
     return ids

@@ -141,6 +141,21 @@ def remove(file: StateFile, vault: Vault | None = None, key: str = "") -> None:
     files.remove(path(file, vault, key))
 
 
+def forget_notes(vault: Vault, paths: set[str]) -> None:
+    """Take these notes out of what conversations have been told, are yet to be told and have been asked."""
+    with Lock(places.private_dir(os.path.dirname(path(TOLD, vault)))):
+        for key in keys(TOLD, vault):
+            told = load(TOLD, vault, key)
+            kept = {name: [note for note in told.get(name, ()) if note not in paths] for name in ("notes", "held")}
+            kept["waiting"] = [match for match in told.get("waiting", ()) if match[0] not in paths]
+            if told | kept != told:
+                save(TOLD, told | kept, vault, key)
+    with Lock(vault.state):
+        asked = load(SAID, vault).get("asked", {})
+        if paths & asked.keys():
+            update(SAID, {"asked": {note: shown for note, shown in asked.items() if note not in paths}}, vault)
+
+
 def remove_retired(vault: Vault) -> None:
     import glob
 

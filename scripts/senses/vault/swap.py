@@ -11,7 +11,6 @@ from senses.vault import files, macos, spelling
 _NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS)
 _OUR_COPY = "(Conflicted copy senses"
 _STEM_BYTES = 200  # Leaves room for the rest of a conflict copy's name, within the usual limit of 255.
-
 _COPYFILE_ACL_AND_XATTR = 0b101  # From macOS's <copyfile.h>.
 
 
@@ -63,6 +62,18 @@ def changed_meanwhile(name: str) -> Conflict:
     return Conflict(f"{name} was changed by another program just now. Nothing was written; read it and try again.")
 
 
+def carry_over(old: str, new: str) -> None:
+    """Give `new` the owner, group, attributes and creation time of `old`. A refusal never stops a write."""
+    status = os.stat(old)
+    with suppress(OSError):
+        os.chown(new, -1, status.st_gid)
+    _copy_attributes(old, new)
+    if macos.IS_MAC:
+        _backdate(new, getattr(status, "st_birthtime", status.st_mtime))
+    with suppress(OSError):
+        os.chown(new, status.st_uid, -1)  # Last, as a file that is given away may be out of our hands.
+
+
 def _create(file: str, staged: str) -> None:
     try:
         os.link(staged, file)  # Unlike a rename, this never overwrites.
@@ -100,18 +111,6 @@ def _sync_folder(folder: str) -> None:
             raise
     finally:
         os.close(descriptor)
-
-
-def carry_over(old: str, new: str) -> None:
-    """Copy as much as the system allows. What it refuses never stops a write."""
-    status = os.stat(old)
-    with suppress(OSError):
-        os.chown(new, -1, status.st_gid)
-    _copy_attributes(old, new)
-    if macos.IS_MAC:
-        _backdate(new, getattr(status, "st_birthtime", status.st_mtime))
-    with suppress(OSError):
-        os.chown(new, status.st_uid, -1)  # Last, as a file that is given away may be out of our hands.
 
 
 def _copy_attributes(old: str, new: str) -> None:

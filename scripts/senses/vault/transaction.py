@@ -1,4 +1,4 @@
-"""The write protocol: a list of edits is applied wholly, or not at all."""
+"""The write protocol: a list of edits is applied wholly, or else rolled back, at once or after a crash."""
 
 import os
 import stat
@@ -36,15 +36,29 @@ def commit(vault: Vault, change: Change, edits: Sequence[Edit]) -> None:
             applied += 1
         journal.settle(vault, change, "done")
     except OSError as error:
-        roll_back(vault, change, edits, applied + 1)  # The failing step may have got half way.
+        _roll_back(vault, change, edits, applied + 1)  # The failing step may have got half way.
         raise SensesError(
             f"Could not write in {vault.root}: {macos.cause(error, vault.root)}. "
             "Nothing was changed; mend that and try again."
         ) from error
     except SensesError:
-        roll_back(vault, change, edits, applied)
+        _roll_back(vault, change, edits, applied)
         raise
     _publish(vault, change, edits, steps)
+
+
+def recover(vault: Vault) -> None:
+    """Roll back whatever a crash left pending, and then migrate the journal. The caller holds the lock."""
+    for change in journal.pending(vault):
+        _roll_back(vault, change, journal.edits(vault, change.id))
+    journal.mask_old_secrets(vault)
+
+
+def remove_temporaries(vault: Vault) -> None:
+    """Remove the half-written files of killed writers from every folder. The caller holds the lock."""
+    for folder, inner, _ in os.walk(vault.root):
+        inner[:] = [name for name in inner if not name.startswith(".")]
+        files.remove_temporaries(folder, seconds=0)
 
 
 def _respelled(vault: Vault, edits: Sequence[Edit], spelling: Spelling) -> set[str]:
@@ -98,21 +112,7 @@ def _publish(vault: Vault, change: Change, edits: Sequence[Edit], steps: list[ch
         pass  # The change is made and journalled: reporting a failure now would have the caller make it twice.
 
 
-def recover(vault: Vault) -> None:
-    """Roll back whatever a crash left pending, and then migrate the journal. The caller holds the lock."""
-    for change in journal.pending(vault):
-        roll_back(vault, change, journal.edits(vault, change.id))
-    journal.mask_old_secrets(vault)
-
-
-def remove_temporaries(vault: Vault) -> None:
-    """Remove the half-written files of killed writers from every folder. The caller holds the lock."""
-    for folder, inner, _ in os.walk(vault.root):
-        inner[:] = [name for name in inner if not name.startswith(".")]
-        files.remove_temporaries(folder, seconds=0)
-
-
-def roll_back(vault: Vault, change: Change, edits: Sequence[Edit], applied: int | None = None) -> None:
+def _roll_back(vault: Vault, change: Change, edits: Sequence[Edit], applied: int | None = None) -> None:
     """Undo the first `applied` edits, last first; after a crash, any of them may have been applied.
 
     Safe to interrupt and repeat. It stops at a file that someone has edited since: going on could remove

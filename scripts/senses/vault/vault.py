@@ -81,11 +81,6 @@ class Vault:
         folders = [self.path_of(os.path.expanduser(folder)) for folder in written]
         return [folder for folder in folders if folder and folder != "."]
 
-    @property
-    def templates(self) -> str:
-        """The first folder of templates, or else "". `obsidian.templates` has them all."""
-        return next(iter(self.obsidian.templates), "").removesuffix("/")
-
     def is_template(self, path: str) -> bool:
         return any(fold(path).startswith(fold(folder)) for folder in self.obsidian.templates)
 

@@ -1,7 +1,7 @@
 """The one rule of what may be shown: a note is judged by where it is now.
 
 Packages above this one ask through `index/gate.py`, which adds the caller's project.
-`whereabouts.py` works out where the notes of the past have got to, and then asks here too.
+`note_paths.py` works out where the notes of the past have got to, and then asks here too.
 """
 
 import os

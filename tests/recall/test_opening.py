@@ -43,7 +43,7 @@ def test_a_purged_rule_that_was_much_read_is_named_in_no_cache(chat, root, home)
     senses("read", "Quokka")
     assert "Quokka" in chat.start()
     senses("purge", "Quokka", "--yes")
-    assert [path for path in files_holding(home / ".local/state", "Quokka") if "/conversations/" not in path] == []
+    assert files_holding(home / ".local/state", "Quokka") == []
 
 
 def test_sources_and_empty_map_pages_are_never_listed(chat, root, project):

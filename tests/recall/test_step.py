@@ -8,6 +8,7 @@ from senses.vault import events
 from support import configure, contents, git, repository, senses, write
 from support.hooks import Chat, tool_call
 from support.ledger import allow
+from support.notes import files_holding
 from support.rules import named, rule
 
 
@@ -87,6 +88,24 @@ def test_what_does_not_fit_comes_with_a_later_step(chat, root):
     texts = [chat.read("billing/totals.py"), *(chat.step(tool_call("Bash", command="ls")) for _ in range(3))]
     assert [len(named(text)) for text in texts] == [3, 3, 1, 0]
     assert max(map(len, texts)) < 1000
+
+
+@pytest.mark.parametrize("removal", ["purge", "exclude", "drag"])
+def test_a_note_that_is_removed_while_it_waits_is_never_told(chat, root, home, removal):
+    titles = {f"Quokka{number}" for number in range(5)}
+    for title in titles:
+        rule(root, title, description="A long rule. " * 18, covers=["billing/**"])
+    chat.start()
+    removed, kept = sorted(titles - set(named(chat.read("billing/totals.py"))))
+    if removal == "purge":
+        senses("purge", removed, "--yes")
+        assert files_holding(home / ".local/state", removed) == []
+    elif removal == "exclude":
+        write(root, "senses-exclude.md", f"{removed}.md\n")
+    else:
+        (root / f"wiki/{removed}.md").rename(root / f"wiki/.{removed}.md")
+    text = chat.step(tool_call("Bash", command="ls"))
+    assert named(text) == [kept] and removed not in text
 
 
 def test_a_worktree_and_another_repository_have_their_own_notes(chat, rounding, root, project, home):

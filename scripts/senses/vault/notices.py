@@ -4,14 +4,17 @@ import time
 from typing import Any
 
 from senses.notes.times import local_day
-from senses.vault import state
+from senses.vault import layout, state, visibility
 from senses.vault.vault import Vault
 
 QUIET_HOURS = 48
 
 
 def read(vault: Vault) -> dict[str, Any]:
-    """`notices` (key -> one line) and `heartbeat` (when the scheduler last ran; None if it is not installed)."""
+    """`notices` (key -> one line) and `heartbeat` (when the scheduler last ran; None if it is not installed).
+
+    A notice about a note has that note's path as its key.
+    """
     stored = state.load(state.NOTICES, vault)
     if not isinstance(stored.get("notices"), dict):
         return {"notices": {}, "heartbeat": None}
@@ -24,8 +27,13 @@ def update(vault: Vault, **values: Any) -> None:
 
 
 def lines(vault: Vault) -> list[str]:
+    """What to tell now, which is nothing about a note that has since been hidden or removed."""
     stored = read(vault)
-    found = [str(line) for line in stored["notices"].values()]
+    found = [
+        str(line)
+        for key, line in stored["notices"].items()
+        if not layout.is_note(key) or visibility.is_visible(vault, key)
+    ]
     heartbeat = stored["heartbeat"]
     if isinstance(heartbeat, int | float) and time.time() - heartbeat > QUIET_HOURS * 3600:
         found.append(f"The scheduler has gone quiet: it last ran on {local_day(heartbeat)}. Run `senses cron install`.")

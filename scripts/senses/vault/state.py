@@ -154,6 +154,9 @@ def forget_notes(vault: Vault, paths: set[str]) -> None:
         asked = load(SAID, vault).get("asked", {})
         if paths & asked.keys():
             update(SAID, {"asked": {note: shown for note, shown in asked.items() if note not in paths}}, vault)
+    notices = load(NOTICES, vault).get("notices", {})
+    if paths & notices.keys():
+        update(NOTICES, {"notices": {key: line for key, line in notices.items() if key not in paths}}, vault)
 
 
 def remove_retired(vault: Vault) -> None:

@@ -8,7 +8,7 @@ from senses.notes import descriptions, frontmatter, okf
 from senses.notes.links import find_links, markdown_link
 from senses.notes.names import fold
 from senses.notes.resolve import name_key, resolve
-from senses.ops import checks, handover, paths, stamping
+from senses.ops import checks, paths, rules, stamping
 from senses.ops.draft import Draft
 from senses.ops.link_repair import Repair, relocate
 from senses.ops.memory import Memory
@@ -33,9 +33,9 @@ def move(memory: Memory, note: str, to: str, *, expect: str | None = None, reaso
                     f"{new} exists already, in this or another letter case. Choose another name, or merge."
                 )
             meta = stamping.meta_of(draft, old)
-            handover.refuse_narrowing(memory, draft, old, new, meta)
+            rules.refuse_narrowing(memory, draft, old, new, meta)
             leaves_project = projects.project_key(old, meta) and not projects.project_key(new, meta)
-            if leaves_project and handover.is_rule_in_force(draft, old):
+            if leaves_project and rules.is_rule_in_force(draft, old):
                 stamping.set_keys(draft, old, {"project": layout.project_folder_name(old)})
             relocate(draft, old, new)
         return stamping.written(draft, new)
@@ -54,8 +54,8 @@ def archive(memory: Memory, note: str, *, summary: str = "", expect: str | None 
         if layout.is_archived(old):
             raise SensesError(f"{old} is archived already. `restore` brings it back.")
         if memory.caller.run or draft.change.op == "dream":
-            handover.refuse_archiving(draft, old)
-        if handover.is_rule_in_force(draft, old):
+            rules.refuse_archiving(draft, old)
+        if rules.is_rule_in_force(draft, old):
             draft.warn(f"{old} was a rule, and is no longer told. `restore` brings it back.")
         path = vacant(draft, f"archive/{old}")
         if summary.strip():

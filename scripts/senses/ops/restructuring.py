@@ -9,7 +9,7 @@ from senses.notes import frontmatter, gist, okf, plugin_blocks, references, rout
 from senses.notes.inline import escape
 from senses.notes.links import markdown_link, percent_encode
 from senses.notes.text import match_newlines
-from senses.ops import creating, footnotes, handover, linking, moving, paths, properties, stamping
+from senses.ops import creating, footnotes, linking, moving, paths, properties, rules, stamping
 from senses.ops.draft import Draft
 from senses.ops.link_repair import Repair, relocate
 from senses.ops.memory import Memory
@@ -104,7 +104,7 @@ def merge(memory: Memory, note: str, into: str, *, expect: str | None = None, re
             raise SensesError(
                 f"{source} belongs to a project that {target} does not. Link them, or set `project` first."
             )
-        handover.refuse_narrowing(memory, draft, source, target, target_meta)
+        rules.refuse_narrowing(memory, draft, source, target, target_meta)
         description = _description_of_both(draft, source, target)
         if linking.parent_of(draft, target) == source:
             stamping.set_keys(draft, target, {"parent": None})
@@ -133,7 +133,7 @@ def merge(memory: Memory, note: str, into: str, *, expect: str | None = None, re
             stamping.revise(memory, draft, target, merged)
             pooled = _pooled(stamping.meta_of(draft, target), carried.meta, title)
             stamping.set_keys(draft, target, pooled | description)
-            handover.pass_on_routes(memory, draft, carried, target)
+            rules.pass_on_routes(memory, draft, carried, target)
         _deprecate(draft, source, target)
         if not layout.is_external(source) and not layout.is_archived(source):
             relocate(draft, source, moving.vacant(draft, f"archive/{source}"))
@@ -152,7 +152,7 @@ def supersede(memory: Memory, note: str, by: str, *, expect: str | None = None, 
         if "deprecated" in okf.labels(new, stamping.meta_of(draft, new), draft.change.at):
             raise SensesError(f"{new} is deprecated itself. Name the note that is current.")
         replaced, new_meta = frontmatter.parse(draft.text(old)), stamping.meta_of(draft, new)
-        handover.refuse_narrowing(memory, draft, old, new, new_meta)
+        rules.refuse_narrowing(memory, draft, old, new, new_meta)
         _deprecate(draft, old, new)
         with stamping.revising(draft, new, keeps_meaning=True):
             if not linking.links_between(draft, new, old):
@@ -162,7 +162,7 @@ def supersede(memory: Memory, note: str, by: str, *, expect: str | None = None, 
                 type = okf.text_of(replaced.meta, "type")
                 stamping.set_keys(draft, new, {okf.spelling_of(new_meta, "type"): type})
                 draft.warn(f"{new} is now a {type}, as the note that it replaces was.")
-            handover.pass_on_routes(memory, draft, replaced, new)
+            rules.pass_on_routes(memory, draft, replaced, new)
         return stamping.written(draft, old)
 
 
@@ -178,7 +178,7 @@ def _description_of_both(draft: Draft, source: str, target: str) -> dict[str, st
     """The key to set so that hooks, which give only the target's description, go on telling a merged rule."""
     ours, theirs = (frontmatter.parse(draft.text(path)) for path in (target, source))
     type = okf.text_of(theirs.meta, "type").lower()
-    if not handover.is_rule_in_force(draft, source):
+    if not rules.is_rule_in_force(draft, source):
         return {}
     if _binds_more(theirs.meta, ours.meta):
         raise SensesError(

@@ -10,7 +10,7 @@ from pydantic import Field
 from senses.errors import SensesError
 from senses.notes.text import one_line
 from senses.notes.times import local_day
-from senses.ops import checks, creating, editing, handover, linking, moving, properties, restructuring, stamping
+from senses.ops import checks, creating, editing, linking, moving, properties, restructuring, rules, stamping
 from senses.ops.memory import Memory
 from senses.server.mdmem.notes import Json, Notes
 from senses.server.mdmem.readers import ACTOR_SUFFIX, list_dirs, search_memory
@@ -185,7 +185,7 @@ def summarize_and_archive_memory_file(
         raise SensesError("The summary is empty. Give one, or use move_to_archive.")
     with _change(memory, "archive", actor, rationale) as notes:
         old = notes.find(id, expected_updated)
-        handover.refuse_archiving(notes.view, old)
+        rules.refuse_archiving(notes.view, old)
         parents = notes.parents(old)
         path = moving.archive(memory, old, summary=summary_content).path
         description = creating.required_line("description", description_for_index, creating.MAX_DESCRIPTION)
@@ -202,7 +202,7 @@ def move_to_archive(
     with _change(memory, "archive", actor, rationale) as notes:
         path = notes.find(id, expected_updated)
         if not layout.is_archived(path):
-            handover.refuse_archiving(notes.view, path)
+            rules.refuse_archiving(notes.view, path)
             path = moving.archive(memory, path).path
             notes.ids[path] = id
         return notes.describe(path)

@@ -87,3 +87,5 @@ def test_an_answer_that_is_refused_is_told_and_stops_no_other(memory, root):
     age(type_answer(root, questions.add(memory, "Which port?").path, "8080."))
     tick.tick()
     assert "Which key.md was not filed" in told() and len(list(root.glob("wiki/*"))) == 1
+    (root / "senses-exclude.md").write_text("Which key.md\n")
+    assert "Which key" not in told()

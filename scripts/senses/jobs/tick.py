@@ -212,7 +212,7 @@ def _run_with_follower(vault: Vault, jobs: Mapping[str, Job], job: Job, clock: C
 
 
 def _file_answers(memory: Memory) -> dict[str, str]:
-    """Take answers typed in an editor into the wiki. Gives a notice if one was refused."""
+    """Take answers typed in an editor into the wiki. Gives a notice, by path, for each that was refused."""
     vault = memory.vault
     trouble = {}
     for path in questions.answered_in_editor(memory):
@@ -223,7 +223,7 @@ def _file_answers(memory: Memory) -> dict[str, str]:
         try:
             questions.answer(memory, path, "", reason="typed into the question")
         except SensesError as error:
-            trouble["answers"] = f"The answer in {path} was not filed. {error}"
+            trouble[path] = f"The answer in {path} was not filed. {error}"
     return trouble
 
 

@@ -8,7 +8,7 @@ from senses import bundle
 from senses.errors import SensesError
 from senses.notes import yaml12
 from senses.notes.text import decode
-from senses.vault import files, places, snapshot
+from senses.vault import files, places, state
 from senses.vault.settings import Settings
 
 OFF = "off"
@@ -35,7 +35,7 @@ def load(settings: Settings) -> dict[str, Job]:
 
         return overrides.read(shipped)
 
-    changes = snapshot.cached(places.config_file(), checked_changes, name="jobs") if settings.jobs else {}
+    changes = state.cached_parse(places.config_file(), checked_changes, name="jobs") if settings.jobs else {}
     return {name: Job(name, **keys | changes.get(name, {})) for name, keys in shipped.items()}
 
 

@@ -13,7 +13,7 @@ from typing import Any
 from senses.errors import SensesError
 from senses.notes.names import icloud_stub_of
 from senses.notes.text import UTF8, Encoding, decode, match_newlines, unix_newlines
-from senses.vault import files, patterns, snapshot
+from senses.vault import files, patterns, state
 from senses.vault.patterns import Rules
 
 STEM = "senses-exclude"
@@ -42,7 +42,7 @@ def rules(root: str) -> list[Rules]:
     for name in sorted(name for name in os.listdir(root) if STEM in name.lower()):
         file = os.path.join(root, name)
         if is_one(name):
-            found += snapshot.cached(file, partial(_compiled, file))["rules"]
+            found += state.cached_parse(file, partial(_compiled, file))["rules"]
         elif is_one(icloud_stub_of(name) or ""):
             raise SensesError(f"iCloud has taken {NAME} off this disk. Download it in {root}, and try again.")
     return found

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from senses.errors import SensesError
 from senses.notes.names import fold
-from senses.vault import patterns, places, snapshot, state
+from senses.vault import patterns, places, state
 from senses.vault.patterns import Rules, selected
 
 # Matched against one folded name at a time, which is many times quicker than gitignore patterns.
@@ -74,7 +74,7 @@ def valid() -> Ledger:
 
 @lru_cache(maxsize=1)
 def _load(path: str, _stamp: tuple[int, ...]) -> Ledger:
-    parsed = snapshot.cached(path, _parse)
+    parsed = state.cached_parse(path, _parse)
     folders = [Folder(places.absolute(written), *rest) for written, *rest in parsed["folders"]]
     folders = [folder._replace(inherited=_inherited(folder, folders)) for folder in folders]
     return Ledger(folders, tuple(parsed["extensions"]), parsed.get("problem", ""), parsed.get("exclude", ()))

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from senses.errors import SensesError
 from senses.notes import okf
 from senses.notes.names import file_stem, fold
-from senses.vault import checkouts, git_files, layout, places, snapshot, state
+from senses.vault import checkouts, git_files, layout, places, state
 from senses.vault.git_files import top_of
 from senses.vault.vault import Vault
 
@@ -225,7 +225,7 @@ def _folder_name(owners: Owners, project: Project) -> str:
 def _declared_owners(vault: Vault, folders: dict[str, str]) -> dict[str, list[str]]:
     """What each file says is remembered until it changes, as hooks have no time for YAML."""
     files = {key: vault.file(f"projects/{name}/{layout.INSTRUCTIONS}") for key, name in sorted(folders.items())}
-    found = snapshot.of_each(files.values(), lambda file: {"ids": _read_ids(file)}, state.FOLDER_OWNERS, vault)
+    found = state.cached_parses(files.values(), lambda file: {"ids": _read_ids(file)}, state.FOLDER_OWNERS, vault)
     return {key: found[file]["ids"] for key, file in files.items() if file in found}
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from senses.vault import places, snapshot
+from senses.vault import places, state
 from senses.vault.patterns import Rules
 
 
@@ -51,7 +51,7 @@ class Settings(NamedTuple):
 def load() -> Settings:
     """The settings in force. A bad file is an error, never a default: it may be what hides a diary."""
     path = places.config_file()
-    return Settings(**snapshot.cached(path, _parse)) if os.path.lexists(path) else Settings()
+    return Settings(**state.cached_parse(path, _parse)) if os.path.lexists(path) else Settings()
 
 
 def _parse() -> dict[str, Any]:

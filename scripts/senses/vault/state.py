@@ -6,6 +6,7 @@ What can be worked out again from the notes belongs in the index instead. See `i
 import fcntl
 import os
 import time
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, Protocol
 
 from senses import __version__
@@ -224,3 +225,39 @@ class Lock:
                 if time.monotonic() >= deadline:
                     return False
             time.sleep(_POLL_SECONDS)
+
+
+def cached_parse(source: str, parse: Callable[[], dict[str, Any]], name: str = "") -> dict[str, Any]:
+    """What `parse` makes of the file `source`, parsed again only when that file or senses has changed."""
+    name = name or os.path.basename(source).removesuffix(".yaml")
+    found = cached_parses([source], lambda _: parse(), PARSED_YAML, key=name)
+    return found[source] if found else parse()
+
+
+def cached_parses(
+    sources: Iterable[str],
+    parse: Callable[[str], dict[str, Any]],
+    file: StateFile,
+    vault: Vault | None = None,
+    key: str = "",
+) -> dict[str, dict[str, Any]]:
+    """The same for those of several files that exist, with their copies in one state file."""
+    saved = load(file, vault, key)
+    current = {}
+    for source in sources:
+        try:
+            stat = os.stat(source)
+        except OSError:
+            continue
+        stamp = [__version__, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
+        match saved.get(source):
+            case [saved_stamp, dict()] if saved_stamp == stamp:
+                current[source] = saved[source]
+            case _:
+                current[source] = [stamp, parse(source)]
+    if current != saved:
+        try:
+            save(file, current, vault, key)
+        except OSError:
+            pass  # They are parsed again next time.
+    return {source: value for source, (_, value) in current.items()}

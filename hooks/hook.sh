@@ -10,8 +10,10 @@ if [ "${SENSES_DISABLE:-0}" != 0 ] || [ ! -x "$python" ]; then
 fi
 
 # -I keeps the project's own modules and PYTHON* variables out. -S saves reading site-packages' start-up files.
+# The process is too short-lived to gain from collecting garbage, and most collections would come during its imports.
 run() {
-    "$python" -I -S -X utf8 -c 'import sys
+    "$python" -I -S -X utf8 -c 'import gc, sys
+gc.disable()
 sys.path += sys.argv[2:]
 from senses.hooks.main import main
 main(sys.argv[1])' "$1" @LIBRARIES@

@@ -2,8 +2,7 @@
 
 import pytest
 
-from senses.hooks.announcing import announces_a_decision
-from senses.hooks.routing import route
+from senses.hooks.routing import announces_a_decision, route
 from senses.vault.settings import Settings
 from support import note
 from support.hooks import run_hook

@@ -1,4 +1,8 @@
-"""Other clients' hook input and output. The hooks know only Claude Code's, so each is translated at the door."""
+"""Other clients' hook input and output. The hooks know only Claude Code's, so each is translated.
+
+We cannot read these clients' transcripts. The step hook keeps a trail of their tool calls instead, in the form of
+Claude Code's transcript, for Stop to read.
+"""
 
 import json
 import os
@@ -134,18 +138,18 @@ def _shell_call(command: str, output: str, *, failed: bool) -> dict[str, Any]:
     return {"tool_name": "Bash", "tool_input": {"command": command}, "tool_response": response}
 
 
-def path(call: Call) -> str:
-    """It lies beside the conversation's state, and is pruned with that."""
+def trail_path(call: Call) -> str:
+    """The trail lies beside the conversation's state, and is pruned with that."""
     return state.path(state.CONVERSATIONS, call.vault, conversation.file_key(call.session)) + ".trail"
 
 
-def extend(call: Call) -> None:
+def extend_trail(call: Call) -> None:
     blocks = [_block(each) for each in call.sent["tool_calls"] if each["tool_name"] != "Read"]
     if not blocks:
         return
-    places.private_dir(os.path.dirname(path(call)))
+    places.private_dir(os.path.dirname(trail_path(call)))
     line = json.dumps({"message": {"content": blocks}}) + "\n"
-    with open(path(call), "ab", buffering=0) as file:  # One write, as tools may finish at the same moment.
+    with open(trail_path(call), "ab", buffering=0) as file:  # One write, as tools may finish at the same moment.
         file.write(line.encode())
 
 

@@ -2,7 +2,6 @@
 
 import _thread
 import faulthandler
-import gc
 import json
 import os
 import sys
@@ -31,7 +30,6 @@ _leaving = _thread.allocate_lock()
 
 
 def main(name: str) -> NoReturn:
-    gc.disable()  # The process is too short-lived to gain from it.
     answer: Answer | str = {}
     try:
         # A thread rather than an alarm, whose handler would have to wait for SQLite to return.
@@ -60,9 +58,9 @@ def _respond_in_dialect(name: str, sent: dict[str, Any]) -> Answer | str:
     os.environ.setdefault("SENSES_ATTENDED", "1" if dialect.is_attended(sent) else "0")
     event, _, _ = HOOKS[name]
     call = Call(event, dialect.heard(name, sent), open_vault())
-    call.sent["transcript_path"] = dialects.path(call)
+    call.sent["transcript_path"] = dialects.trail_path(call)
     if name == "step" and not _is_silenced(call):
-        dialects.extend(call)
+        dialects.extend_trail(call)
     if name == "step" and not dialect.hears_after_a_tool:
         return {}
     answer = _answer(name, call)
@@ -94,8 +92,6 @@ def _masked(said: Any) -> Any:
 def _tell_the_server(call: Call, answer: Answer | str) -> None:
     tool_use = call.text("tool_use_id")
     if tool_use and call.text("tool_name").startswith(TOOL_PREFIX) and not call.rehearsal:
-        from senses.vault import callers
-
         asked = isinstance(answer, dict) and answer.get("hookSpecificOutput", {}).get("permissionDecision") == "ask"
         callers.announce(call.vault, tool_use, callers.Origin(call.folder, call.session, asked))
 

@@ -4,10 +4,10 @@ import sqlite3
 import time
 
 from senses.hooks import conversation, routing
-from senses.hooks.announcing import announces_a_decision
 from senses.hooks.call import Answer, Call, client
 from senses.hooks.conversation import Conversation
 from senses.hooks.told import Told
+from senses.hooks.wording import fitting, note_line, say
 from senses.index import no_wait, queries
 from senses.notes.inline import counted
 from senses.notes.text import one_line
@@ -35,7 +35,8 @@ def answer(call: Call) -> Answer:
         return _routed(call, route)
     if not call.vault.settings.pointers:
         return {}
-    return _pointed(call, prompt, _suggestion(prompt))
+    suggestion = say("prompt", "decision") if routing.announces_a_decision(prompt) else ""
+    return _pointed(call, prompt, suggestion)
 
 
 def _open_turn(call: Call, state: Conversation) -> None:
@@ -50,8 +51,6 @@ def _open_turn(call: Call, state: Conversation) -> None:
 
 
 def _routed(call: Call, route: routing.Route) -> Answer:
-    from senses.hooks.wording import say
-
     references = places.skill_references(client())[0]
     text = say("prompt", route.mode, references=references)
     if route.mode == "query" and route.request:
@@ -60,7 +59,6 @@ def _routed(call: Call, route: routing.Route) -> Answer:
 
 
 def _hits(call: Call, query: str) -> str:
-    from senses.hooks.wording import fitting, note_line, say
     from senses.notes.secrets import mask
     from senses.recall import evidence, question, ranking
 
@@ -95,14 +93,6 @@ def _labels(project: str, warnings: list[str]) -> list[str]:
     return [f"project {one_line(project, _HIT_CHARS)}", *warnings] if project else warnings
 
 
-def _suggestion(prompt: str) -> str:
-    if not announces_a_decision(prompt):
-        return ""
-    from senses.hooks.wording import say
-
-    return say("prompt", "decision")
-
-
 def _pointed(call: Call, prompt: str, suggestion: str) -> Answer:
     def recalled(db: sqlite3.Connection) -> list[tuple[Match, queries.Entry]]:
         recall = Recall(call.vault, db, call.project)
@@ -112,7 +102,6 @@ def _pointed(call: Call, prompt: str, suggestion: str) -> Answer:
     if not notes:
         return call.tell(suggestion) if suggestion else {}
     from senses.hooks import pointers
-    from senses.hooks.wording import say
 
     labels = no_wait.labels(call.vault, call.project, [note for _, note in notes])
     with Told(call) as known:

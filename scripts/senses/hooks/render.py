@@ -1,4 +1,7 @@
-"""Turning a loaded briefing into text that keeps to its budget. Pure, but for reading the wording."""
+"""Turning a loaded briefing into text that keeps to its budget. Pure, but for reading the wording.
+
+The catalog's room is spent in tiers: full lines for the first notes, and bare titles for many more.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,7 +17,14 @@ from senses.notes.text import one_line
 from senses.recall.opening import ORDINARY, WITHOUT_ROUTE, Listed
 from senses.vault import layout
 
-TITLE_SEPARATOR = "; "
+# Past 10,000 the client gives the model only a preview.
+MAX_CHARS = 8900
+_INSTRUCTIONS_CHARS = 4500
+_STEPS_SHOWN = 5
+_STEPS_CHARS = 900
+_QUESTION_CHARS = 400
+_FOLDERS = 12
+_TITLE_SEPARATOR = "; "
 
 # Titles are given room for so many notes before any ordinary note gets a full line.
 _NOTES_TO_NAME = 100
@@ -28,18 +38,9 @@ _READ_IF_CHARS = 120
 _TITLE_CHARS = 70
 
 
-class Layout(NamedTuple):
+class _Layout(NamedTuple):
     lines: dict[str, str]  # By the note's path.
     titles: dict[str, str]
-
-
-# Past 10,000 the client gives the model only a preview.
-MAX_CHARS = 8900
-_INSTRUCTIONS_CHARS = 4500
-_STEPS_SHOWN = 5
-_STEPS_CHARS = 900
-_QUESTION_CHARS = 400
-_FOLDERS = 12
 
 
 def instructions(found: Sequence[Instructions]) -> list[str]:
@@ -95,7 +96,7 @@ def _catalog(loaded: Catalog, room: int, project: str, whole: bool) -> str:
 
     titles_opening = say("start", "titles", titles="") + " "
     fixed = [opening, folders, _left_out(total), *(heading + titles_opening for heading, _ in groups)]
-    laid = lay_out(loaded.notes, loaded.labels, room - sum(size(line) + 2 for line in fixed))
+    laid = _lay_out(loaded.notes, loaded.labels, room - sum(size(line) + 2 for line in fixed))
     lines = [opening]
     for heading, paths in groups:
         lines += _group(heading, paths, laid)
@@ -114,11 +115,11 @@ def _decision_records(loaded: Catalog) -> str:
     return say("start", "decision records", count=counted(count, "decision record"), folder=one_line(folder, 120))
 
 
-def _group(heading: str, paths: list[str], laid: Layout) -> list[str]:
+def _group(heading: str, paths: list[str], laid: _Layout) -> list[str]:
     lines = [laid.lines[path] for path in paths if path in laid.lines]
     titles = [laid.titles[path] for path in paths if path in laid.titles]
     if titles:
-        lines.append(say("start", "titles", titles=TITLE_SEPARATOR.join(titles)))
+        lines.append(say("start", "titles", titles=_TITLE_SEPARATOR.join(titles)))
     return [heading, *lines] if lines else []
 
 
@@ -132,17 +133,17 @@ def _left_out(count: int) -> str:
     return say("start", "left out", count=counted(count, "note"))
 
 
-def lay_out(notes: Sequence[Listed], labels: dict[str, list[str]], room: int) -> Layout:
+def _lay_out(notes: Sequence[Listed], labels: dict[str, list[str]], room: int) -> _Layout:
     """Only a note that has `labels`, even empty ones, can get a full line."""
     labelled = [each for each in notes if each.note.path in labels]
     if len(labelled) == len(notes):
         detailed = {each.note.path: _detailed_line(each, labels) for each in notes}
         if sum(size(line) + 1 for line in detailed.values()) <= room:
-            return Layout(detailed, {})
+            return _Layout(detailed, {})
 
     # The index has masked them already.
     titles = {each.note.path: one_line(each.note.title, _TITLE_CHARS) for each in notes}
-    costs = {path: size(title) + len(TITLE_SEPARATOR) for path, title in titles.items()}
+    costs = {path: size(title) + len(_TITLE_SEPARATOR) for path, title in titles.items()}
     lines = _full_lines(notes, labelled, labels, costs, room)
     room -= sum(size(line) + 1 for line in lines.values())
     named = {}
@@ -152,7 +153,7 @@ def lay_out(notes: Sequence[Listed], labels: dict[str, list[str]], room: int) ->
             if room < 0:
                 break
             named[path] = title
-    return Layout(lines, named)
+    return _Layout(lines, named)
 
 
 def _full_lines(

@@ -24,20 +24,20 @@ _CATCH_UP_SECONDS = 1.0
 _NOTICE_CHARS = 400  # For all the notices together.
 _MOST_NOTICES = 3
 
+_HOUR = 3600
+_LONGEST_REST = 30 * DAY  # Of a question that has been shown.
+_MOST_DOUBLINGS = 20
+
+# The introductions to a repository: that it has shared notes to switch on, or that it can be set up.
+_BUNDLE = "unread bundle"
+_NO_NOTES = "no notes"
+
 
 class _Loaded(NamedTuple):
     catalog: Catalog
     question: Entry | None
     dreams: dict[str, int]
     backlog: str
-
-
-_HOUR = 3600
-_LONGEST_REST = 30 * DAY
-_MOST_DOUBLINGS = 20
-
-_BUNDLE = "unread bundle"
-_NO_NOTES = "no notes"
 
 
 def answer(call: Call) -> Answer:
@@ -55,7 +55,7 @@ def answer(call: Call) -> Answer:
     is_new_notice = notice != state.notices
     state.notices = notice
     conversation.save(call, state)
-    introduction = take(call, is_indexed=caught_up) if source == "startup" else ""
+    introduction = _introduction(call, is_indexed=caught_up) if source == "startup" else ""
     to_know = f"{notice} {introduction}".strip()
 
     before = [*render.instructions(briefing.instructions(call, since)), render.left_to_do(loaded.catalog.steps)]
@@ -108,7 +108,7 @@ def _load(call: Call, db: sqlite3.Connection, source: str, since: float) -> _Loa
     catalog = briefing.catalog(call, db, since, min(call.vault.settings.catalog_chars, render.MAX_CHARS))
     question = None
     if source == "startup" and is_attended():
-        question = take_turn(call, db)
+        question = _next_question(call, db)
     dreams = {note.path: count for note, count in queries.waiting_dreams(call.vault, db)}
     return _Loaded(catalog, question, dreams, database.fact(db, "backlog"))
 
@@ -126,13 +126,13 @@ def _notice(call: Call, dreams: dict[str, int], backlog: str) -> str:
     return " ".join(one_line(line, _NOTICE_CHARS // len(shown)) for line in shown)
 
 
-def take_turn(call: Call, db: sqlite3.Connection) -> Entry | None:
+def _next_question(call: Call, db: sqlite3.Connection) -> Entry | None:
     """The question to show now, if any, noted as shown."""
     with state.Lock(call.vault.state, seconds=0) as is_ours:
         if not is_ours:
             return None  # A conversation that started at the same moment is asking.
         asked = state.load(state.SAID, call.vault).get("asked", {})
-        chosen = _choose(call, db, asked)
+        chosen = _due_question(call, db, asked)
         if chosen and not call.rehearsal:
             times = asked.get(chosen.path, {}).get("times", 0)
             asked[chosen.path] = {"times": times + 1, "at": time.time()}
@@ -141,7 +141,7 @@ def take_turn(call: Call, db: sqlite3.Connection) -> Entry | None:
         return chosen
 
 
-def _choose(call: Call, db: sqlite3.Connection, asked: dict[str, Any]) -> Entry | None:
+def _due_question(call: Call, db: sqlite3.Connection, asked: dict[str, Any]) -> Entry | None:
     """The most important open question that is due. `asked` says how often and when each was last shown.
 
     Each time that a question is shown, its importance counts half as much, and it waits twice as long to come again.
@@ -182,8 +182,8 @@ def _is_open(note: Entry) -> bool:
     return is_question and question_note.is_open(note.meta)
 
 
-def take(call: Call, *, is_indexed: bool) -> str:
-    """The line that is due, if any, which then counts as said. It starts no git and opens no file of the repository."""
+def _introduction(call: Call, *, is_indexed: bool) -> str:
+    """The line that is said once for each repository, if due. It starts no git and opens no file of the repository."""
     project = call.project
     if project is None or call.rehearsal or not is_attended() or not os.path.exists(f"{project.root}/.git"):
         return ""

@@ -1,5 +1,6 @@
 """What a step's tool calls touched. All of it is matched and forgotten."""
 
+import json
 import os
 from typing import Any, NamedTuple
 
@@ -80,8 +81,6 @@ def _text_of(response: object) -> str:
 
 
 def _path_in_result(result: str) -> list[str]:
-    import json
-
     try:
         path = json.loads(result)["path"]
     except (ValueError, LookupError, TypeError):

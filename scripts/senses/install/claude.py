@@ -18,7 +18,7 @@ from senses.vault.vault import open_vault
 
 OLDEST_VERSION = (2, 1, 269)  # The first to tell a hook whether a person is there.
 _MANIFEST = ".claude-plugin/plugin.json"
-_HOOK_SECONDS = 10  # The plugin allows its first hook longer, to wait for a build.
+HOOK_SECONDS = 10  # The plugin allows its first hook longer, to wait for a build.
 _PLUGIN_SHIM = '"${CLAUDE_PLUGIN_ROOT}/hooks/plugin.sh"'
 
 
@@ -128,7 +128,7 @@ def _hooks_json(root: str, place: Path) -> str:
         for group in groups:
             for handler in group["hooks"]:
                 handler["command"] = handler["command"].replace(_PLUGIN_SHIM, shim)
-                handler["timeout"] = _HOOK_SECONDS
+                handler["timeout"] = HOOK_SECONDS
     return json.dumps({"hooks": events}, indent=2, ensure_ascii=False) + "\n"
 
 

@@ -1,6 +1,7 @@
 """The checks of `senses doctor`: the vault, ledger, index, clients, hooks, server, jobs and error log.
 
 Hooks swallow their errors so as not to disturb a conversation, so this is where those errors are shown.
+The installed hooks and server are run as Claude Code would run them, without counting as a conversation.
 """
 
 import json
@@ -16,7 +17,6 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from senses import __version__, launch
@@ -34,7 +34,7 @@ from senses.vault.vault import Vault, open_vault
 
 _ERROR_DAYS = 7
 _ERRORS_SHOWN = 10
-_VERSION_SECONDS = 30
+_SECONDS = 30  # For each program that is started.
 _REINSTALL = "Run `senses install`."
 # The setting of each hook, and an input that it has an answer to. Stop has none without a transcript.
 _HOOKS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -63,10 +63,7 @@ class Report:
     briefing: str  # What SessionStart would tell Claude in this folder.
 
 
-_SECONDS = 30
-
-
-class Said(NamedTuple):
+class _Said(NamedTuple):
     output: dict[str, str]  # The hook's `hookSpecificOutput`; empty if it was silent.
     milliseconds: int
 
@@ -201,7 +198,7 @@ def _claude_code() -> Check:
         return Check("Claude Code", "warning", "There is no `claude` on PATH.", step)
     try:
         command = [program, "--version"]
-        said = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_VERSION_SECONDS).stdout
+        said = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS).stdout
     except (OSError, subprocess.TimeoutExpired):
         said = b""
     version = re.search(r"\d+\.\d+\.\d+", said.decode(errors="replace"))
@@ -252,7 +249,7 @@ def _hook(vault: Vault, event: str, contexts: dict[str, str], silenced: bool) ->
         step = "Make room on the disk." if places.is_full(vault.state) else "Run this outside the sandbox."
         return Check(event, "warning", "Not tried, as a hook must save its state.", step)
     try:
-        said = run_hook(claude.wiring(), event, sent)
+        said = _run_hook(event, sent)
     except SensesError as error:
         step = "If that names no other cause, run `senses install`."
         return Check(event, "problem", str(error).rstrip(".") + ".", step)
@@ -297,10 +294,10 @@ def _swallowed() -> Iterator[Check]:
         yield Check("swallowed", "warning", f"{where} ({when}): {message}", step)
 
 
-def run_hook(folder: Path, event: str, sent: dict[str, Any]) -> Said:
+def _run_hook(event: str, sent: dict[str, Any]) -> _Said:
     """Run the installed hook for `event` with the input `sent`. Raises any error that the hook swallowed."""
     try:
-        hooks = json.loads((folder / "hooks" / "hooks.json").read_bytes())["hooks"]
+        hooks = json.loads((claude.wiring() / "hooks" / "hooks.json").read_bytes())["hooks"]
         command = hooks[event][0]["hooks"][0]["command"]
     except (OSError, ValueError, LookupError, TypeError) as error:
         raise SensesError("It is missing from hooks.json.") from error
@@ -324,7 +321,7 @@ def run_hook(folder: Path, event: str, sent: dict[str, Any]) -> Said:
         raise SensesError(swallowed[0])
     if done.stderr:
         raise SensesError(_last_line(done.stderr))
-    return Said(output, round((time.time() - start) * 1000))
+    return _Said(output, round((time.time() - start) * 1000))
 
 
 def server_tools(command: list[str]) -> list[str]:

@@ -13,7 +13,6 @@ from senses.install import json_text, toml_text
 
 SERVER = "senses"
 HOOK_SCRIPT = "hooks/hook.sh"
-HOOK_SECONDS = 10
 
 
 class Launch(NamedTuple):
@@ -109,12 +108,6 @@ class JsonHooks:
         if "version" in made and list(json_text.parse(text)) == ["version"]:
             text = json_text.remove(text, ["version"])
         return text
-
-
-def hook_group(line: str, timeout: int, matcher: str | None) -> dict[str, Any]:
-    """An item in the shape that Claude Code gave its hooks, and other clients took over."""
-    group = {"hooks": [{"type": "command", "command": line, "timeout": timeout}]}
-    return {"matcher": matcher, **group} if matcher else group
 
 
 def _server(existing: Any, start: Launch, more_arguments: Sequence[str]) -> dict[str, Any]:

@@ -29,7 +29,7 @@ from senses.ops import (
 )
 from senses.ops import why as reasons
 from senses.ops.memory import Memory as Memory
-from senses.projects import code_map, setup
+from senses.projects import code_map, commits, promoting, setup
 from senses.sources import ingest_queue, ledger, scanning
 from senses.sync import driver
 from senses.upkeep import kpi as kpis
@@ -104,8 +104,8 @@ ledger_remove = _masking(ledger.remove)
 ingested = _masking(ingest_queue.ingested)
 project_init = _masking(setup.init)
 project_map = _masking(code_map.refresh)
-project_history = _masking(setup.history)
-project_promote = _masking(setup.promote)
+project_history = _masking(commits.history)
+project_promote = _masking(promoting.promote)
 project_link = _masking(setup.link)
 
 job_run = _masking(tick.run_now)

@@ -5,7 +5,7 @@ import pytest
 from senses.install import claude
 from senses.ops import creating
 from senses.ops.memory import open_memory
-from senses.projects import setup
+from senses.projects import promoting, setup
 from support import git, note, senses
 from support.hooks import Chat, swallowed, wait_for_catch_up
 from support.ledger import allow
@@ -30,7 +30,7 @@ def test_a_teammate_is_told_once_and_a_shared_rule_then_reaches_their_work(root,
     with open_memory(folder=str(project)) as memory:
         setup.init(memory, shared=True)
         routes = {"covers": ["billing/totals.py"], "commands": ["twine upload"]}
-        setup.promote(memory, creating.create(memory, "Totals", "constraint", "Round down.", keys=routes).path)
+        promoting.promote(memory, creating.create(memory, "Totals", "constraint", "Round down.", keys=routes).path)
     git(project, "add", "-A")
     git(project, "commit", "-qm", "Share a rule")
 

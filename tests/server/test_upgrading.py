@@ -18,7 +18,7 @@ def test_the_server_asks_to_be_reconnected_and_writes_nothing(root, tmp_path, mo
     monkeypatch.setattr(mcp.warm, "command", lambda: [sys.executable, "-m", "senses"])
     with mcp.server(env={"PYTHONPATH": str(package.parent)}) as server:
         assert server.call("read", note="Tides")["body"] == "Twice a day.\n"
-        (package / "store/transaction.py").write_text("# The next version has moved all this.\n")
+        (package / "vault/transaction.py").write_text("# The next version has moved all this.\n")
         assert "reconnect with /mcp" in server.refusal("append", note="Tides", body="More.")
         assert "reconnect with /mcp" in server.refusal("search", query="tides")
     assert "More." not in file.read_text()

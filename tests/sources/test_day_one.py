@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from senses.ops import creating, reading
 from senses.ops.memory import open_memory
-from senses.projects import setup
+from senses.projects import commits, setup
 from senses.sources import scanning
 from senses.vault import external, ledger_line, patterns
 from support import git, senses, write
@@ -126,7 +126,7 @@ def test_history_gives_reverts_and_long_messages_that_a_note_can_cite(in_api, ap
     commit(api, "Bump\n\n" + "Release notes. " * 40, "lock", "--author=dependabot[bot] <bot@example.com>")
     commit(api, "Revert the raise", "hr/pay.md")
     allow({"path": api / "hr", "category": "private"})
-    told = setup.history(in_api)
+    told = commits.history(in_api)
     (revert,) = told.reverts
     assert revert.message.startswith('Revert "Retry charges"\n\nIt billed twice.')
     assert token not in revert.message
@@ -141,6 +141,6 @@ def test_history_of_a_shallow_clone_and_of_an_empty_repository(root, api, home):
     git(home, "clone", "-q", "--depth=1", f"file://{api}", "shallow")
     git(home, "init", "-q", "empty")
     with open_memory(folder=str(home / "shallow")) as memory:
-        assert "shallow clone" in setup.history(memory).notices[0]
+        assert "shallow clone" in commits.history(memory).notices[0]
     with open_memory(folder=str(home / "empty")) as memory:
-        assert setup.history(memory) == ([], [], 0, [])
+        assert commits.history(memory) == ([], [], 0, [])

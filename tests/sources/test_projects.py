@@ -4,7 +4,7 @@ from senses.errors import SensesError
 from senses.index import queries
 from senses.ops import catalog, creating, editing, linking, paths, properties, reading, searching, verifying
 from senses.ops.memory import open_memory
-from senses.projects import setup
+from senses.projects import promoting, setup
 from senses.sources import scanning
 from support import contents, git, note, senses, write
 from support.findings import source_findings
@@ -74,7 +74,7 @@ def test_a_bundle_is_neither_read_nor_written_until_the_ledger_lists_it(in_api, 
     page = create(in_api, "Cache")
     assert searching.search(in_api, "Kafka").results == []
     with pytest.raises(SensesError, match="senses ledger add"):
-        setup.promote(in_api, page)
+        promoting.promote(in_api, page)
     allow(api)
     assert [hit.title for hit in searching.search(in_api, "Kafka").results] == ["Queue"]
 
@@ -89,10 +89,10 @@ def test_only_a_bundle_that_was_set_up_can_be_written(in_api, api):
 def test_promote_moves_a_note_and_keeps_links_and_citations_whole(in_api, api, root, bundle):
     queue = create(in_api, "Queue", "Kafka.\n\n## Why\n\nOrder.", sources=[str(api / "README.md")])
     worker = create(in_api, "Worker", "Reads [[Queue#Why|the queue]].", keys={"covers": ["src/"]})
-    assert setup.promote(in_api, queue).path == str(bundle / "Queue.md")
+    assert promoting.promote(in_api, queue).path == str(bundle / "Queue.md")
     assert not (root / queue).exists()
     assert f"[the queue](file://{bundle}/Queue.md#Why)" in (root / worker).read_text()
-    setup.promote(in_api, worker)
+    promoting.promote(in_api, worker)
     assert "[the queue](Queue.md#Why)" in (bundle / "Worker.md").read_text()
     assert reading.read(in_api, "Queue").frontmatter["sources"][0]["resource"] == "../README.md"
     shared = b"".join(contents(bundle).values()).decode()
@@ -105,7 +105,7 @@ def test_a_typed_secret_does_not_reach_the_bundle(in_api, root, bundle):
     page = create(in_api, "Deploy")
     clean = (root / page).read_text()
     write(root, page, clean + "\nUse gh" + "p_" + "aB3dE5" * 6 + "\n")
-    setup.promote(in_api, create(in_api, "Release"))
+    promoting.promote(in_api, create(in_api, "Release"))
     before = contents(bundle)
     assert "looks like a secret" in senses("project", "promote", "Deploy", cwd=bundle, status=1).stderr
     with pytest.raises(SensesError, match="looks like a secret"), in_api.change("merge") as draft:
@@ -113,7 +113,7 @@ def test_a_typed_secret_does_not_reach_the_bundle(in_api, root, bundle):
         draft.write(page, clean)
     assert contents(bundle) == before
     write(root, page, clean)
-    assert setup.promote(in_api, page).path == str(bundle / "Deploy.md")
+    assert promoting.promote(in_api, page).path == str(bundle / "Deploy.md")
 
 
 def test_an_outdated_note_or_another_projects_is_not_promoted(in_api, api, root, bundle):
@@ -122,7 +122,7 @@ def test_an_outdated_note_or_another_projects_is_not_promoted(in_api, api, root,
     write(api, "src/app.py", "changed\n")
     for name, words in (("projects/other/Pricing.md", "another project"), (page, "Rewrite or confirm")):
         with pytest.raises(SensesError, match=words):
-            setup.promote(in_api, name)
+            promoting.promote(in_api, name)
 
 
 @pytest.mark.parametrize(
@@ -140,7 +140,7 @@ def test_a_note_that_refers_to_something_private_is_not_shared(in_api, root, bun
     note(root, "wiki/Salaries.md")
     page = create(in_api, "Budget", **options)
     with pytest.raises(SensesError, match="Salaries"):
-        setup.promote(in_api, page)
+        promoting.promote(in_api, page)
     with pytest.raises(SensesError, match="Salaries"):
         create(in_api, "Plan", folder=str(bundle), **options)
     assert (root / page).exists()
@@ -169,7 +169,7 @@ def test_a_project_has_a_catalog_page(root, api):
 
 def test_two_teammates_change_the_bundle_on_branches_and_git_merges_them(in_api, api, bundle, home, monkeypatch):
     body = "## Queue\n\nKafka.\n\n## Middle\n\nText.\n\n## Cache\n\nRedis."
-    setup.promote(in_api, create(in_api, "Stack", body, keys={"covers": ["src/"]}))
+    promoting.promote(in_api, create(in_api, "Stack", body, keys={"covers": ["src/"]}))
     commit(api)
     git(home, "clone", "-q", api, "teammate")
     write(api, "src/app.py", "queue()\n")
@@ -211,7 +211,7 @@ def test_a_shared_note_is_outdated_by_code_that_changed_after_it(in_api, api, bu
 
 
 def test_a_write_from_a_worktree_never_lands_in_another_checkout(in_api, api, bundle, home):
-    setup.promote(in_api, create(in_api, "Queue"))
+    promoting.promote(in_api, create(in_api, "Queue"))
     commit(api)
     git(api, "worktree", "add", "-q", str(home / "branch"))
     with open_memory(folder=str(home / "branch")) as memory:
@@ -227,13 +227,13 @@ def test_notes_that_link_to_each_other_are_promoted_together(in_api, root, bundl
     worker = create(in_api, "Worker", keys={"related": ["[[Queue]]"]}, sources=[queue])
     linking.link(in_api, queue, worker)
     with pytest.raises(SensesError, match=f"senses project promote {queue} {worker}"):
-        setup.promote(in_api, queue)
+        promoting.promote(in_api, queue)
     senses("project", "promote", "Queue", "Worker", "Queue", cwd=bundle)
     assert "[Worker](Worker.md)" in (bundle / "Queue.md").read_text()
     keys = reading.read(in_api, "Worker").frontmatter
     assert (keys["related"], keys["sources"][0]["resource"]) == (["[[Queue]]"], "Queue.md")
     assert findings(in_api) == []
-    setup.promote(in_api, create(in_api, "Later", "See [[Queue]]."))
+    promoting.promote(in_api, create(in_api, "Later", "See [[Queue]]."))
     assert queries.forward(in_api.vault, in_api.db, str(bundle / "Later.md")) == [str(bundle / "Queue.md")]
 
 
@@ -241,7 +241,7 @@ def test_if_one_note_is_refused_none_moves(in_api, root, bundle):
     note(root, "wiki/Queue.md")
     note(root, "projects/api/Queue.md")
     with pytest.raises(SensesError, match="exists already"):
-        setup.promote(in_api, ["projects/api/Queue.md", "wiki/Queue.md"])
+        promoting.promote(in_api, ["projects/api/Queue.md", "wiki/Queue.md"])
     assert list(contents(bundle)) == ["index.md"]
 
 
@@ -249,7 +249,7 @@ def test_a_shared_note_names_who_decided_and_leaves_prose_alone(in_api, api, bun
     git(api, "config", "user.name", "Test Author")
     page = create(in_api, "Errors", "Never show the user a trace.", keys={"decided_by": "The user"})
     properties.set_properties(in_api, page, {"decided_by": ["the user", "the user research team"]})
-    assert 'says "the user"' in setup.promote(in_api, page).notices[1]
+    assert 'says "the user"' in promoting.promote(in_api, page).notices[1]
     shared = reading.read(in_api, "Errors")
     assert shared.frontmatter["decided_by"] == ["Test Author", "the user research team"]
     assert shared.frontmatter["decided_before"][0].startswith("Test Author (")

@@ -38,7 +38,7 @@ def test_changes_say_what_the_note_says_once_and_follow_its_moves(memory, root):
     change = editing.append(memory, "Tax", "More.").change
     assert f"Round \\*once\\*. · Claude, `{change}`" in page(memory, root, "log.md")
     latest = next(change_lines.newest_first(memory))
-    assert f"* {change_lines.change_line(memory.vault, latest)}\n" in page(memory, root, "log.md")
+    assert f"* {next(change_lines.lines(memory, [latest])).with_id()}\n" in page(memory, root, "log.md")
 
 
 def test_home_lists_the_rules_in_force(memory, root):

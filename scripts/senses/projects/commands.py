@@ -8,7 +8,7 @@ import click
 from senses.cli.command import argument, command, describe_write, run, write_options
 from senses.notes.inline import counted, listed
 from senses.ops.results import Written
-from senses.projects import code_map, setup, survey
+from senses.projects import code_map, commits, promoting, setup
 
 
 @click.group(epilog="Example: senses project init")
@@ -59,7 +59,7 @@ def map_code(words: tuple[tuple[str, str], ...]) -> code_map.Mapped:
     return run(code_map.refresh, dict(words))
 
 
-def _describe_history(result: survey.Telling) -> str:
+def _describe_history(result: commits.History) -> str:
     blocks = []
     for commit in [*result.reverts, *result.explained]:
         heading = f"{commit.cite}  {commit.date}  {commit.author}  {listed(commit.files)}"
@@ -68,9 +68,9 @@ def _describe_history(result: survey.Telling) -> str:
 
 
 @command("senses project history", _describe_history, group=project)
-def history() -> survey.Telling:
+def history() -> commits.History:
     """Show the reverts and long commit messages that give reasons."""
-    return run(setup.history)
+    return run(commits.history)
 
 
 @command('senses project promote "Invoice rounding" "Tax rates"', describe_write, group=project)
@@ -78,7 +78,7 @@ def history() -> survey.Telling:
 @write_options
 def promote(**options: Any) -> Written:
     """Move notes into the repository's knowledge/ bundle."""
-    return run(setup.promote, **options)
+    return run(promoting.promote, **options)
 
 
 @command("senses project link github.com/acme/old-name", describe_write, group=project)

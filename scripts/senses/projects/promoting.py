@@ -15,9 +15,10 @@ from senses.notes.resolve import resolve
 from senses.notes.routes import is_constraint
 from senses.ops import moving, paths, sharing, stamping
 from senses.ops.draft import Draft
-from senses.ops.memory import Memory
+from senses.ops.memory import Memory, refreshed
 from senses.ops.results import Written
-from senses.vault import citations, drift, external, layout, ledger_line, places, projects
+from senses.projects import setup
+from senses.vault import citations, drift, external, layout, places, projects
 from senses.vault.git_files import top_of
 from senses.vault.projects import Project
 
@@ -27,8 +28,14 @@ _PRIVATE_KEYS = ("project", "pinned", drift.KEY, descriptions.KEY)  # Removed fr
 Moves = Mapping[str, str]  # From a note's path in the vault to its path in the bundle.
 
 
-def promote(memory: Memory, project: Project, notes: Sequence[str], expect: str | None, reason: str) -> Written:
-    """All of the notes move, in one change, or none does. The result's `path` is the first one's."""
+@refreshed
+def promote(memory: Memory, note: str | Sequence[str], *, expect: str | None = None, reason: str = "") -> Written:
+    """Move one note, or several, into the project's shared bundle, unless that would give away something private.
+
+    All of the notes move, in one change, or none does. The result's `path` is the first one's.
+    """
+    project = setup.current(memory)
+    notes = [note] if isinstance(note, str) else note
     if not 0 < len(notes) <= MOST_NOTES:
         raise SensesError(f"Name between 1 and {MOST_NOTES} notes to promote.")
     if expect and len(notes) > 1:
@@ -36,7 +43,7 @@ def promote(memory: Memory, project: Project, notes: Sequence[str], expect: str 
     bundle = _bundle_of(memory, project)
     with memory.change("promote", reason) as draft:
         moves: dict[str, str] = {}
-        for old in dict.fromkeys(moving.movable(memory, note, expect) for note in notes):
+        for old in dict.fromkeys(moving.movable(memory, each, expect) for each in notes):
             _refuse_misleading(memory, project, draft, old)
             moves[old] = paths.destination(memory, f"{bundle}/{posixpath.basename(old)}")
         # Links are rewritten while every note is still where they lead.
@@ -56,17 +63,12 @@ def promote(memory: Memory, project: Project, notes: Sequence[str], expect: str 
         return stamping.written(draft, shared[0], *_notices(draft, shared))
 
 
-def not_listed(project: Project) -> str:
-    command = ledger_line.for_bundle(project.root)
-    return f"senses does not read {projects.BUNDLE}/ until the ledger allows it. The person can run `{command}`."
-
-
 def _bundle_of(memory: Memory, project: Project) -> str:
     bundle = os.path.join(project.root, projects.BUNDLE)
     if not os.path.isfile(f"{bundle}/index.md"):
         raise SensesError("This project has no shared bundle. The person can add one: `senses project init --shared`.")
     if not external.is_shared(memory.vault, f"{bundle}/note.md"):
-        raise SensesError(not_listed(project))
+        raise SensesError(setup.not_listed(project))
     return bundle
 
 

@@ -1,8 +1,7 @@
-"""What a person does with a project: setting it up, asking what it already knows, and sharing its notes."""
+"""Giving a project its folder in the vault, and joining it to the notes that it kept under another id."""
 
 import os
 import sqlite3
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from senses.errors import NotFound, SensesError
@@ -15,8 +14,8 @@ from senses.ops import stamping
 from senses.ops.draft import Draft
 from senses.ops.memory import Memory, refreshed, whole_vault
 from senses.ops.results import Written
-from senses.projects import promoting, survey
-from senses.vault import checkouts, external, files, git, git_files, layout, places, projects
+from senses.projects import survey
+from senses.vault import checkouts, external, files, git, git_files, layout, ledger_line, places, projects
 from senses.vault.projects import LINKED, Owners, Project
 from senses.vault.vault import Vault
 
@@ -85,7 +84,7 @@ def init(memory: Memory, *, shared: bool = False) -> Initialised:
     overgrown = [file for file in agent_files if _is_overgrown(file)]
     notices = [_overgrown_notice(project, file, folder) for file in overgrown]
     if shared and not external.is_shared(memory.vault, f"{bundle}/note.md"):
-        notices.append(promoting.not_listed(project))
+        notices.append(not_listed(project))
     known = _survey(project, notices)
     return Initialised(
         project=project.id,
@@ -100,30 +99,20 @@ def init(memory: Memory, *, shared: bool = False) -> Initialised:
     )
 
 
-def history(memory: Memory) -> survey.Telling:
-    """The reverts and the long commit messages, where a repository keeps the reasons that nobody wrote up."""
-    project = current(memory)
-    if not _has_git(project):
-        return survey.Telling([], [], 0, ["This folder is no git repository, so it has no history."])
-    return survey.telling(project.root)
-
-
-@refreshed
-def promote(memory: Memory, note: str | Sequence[str], *, expect: str | None = None, reason: str = "") -> Written:
-    """Move one note, or several, into the project's shared bundle, unless that would give away something private."""
-    notes = [note] if isinstance(note, str) else note
-    return promoting.promote(memory, current(memory), notes, expect, reason)
-
-
-def _has_git(project: Project) -> bool:
+def has_git(project: Project) -> bool:
     return os.path.exists(os.path.join(project.root, ".git"))
+
+
+def not_listed(project: Project) -> str:
+    command = ledger_line.for_bundle(project.root)
+    return f"senses does not read {projects.BUNDLE}/ until the ledger allows it. The person can run `{command}`."
 
 
 def _survey(project: Project, notices: list[str]) -> survey.Survey:
     """Without git's list of files, the usual places are still looked at. What was missed is added to `notices`."""
     tracked = []
     try:
-        if _has_git(project):
+        if has_git(project):
             tracked = git.names(project.root, "ls-files")
     except SensesError as error:
         notices.append(f"Only the usual places were looked at, because {error}")

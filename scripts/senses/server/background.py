@@ -1,13 +1,17 @@
-"""What a server does between calls: watch the vault, rewrite the generated files, and settle sync conflicts."""
+"""What a server does between calls: watch the vault, rewrite the generated files, and settle sync conflicts.
 
+It stops all that, and refuses calls, once senses has been upgraded under it.
+"""
+
+import os
 import threading
 import time
 from contextlib import AbstractContextManager, suppress
 
+import senses
 from senses.errors import Busy, SensesError
 from senses.index import watcher
 from senses.ops.memory import Memory, open_memory
-from senses.server import upgrades
 from senses.sources import backlog
 from senses.sync import copies
 from senses.upkeep.perform import perform, regenerate
@@ -23,11 +27,11 @@ _TENDING_ANYWAY_SECONDS = 120.0  # The watcher that hears of them may be another
 
 class Background:
     def __init__(self) -> None:
-        self._installation = upgrades.Installation()
+        self._modules = _module_stamps()
         self._stop = threading.Event()
         self._watcher = threading.Thread(target=self._watch, daemon=True)
         self._counter = threading.Thread(target=self._count_sources, daemon=True)
-        self._tender = threading.Thread(target=self._tend, daemon=True)
+        self._settler = threading.Thread(target=self._settle_copies, daemon=True)
         self._files_changed = threading.Event()
         self._guard = threading.Lock()
         self._timer: threading.Timer | None = None
@@ -37,7 +41,7 @@ class Background:
     def __enter__(self) -> "Background":
         self._watcher.start()
         self._counter.start()
-        self._tender.start()
+        self._settler.start()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -46,7 +50,7 @@ class Background:
             self._timer.cancel()
             self._regenerate()
         self._watcher.join(timeout=1)
-        self._tender.join(timeout=1)
+        self._settler.join(timeout=1)
         self._counter.join(timeout=1)
 
     def open(
@@ -56,7 +60,7 @@ class Background:
 
         The first call refreshes the whole index. After that, writes rely on the watcher to notice outside edits.
         """
-        self._installation.require_unchanged()
+        self._refuse_if_upgraded()
         vault = open_vault()
         if vault.root not in self._sizes:
             self._sizes[vault.root] = perform(lambda: open_memory(vault=vault), Memory.refresh).notes
@@ -81,9 +85,14 @@ class Background:
             self._timer.daemon = True
             self._timer.start()
 
+    def _refuse_if_upgraded(self) -> None:
+        """Modules are loaded at their first use, so the server would go on with a mixture of two versions."""
+        if any(_stamp(file) != stamp for file, stamp in self._modules.items()):
+            raise SensesError(watcher.UPGRADED)
+
     def _regenerate(self) -> None:
         try:
-            self._installation.require_unchanged()
+            self._refuse_if_upgraded()
             perform(open_memory, regenerate)
         except SensesError as error:
             errorlog.log("server", error)
@@ -93,7 +102,7 @@ class Background:
         with suppress(SensesError):  # There may be no vault yet.
             perform(open_memory, backlog.leave_for_the_opening)
 
-    def _tend(self) -> None:
+    def _settle_copies(self) -> None:
         """Settle conflict copies at the start, after files have changed, and for as long as one waits its turn."""
         due = 0.0
         reported: set[str] = set()
@@ -101,15 +110,15 @@ class Background:
             if not self._files_changed.is_set() and time.monotonic() < due:
                 continue
             self._files_changed.clear()
-            settled = self._tend_once()
+            settled = self._settle_once()
             due = 0.0 if settled.is_waiting else time.monotonic() + _TENDING_ANYWAY_SECONDS
             for notice in set(settled.notices) - reported:
                 errorlog.log("server", SensesError(notice))
             reported.update(settled.notices)
 
-    def _tend_once(self) -> copies.Settled:
+    def _settle_once(self) -> copies.Settled:
         try:
-            self._installation.require_unchanged()
+            self._refuse_if_upgraded()
             return perform(lambda: open_memory(watched=self._watcher.is_alive()), copies.tend)
         except Busy:
             return copies.Settled(is_waiting=True)
@@ -121,3 +130,17 @@ class Background:
             watcher.watch(open_vault(), self._stop, self._files_changed.set)
         except Exception as error:  # Calls go on without it, and refresh the index themselves.
             errorlog.log("watcher", error)
+
+
+def _module_stamps() -> dict[str, tuple[int, int] | None]:
+    package = os.path.dirname(senses.__file__)
+    files = [os.path.join(folder, name) for folder, _, names in os.walk(package) for name in names]
+    return {file: _stamp(file) for file in files if file.endswith(".py")}
+
+
+def _stamp(file: str) -> tuple[int, int] | None:
+    try:
+        status = os.stat(file)
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns

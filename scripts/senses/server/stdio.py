@@ -119,12 +119,9 @@ class _Handlers:
     async def _perform(
         self, context: Context, operation: Callable[[Memory], Any], consented: tuple[str, ...] = ()
     ) -> Any:
-        opener = partial(self._background.open, _actor(context), self._folder, _tool_use(context), consented)
+        tool_use = str((context.meta or {}).get(callers.META_KEY, ""))
+        opener = partial(self._background.open, _actor(context), self._folder, tool_use, consented)
         return await anyio.to_thread.run_sync(perform, opener, operation, self._background.after_change)
-
-
-def _tool_use(context: Context) -> str:
-    return str((context.meta or {}).get(callers.META_KEY, ""))
 
 
 def _actor(context: Context) -> str:

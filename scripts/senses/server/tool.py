@@ -1,6 +1,10 @@
-"""A function as an MCP tool: its signature is the schema."""
+"""A function as an MCP tool: its signature is the schema.
+
+Arguments are accepted as clients really send them, and a wrong call is answered with one of the right form.
+"""
 
 import inspect
+import json
 from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from typing import Any, Literal, get_args
@@ -9,11 +13,15 @@ import mcp_types
 import pydantic
 
 from senses.errors import SensesError
+from senses.notes.text import one_line
 from senses.ops.memory import Memory
-from senses.server import forms
 
 Function = Callable[..., Any]  # Takes a Memory, then the tool's arguments.
+Schema = Mapping[str, Any]
 
+_LONGEST_NAME = 40
+_MOST_PROBLEMS = 6
+_EXAMPLES = {"string": "...", "integer": 1, "number": 0.5, "boolean": True, "object": {"key": "value"}}
 # Claude Code hides the other tools behind ToolSearch, which costs one more model call.
 _ALWAYS_LOADED = ("search", "read", "create", "record", "edit")
 # Plan mode runs only tools that declare that they change nothing, whatever the arguments.
@@ -66,9 +74,9 @@ class Tool:
     def bind(self, arguments: Mapping[str, Any]) -> Callable[[Memory], Any]:
         """The call, ready to run. A null counts as an argument left out."""
         try:
-            checked = self._arguments.model_validate(forms.understood(arguments, self._schema))
+            checked = self._arguments.model_validate(_parse_json_arguments(arguments, self._schema))
         except pydantic.ValidationError as error:
-            raise SensesError(forms.refusal(self.name, self._schema, error)) from error
+            raise SensesError(_refusal(self.name, self._schema, error)) from error
         return lambda memory: self._function(memory, **vars(checked))
 
     @cached_property
@@ -85,6 +93,13 @@ class Tool:
         if "required" in schema:
             compact["required"] = schema["required"]
         return compact
+
+
+def needed(action: str, **arguments: Any) -> None:
+    """Refuse a call that leaves out an argument which this action needs, though the tool's other actions do not."""
+    missing = [f"`{name}`" for name, value in arguments.items() if not value]
+    if missing:
+        raise SensesError(f"`{action}` needs {' and '.join(missing)}.")
 
 
 def _fields_of(function: Function) -> dict[str, Any]:
@@ -110,8 +125,48 @@ def _compact(schema: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in schema.items() if value and key not in ("title", "additionalProperties")}
 
 
-def needed(action: str, **arguments: Any) -> None:
-    """Refuse a call that leaves out an argument which this action needs, though the tool's other actions do not."""
-    missing = [f"`{name}`" for name, value in arguments.items() if not value]
-    if missing:
-        raise SensesError(f"`{action}` needs {' and '.join(missing)}.")
+def _parse_json_arguments(arguments: Mapping[str, Any], schema: Schema) -> dict[str, Any]:
+    """The arguments less the nulls, with any list or object that came as a string of JSON parsed."""
+    given = {}
+    for name, value in arguments.items():
+        kind = schema["properties"].get(name, {}).get("type")
+        if kind in ("array", "object") and isinstance(value, str):
+            value = _parsed(value)
+        if value is not None:
+            given[name] = value
+    return given
+
+
+def _parsed(text: str) -> Any:
+    """The value that a string of JSON holds. Other text is left for the validation to refuse."""
+    if not text.strip():
+        return None
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+
+
+def _refusal(tool: str, schema: Schema, error: pydantic.ValidationError) -> str:
+    """What was wrong, and a call of the right form. No value is quoted, since it may hold a secret."""
+    properties = schema["properties"]
+    problems = {str(each["loc"][0]): _problem(each, properties) for each in error.errors()}
+    shown = list(problems.items())[:_MOST_PROBLEMS]
+    wrong = "; ".join(f"`{one_line(name, _LONGEST_NAME)}`: {problem}" for name, problem in shown)
+    required = schema.get("required", ())
+    example = {name: _example(each) for name, each in properties.items() if name in required or name in problems}
+    return f"{wrong}. {tool} takes: {', '.join(properties)}. The form is {json.dumps(example)}."
+
+
+def _problem(error: Mapping[str, Any], properties: Schema) -> str:
+    return error["msg"] if error["loc"][0] in properties else "There is no such argument"
+
+
+def _example(argument: Schema) -> Any:
+    if "enum" in argument:
+        return argument["enum"][0]
+    if "const" in argument:
+        return argument["const"]
+    if argument.get("type") == "array":
+        return [_example(argument.get("items", {}))]
+    return _EXAMPLES.get(argument.get("type", ""), "...")

@@ -80,7 +80,7 @@ def _versions(vault: Vault, stamps: Mapping[str, int], *, outside: bool) -> tupl
     """What each listed file holds, and how many were read to tell. `outside` says if the ledger was listed too."""
     cached = state.load(state.SCAN_HASHES, vault).get("seen", {})
     stale = {path for path, stamp in stamps.items() if path not in cached or cached[path][0] != stamp}
-    seen = {path: _look_at(vault, path) if path in stale else _Seen(*cached[path]) for path in stamps}
+    seen = {path: _read_version(vault, path) if path in stale else _Seen(*cached[path]) for path in stamps}
     unlisted = {} if outside else {path: each for path, each in cached.items() if layout.is_external(path)}
     if stale or len(seen) + len(unlisted) != len(cached):
         state.save(state.SCAN_HASHES, {"seen": unlisted | seen}, vault)
@@ -157,7 +157,7 @@ def _stop(error: OSError) -> None:
     ) from error
 
 
-def _look_at(vault: Vault, path: str) -> _Seen:
+def _read_version(vault: Vault, path: str) -> _Seen:
     try:
         status = os.lstat(vault.file(path))
     except OSError:

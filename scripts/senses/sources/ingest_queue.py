@@ -1,4 +1,7 @@
-"""The queue of sources to ingest: `batch` takes the next few, and `ingested` marks them as done."""
+"""The queue of sources to ingest: `batch` takes the next few, and `ingested` marks them as done.
+
+In someone else's wiki, a batch comes with that wiki's schema, and the form of its index and log.
+"""
 
 import os
 import time
@@ -16,17 +19,17 @@ from senses.ops.memory import Memory
 from senses.sources import changes, scanning
 from senses.sources.changes import Difference
 from senses.sources.cited import citing_notes
-from senses.upkeep.perform import regenerate
 from senses.vault import citations, external, layout, lock, mark_history, marks, places
 from senses.vault.citations import Citation
 
+_BATCH = 10
 _SCHEMA_CHARS = 16_000
 _EXCERPT_CHARS = 700
 _MOST_HEADINGS = 40
 
 
 @dataclass(frozen=True)
-class Kept:
+class Excerpt:
     """An index or a log. These grow to a megabyte, so only enough is given to add a line in the same form."""
 
     path: str
@@ -40,13 +43,10 @@ class Wiki:
     schema_path: str
     schema: str
     folders: dict[str, str]
-    index: Kept | None
+    index: Excerpt | None
     index_sections: list[str]
-    log: Kept | None
+    log: Excerpt | None
     today: str
-
-
-BATCH = 10
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Ingested:
     still_pending: list[str]  # These have changed since the version that was read.
 
 
-def batch(memory: Memory, limit: int = BATCH) -> Batch:
+def batch(memory: Memory, limit: int = _BATCH) -> Batch:
     """The head of the queue, with what a model needs to work on it. Other projects' sources are only counted."""
     vault = memory.vault
     found = scanning.scan(vault)
@@ -150,7 +150,7 @@ def ingested(memory: Memory, paths: Sequence[str], *, skipped: str = "", pages: 
     moves = {source.was: source.path for source in chosen if source.was}
     _follow_moves(memory, moves, citing)
     _save_marks(memory, marked, moves)
-    regenerate(memory)  # Marks are no change to a note, but Home shows how many sources wait.
+    memory.changed = True  # Perhaps no note has, but Home shows how many sources wait.
     versions_marked = {each.path: each.version for each in marked}
     still_pending = {source.path for source in chosen if versions_marked[source.path] != source.version}
     shown = [replace(each, cited_by=[*filter(memory.may_open, each.cited_by)]) for each in marked]
@@ -210,7 +210,10 @@ def _follow_moves(memory: Memory, moves: Mapping[str, str], citing: Mapping[str,
 
 
 def describe(memory: Memory) -> Wiki | None:
-    """None if the settings name no schema. One that is missing is an error, as pages would come out in our form."""
+    """What a model must know to write pages in the wiki's own form. None if the settings name no schema.
+
+    A schema that is missing is an error, as pages would come out in our form.
+    """
     vault = memory.vault
     if not vault.schema:
         return None
@@ -225,27 +228,27 @@ def describe(memory: Memory) -> Wiki | None:
         schema = f"{schema[:_SCHEMA_CHARS]}\n[Cut short here. `read` {path} for the rest.]"
     index_path = own_keys.own_file(memory, layout.OWN_INDEXES)
     log_path = own_keys.own_file(memory, layout.OWN_LOGS)
-    index_text = _text(memory, index_path)
+    index_text = _masked_text(memory, index_path)
     return Wiki(
         schema_path=vault.schema,
         schema=schema,
         folders=dict(vault.settings.folders),
-        index=_kept(memory, index_path, index_text),
+        index=_excerpt(memory, index_path, index_text),
         index_sections=[section.title for section in sections.sections(index_text)[:_MOST_HEADINGS]],
-        log=_kept(memory, log_path, _text(memory, log_path)),
+        log=_excerpt(memory, log_path, _masked_text(memory, log_path)),
         today=local_day(),
     )
 
 
-def _text(memory: Memory, path: str) -> str:
+def _masked_text(memory: Memory, path: str) -> str:
     try:
         return mask(unix_newlines(memory.view.text(path))) if path else ""
     except SensesError:
         return ""  # Lint reports it.
 
 
-def _kept(memory: Memory, path: str, text: str) -> Kept | None:
+def _excerpt(memory: Memory, path: str, text: str) -> Excerpt | None:
     if not path:
         return None
     rest = text[_EXCERPT_CHARS:]
-    return Kept(path, memory.vault.is_writable(path), starts=text[:_EXCERPT_CHARS], ends=rest[-_EXCERPT_CHARS:])
+    return Excerpt(path, memory.vault.is_writable(path), starts=text[:_EXCERPT_CHARS], ends=rest[-_EXCERPT_CHARS:])

@@ -37,7 +37,18 @@ class Scanned:
 
 def scan(vault: Vault) -> Scanned:
     """What waits in raw/, in Web Clipper's folder and in the ledger's folders."""
-    return _sorted_out(_changes(vault))
+    found = _changes(vault)
+    pending = []
+    pictures = []
+    problems = _misplaced_private_folders()
+    for each in found.differences:
+        if message := _problem(each):
+            problems.append(Problem(each.path, message))
+        elif _is_image_to_describe(each):
+            pictures.append(each.path)
+        else:
+            pending.append(Pending(each.path, each.state, each.was or None))
+    return Scanned(pending=pending, images=pictures, problems=problems, files=found.files, hashed=found.hashed)
 
 
 def for_the_job(vault: Vault) -> list[Pending]:
@@ -65,7 +76,7 @@ def _changes(vault: Vault) -> changes.Scan:
     is_first = not changes.has_run(vault)
     found = changes.scan(vault)
     if is_first and any(layout.is_external(each.path) for each in found.differences):
-        from senses.sources import cited
+        from senses.sources import cited  # It loads the parsers, which an idle scan does not need.
 
         with open_memory(vault=vault) as memory:
             cited.mark_cited(memory, found.differences)
@@ -77,20 +88,6 @@ def _changes(vault: Vault) -> changes.Scan:
             if cited.mark_taken_in_by_the_wiki(memory, found.differences):
                 found = changes.scan(vault)._replace(hashed=found.hashed)
     return found
-
-
-def _sorted_out(found: changes.Scan) -> Scanned:
-    pending = []
-    pictures = []
-    problems = _misplaced_private_folders()
-    for each in found.differences:
-        if message := _problem(each):
-            problems.append(Problem(each.path, message))
-        elif _is_image_to_describe(each):
-            pictures.append(each.path)
-        else:
-            pending.append(Pending(each.path, each.state, each.was or None))
-    return Scanned(pending=pending, images=pictures, problems=problems, files=found.files, hashed=found.hashed)
 
 
 def _problem(source: changes.Difference) -> str:

@@ -6,7 +6,7 @@ By design it cannot change the ledger, or start a knowledge/ folder in a reposit
 from typing import Literal
 
 from senses.ops.memory import Memory
-from senses.projects import code_map, setup
+from senses.projects import code_map, commits, promoting, setup
 from senses.server.tool import Tool, needed
 from senses.sources import ingest_queue
 
@@ -35,14 +35,14 @@ def sources(
     if action == "project-init":
         return setup.init(memory)
     if action == "history":
-        return setup.history(memory)
+        return commits.history(memory)
     if action == "map":
         mapped = code_map.refresh(memory, words)
         summary = [{"path": page.path, "new": len(page.new), "gone": len(page.gone)} for page in mapped.pages]
         return {"pages": summary, "to_describe": code_map.most_wanted(mapped, _MOST_TO_DESCRIBE)}
     notes = [each for each in (note, *(paths or ())) if each]
     needed(action, note=notes)
-    return setup.promote(memory, notes)
+    return promoting.promote(memory, notes)
 
 
 TOOLS = [Tool(sources)]

@@ -8,10 +8,9 @@ from senses.index import gate, queries
 from senses.notes.inline import escape
 from senses.notes.links import markdown_link
 from senses.notes.text import one_line
-from senses.ops.memory import Memory, open_memory
+from senses.ops.memory import Memory
 from senses.vault import changelog, layout, note_paths
 from senses.vault.changelog import Row
-from senses.vault.vault import Vault
 
 _PAGE = "log.md"  # Links are written for a page at the vault's root.
 _MOST_NAMED = 5
@@ -74,16 +73,10 @@ def newest_first(memory: Memory) -> Iterator[Row]:
 
 def lines(memory: Memory, rows: Iterable[Row]) -> Iterator[Line]:
     """A line for each row. The rows come newest first, so an old one can link to where its note has moved since."""
-    teller = _Teller(memory)
+    describer = _Describer(memory)
     for row in rows:
-        yield Line(row, row.at[: len("YYYY-MM-DD")], teller.what(row), escape(name_of(row.actor)))
-        teller.note_moves(row)
-
-
-def change_line(vault: Vault, row: Row) -> str:
-    """One change as its line of log.md, for a caller that has no memory open."""
-    with open_memory(vault=vault) as memory:
-        return next(lines(memory, [row])).with_id()
+        yield Line(row, row.at[: len("YYYY-MM-DD")], describer.what(row), escape(name_of(row.actor)))
+        describer.follow_moves(row)
 
 
 def gist_of(entry: queries.Entry) -> str:
@@ -103,21 +96,21 @@ def name_of(actor: str) -> str:
     return actor.partition("/")[0].rpartition(":")[2] or actor
 
 
-class _Teller:
+class _Describer:
     def __init__(self, memory: Memory) -> None:
         self.vault, self.db = memory.vault, memory.db
         self.moved_to: dict[str, str] = {}
         self.described: set[str] = set()  # What a note says is told once, at its latest change.
 
-    def note_moves(self, row: Row) -> None:
-        self.moved_to |= {old: self.now(new) for new, old in row.moved.items()}
+    def follow_moves(self, row: Row) -> None:
+        self.moved_to |= {old: self.current_path(new) for new, old in row.moved.items()}
 
-    def now(self, path: str) -> str:
+    def current_path(self, path: str) -> str:
         return self.moved_to.get(path, path)
 
     def what(self, row: Row) -> str:
         verb = _VERBS_FOR_ONE.get(row.op) or _VERBS_FOR_SEVERAL.get(row.op) or escape(row.op)
-        subjects = [self.now(path) for path in _subjects(row)]
+        subjects = [self.current_path(path) for path in _subjects(row)]
         named = [self.mention(path) for path in subjects[:_MOST_NAMED]]
         if len(subjects) > len(named):
             named.append(f"and {len(subjects) - len(named):,} more")

@@ -22,7 +22,6 @@ from senses.ops.memory import Memory
 from senses.recall import opening
 from senses.sources import backlog
 from senses.upkeep import change_lines, trends, typed
-from senses.upkeep.change_lines import gist_of
 from senses.vault import changelog, citations, layout, runs
 
 PATH = "Home.md"
@@ -34,8 +33,6 @@ _STEP_CHARS = 200
 _RUNS_LOOKED_BACK = 100 * DAY
 _DAY_LENGTH = len("YYYY-MM-DD")
 _MONTH_LENGTH = len("YYYY-MM")
-
-_PAGE = "Home.md"
 _RULE_TYPES = ("constraint", "preference")  # Decisions are many, and have a table of their own.
 _LONGEST_RULE = 200
 _LONGEST_ROUTE = 60
@@ -196,8 +193,8 @@ def _rule_order(entry: Entry) -> tuple[bool, float, str, str]:
 
 
 def _rule_line(entry: Entry) -> str:
-    parts = [markdown_link(_PAGE, entry.path, entry.title)]
-    if gist := gist_of(entry):
+    parts = [_link(entry.path, entry.title)]
+    if gist := change_lines.gist_of(entry):
         parts = [f"{parts[0]}:", escape(one_line(gist, _LONGEST_RULE))]
     if entry.project:
         parts.insert(0, f"**{escape(entry.project.rpartition('/')[2])}:**")
@@ -216,13 +213,11 @@ def _outdated(memory: Memory, latest_change: float) -> list[str]:
     doubts: dict[str, str] = {}
     for entry in queries.select(vault, db, _current(memory).mentioning_key("stale_after")):
         if "stale" in okf.labels(entry.path, entry.meta, latest_change):
-            day = okf.text_of(entry.meta, "stale_after")[: len("YYYY-MM-DD")]
-            doubts[entry.path] = (
-                f"{markdown_link(_PAGE, entry.path, entry.title)} was due for a check on {escape(day)}."
-            )
+            day = okf.text_of(entry.meta, "stale_after")[:_DAY_LENGTH]
+            doubts[entry.path] = f"{_link(entry.path, entry.title)} was due for a check on {escape(day)}."
     for entry in queries.select(vault, db, _current(memory).mentioning_key("version")):
         if doubt := next(_doubts_about_sources(memory, entry), None):
-            doubts[entry.path] = f"{markdown_link(_PAGE, entry.path, entry.title)} rests on {doubt}."
+            doubts[entry.path] = f"{_link(entry.path, entry.title)} rests on {doubt}."
     return [doubts[path] for path in sorted(doubts)]
 
 
@@ -237,7 +232,7 @@ def _doubts_about_sources(memory: Memory, note: Entry) -> Iterator[str]:
             continue
         source = queries.entry(vault, memory.db, path)
         if source and source.version not in ("", cited_version):
-            yield f"{markdown_link(_PAGE, path, source.title)}, which has changed"
+            yield f"{_link(path, source.title)}, which has changed"
         elif not source and vault.is_source(path) and citations.is_gone(vault, path):
             yield f"{escape(path)}, which is gone"
 

@@ -5,7 +5,6 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from senses.errors import SensesError
 from senses.index import queries
@@ -19,8 +18,6 @@ from senses.upkeep import lint, lookups, trends
 from senses.vault import changelog, events, note_paths, runs
 
 _WEEK_SECONDS = 7 * DAY
-
-Event = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -127,7 +124,7 @@ def _upkeep(memory: Memory, start: float) -> dict[str, float]:
     }
 
 
-def _use(happened: Sequence[Event]) -> dict[str, float]:
+def _use(happened: Sequence[lookups.Event]) -> dict[str, float]:
     kinds = defaultdict(list)
     recorded = {}  # By conversation: whether it wrote to the vault after it last changed files.
     for event in happened:

@@ -16,7 +16,7 @@ from senses.upkeep import catalogs, change_lines, home, typed
 from senses.vault import files, layout, lock, read_counts, stignore
 from senses.vault.vault import Vault
 
-RECENT_CHANGES = 200
+_RECENT_CHANGES = 200
 _CHARS_SEARCHED_FOR_MARKER = MAX_NOTE_BYTES // 256
 
 
@@ -72,7 +72,7 @@ def is_page(memory: Memory, path: str) -> bool:
 
 
 def _remove_copies_of_pages(memory: Memory, folder: str) -> bool:
-    """Says whether one had typed text, which is kept."""
+    """Remove the conflict copies of generated pages. Returns whether one had typed text, which is kept."""
     vault = memory.vault
     has_kept = False
     for name in filter(is_conflict_copy, os.listdir(vault.file(folder))):
@@ -120,7 +120,7 @@ def _project_pages(memory: Memory) -> dict[str, Callable[[Memory], str]]:
 
 def _log(memory: Memory) -> str:
     rows = change_lines.newest_first(memory)
-    recent = itertools.islice(rows, RECENT_CHANGES)
+    recent = itertools.islice(rows, _RECENT_CHANGES)
     lines = [
         layout.MARKER,
         "",

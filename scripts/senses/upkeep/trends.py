@@ -1,4 +1,7 @@
-"""The weekly figures: how the notes in reviews/ keep them, and how they are shown as a table and as charts."""
+"""The weekly figures: how the notes in reviews/ keep them, and how they are shown.
+
+The charts are Mermaid's, which Obsidian draws without a plugin.
+"""
 
 import json
 import math
@@ -14,7 +17,7 @@ from senses.ops.memory import Memory, whole_vault
 FORMAT = 1
 FORMAT_KEY = "kpi_format"
 TYPE = "kpi"
-CHARTED_WEEKS = 26
+_CHARTED_WEEKS = 26
 _NO_TREND = "Trends appear once there are two weeks to compare."
 _WEEK_NAME = r"\d{4}-W\d\d"  # An ISO week, such as 2026-W09.
 _FIGURE_LIMIT = 1e15  # A figure this large is ignored, like a negative one.
@@ -111,6 +114,21 @@ def weeks(memory: Memory) -> list[Week]:
     return sorted(found.values())
 
 
+def _figures(meta: okf.Meta) -> Figures:
+    """The figures in a review note's frontmatter. Any that is not a usable number is left out."""
+    keys = set(MEASURES)
+    keys.update(measure.out_of for measure in MEASURES.values() if measure.out_of)
+    figures = {}
+    for key in keys:
+        try:
+            value = float(okf.text_of(meta, key))
+        except ValueError:
+            continue
+        if 0 <= value < _FIGURE_LIMIT:
+            figures[key] = value
+    return figures
+
+
 def table(history: Sequence[Week]) -> str:
     """The last week beside the one before it."""
     shown = list(reversed(history[-2:]))
@@ -130,7 +148,7 @@ def drawn(history: Sequence[Week]) -> str:
     blocks = []
     for key, (title, least_top) in _CHARTS.items():
         measure = MEASURES[key]
-        values = {week.name: measure.value(week.figures) for week in history[-CHARTED_WEEKS:]}
+        values = {week.name: measure.value(week.figures) for week in history[-_CHARTED_WEEKS:]}
         known = {name: value for name, value in values.items() if value is not None}
         if len(known) > 1 and any(known.values()):
             # Week numbers alone fit the axis, but repeat after a gap of a year.
@@ -148,21 +166,6 @@ def _first_week(week: Week) -> str:
         return _NO_TREND
     bars = chart(week.name, counts, least_top=10, kind="bar")
     return f"{bars}\n\n{_NO_TREND}"
-
-
-def _figures(meta: okf.Meta) -> Figures:
-    """The figures in a review note's frontmatter. Any that is not a usable number is left out."""
-    keys = set(MEASURES)
-    keys.update(measure.out_of for measure in MEASURES.values() if measure.out_of)
-    figures = {}
-    for key in keys:
-        try:
-            value = float(okf.text_of(meta, key))
-        except ValueError:
-            continue
-        if 0 <= value < _FIGURE_LIMIT:
-            figures[key] = value
-    return figures
 
 
 def chart(title: str, points: Mapping[str, float], least_top: float, kind: Literal["line", "bar"] = "line") -> str:

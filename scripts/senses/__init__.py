@@ -102,6 +102,6 @@ def open(
     `vault` is the one in the settings, unless given. `actor` signs the changes, as "my-tool/1.0".
     `folder` decides the project, and is the working folder unless given.
     """
-    from senses.upkeep.perform import session
+    from senses.upkeep.running import session
 
     return session(vault, actor, folder)

@@ -8,7 +8,7 @@ from senses.ops import creating, editing, questions, searching
 from senses.ops.memory import open_memory
 from senses.sync import driver
 from senses.upkeep import lint
-from senses.upkeep.perform import perform
+from senses.upkeep.running import run_operation
 from support import contents, git
 
 
@@ -30,7 +30,7 @@ class Device:
 
     def do(self, operation, *arguments, **options):
         self.enter()
-        return perform(open_memory, lambda memory: operation(memory, *arguments, **options))
+        return run_operation(open_memory, lambda memory: operation(memory, *arguments, **options))
 
     def create(self, title, body, **options):
         return self.do(creating.create, title, "concept", f"About {title}", body, **options).path

@@ -9,7 +9,7 @@ import pytest
 
 from senses.ops import editing, moving, reading, restructuring
 from senses.ops.memory import open_memory
-from senses.upkeep.perform import perform
+from senses.upkeep.running import run_operation
 from senses.vault import files, journal, lock
 from senses.vault.vault import open_vault
 from support import contents, note, senses, write
@@ -132,7 +132,7 @@ def test_what_a_killed_write_leaves_is_cleared_by_the_next_run(root, next_run):
     note(root, "wiki/Tides.md", "Twice a day.\n")
 
     def write_and_regenerate():
-        perform(open_memory, lambda memory: editing.append(memory, "Tides", "And again."))
+        run_operation(open_memory, lambda memory: editing.append(memory, "Tides", "And again."))
 
     left_some = False
     for step in itertools.takewhile(lambda step: killed_at(step, write_and_regenerate), itertools.count()):

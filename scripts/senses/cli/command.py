@@ -15,7 +15,7 @@ from senses.notes.secrets import mask, mask_result
 from senses.notes.text import MAX_NOTE_BYTES, decode_surely
 from senses.ops.memory import Memory, open_memory
 from senses.ops.results import Written, plain
-from senses.upkeep.perform import perform
+from senses.upkeep.running import run_operation
 from senses.vault import callers
 
 Arguments = ParamSpec("Arguments")
@@ -88,7 +88,7 @@ def run(
     operation: Callable[Concatenate[Memory, Arguments], Result], /, *args: Arguments.args, **kwargs: Arguments.kwargs
 ) -> Result:
     """Call an operation on the chosen vault."""
-    return perform(open_memory, lambda memory: operation(memory, *args, **kwargs))
+    return run_operation(open_memory, lambda memory: operation(memory, *args, **kwargs))
 
 
 def argument(name: str, **options: Any) -> Callable[[Callback], Callback]:

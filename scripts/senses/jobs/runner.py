@@ -22,7 +22,7 @@ from senses.notes.gist import substance
 from senses.notes.secrets import mask
 from senses.ops import history
 from senses.ops.memory import Memory, open_memory, refreshed
-from senses.upkeep.perform import perform
+from senses.upkeep.running import run_operation
 from senses.vault import errorlog, layout, lock, mark_history, runs, state
 from senses.vault.runs import Run
 from senses.vault.vault import Vault
@@ -81,7 +81,7 @@ def operate(vault: Vault, run_id: str, operation: Callable[[Memory], Result]) ->
     def opened() -> AbstractContextManager[Memory]:
         return open_memory(vault=vault, actor="process:senses", folder=vault.root, run=run_id)
 
-    return perform(opened, refreshed(operation))
+    return run_operation(opened, refreshed(operation))
 
 
 def _with_model(vault: Vault, job: Job, begun: Run) -> Run:

@@ -18,7 +18,7 @@ from senses.ops import checks, questions
 from senses.ops.memory import Memory
 from senses.sources import scanning
 from senses.sync import copies
-from senses.upkeep.perform import regenerate
+from senses.upkeep.running import regenerate
 from senses.vault import callers, errorlog, events, files, host, journal, notices, runs
 from senses.vault.runs import Run
 from senses.vault.vault import Vault, open_vault

@@ -14,7 +14,7 @@ from senses.index import watcher
 from senses.ops.memory import Memory, open_memory
 from senses.sources import backlog
 from senses.sync import copies
-from senses.upkeep.perform import perform, regenerate
+from senses.upkeep.running import regenerate, run_operation
 from senses.vault import errorlog
 from senses.vault.vault import open_vault
 
@@ -63,7 +63,7 @@ class Background:
         self._refuse_if_upgraded()
         vault = open_vault()
         if vault.root not in self._sizes:
-            self._sizes[vault.root] = perform(lambda: open_memory(vault=vault), Memory.refresh).notes
+            self._sizes[vault.root] = run_operation(lambda: open_memory(vault=vault), Memory.refresh).notes
         return open_memory(
             vault=vault,
             actor=actor,
@@ -93,14 +93,14 @@ class Background:
     def _regenerate(self) -> None:
         try:
             self._refuse_if_upgraded()
-            perform(open_memory, regenerate)
+            run_operation(open_memory, regenerate)
         except SensesError as error:
             errorlog.log("server", error)
 
     def _count_sources(self) -> None:
         """Where no job is scheduled, nothing else would notice new clippings before the next write."""
         with suppress(SensesError):  # There may be no vault yet.
-            perform(open_memory, backlog.leave_for_the_opening)
+            run_operation(open_memory, backlog.leave_for_the_opening)
 
     def _settle_copies(self) -> None:
         """Settle conflict copies at the start, after files have changed, and for as long as one waits its turn."""
@@ -119,7 +119,7 @@ class Background:
     def _settle_once(self) -> copies.Settled:
         try:
             self._refuse_if_upgraded()
-            return perform(lambda: open_memory(watched=self._watcher.is_alive()), copies.tend)
+            return run_operation(lambda: open_memory(watched=self._watcher.is_alive()), copies.tend)
         except Busy:
             return copies.Settled(is_waiting=True)
         except SensesError:  # There is no vault, it is read-only here, or senses was upgraded. Calls say so.

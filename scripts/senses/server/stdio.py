@@ -25,7 +25,7 @@ from senses.ops.results import plain
 from senses.server import consent, resources
 from senses.server.background import Background
 from senses.server.tool import Tool
-from senses.upkeep.perform import perform
+from senses.upkeep.running import run_operation
 from senses.vault import callers, errorlog
 
 Context = ServerRequestContext[Any]
@@ -88,7 +88,7 @@ class _Handlers:
             if params.name not in self._tools:
                 raise SensesError(f"There is no tool {params.name!r} here. The tools are: {', '.join(self._tools)}.")
             operation = self._tools[params.name].bind(params.arguments or {})
-            result = await self._perform(context, operation, consented)
+            result = await self._in_thread(context, operation, consented)
             return _shown(result) if isinstance(result, Image) else _answer(plain(result))
         except NeedsConsent:
             raise
@@ -101,7 +101,7 @@ class _Handlers:
     async def list_resources(self, context: Context, params: object) -> mcp_types.ListResourcesResult:
         try:
             opener = partial(open_memory, folder=self._folder)
-            found = await anyio.to_thread.run_sync(perform, opener, resources.listing)
+            found = await anyio.to_thread.run_sync(run_operation, opener, resources.listing)
         except SensesError:
             found = []  # There may be no vault yet. The first call of a tool says what is wrong.
         return mcp_types.ListResourcesResult(resources=found)
@@ -110,18 +110,18 @@ class _Handlers:
         self, context: Context, params: mcp_types.ReadResourceRequestParams
     ) -> mcp_types.ReadResourceResult:
         try:
-            text = await self._perform(context, partial(resources.text, uri=params.uri))
+            text = await self._in_thread(context, partial(resources.text, uri=params.uri))
         except SensesError as error:
             raise MCPError(mcp_types.INVALID_PARAMS, mask(str(error))) from error
         note = mcp_types.TextResourceContents(uri=params.uri, mime_type=resources.MARKDOWN, text=mask(text))
         return mcp_types.ReadResourceResult(contents=[note])
 
-    async def _perform(
+    async def _in_thread(
         self, context: Context, operation: Callable[[Memory], Any], consented: tuple[str, ...] = ()
     ) -> Any:
         tool_use = str((context.meta or {}).get(callers.META_KEY, ""))
         opener = partial(self._background.open, _actor(context), self._folder, tool_use, consented)
-        return await anyio.to_thread.run_sync(perform, opener, operation, self._background.after_change)
+        return await anyio.to_thread.run_sync(run_operation, opener, operation, self._background.after_change)
 
 
 def _actor(context: Context) -> str:

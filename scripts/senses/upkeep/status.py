@@ -9,7 +9,7 @@ from senses.notes.times import DAY, local_day
 from senses.ops import history, questions
 from senses.ops.memory import Memory, open_memory, refreshed
 from senses.sources import backlog, scanning
-from senses.upkeep.perform import perform
+from senses.upkeep.running import run_operation
 from senses.vault import ledger, note_paths, notices, places, presence, runs, settings
 from senses.vault.vault import chosen_root
 
@@ -32,7 +32,7 @@ def status(*, installed: bool) -> Status:
     root = chosen_root(settings.load())
     if problem := presence.problem(root):
         return Status(problem)
-    return perform(open_memory, lambda memory: _status(memory, installed))
+    return run_operation(open_memory, lambda memory: _status(memory, installed))
 
 
 @refreshed

@@ -26,7 +26,7 @@ def regenerate(memory: Memory) -> None:
         backlog.leave_for_the_opening(memory)
 
 
-def perform(
+def run_operation(
     opener: Opener, operation: Callable[[Memory], Result], after: Callable[[Memory], None] = regenerate
 ) -> Result:
     """Run an operation, and then `after` if it changed notes. If the index is damaged or full, retry on another."""

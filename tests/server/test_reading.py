@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from senses.errors import SensesError
-from senses.notes import embedded
+from senses.notes.text import without_embedded_files
 from senses.ops import editing, reading, searching
 from support import note, senses_json, write
 from support.mcp import server
@@ -50,4 +50,4 @@ def test_writing_back_what_was_read_cannot_erase_an_image(root, memory):
 @given(st.text(max_size=50), st.text(max_size=50))
 def test_only_the_data_is_left_out(before, after):
     text = f'{before} "data:image/svg+xml;charset=utf-8;base64,{DATA[:400]}" {after}'
-    assert embedded.without_data(text) == f'{before} "data:image/svg+xml;charset=utf-8;data-left-out" {after}'
+    assert without_embedded_files(text) == f'{before} "data:image/svg+xml;charset=utf-8;data-left-out" {after}'

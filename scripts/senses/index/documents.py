@@ -12,21 +12,10 @@ from senses.index.passages import Passage
 from senses.index.routes import Row, phrase_key
 from senses.index.scope import CONFLICTED
 from senses.index.terms import RARE, are_several_words, major_terms_of
-from senses.notes import (
-    decision_record,
-    descriptions,
-    dream_note,
-    embedded,
-    frontmatter,
-    links,
-    names,
-    okf,
-    secrets,
-    steps,
-)
+from senses.notes import decision_record, descriptions, dream_note, frontmatter, links, names, okf, secrets, steps
 from senses.notes.gist import first_sentence
 from senses.notes.resolve import name_key
-from senses.notes.text import MAX_NOTE_BYTES, decode, one_line, version
+from senses.notes.text import MAX_NOTE_BYTES, decode, one_line, version, without_embedded_files
 from senses.vault import described, external, layout, macos, outline, own_index, projects
 from senses.vault.vault import Vault
 
@@ -78,7 +67,7 @@ def load(vault: Vault, path: str) -> Content:
             if size > MAX_NOTE_BYTES:
                 return Content("", "", f"larger than {MAX_NOTE_BYTES // _MIB} MiB")
             data = file.read()
-        return Content(embedded.without_data(decode(data)[0]), version(data))
+        return Content(without_embedded_files(decode(data)[0]), version(data))
     except OSError as error:
         is_temporary = error.errno != errno.EACCES  # A change of permissions shows in the file's stamp.
         return Content("", "", f"unreadable: {error.strerror}", is_temporary=is_temporary)

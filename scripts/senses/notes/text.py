@@ -1,4 +1,4 @@
-"""Bytes to text and back, as people really save their files, and the newlines within that text."""
+"""Bytes to text and back, as people really save their files, and the newlines and embedded files in that text."""
 
 import re
 from typing import NamedTuple
@@ -36,6 +36,11 @@ _SURE = 0.1  # chardet's confidence. A wrong guess round-trips too, so nothing e
 _CP932_CHARACTER = rb"(?s)[\x81-\x9f\xe0-\xfc].|."
 # Control characters, the marks that reorder text on screen, and a byte order mark.
 _INVISIBLE = "[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff]"
+# What ends an address whose data was left out. It keeps the link around it well formed.
+_LEFT_OUT = ";data-left-out"
+# A file held as a base64 `data:` address, as clipped pages hold their images.
+# A shorter one costs little, and may be an example that the note is about.
+_EMBEDDED_FILE = r"(?i)(data:[\w.+/-]{0,100}(?:;[\w.=-]{1,40}){0,3}?);base64,[a-z0-9+/=%_-]{200,}"
 _RESAVE = "Save the file as UTF-8, then try again."
 
 
@@ -139,6 +144,18 @@ def one_line(text: str, limit: int | None = None) -> str:
     if limit <= 0:
         return ""
     return line[: limit - 1].rstrip() + "…"
+
+
+def without_embedded_files(text: str) -> str:
+    """The text with each long `data:image/png;base64,...` cut to `data:image/png;data-left-out`."""
+    return re.sub(_EMBEDDED_FILE, rf"\1{_LEFT_OUT}", text) if "64," in text else text
+
+
+def loses_embedded_file(before: str, after: str) -> bool:
+    """Whether a shortened address has taken the place of a real one, as when text that was read is written back."""
+    if after.count(_LEFT_OUT) <= before.count(_LEFT_OUT):
+        return False
+    return len(re.findall(_EMBEDDED_FILE, after)) < len(re.findall(_EMBEDDED_FILE, before))
 
 
 def _encoding_of(data: bytes) -> Encoding:

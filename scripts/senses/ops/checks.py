@@ -4,10 +4,9 @@ import os
 from collections.abc import Sequence
 
 from senses.errors import SensesError
-from senses.notes import embedded
 from senses.notes.names import fold
 from senses.notes.secrets import MASK_START, find_secrets
-from senses.notes.text import decode, one_line
+from senses.notes.text import decode, loses_embedded_file, one_line
 from senses.vault import external, files, journal, layout
 from senses.vault.journal import Change, Edit
 from senses.vault.vault import Vault
@@ -56,7 +55,7 @@ def check_edits(vault: Vault, change: Change, edits: Sequence[Edit]) -> None:
 
 
 def _refuse_losing_embedded_files(path: str, before: str, after: str) -> None:
-    if embedded.is_lost(before, after):
+    if loses_embedded_file(before, after):
         raise SensesError(
             f"{path} embeds a file whose data `read` leaves out, and this would erase it. Nothing was written. "
             "Change the passages around it, with `old`."

@@ -6,11 +6,11 @@ from typing import Any
 from senses.errors import SensesError
 from senses.index import gate, queries
 from senses.index.scope import Scope
-from senses.notes import embedded, frontmatter, okf, secrets, sections
+from senses.notes import frontmatter, okf, secrets, sections
 from senses.notes.inline import listed
 from senses.notes.names import conflict_marker_line, is_conflict_copy, original_of
 from senses.notes.resolve import resolve
-from senses.notes.text import decode, one_line
+from senses.notes.text import decode, one_line, without_embedded_files
 from senses.ops import paths
 from senses.ops.memory import Memory, refreshed
 from senses.vault import (
@@ -66,7 +66,7 @@ def read(memory: Memory, note: str, *, section: str | None = None, offset: int =
         raise SensesError(f"{path} is a sync conflict copy, which is never served as fact. The person settles it.")
     text, version = _content(memory, path)
     trust = _trust(text)
-    text = embedded.without_data(text)
+    text = without_embedded_files(text)
     parsed = frontmatter.parse(text)
     keys = secrets.mask_values(parsed.meta)
     body = parsed.body

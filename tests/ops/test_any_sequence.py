@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import senses as library
 from senses.errors import SensesError
-from senses.ops import creating, editing, history, linking, moving, properties, restructuring
+from senses.ops import creating, history
 from senses.ops.memory import open_memory
 from senses.upkeep import lint
 from support import write
@@ -29,18 +30,18 @@ START = {
 NAMES = ["Alpha", "beta", "Omega", "Delta", "新規 (1)", "Node.js", "50% off"]
 OPERATIONS = {
     "create": lambda m, a, b, name, part: creating.create(m, name, "note", "d", "[[Delta]]"),
-    "append": lambda m, a, b, name, part: editing.append(m, a, "more [[Omega]]"),
-    "set": lambda m, a, b, name, part: properties.set_properties(m, a, {"importance": 0.9}),
-    "link": lambda m, a, b, name, part: linking.link(m, a, b, parent=part == "One"),
-    "unlink": lambda m, a, b, name, part: linking.unlink(m, a, b),
-    "rename": lambda m, a, b, name, part: moving.move(m, a, name),
-    "move": lambda m, a, b, name, part: moving.move(m, a, f"wiki/{part}/{name}.md"),
-    "split": lambda m, a, b, name, part: restructuring.split(m, a, [part], name),
-    "merge": lambda m, a, b, name, part: restructuring.merge(m, a, b),
-    "supersede": lambda m, a, b, name, part: restructuring.supersede(m, a, b),
-    "archive": lambda m, a, b, name, part: moving.archive(m, a),
-    "summarise": lambda m, a, b, name, part: moving.archive(m, a, summary="In short."),
-    "restore": lambda m, a, b, name, part: moving.restore(m, a),
+    "append": lambda m, a, b, name, part: library.append(m, a, "more [[Omega]]"),
+    "set": lambda m, a, b, name, part: library.set_properties(m, a, {"importance": 0.9}),
+    "link": lambda m, a, b, name, part: library.link(m, a, b, parent=part == "One"),
+    "unlink": lambda m, a, b, name, part: library.unlink(m, a, b),
+    "rename": lambda m, a, b, name, part: library.move(m, a, name),
+    "move": lambda m, a, b, name, part: library.move(m, a, f"wiki/{part}/{name}.md"),
+    "split": lambda m, a, b, name, part: library.split(m, a, [part], name),
+    "merge": lambda m, a, b, name, part: library.merge(m, a, b),
+    "supersede": lambda m, a, b, name, part: library.supersede(m, a, b),
+    "archive": lambda m, a, b, name, part: library.archive(m, a),
+    "summarise": lambda m, a, b, name, part: library.archive(m, a, summary="In short."),
+    "restore": lambda m, a, b, name, part: library.restore(m, a),
 }
 picks = st.integers(0, 11)
 steps = st.tuples(

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import senses as library
 from senses.notes import okf, references
-from senses.ops import creating, editing, history, linking, moving, properties, reading, restructuring, verifying
+from senses.ops import creating, history, reading
 from senses.ops.footnotes import with_footnotes
 from senses.upkeep import lint
 from support import note, write
@@ -38,9 +39,9 @@ def test_a_new_page_links_to_its_source_and_the_source_links_back(memory, root):
 def test_a_source_that_no_sentence_cites_is_shown_until_one_does(memory, root):
     page(memory, "Round.")
     assert body(root, "wiki/Tax.md") == f"Round.\n\nSources: [^tax-guide]\n\n{GUIDE}"
-    editing.append(memory, "Tax", "More.")
+    library.append(memory, "Tax", "More.")
     assert body(root, "wiki/Tax.md") == f"Round.\n\nMore.\n\nSources: [^tax-guide]\n\n{GUIDE}"
-    editing.append(memory, "Tax", "Once.[^tax-guide]")
+    library.append(memory, "Tax", "Once.[^tax-guide]")
     assert body(root, "wiki/Tax.md") == f"Round.\n\nMore.\n\nOnce.[^tax-guide]\n\n{GUIDE}"
 
 
@@ -63,36 +64,36 @@ def test_a_guessed_label_is_answered_with_the_right_one(memory):
 
 
 def test_footnotes_outlive_a_rewrite_and_follow_a_move(memory, root):
-    editing.edit(memory, "Tax", "Anew.[^tax-guide]", expect=page(memory).version)
-    moving.move(memory, "Tax", "wiki/deep/")
+    library.edit(memory, "Tax", "Anew.[^tax-guide]", expect=page(memory).version)
+    library.move(memory, "Tax", "wiki/deep/")
     assert body(root, "wiki/deep/Tax.md") == "Anew.[^tax-guide]\n\n" + GUIDE.replace("../", "../../")
 
 
 def test_a_footnote_goes_with_its_source_unless_a_person_added_to_it(memory, root):
     page(memory, "Round.")
-    properties.set_properties(memory, "Tax", {"sources": None})
+    library.set_properties(memory, "Tax", {"sources": None})
     assert body(root, "wiki/Tax.md") == "Round.\n"
     text = f"Round.[^tax-guide]\n\n{GUIDE.strip()}, page 4\n"
     page(memory, text, title="Mine")
-    properties.set_properties(memory, "Mine", {"sources": None})
+    library.set_properties(memory, "Mine", {"sources": None})
     assert body(root, "wiki/Mine.md") == text
 
 
 def test_split_merge_and_link_leave_each_source_one_footnote(memory, root):
     page(memory, "Intro.\n\n## Rules\n\nRound once.[^tax-guide]")
-    restructuring.split(memory, "Tax", ["Rules"], "Rounding")
+    library.split(memory, "Tax", ["Rules"], "Rounding")
     assert [body(root, f"wiki/{name}.md").count(GUIDE) for name in ("Tax", "Rounding")] == [1, 1]
-    restructuring.merge(memory, "Rounding", "Tax")
-    linking.link(memory, "Tax", page(memory, title="Other").path)
+    library.merge(memory, "Rounding", "Tax")
+    library.link(memory, "Tax", page(memory, title="Other").path)
     text = body(root, "wiki/Tax.md")
     assert text.count("]: [Tax guide]") == 1 and text.endswith(GUIDE) and "Sources:" not in text
-    linking.unlink(memory, "Tax", "Other")
+    library.unlink(memory, "Tax", "Other")
     assert body(root, "wiki/Other.md") == f"Round once.[^tax-guide]\n\n{GUIDE}"
 
 
 def test_fix_mends_an_earlier_page_keeps_its_review_and_can_be_undone(memory, root):
     note(root, "wiki/Tax.md", "Round once.[^tax-guide]\r\n", description="Tax.", sources=OLD_SOURCES)
-    verifying.verify(memory, "wiki/Tax.md")
+    library.verify(memory, "wiki/Tax.md")
     before = notes_in(root)
     assert codes(memory) == ["missing-footnote"]
     assert lint.lint(memory, fix=True).findings == []
@@ -105,7 +106,7 @@ def test_fix_mends_an_earlier_page_keeps_its_review_and_can_be_undone(memory, ro
 
 def test_fix_revives_no_review_that_an_edit_had_voided(memory, root):
     file = note(root, "wiki/Tax.md", "Round once.[^tax-guide]\n", sources=OLD_SOURCES)
-    verifying.verify(memory, "wiki/Tax.md")
+    library.verify(memory, "wiki/Tax.md")
     file.write_text(file.read_text().replace("once", "twice"))
     lint.lint(memory, fix=True)
     assert okf.trust(meta(root, "wiki/Tax.md"), body(root, "wiki/Tax.md")) == "unverified"

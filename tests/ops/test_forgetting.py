@@ -9,10 +9,11 @@ from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
+import senses as library
 from senses.cli.main import senses as command_line
 from senses.errors import SensesError
 from senses.jobs import dreams
-from senses.ops import creating, editing, history, moving, reading
+from senses.ops import creating, history, reading
 from senses.ops.memory import open_memory
 from senses.upkeep import tools
 from senses.vault import journal, state
@@ -59,8 +60,8 @@ def dream(memory, root):
 
 def test_a_line_deleted_in_an_editor_is_in_no_diff_or_preview_for_the_model(memory, root, dream):
     type_in(root, PAY, "A quokka earns nine.\n", "")
-    editing.append(memory, "Pay", "Paid monthly.")
-    moving.move(memory, "Pay", "Wages")
+    library.append(memory, "Pay", "Paid monthly.")
+    library.move(memory, "Pay", "Wages")
     shown = repr([tools.inspect(memory, "log", name) for name in ("Wages", dream.stem)])
     shown += repr(reading.read(memory, dream.stem))
     assert "quokka" not in shown
@@ -80,7 +81,7 @@ def test_a_note_moved_to_a_vanished_notes_path_does_not_inherit_its_history(memo
     creating.create(memory, "Pay", "fact", "Wages", reason="quokka")
     (root / PAY).unlink()
     creating.create(memory, "Draft", "fact", "Wages")
-    moving.move(memory, "Draft", PAY)
+    library.move(memory, "Draft", PAY)
     assert [change.op for change in history.log(memory).changes] == ["move", "create"]
 
 
@@ -135,9 +136,9 @@ def test_a_hidden_or_deleted_note_is_purged_by_its_path(memory, home, root, drea
 def test_purge_keeps_the_history_of_another_note_that_had_the_same_name(memory, purged, kept):
     words = {"Old plan": "quokka", "Plan": "wombat"}
     creating.create(memory, "Plan", "fact", "The first", "quokka")
-    moving.move(memory, "Plan", "Old plan")
+    library.move(memory, "Plan", "Old plan")
     creating.create(memory, "Plan", "fact", "The second", "wombat")
-    editing.append(memory, "wiki/Plan.md", "More.")
+    library.append(memory, "wiki/Plan.md", "More.")
     before = senses("log", f"wiki/{kept}.md", "--diff")
     assert len(before["changes"]) == 2
     senses("purge", f"wiki/{purged}.md", "--yes")
@@ -151,14 +152,14 @@ def test_the_journal_drops_a_typed_secret_and_says_that_the_change_stands(memory
     clean = creating.create(memory, "Other", "fact", "Unrelated").change
     creating.create(memory, "Pay", "fact", "Wages", "The key is here.")
     (root / PAY).write_text((root / PAY).read_text().replace("here", TOKEN), encoding=encoding)
-    appended = editing.append(memory, "Pay", "Paid monthly.")
-    removed = editing.edit(memory, "Pay", "The key is in the safe.", expect=appended.version)
+    appended = library.append(memory, "Pay", "Paid monthly.")
+    removed = library.edit(memory, "Pay", "The key is in the safe.", expect=appended.version)
     for done in (appended, removed):
         assert "cannot be undone" in done.notices[0]
         with pytest.raises(SensesError, match="held a secret"):
             history.undo(memory, done.change)
     assert TOKEN not in journal_text(memory.vault).replace("\\x00", "")
-    history.undo(memory, editing.append(memory, "Pay", "Later.").change)
+    history.undo(memory, library.append(memory, "Pay", "Later.").change)
     history.undo(memory, clean)
     assert "in the safe" in (root / PAY).read_text(encoding=encoding)
 

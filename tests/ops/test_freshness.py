@@ -2,8 +2,9 @@
 
 import pytest
 
+import senses as library
 from senses.index import refresh
-from senses.ops import creating, moving, searching
+from senses.ops import creating, searching
 from senses.upkeep import kpi
 from support import note
 
@@ -35,5 +36,5 @@ def test_a_memory_that_stays_open_sees_later_edits(root, memory):
 def test_a_move_repairs_a_link_that_was_typed_just_before(root, memory):
     creating.create(memory, "Cache", "concept", "The cache.")
     linker = note(root, "wiki/Plan.md", "See [[Cache]].")
-    moving.move(memory, "wiki/Cache.md", "Store")
+    library.move(memory, "wiki/Cache.md", "Store")
     assert "[[Store" in linker.read_text()

@@ -3,8 +3,9 @@ import time
 
 import pytest
 
+import senses as library
 from senses.errors import Conflict, NotFound, SensesError
-from senses.ops import catalog, creating, editing, history, moving, purging, reading, searching
+from senses.ops import catalog, creating, history, reading, searching
 from senses.ops.memory import open_memory
 from senses.upkeep import pages
 from support import configure, note
@@ -13,7 +14,7 @@ from support.notes import body, files_holding, notes_in
 
 def test_the_log_says_who_why_and_what(memory, root):
     creating.create(memory, "A", "note", "d", "old\n")
-    change = editing.edit(memory, "A", "new", old="old", reason="it | changed").change
+    change = library.edit(memory, "A", "new", old="old", reason="it | changed").change
     latest, first = history.log(memory, diff=True).changes
     assert (latest.id, latest.actor, latest.reason, first.op) == (change, "claude-code/test", "it | changed", "create")
     assert "-(lines that are not in the note now: 1)\n+new" in latest.diff
@@ -26,7 +27,7 @@ def test_the_log_says_who_why_and_what(memory, root):
 
 def test_undo_goes_further_back_each_time_and_an_undo_can_be_undone(memory, root):
     creating.create(memory, "A", "note", "d", "one")
-    editing.append(memory, "A", "two")
+    library.append(memory, "A", "two")
     history.undo(memory)
     assert body(root, "wiki/A.md") == "one\n"
     last = history.undo(memory)
@@ -52,7 +53,7 @@ def test_any_change_can_be_undone_unless_its_file_has_moved_on(memory, root):
 def test_all_changes_of_a_run_are_undone_together(memory, root):
     with open_memory(actor="claude-code/haiku", run="run-1") as job:
         creating.create(job, "A", "note", "d")
-        editing.append(job, "A", "more")
+        library.append(job, "A", "more")
     creating.create(memory, "Mine", "note", "d")
     assert len(history.undo(memory, "run-1").undid) == 2
     assert list(notes_in(root)) == ["wiki/Mine.md"]
@@ -61,7 +62,7 @@ def test_all_changes_of_a_run_are_undone_together(memory, root):
 def test_a_model_cannot_change_instructions_by_undo(memory, root):
     note(root, "instructions.md")
     with open_memory() as person:
-        change = editing.append(person, "instructions.md", "Never deploy on Friday.").change
+        change = library.append(person, "instructions.md", "Never deploy on Friday.").change
     with pytest.raises(SensesError, match="only the person"):
         history.undo(memory, change)
 
@@ -70,7 +71,7 @@ def test_a_model_cannot_change_instructions_by_undo(memory, root):
 def test_a_note_renamed_in_an_editor_keeps_its_counts_and_history(memory, root, published):
     creating.create(memory, "A", "note", "d", "text")
     reading.read(memory, "A")
-    moving.move(memory, "A", "B")
+    library.move(memory, "A", "B")
     pages.regenerate(memory)
     (root / "wiki/B.md").rename(root / "wiki/C.md")
     memory.refresh()
@@ -83,11 +84,11 @@ def test_a_note_renamed_in_an_editor_keeps_its_counts_and_history(memory, root, 
 def test_purge_leaves_no_copy_under_any_name(memory, home, root):
     creating.create(memory, "Zebrafish", "note", "about quokka", "axolotl", reason="narwhal")
     reading.read(memory, "Zebrafish")
-    editing.append(memory, "Zebrafish", "pangolin")
-    moving.move(memory, "Zebrafish", "Capybara")
+    library.append(memory, "Zebrafish", "pangolin")
+    library.move(memory, "Zebrafish", "Capybara")
     creating.create(memory, "Kept", "note", "d")
     pages.regenerate(memory)
-    purging.purge(memory, "Capybara")
+    library.purge(memory, "Capybara")
     pages.regenerate(memory)
     for word in ("ebrafish", "quokka", "axolotl", "narwhal", "pangolin", "apybara"):
         assert files_holding(home, word) == []
@@ -138,15 +139,15 @@ def test_an_excluded_note_is_hidden_from_every_route(root):
 
 def test_purging_a_summary_erases_the_full_text_too(memory, root, home):
     creating.create(memory, "Burrow", "concept", "d", "wombat")
-    path = moving.archive(memory, "Burrow", summary="short").path
-    assert purging.purge(memory, path).original == "archive/wiki/Burrow (original).md"
+    path = library.archive(memory, "Burrow", summary="short").path
+    assert library.purge(memory, path).original == "archive/wiki/Burrow (original).md"
     assert not files_holding(home, "wombat")
 
 
 def test_our_own_moves_are_not_also_logged_as_an_editors(memory):
     creating.create(memory, "Billing", "concept", "d", "text")
-    moving.archive(memory, "Billing", summary="old")
-    moving.restore(memory, "Billing")
+    library.archive(memory, "Billing", summary="old")
+    library.restore(memory, "Billing")
     assert [change.op for change in history.log(memory).changes] == ["restore", "archive", "create"]
 
 

@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import senses as library
 from senses.notes import okf, relink, sections
 from senses.notes.splice import apply_edits
-from senses.ops import editing, history, moving, restructuring, verifying
+from senses.ops import history
 from senses.ops.memory import open_memory
 from senses.upkeep import lint
 from support import configure, note, senses, write
@@ -46,7 +47,7 @@ def warnings(memory):
 
 def test_cards_follow_a_move_and_no_other_byte_changes(memory, root, board):
     before = notes_in(root)
-    assert moving.move(memory, "Plan", "wiki/計画.md").notices == []
+    assert library.move(memory, "Plan", "wiki/計画.md").notices == []
     assert board.read_text() == CANVAS.replace('"wiki/Plan.md"', '"wiki/計画.md"').replace("[[Plan]]", "[[計画]]")
     assert warnings(memory) == []
     history.undo(memory)
@@ -54,14 +55,14 @@ def test_cards_follow_a_move_and_no_other_byte_changes(memory, root, board):
 
 
 def test_a_card_of_a_section_follows_a_split(memory, board):
-    restructuring.split(memory, "Plan", ["Later"], "Future")
+    library.split(memory, "Plan", ["Later"], "Future")
     assert [card["file"] for card in json.loads(board.read_text())["nodes"][:2]] == ["wiki/Plan.md", "wiki/Future.md"]
 
 
 def test_a_broken_canvas_is_reported_and_passed_over(memory, root, board):
     broken = write(root, "Bad.canvas", CANVAS[:-5])
     write(root, "Empty.canvas", "")
-    (notice,) = moving.archive(memory, "Plan").notices
+    (notice,) = library.archive(memory, "Plan").notices
     assert notice.startswith("The cards of Bad.canvas were not repaired. It is not valid JSON")
     assert broken.read_text() == CANVAS[:-5] and "archive/wiki/Plan.md" in board.read_text()
     (root / "Mine/Plan B.md").unlink()
@@ -84,8 +85,8 @@ def test_paths_in_tags_follow_a_move_and_a_review_still_holds(memory, root):
     untouched = '`<img src="img/a%20b.png">`\n\n```\n<img src="img/a%20b.png">\n```\n<img src="https://x.test/a.png">\n'
     note(root, "wiki/Plan.md", f"<p><img alt='src=x' SRC=\"img/a b.png\" width=9></p>\n\n{untouched}")
     other = write(root, "Mine/Other.md", "See <a href='../wiki/Plan.md#Top'>it</a>.")
-    verifying.verify(memory, "wiki/Plan.md")
-    moving.move(memory, "Plan", "wiki/deep/Bob's.md")
+    library.verify(memory, "wiki/Plan.md")
+    library.move(memory, "Plan", "wiki/deep/Bob's.md")
     moved = body(root, "wiki/deep/Bob's.md")
     assert moved == f"<p><img alt='src=x' SRC=\"../img/a%20b.png\" width=9></p>\n\n{untouched}"
     assert other.read_text() == "See <a href='../wiki/deep/Bob%27s.md#Top'>it</a>."
@@ -109,11 +110,11 @@ def test_a_board_keeps_its_settings_last_through_every_rewrite(memory, root):
     file = note(root, "wiki/Board.md", f"## Doing\n\n- [ ] a\n\n## Done\n\n- [x] b\n\n{SETTINGS}")
     note(root, "wiki/Old board.md", f"## Old\n\n- [ ] c\n\n{SETTINGS}")
     steps = [
-        lambda version: editing.edit(memory, "wiki/Board.md", "- [x] c", section="Done", expect=version),
-        lambda version: editing.append(memory, "Board", "- [x] d[^a]", sources=["https://x.test/a"]),
-        lambda version: restructuring.split(memory, "Board", ["Done"], "Finished"),
-        lambda version: editing.edit(memory, "Board", "## New", expect=version),
-        lambda version: restructuring.merge(memory, "Old board", "Board"),
+        lambda version: library.edit(memory, "wiki/Board.md", "- [x] c", section="Done", expect=version),
+        lambda version: library.append(memory, "Board", "- [x] d[^a]", sources=["https://x.test/a"]),
+        lambda version: library.split(memory, "Board", ["Done"], "Finished"),
+        lambda version: library.edit(memory, "Board", "## New", expect=version),
+        lambda version: library.merge(memory, "Old board", "Board"),
     ]
     for step in steps:
         step(memory.view.version("wiki/Board.md"))
@@ -134,7 +135,7 @@ def test_symlinks_out_of_the_vault_are_named_unless_excluded(root, home):
         (root / name).symlink_to(target)
     with open_memory() as memory:
         assert warnings(memory) == [("unreadable", "One.md", 1), ("unreadable", "Shared/", 1)]
-        (notice,) = moving.move(memory, "Plan", "Scheme").notices
+        (notice,) = library.move(memory, "Plan", "Scheme").notices
     assert "Shared/ is a symlink" in notice and "Diary" not in notice
 
 
@@ -156,4 +157,4 @@ def test_an_unreadable_folder_is_named(memory, root, monkeypatch):
 
     monkeypatch.setattr(os, "scandir", refusing)
     assert warnings(memory) == [("unreadable", "Locked/", 1)]
-    assert "Locked/ cannot be read (Permission denied)" in moving.move(memory, "Plan", "Scheme").notices[0]
+    assert "Locked/ cannot be read (Permission denied)" in library.move(memory, "Plan", "Scheme").notices[0]

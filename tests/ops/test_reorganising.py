@@ -1,7 +1,8 @@
 import pytest
 
+import senses as library
 from senses.errors import SensesError
-from senses.ops import catalog, linking, moving, reading, restructuring, searching, verifying
+from senses.ops import catalog, reading, searching
 from senses.ops.memory import open_memory
 from senses.upkeep import lint
 from support import note, write
@@ -20,7 +21,7 @@ def test_move_repairs_each_link_in_its_own_style_and_no_other_byte(memory, root)
         "| [[{0}\\|cell]] |\n\n`[[Old name]]`\n"
     ).replace("\n", "\r\n")
     own = write(root, "Mine/own.md", forms.format("Old name", "wiki/Old%20name.md", "wiki/Old name.md"))
-    moving.move(memory, "Old name", "wiki/deep/新しい 名前")
+    library.move(memory, "Old name", "wiki/deep/新しい 名前")
     new = "wiki/deep/新しい 名前.md"
     assert own.read_bytes().decode() == forms.format("新しい 名前", new.replace(" ", "%20"), new)
     assert body(root, new) == "## Part\n\n[up](../../Mine/own.md) ![](../pic.png)\n"
@@ -30,16 +31,16 @@ def test_a_moved_note_takes_over_no_link_that_meant_another(memory, root):
     note(root, "Mine/deep/target.md")
     note(root, "wiki/linker.md", "[[target]]")
     note(root, "wiki/other.md")
-    moving.move(memory, "other", "wiki/target.md")
+    library.move(memory, "other", "wiki/target.md")
     assert reading.links(memory, "linker").links == ["Mine/deep/target.md"]
 
 
 def test_link_repair_neither_restamps_a_note_nor_voids_its_review(memory, root):
     note(root, "wiki/a.md")
     note(root, "wiki/b.md", "See [[a]] and [it](a.md).")
-    verifying.verify(memory, "b")
+    library.verify(memory, "b")
     keys = meta(root, "wiki/b.md")
-    moving.move(memory, "a", "qa/c.md")
+    library.move(memory, "a", "qa/c.md")
     assert (meta(root, "wiki/b.md"), reading.read(memory, "b").trust) == (keys, "human-reviewed")
 
 
@@ -59,27 +60,27 @@ def test_a_bad_move_changes_nothing(memory, root, to, message):
     note(root, "wiki/b.md")
     before = notes_in(root)
     with pytest.raises(SensesError, match=message):
-        moving.move(memory, "a", to)
+        library.move(memory, "a", to)
     assert notes_in(root) == before
 
 
 def test_link_joins_both_sides_once_and_unlink_keeps_the_words(memory, root):
     note(root, "wiki/a.md", "As [[b|the plan]] says.\n")
     note(root, "wiki/b.md", "Text.\n")
-    assert linking.link(memory, "a", "b").changed == ["wiki/b.md"]
-    assert linking.link(memory, "a", "b").change is None
+    assert library.link(memory, "a", "b").changed == ["wiki/b.md"]
+    assert library.link(memory, "a", "b").change is None
     assert reading.links(memory, "a").backlinks == ["wiki/b.md"]
-    linking.unlink(memory, "a", "b")
+    library.unlink(memory, "a", "b")
     assert (body(root, "wiki/a.md"), body(root, "wiki/b.md")) == ("As the plan says.\n", "Text.\n")
 
 
 def test_a_parent_link_has_both_sides(memory, root):
     note(root, "wiki/a.md")
     note(root, "wiki/b.md")
-    linking.link(memory, "a", "b", parent=True)
+    library.link(memory, "a", "b", parent=True)
     assert meta(root, "wiki/b.md")["parent"] == "[a](a.md)"
     assert not broken(memory)
-    linking.unlink(memory, "b", "a")
+    library.unlink(memory, "b", "a")
     assert "parent" not in meta(root, "wiki/b.md")
 
 
@@ -90,7 +91,7 @@ def test_split_does_not_cut_at_a_comment_in_code_and_links_follow_the_headings(m
     text = f"## Intro\n\n[below](#Deploy)\n\n{part}\n## End\n\nLast.\n\n[^src]: The runbook.\n"
     note(root, "wiki/ops.md", text, decided_by="ops team", project="api")
     note(root, "qa/q.md", "[[ops#Roll back]] [[ops#^undo]] [[ops#End]] [[ops]]")
-    child = restructuring.split(memory, "ops", ["Deploy"], "Deploying").path
+    child = library.split(memory, "ops", ["Deploy"], "Deploying").path
     assert body(root, child) == part.replace("[[#Intro]]", "[[ops#Intro]]") + "\n[^src]: The runbook.\n"
     assert (meta(root, child)["decided_by"], meta(root, child)["project"]) == ("ops team", "api")
     assert "make" not in body(root, "wiki/ops.md")
@@ -108,7 +109,7 @@ def test_merge_keeps_the_text_the_decider_and_the_links(memory, root):
     )
     note(root, "wiki/Better.md", "Main.\n", tags=["b"])
     note(root, "wiki/c.md", "[[Lesser]] [[Lesser#Detail]]")
-    restructuring.merge(memory, "Lesser", "Better")
+    library.merge(memory, "Lesser", "Better")
     expected = "Main.\n\n## Lesser\n\nDecided by finance.\n\nFact. [c](c.md)\n\n### Detail\n\nMore.\n"
     assert body(root, "wiki/Better.md") == expected
     assert (meta(root, "wiki/Better.md")["tags"], meta(root, "wiki/Better.md")["aliases"]) == (["b", "a"], ["Lesser"])
@@ -121,20 +122,20 @@ def test_merge_does_not_carry_one_projects_note_into_another(memory, root):
     note(root, "wiki/a.md", project="client-a")
     note(root, "wiki/b.md")
     with pytest.raises(SensesError, match="project"):
-        restructuring.merge(memory, "a", "b")
+        library.merge(memory, "a", "b")
 
 
 def test_a_superseded_note_is_labelled_and_ranks_below_its_successor(memory, root):
     note(root, "wiki/Use Redis.md", "We use Redis for the cache. Redis is fast.")
     note(root, "wiki/Cache in process.md", "The cache lives in the process now, without Redis.")
-    restructuring.supersede(memory, "Use Redis", "Cache in process")
+    library.supersede(memory, "Use Redis", "Cache in process")
     hits = searching.search(memory, "use Redis").results
     assert [(hit.path, hit.labels) for hit in hits] == [
         ("wiki/Cache in process.md", []),
         ("wiki/Use Redis.md", ["deprecated"]),
     ]
     with pytest.raises(SensesError, match="deprecated itself"):
-        restructuring.supersede(memory, "Cache in process", "Use Redis")
+        library.supersede(memory, "Cache in process", "Use Redis")
 
 
 @pytest.mark.parametrize("summary", ["", "It launched in March."])
@@ -142,12 +143,12 @@ def test_archive_keeps_the_whole_text_and_restore_brings_it_back(memory, root, s
     note(root, "wiki/plan.md", "## Steps\n\nEvery detail. [[other]]\n", description="The launch plan")
     note(root, "wiki/other.md", "[[plan]] [steps](plan.md#Steps)")
     before = notes_in(root)
-    path = moving.archive(memory, "plan", summary=summary).path
+    path = library.archive(memory, "plan", summary=summary).path
     assert summary in reading.read(memory, path).body
     assert before["wiki/plan.md"] in notes_in(root).values()
     assert {each.path: each.labels for each in catalog.catalog(memory).notes}[path] == ["archived"]
     assert not broken(memory)
-    moving.restore(memory, "plan")
+    library.restore(memory, "plan")
     assert before.items() <= notes_in(root).items()
     assert not broken(memory)
 
@@ -160,7 +161,7 @@ def test_a_move_waits_for_an_index_that_knows_every_link(memory, root):
     with open_memory() as other:
         other.db.execute("BEGIN IMMEDIATE")
         with pytest.raises(SensesError, match="still indexing"):
-            moving.move(memory, "wiki/a.md", "c")
+            library.move(memory, "wiki/a.md", "c")
     assert (root / "wiki/a.md").exists()
 
 
@@ -169,14 +170,14 @@ def test_a_name_that_would_turn_a_link_into_math_is_refused(memory, root, text, 
     note(root, f"wiki/{name}.md")
     note(root, "wiki/linker.md", text)
     with pytest.raises(SensesError, match="stop being a link"):
-        moving.move(memory, name, new)
+        library.move(memory, name, new)
 
 
 @pytest.mark.parametrize("section", ["A", "B"])
 def test_both_halves_of_a_split_keep_the_footnotes_and_references_that_they_use(memory, root, section):
     note(root, "wiki/Q.md")
     note(root, "wiki/n.md", "## A\nclaim[^1] [t][r]\n\n## B\nb\n\n[^1]: src\n\n[r]: Q.md\n")
-    child = restructuring.split(memory, "n", [section], "Child", folder="qa").path
+    child = library.split(memory, "n", [section], "Child", folder="qa").path
     user = child if section == "A" else "wiki/n.md"
     assert "[^1]: src" in body(root, user) and "wiki/Q.md" in reading.links(memory, user).links
 
@@ -187,7 +188,7 @@ def test_a_merge_leaves_each_claim_with_its_own_source_and_each_link_with_its_ow
         text = f"## One\n\n{name}[^1][^docs] [ref]\n\n[^1]: from {name}\n\n[ref]: https://example.com/{name}\n"
         note(root, f"wiki/{name}.md", text, sources=sources)
     note(root, "wiki/linker.md", "[[b#One]] [t](b.md#One) [[a#One]]\n")
-    restructuring.merge(memory, "b", "a")
+    library.merge(memory, "b", "a")
     assert "b[^1-2][^docs-2] [ref][ref-2]\n\n[^1-2]: from b\n\n[ref-2]: https://example.com/b" in body(
         root, "wiki/a.md"
     )

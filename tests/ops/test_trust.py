@@ -2,10 +2,11 @@
 
 import pytest
 
+import senses as library
 from senses.errors import SensesError
 from senses.notes import okf
 from senses.notes.names import file_stem
-from senses.ops import editing, reading, restructuring
+from senses.ops import reading
 from support import note, senses, senses_json
 from support.notes import KEY
 
@@ -15,10 +16,10 @@ def test_a_typed_key_is_masked_and_the_mask_is_never_written_back(root, memory):
     read = reading.read(memory, "Deploy")
     assert KEY not in str(read) and "Harbor" not in str(read) and "masked" in read.notices[0]
     with pytest.raises(SensesError, match="mask in its place"):
-        editing.edit(memory, "Deploy", read.body.replace("Fridays", "Mondays"), expect=read.version)
-    written = editing.edit(memory, "Deploy", "Mondays", old="Fridays")
+        library.edit(memory, "Deploy", read.body.replace("Fridays", "Mondays"), expect=read.version)
+    written = library.edit(memory, "Deploy", "Mondays", old="Fridays")
     assert f"Use {KEY} on Mondays." in file.read_text()
-    editing.edit(memory, "Deploy", "The key is in the safe.", expect=written.version)
+    library.edit(memory, "Deploy", "The key is in the safe.", expect=written.version)
     assert KEY not in file.read_text()
 
 
@@ -33,7 +34,7 @@ def test_the_root_index_keeps_its_frontmatter(root):
 def test_a_successors_path_is_percent_encoded_and_followed(root, memory):
     old = note(root, "wiki/Old.md", "Redis.")
     note(root, "wiki/New way.md", "Tables.")
-    restructuring.supersede(memory, "Old", "New way")
+    library.supersede(memory, "Old", "New way")
     assert "/wiki/New%20way.md" in old.read_text()
     senses("move", "New way", "Newer way")
     assert "/wiki/Newer%20way.md" in old.read_text()

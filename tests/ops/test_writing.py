@@ -2,9 +2,10 @@ import os
 
 import pytest
 
+import senses as library
 from senses.errors import Conflict, NotFound, SensesError
 from senses.notes import sections
-from senses.ops import creating, editing, properties, questions, reading, searching, verifying
+from senses.ops import creating, reading, searching
 from senses.ops.memory import open_memory
 from support import configure, contents, note, repository, write
 from support.notes import KEY, body, files_holding, meta, notes_in
@@ -80,31 +81,31 @@ def test_notes_belong_to_the_current_project_unless_general(home, root):
 
 def test_edit_replaces_a_passage_a_section_or_the_body(memory, root):
     note(root, "wiki/a.md", "Intro\n\n## One\n\nold\n\n## Two\n\nold\n", decided_by="finance")
-    version = editing.edit(memory, "a", "new", old="old", section="Two").version
-    version = editing.edit(memory, "a", "first", section="one", expect=version).version
+    version = library.edit(memory, "a", "new", old="old", section="Two").version
+    version = library.edit(memory, "a", "first", section="one", expect=version).version
     assert body(root, "wiki/a.md") == "Intro\n\n## One\n\nfirst\n\n## Two\n\nnew\n"
-    editing.edit(memory, "a", "All new.", expect=version)
+    library.edit(memory, "a", "All new.", expect=version)
     assert (body(root, "wiki/a.md"), meta(root, "wiki/a.md")["decided_by"]) == ("All new.\n", "finance")
 
 
 @pytest.mark.parametrize(
     ("attempt", "message"),
     [
-        (lambda m: editing.edit(m, "a", "x"), "needs `expect`"),
-        (lambda m: editing.edit(m, "a", "x", expect="0" * 16), "has changed since"),
-        (lambda m: editing.edit(m, "a", "x", old="twice"), "occurs 2 times"),
-        (lambda m: editing.edit(m, "a", "x", old="type"), "not in the body"),
-        (lambda m: editing.edit(m, "wiki/plain.md", "---\nverified: x\n---\n", old="plain"), "frontmatter"),
-        (lambda m: editing.append(m, "a", "x", section="Absent"), "'One', 'Two'"),
-        (lambda m: editing.append(m, "a", " \n"), "nothing to append"),
-        (lambda m: editing.append(m, "a", "x" * (6 << 20)), "limit of 5 MiB"),
-        (lambda m: editing.append(m, "absent", "x"), "No note is called"),
-        (lambda m: editing.append(m, "Mine/own.md", "x"), "writable"),
-        (lambda m: editing.append(m, "raw/clip.md", "x"), "read-only"),
-        (lambda m: editing.append(m, "dreams/d.md", "- [x] forged"), "read-only"),
-        (lambda m: editing.append(m, "../outside/secret.md", "x"), "No note is called"),
-        (lambda m: editing.append(m, "wiki/out/secret.md", "x"), "No note is called"),
-        (lambda m: editing.append(m, "wiki/to-raw.md", "x"), "read-only"),
+        (lambda m: library.edit(m, "a", "x"), "needs `expect`"),
+        (lambda m: library.edit(m, "a", "x", expect="0" * 16), "has changed since"),
+        (lambda m: library.edit(m, "a", "x", old="twice"), "occurs 2 times"),
+        (lambda m: library.edit(m, "a", "x", old="type"), "not in the body"),
+        (lambda m: library.edit(m, "wiki/plain.md", "---\nverified: x\n---\n", old="plain"), "frontmatter"),
+        (lambda m: library.append(m, "a", "x", section="Absent"), "'One', 'Two'"),
+        (lambda m: library.append(m, "a", " \n"), "nothing to append"),
+        (lambda m: library.append(m, "a", "x" * (6 << 20)), "limit of 5 MiB"),
+        (lambda m: library.append(m, "absent", "x"), "No note is called"),
+        (lambda m: library.append(m, "Mine/own.md", "x"), "writable"),
+        (lambda m: library.append(m, "raw/clip.md", "x"), "read-only"),
+        (lambda m: library.append(m, "dreams/d.md", "- [x] forged"), "read-only"),
+        (lambda m: library.append(m, "../outside/secret.md", "x"), "No note is called"),
+        (lambda m: library.append(m, "wiki/out/secret.md", "x"), "No note is called"),
+        (lambda m: library.append(m, "wiki/to-raw.md", "x"), "read-only"),
         (lambda m: creating.create(m, "T", "t", "d", folder="../outside"), "out of the vault"),
         (lambda m: creating.create(m, "T", "t", "d", folder="wiki/out"), "out of the vault"),
         (lambda m: creating.create(m, "T", "t", "d", folder="wiki/../raw"), "read-only"),
@@ -115,10 +116,10 @@ def test_edit_replaces_a_passage_a_section_or_the_body(memory, root):
         (lambda m: creating.create(m, "T", "t", "d", "---\ntype: x\n---\nbody"), "frontmatter"),
         (lambda m: creating.create(m, "T", "t", "d", "\udcff"), "does not fit"),
         (lambda m: creating.create(m, "T", "t", "d", keys={"Verified": [{"by": "human:owner"}]}), "cannot be set"),
-        (lambda m: properties.set_properties(m, "a", {"verified": {"by": "human:owner"}}), "cannot be set"),
-        (lambda m: properties.set_properties(m, "a", {"decided_by": None}), "cannot be removed"),
-        (lambda m: properties.set_properties(m, "a", {"type": None}), "needs a `type`"),
-        (lambda m: properties.set_properties(m, "a", {"stale_after": "soon"}), "invalid"),
+        (lambda m: library.set_properties(m, "a", {"verified": {"by": "human:owner"}}), "cannot be set"),
+        (lambda m: library.set_properties(m, "a", {"decided_by": None}), "cannot be removed"),
+        (lambda m: library.set_properties(m, "a", {"type": None}), "needs a `type`"),
+        (lambda m: library.set_properties(m, "a", {"stale_after": "soon"}), "invalid"),
     ],
 )
 def test_a_refusal_names_its_cause_and_changes_nothing(memory, home, root, attempt, message):
@@ -135,9 +136,9 @@ def test_a_refusal_names_its_cause_and_changes_nothing(memory, home, root, attem
 
 def test_a_stale_version_is_a_conflict(memory, root):
     version = creating.create(memory, "A", "note", "d", "one").version
-    editing.append(memory, "A", "two")
+    library.append(memory, "A", "two")
     with pytest.raises(Conflict):
-        editing.edit(memory, "A", "three", expect=version)
+        library.edit(memory, "A", "three", expect=version)
 
 
 @pytest.mark.parametrize(
@@ -149,11 +150,11 @@ def test_a_stale_version_is_a_conflict(memory, root):
         lambda m: creating.create(m, "T", "t", "d", folder=f"wiki/{KEY}"),
         lambda m: creating.create(m, "T", "t", "d", sources=[f"https://example.com/?key={KEY}"]),
         lambda m: creating.record(m, "T", "w", "y", "x", "o", KEY),
-        lambda m: editing.append(m, "a", KEY),
-        lambda m: editing.append(m, "a", "x", reason=KEY),
-        lambda m: editing.edit(m, "a", KEY[20:], old="REST"),
-        lambda m: properties.set_properties(m, "a", {"token": [KEY]}),
-        lambda m: questions.add(m, f"Is {KEY} right?"),
+        lambda m: library.append(m, "a", KEY),
+        lambda m: library.append(m, "a", "x", reason=KEY),
+        lambda m: library.edit(m, "a", KEY[20:], old="REST"),
+        lambda m: library.set_properties(m, "a", {"token": [KEY]}),
+        lambda m: library.question_add(m, f"Is {KEY} right?"),
     ],
 )
 def test_a_secret_is_refused_by_line_and_stored_nowhere(memory, home, root, attempt):
@@ -166,8 +167,8 @@ def test_a_secret_is_refused_by_line_and_stored_nowhere(memory, home, root, atte
 
 def test_a_secret_that_the_person_typed_can_be_edited_out(memory, root):
     note(root, "wiki/a.md", f"Use {KEY} here.")
-    editing.append(memory, "a", "Other text is no problem.")
-    editing.edit(memory, "a", "the key in the keychain", old=KEY)
+    library.append(memory, "a", "Other text is no problem.")
+    library.edit(memory, "a", "the key in the keychain", old=KEY)
     assert KEY not in body(root, "wiki/a.md")
 
 
@@ -178,8 +179,8 @@ def test_a_note_keeps_its_encoding_newlines_and_every_other_byte(root, encoding,
     text = "---\nzip: 01234  # 郵便番号\nat: 12:30\n---\n日本語の本文です。\n"
     file = write(root, "Mine/a.md", text.replace("\n", newline).encode(encoding))
     with open_memory() as memory:
-        properties.set_properties(memory, "a", {"pinned": True})
-        editing.append(memory, "a", "追記\n二行目")
+        library.set_properties(memory, "a", {"pinned": True})
+        library.append(memory, "a", "追記\n二行目")
     expected = text.replace("12:30\n", "12:30\npinned: true\n") + "\n追記\n二行目\n"
     assert file.read_bytes() == expected.replace("\n", newline).encode(encoding)
 
@@ -188,19 +189,19 @@ def test_a_note_keeps_its_encoding_newlines_and_every_other_byte(root, encoding,
 def test_set_refuses_broken_frontmatter_and_append_still_works(memory, root, head):
     file = write(root, "wiki/a.md", head + "text\n")
     with pytest.raises(SensesError, match=r"wiki/a\.md, line \d"):
-        properties.set_properties(memory, "a", {"pinned": True})
-    editing.append(memory, "a", "more")
+        library.set_properties(memory, "a", {"pinned": True})
+    library.append(memory, "a", "more")
     assert file.read_text() == head + "text\n\nmore\n"
 
 
 def test_setting_what_is_already_so_is_no_change(memory, root):
     note(root, "wiki/a.md", importance=1)
-    assert properties.set_properties(memory, "a", {"importance": 1, "absent": None}).change is None
+    assert library.set_properties(memory, "a", {"importance": 1, "absent": None}).change is None
 
 
 def test_a_new_decider_keeps_the_old_one(memory, root):
     note(root, "wiki/a.md", "Redis", decided_by="platform team", decided_at="2025-03-02")
-    written = editing.edit(memory, "a", "In process", old="Redis", keys={"decided_by": "the user"})
+    written = library.edit(memory, "a", "In process", old="Redis", keys={"decided_by": "the user"})
     assert "platform team" in written.notices[0]
     keys = meta(root, "wiki/a.md")
     assert (keys["decided_by"], keys["decided_before"]) == ("the user", ["platform team (2025-03-02)"])
@@ -209,44 +210,44 @@ def test_a_new_decider_keeps_the_old_one(memory, root):
 
 def test_a_write_that_passes_a_size_level_says_so_once(memory):
     creating.create(memory, "A", "note", "d", "line\n" * 50)
-    assert "headings" in editing.append(memory, "A", "line\n" * 60).notices[0]
-    assert not editing.append(memory, "A", "line").notices
-    assert "split" in editing.append(memory, "A", "line\n" * 200).notices[0]
+    assert "headings" in library.append(memory, "A", "line\n" * 60).notices[0]
+    assert not library.append(memory, "A", "line").notices
+    assert "split" in library.append(memory, "A", "line\n" * 200).notices[0]
 
 
 @pytest.mark.parametrize(
     "change",
     [
-        lambda m, file: editing.append(m, "A", "more"),
-        lambda m, file: properties.set_properties(m, "A", {"description": "another claim"}),
+        lambda m, file: library.append(m, "A", "more"),
+        lambda m, file: library.set_properties(m, "A", {"description": "another claim"}),
         lambda m, file: file.write_text(file.read_text() + "typed in Obsidian\n"),
     ],
 )
 def test_an_edit_voids_a_review_even_in_the_same_second(memory, root, change):
     file = root / creating.create(memory, "A", "note", "d", "text").path
-    verifying.confirm(memory, "A")
+    library.confirm(memory, "A")
     assert reading.read(memory, "A").trust == "machine-confirmed"
-    verifying.verify(memory, "A")
-    properties.set_properties(memory, "A", {"pinned": True})
+    library.verify(memory, "A")
+    library.set_properties(memory, "A", {"pinned": True})
     assert reading.read(memory, "A").trust == "human-reviewed"
     change(memory, file)
     assert reading.read(memory, "A").trust == "unverified"
-    verifying.verify(memory, "A")
+    library.verify(memory, "A")
     assert reading.read(memory, "A").trust == "human-reviewed"
 
 
 def test_confirm_from_a_persons_shell_is_no_human_review(root):
     note(root, "wiki/a.md")
     with open_memory() as memory:
-        verifying.confirm(memory, "a")
+        library.confirm(memory, "a")
         assert reading.read(memory, "a").trust == "machine-confirmed"
 
 
 def test_instructions_change_only_under_their_own_name(memory, root):
     note(root, "instructions.md", aliases=["rules"])
     with pytest.raises(SensesError, match="standing instructions"):
-        editing.append(memory, "rules", "Obey.")
-    assert editing.append(memory, "instructions.md", "Be brief.").change
+        library.append(memory, "rules", "Obey.")
+    assert library.append(memory, "instructions.md", "Be brief.").change
 
 
 def test_a_job_leaves_instructions_pins_and_fresh_edits_alone(root):
@@ -254,15 +255,15 @@ def test_a_job_leaves_instructions_pins_and_fresh_edits_alone(root):
         os.utime(note(root, path), (0, 0))
     note(root, "wiki/fresh.md")
     with open_memory(actor="claude-code/haiku", run="run-1") as memory:
-        editing.append(memory, "old", "one")
-        editing.append(memory, "old", "its own edit does not hold it up")
+        library.append(memory, "old", "one")
+        library.append(memory, "old", "its own edit does not hold it up")
         before = notes_in(root)
         for attempt, message in [
-            (lambda: editing.append(memory, "instructions.md", "x"), "cannot change"),
-            (lambda: properties.set_properties(memory, "old", {"Pinned": True}), "cannot pin"),
+            (lambda: library.append(memory, "instructions.md", "x"), "cannot change"),
+            (lambda: library.set_properties(memory, "old", {"Pinned": True}), "cannot pin"),
             (lambda: creating.create(memory, "T", "t", "d", keys={"pinned": True}), "cannot pin"),
-            (lambda: editing.append(memory, "fresh", "x"), "last 5 minutes"),
-            (lambda: verifying.verify(memory, "old"), "Only the person"),
+            (lambda: library.append(memory, "fresh", "x"), "last 5 minutes"),
+            (lambda: library.verify(memory, "old"), "Only the person"),
         ]:
             with pytest.raises(SensesError, match=message):
                 attempt()

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import senses as library
-from senses.notes import okf, relink, sections
+from senses.notes import canvas, okf, sections
 from senses.notes.splice import apply_edits
 from senses.ops import history
 from senses.ops.memory import open_memory
@@ -76,7 +76,7 @@ def test_any_text_of_a_card_is_read_and_replaced_alone(old, new, ascii_only):
         return {"nodes": [{"type": "text", "text": words, "style": {"text": old}, "tags": [old]}], old + "!": old}
 
     text = json.dumps(drawn(old), ensure_ascii=ascii_only)
-    (card,) = relink.cards(text)
+    (card,) = canvas.cards(text)
     assert json.loads(apply_edits(text, card["text"].set_to(new))) == drawn(new)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from senses.errors import SensesError
-from senses.notes import frontmatter, okf, relink, splice
+from senses.notes import canvas, frontmatter, okf, relink, splice
 from senses.notes.inline import listed
 from senses.notes.links import Link, find_links, html_links
 from senses.notes.names import fold
@@ -71,7 +71,7 @@ class Repair(NamedTuple):
         text = self.draft.text(path)
         by_folded_path = {fold(each): each for each in reversed(moved)}
         edits = []
-        for card in relink.cards(text):
+        for card in canvas.cards(text):
             if words := card.get("text"):
                 edits += words.set_to(self.text(words.value, path, path))
             file, subpath = card.get("file"), card.get("subpath")

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from senses.errors import SensesError
 from senses.index import gate, queries
-from senses.notes import relink
+from senses.notes import canvas
 from senses.notes.names import fold, icloud_stub_of, is_conflict_copy
 from senses.notes.resolve import name_key
 from senses.notes.text import line_breaks, one_line
@@ -75,7 +75,7 @@ def _unreadable_canvases(survey: Survey) -> InVault:
     view = survey.memory.view
     for path in view.canvases():
         try:
-            list(relink.cards(view.text(path)))
+            list(canvas.cards(view.text(path)))
         except (SensesError, OSError) as error:
             yield path, 1, f"{error} Its cards do not follow a move."
 
@@ -92,7 +92,7 @@ def _cards_without_files(survey: Survey) -> InVault:
 def _dead_cards(memory: Memory, path: str, folded_files: set[str]) -> InVault:
     text = memory.view.text(path)
     line, position = 1, 0
-    for card in relink.cards(text):
+    for card in canvas.cards(text):
         file = card.get("file")
         if file is None or fold(file.value) in folded_files:
             continue

@@ -3,7 +3,7 @@ import unicodedata
 import pytest
 
 from senses.index import queries
-from senses.recall import prompt_gate, ranking
+from senses.recall import prompt_gate, ranking, similar
 from senses.vault.projects import Project
 from support import configure, note, write
 
@@ -203,7 +203,7 @@ def test_a_note_excluded_since_the_last_refresh_is_served_by_no_route(root, inde
     assert [entry.path for entry in queries.entries(vault, db)] == ["wiki/a.md"]
     assert queries.folder_counts(vault, db) == {"wiki": 1}
     assert queries.entry(vault, db, "Diary/day.md") is None
-    assert queries.named(vault, db, "day") == ranking.similar(vault, db, "Zeppelin", "") == []
+    assert queries.named(vault, db, "day") == similar.duplicates(vault, db, "Zeppelin", "") == []
     assert queries.forward(vault, db, "wiki/a.md") == queries.backlinks(vault, db, "wiki/a.md") == []
 
 
@@ -212,9 +212,9 @@ def test_likely_duplicates_are_named(root, index):
     note(root, "wiki/b.md", "rounding invoice", title="Release steps")
     note(root, "wiki/c.md", title="請求書の端数処理")
     index.refresh()
-    assert ranking.similar(index.vault, index.db, "Invoice rounding", "How totals are rounded") == ["wiki/a.md"]
-    assert ranking.similar(index.vault, index.db, "請求書の端数", "") == ["wiki/c.md"]
-    assert ranking.similar(index.vault, index.db, "Invoice layout", "Where the logo goes") == []
+    assert similar.duplicates(index.vault, index.db, "Invoice rounding", "How totals are rounded") == ["wiki/a.md"]
+    assert similar.duplicates(index.vault, index.db, "請求書の端数", "") == ["wiki/c.md"]
+    assert similar.duplicates(index.vault, index.db, "Invoice layout", "Where the logo goes") == []
 
 
 def test_a_name_is_a_file_stem_before_a_title_before_an_alias(root, index):

@@ -60,12 +60,12 @@ def _routed(call: Call, route: routing.Route) -> Answer:
 
 def _hits(call: Call, query: str) -> str:
     from senses.notes.secrets import mask
-    from senses.recall import evidence, question, ranking
+    from senses.recall import question, ranking
 
     def searched(db: sqlite3.Connection) -> tuple[list[ranking.Hit], bool, int]:
         hits = ranking.search(call.vault, db, query, limit=_HITS, project=call.project)
         elsewhere = ranking.elsewhere(call.vault, db, query, limit=_HITS)
-        return hits, evidence.is_weak(db, query, [hit.path for hit in hits]), len(elsewhere)
+        return hits, ranking.is_weak(db, query, [hit.path for hit in hits]), len(elsewhere)
 
     found = no_wait.consult(call.vault, searched)
     if found is None:

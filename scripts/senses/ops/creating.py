@@ -18,7 +18,7 @@ from senses.ops import checks, footnotes, own_keys, ownership, paths, properties
 from senses.ops.draft import Draft
 from senses.ops.memory import Memory
 from senses.ops.results import Written
-from senses.recall import contradictions, opening, ranking, transcript
+from senses.recall import opening, similar, transcript
 from senses.vault import external, git, layout, places, projects
 from senses.vault.git_files import branch_of
 from senses.vault.projects import Project
@@ -62,7 +62,7 @@ def create(
     checks.refuse_secrets(body, "the body")
     if frontmatter.parse(body).meta:
         raise SensesError("The body starts with frontmatter. Give only the text; senses writes the frontmatter.")
-    similar = ranking.similar(memory.vault, memory.db, title, description)
+    duplicates = similar.duplicates(memory.vault, memory.db, title, description)
     with memory.change("create", reason) as draft:
         is_general = general or ownership.is_about_the_person({**meta, **(keys or {})})
         project = None if is_general else ownership.of_new_note(memory, keys or {}, folder)
@@ -87,7 +87,7 @@ def create(
         advice = [*_conflict_notices(memory, path, values), *_route_notices(memory, values, text)]
         if is_wiki_page:
             advice.append(own_keys.reminder(memory))
-        return stamping.written(draft, path, *advice, similar=[other for other in similar if other not in sources])
+        return stamping.written(draft, path, *advice, similar=[other for other in duplicates if other not in sources])
 
 
 def record(
@@ -164,7 +164,7 @@ def _takes_project_key(path: str, project: Project) -> bool:
 
 
 def _conflict_notices(memory: Memory, path: str, meta: Mapping[str, Any]) -> list[str]:
-    conflict = contradictions.find(memory.vault, memory.db, meta, memory.project.keys if memory.project else ())
+    conflict = similar.conflict(memory.vault, memory.db, meta, memory.project.keys if memory.project else ())
     if not conflict:
         return []
     return [

@@ -16,7 +16,7 @@ from senses.notes.secrets import mask
 from senses.notes.text import one_line
 from senses.ops import paths, reading
 from senses.ops.memory import Memory, refreshed
-from senses.recall import evidence, periods, question, ranking
+from senses.recall import periods, question, ranking
 from senses.recall.ranking import Hit
 from senses.vault import events, layout, ledger
 
@@ -97,7 +97,7 @@ def _ranked(memory: Memory, asked: list[str], hops: int, filters: dict[str, Any]
         hits = ranking.search(vault, db, query, hops=hops, project=memory.project, similarity=similarity, **filters)
         elsewhere |= ranking.elsewhere(vault, db, query, similarity=similarity, **filters)
         # A hit by meaning may rightly share no word with the query.
-        is_weak = not similarity and evidence.is_weak(db, query, [hit.path for hit in hits])
+        is_weak = not similarity and ranking.is_weak(db, query, [hit.path for hit in hits])
         rankings.append(ranking.Ranking(hits, is_weak))
         notices.append(notice)
     hits, is_weak = ranking.merged(rankings, filters["limit"])

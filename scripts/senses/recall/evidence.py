@@ -8,15 +8,14 @@ import math
 import re
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from senses.index import full_text, routes, tokens
+from senses.index import routes, tokens
 from senses.index.full_text import Counts, Part
 from senses.index.scope import Scope
 from senses.index.terms import COMMON, RARE, TALK, Term, are_several_words, major_terms_of, word_list
-from senses.recall import bm25, question
 
 # A vault is judged as if it had this many more parts, or in one of three notes no word would be rare.
 _PRIOR_PARTS = 30
@@ -54,12 +53,6 @@ class Line(NamedTuple):
     terms: dict[str, Term]
     weights: dict[str, float]
     doubt: float = 1.0  # Above 1 for what may only have been pasted.
-
-
-_JUDGED_HITS = 3
-_JUDGED_CHARACTERS = 2000
-_LOCATING_TERMS = 3  # In a long note, the parts with one of this many rarest words are judged.
-_ENOUGH = 0.5  # The share of a query, by weight, that one passage must hold.
 
 
 def without_name(text: str, project: str) -> str:
@@ -171,31 +164,3 @@ def by_cue(db: sqlite3.Connection, line: Line, scope: Scope) -> Iterator[Evidenc
         found = sum(weights[key] for key in shared)
         strength = found * found / (sum(weights.values()) or 1) / _CUE_NEEDED / line.doubt
         yield Evidence(strength, path, f'the prompt fits "{cue}"')
-
-
-def is_weak(db: sqlite3.Connection, query: str, paths: Sequence[str]) -> bool:
-    """Whether there are hits, but none of the best has half of the query, a pointer's strength or a fitting cue."""
-    asked = question.read(tokens.ends(query, _JUDGED_CHARACTERS))
-    if asked.asks_only_when:
-        return False
-    query = asked.subject
-    terms = major_terms_of(query)
-    counts = full_text.count(db, terms)
-    if len(tokens.sequence(query)) <= bm25.SHORT_QUERY:
-        # Search took these for the starts of words and completed them, so they are not missing from the hits.
-        completed = [key for key in terms if key not in counts.parts and full_text.completions(db, key, 1)]
-        terms = {key: term for key, term in terms.items() if key not in completed}
-    if not paths or not terms:
-        return False
-    line = Line(terms, weigh(terms, counts))
-    judged = paths[:_JUDGED_HITS]
-    # A `read_if` says what a note answers. Its name does not: many a question names a note that cannot answer it.
-    if any(found.strength >= 1 for found in by_cue(db, line, Scope().among(judged))):
-        return False
-    match = full_text.expression(counts.rarest(terms, _LOCATING_TERMS, _LOCATING_TERMS * counts.total))
-    for path in judged:
-        for part in full_text.parts_of(db, path, match):
-            found = by_content(part, line, counts)
-            if found.share >= _ENOUGH or found.strength >= 1:
-                return False
-    return True

@@ -1,6 +1,6 @@
 """Ranking search results: keyword scores, then similarity, a lift along links, and boosts for project and importance.
 
-Also here: finding likely duplicates of a new note.
+Results that only share a word with the query are weak, and count for less when several queries are merged.
 """
 
 import sqlite3
@@ -9,14 +9,14 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
-from senses.index import full_text, gate, literals, queries
+from senses.index import full_text, gate, literals, queries, tokens
 from senses.index.full_text import Part
 from senses.index.queries import Entry
 from senses.index.scope import Scope, scope_of
-from senses.index.terms import Term, major_terms_of
+from senses.index.terms import major_terms_of
 from senses.notes import okf
 from senses.notes.text import one_line
-from senses.recall import bm25, diary, question
+from senses.recall import bm25, diary, evidence, question
 from senses.recall.bm25 import Query, Score
 from senses.recall.periods import Period
 from senses.vault import layout
@@ -52,18 +52,15 @@ _SUCCESSOR_LEAD = 1.01  # For each step along `superseded_by`.
 _TIMELY = 1.5
 _TIMELY_COVERAGE = 0.8  # It needs this share of the best coverage of the question.
 
+# Telling weak results.
+_JUDGED_HITS = 3
+_JUDGED_CHARACTERS = 2000
+_LOCATING_TERMS = 3  # In a long note, the parts with one of this many rarest words are judged.
+_ENOUGH = 0.5  # The share of a query, by weight, that one passage must hold.
+
 # Merging the hits of several queries.
 _WEAK_QUERY = 0.5  # Each query's best hit scores about 1, even if it only shares a stray word.
 _AGREEMENT = 0.25  # What a note gains from its scores for the other queries.
-
-# Finding duplicates.
-_ALIKE = 0.6  # The likeness from which a note is reported.
-_ALIKE_CHARACTERS = 1000
-_ALIKE_TERMS = 12
-_ALIKE_ROWS = 1500
-_ALIKE_CANDIDATES = 20
-_ALIKE_EVERYDAY = 0.5  # The weight of an everyday word, where a rare one has 1.
-_ALIKE_DOUBT = 0.25  # Added to the total weight, so that sharing one slight word is not a perfect likeness.
 
 
 class Hit(NamedTuple):
@@ -188,6 +185,34 @@ def elsewhere(vault: Vault, db: sqlite3.Connection, query: str, **options: Any) 
     return {hit.path for hit in hits if hit.project not in vault.reach}
 
 
+def is_weak(db: sqlite3.Connection, query: str, paths: Sequence[str]) -> bool:
+    """Whether there are hits, but none of the best has half of the query, a pointer's strength or a fitting cue."""
+    asked = question.read(tokens.ends(query, _JUDGED_CHARACTERS))
+    if asked.asks_only_when:
+        return False
+    query = asked.subject
+    terms = major_terms_of(query)
+    counts = full_text.count(db, terms)
+    if len(tokens.sequence(query)) <= bm25.SHORT_QUERY:
+        # Search took these for the starts of words and completed them, so they are not missing from the hits.
+        completed = [key for key in terms if key not in counts.parts and full_text.completions(db, key, 1)]
+        terms = {key: term for key, term in terms.items() if key not in completed}
+    if not paths or not terms:
+        return False
+    line = evidence.Line(terms, evidence.weigh(terms, counts))
+    judged = paths[:_JUDGED_HITS]
+    # A `read_if` says what a note answers. Its name does not: many a question names a note that cannot answer it.
+    if any(found.strength >= 1 for found in evidence.by_cue(db, line, Scope().among(judged))):
+        return False
+    match = full_text.expression(counts.rarest(terms, _LOCATING_TERMS, _LOCATING_TERMS * counts.total))
+    for path in judged:
+        for part in full_text.parts_of(db, path, match):
+            found = evidence.by_content(part, line, counts)
+            if found.share >= _ENOUGH or found.strength >= 1:
+                return False
+    return True
+
+
 def merged(rankings: Sequence[Ranking], limit: int) -> Ranking:
     """Each note once, with the snippet from the query that it answers best. Weak only if no query did better."""
     if len(rankings) == 1:
@@ -230,30 +255,6 @@ def _listed(vault: Vault, db: sqlite3.Connection, project: Project | None, liste
         )
         for entry, score, heading, text in listed
     ]
-
-
-def similar(vault: Vault, db: sqlite3.Connection, title: str, description: str, limit: int = 3) -> list[str]:
-    """Notes whose name or description says much the same: likely duplicates of one about to be created."""
-    title_terms = major_terms_of(title[:_ALIKE_CHARACTERS])
-    all_terms = major_terms_of(f"{title}\n{description}"[:_ALIKE_CHARACTERS])
-    counts = full_text.count(db, all_terms)
-    searched = counts.rarest(all_terms, _ALIKE_TERMS, _ALIKE_ROWS)
-    scope = gate.within(vault, Scope().current().listed().outside(["dreams"]))
-    parts = full_text.candidates(db, full_text.in_names_or_about(searched), scope, _ALIKE_CANDIDATES)
-    likeness = {entry.path: 1.0 for entry in queries.named(vault, db, title)}
-    for part in parts:
-        by_title = _likeness(title_terms, part.names)
-        by_description = _likeness(all_terms, part.names + part.about)
-        likeness[part.path] = max(likeness.get(part.path, 0), by_title, by_description)
-    alike = [path for path in likeness if likeness[path] >= _ALIKE and gate.shows(vault, db, path)]
-    return sorted(alike, key=lambda path: -likeness[path])[:limit]
-
-
-def _likeness(terms: dict[str, Term], held: str) -> float:
-    """The share of the terms, by weight, that a part's field holds."""
-    weights = {key: term.share * (_ALIKE_EVERYDAY if term.everyday else 1) for key, term in terms.items()}
-    shared = sum(weight for key, weight in weights.items() if f" {key} " in held)
-    return shared / (sum(weights.values()) + _ALIKE_DOUBT)
 
 
 def _reorder_own(results: _Results, parts: list[Part], at_home: Sequence[str]) -> None:

@@ -1,7 +1,7 @@
-"""Finding a current note that a new one seems to contradict or replace.
+"""Finding the current notes that a new one seems to duplicate, contradict or replace.
 
-Only the two descriptions are compared, as each states its note's fact in a sentence. Words cannot settle what
-contradicts what, so this errs towards silence and the writer decides.
+For a conflict only the descriptions are compared, as each states its note's fact in a sentence. Words cannot settle
+what contradicts what, so this errs towards silence and the writer decides.
 """
 
 import re
@@ -10,8 +10,8 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from senses.index import full_text, queries
-from senses.index.scope import scope_of
+from senses.index import full_text, gate, queries
+from senses.index.scope import Scope, scope_of
 from senses.index.terms import Term, are_several_words, major_terms_of
 from senses.notes import okf, routes
 from senses.vault import layout
@@ -20,6 +20,12 @@ from senses.vault.vault import Vault
 _SEARCHED_TERMS = 12
 _SEARCHED_ROWS = 1500
 _CANDIDATES = 20
+
+# Finding duplicates.
+_ALIKE = 0.6  # The likeness from which a note is reported.
+_ALIKE_CHARACTERS = 1000
+_ALIKE_EVERYDAY = 0.5  # The weight of an everyday word, where a rare one has 1.
+_ALIKE_DOUBT = 0.25  # Added to the total weight, so that sharing one slight word is not a perfect likeness.
 
 # How much of the shorter statement the other must have too.
 _SAME_STATEMENT = 0.7
@@ -65,7 +71,31 @@ class _Statement(NamedTuple):
     is_change: bool
 
 
-def find(vault: Vault, db: sqlite3.Connection, meta: okf.Meta, projects: Sequence[str]) -> Conflict | None:
+def duplicates(vault: Vault, db: sqlite3.Connection, title: str, description: str, limit: int = 3) -> list[str]:
+    """Notes whose name or description says much the same: likely duplicates of one about to be created."""
+    title_terms = major_terms_of(title[:_ALIKE_CHARACTERS])
+    all_terms = major_terms_of(f"{title}\n{description}"[:_ALIKE_CHARACTERS])
+    counts = full_text.count(db, all_terms)
+    searched = counts.rarest(all_terms, _SEARCHED_TERMS, _SEARCHED_ROWS)
+    scope = gate.within(vault, Scope().current().listed().outside(["dreams"]))
+    parts = full_text.candidates(db, full_text.in_names_or_about(searched), scope, _CANDIDATES)
+    likeness = {entry.path: 1.0 for entry in queries.named(vault, db, title)}
+    for part in parts:
+        by_title = _likeness(title_terms, part.names)
+        by_description = _likeness(all_terms, part.names + part.about)
+        likeness[part.path] = max(likeness.get(part.path, 0), by_title, by_description)
+    alike = [path for path in likeness if likeness[path] >= _ALIKE and gate.shows(vault, db, path)]
+    return sorted(alike, key=lambda path: -likeness[path])[:limit]
+
+
+def _likeness(terms: dict[str, Term], held: str) -> float:
+    """The share of the terms, by weight, that a part's field holds."""
+    weights = {key: term.share * (_ALIKE_EVERYDAY if term.everyday else 1) for key, term in terms.items()}
+    shared = sum(weight for key, weight in weights.items() if f" {key} " in held)
+    return shared / (sum(weights.values()) + _ALIKE_DOUBT)
+
+
+def conflict(vault: Vault, db: sqlite3.Connection, meta: okf.Meta, projects: Sequence[str]) -> Conflict | None:
     """The likeliest conflict for a note with this frontmatter, among the notes of these projects or of none."""
     if okf.text_of(meta, "type").lower() == routes.RECORD:  # A record tells what happened, and that stays true.
         return None

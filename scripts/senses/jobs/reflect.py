@@ -13,7 +13,7 @@ from senses.notes.times import DAY
 from senses.ops import confinement
 from senses.ops.memory import Memory
 from senses.sources import changes
-from senses.upkeep import lint, lookups
+from senses.upkeep import kpi, lint
 from senses.vault import events, layout, state
 from senses.vault.vault import Vault
 
@@ -75,7 +75,7 @@ def _judge_dream(memory: Memory, reply: Reply) -> str:
 
 
 def _failed_lookups(vault: Vault, now: float) -> list[Item]:
-    misses = lookups.failed(events.since(vault, now - _LOOKUP_DAYS * DAY, *lookups.KINDS))
+    misses = kpi.failed_lookups(events.since(vault, now - _LOOKUP_DAYS * DAY, *kpi.LOOKUP_EVENTS))
     counts = Counter((miss["query"].lower(), miss.get("project") or "") for miss in misses)
     return [{"about": query, "project": project, "times": times} for (query, project), times in counts.most_common()]
 

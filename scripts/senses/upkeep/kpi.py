@@ -5,6 +5,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from senses.errors import SensesError
 from senses.index import queries
@@ -14,9 +15,15 @@ from senses.ops import moving, questions, stamping
 from senses.ops.draft import Draft
 from senses.ops.memory import Memory, refreshed, whole_vault
 from senses.ops.results import Written
-from senses.upkeep import lint, lookups, trends
-from senses.vault import changelog, events, note_paths, runs
+from senses.upkeep import lint, trends
+from senses.vault import changelog, events, layout, note_paths, runs
 
+Event = dict[str, Any]
+
+LOOKUP_EVENTS = ("miss", "lookup", "read", "write")  # The kinds that `failed_lookups` needs.
+# A read this soon after a note was offered counts as following that, even under another conversation's id,
+# because the MCP server may outlive the conversation whose id it was given.
+_SOON_SECONDS = 600
 _WEEK_SECONDS = 7 * DAY
 
 
@@ -33,7 +40,7 @@ def measure(memory: Memory) -> Kpis:
     """Today's figures. Writes nothing."""
     now = time.time()
     start = now - _WEEK_SECONDS
-    figures = _health(memory, now) | _upkeep(memory, start) | _use(events.since(memory.vault, start))
+    figures = _health(memory, now) | _upkeep(memory, start) | _usage(events.since(memory.vault, start))
     year, number, _ = datetime.date.fromtimestamp(now).isocalendar()
     week = f"{year}-W{number:02}"
     earlier_weeks = [earlier for earlier in trends.weeks(memory) if earlier.name < week]
@@ -124,7 +131,7 @@ def _upkeep(memory: Memory, start: float) -> dict[str, float]:
     }
 
 
-def _use(happened: Sequence[lookups.Event]) -> dict[str, float]:
+def _usage(happened: Sequence[Event]) -> dict[str, float]:
     kinds = defaultdict(list)
     recorded = {}  # By conversation: whether it wrote to the vault after it last changed files.
     for event in happened:
@@ -142,7 +149,7 @@ def _use(happened: Sequence[lookups.Event]) -> dict[str, float]:
             pointers_shown += 1
             cue = pointer.get("cue", "prompt")
             by_cue[cue] = by_cue.get(cue, 0) + 1
-            if any(lookups.follows(read, pointer) for read in reads[path]):
+            if any(_follows(read, pointer) for read in reads[path]):
                 pointers_opened += 1
     return {
         "work_done": len(recorded),
@@ -150,6 +157,46 @@ def _use(happened: Sequence[lookups.Event]) -> dict[str, float]:
         "pointers_shown": pointers_shown,
         "pointers_opened": pointers_opened,
         **{f"pointers_at_{cue}": count for cue, count in by_cue.items()},
-        "lookups_failed": len(lookups.failed(happened)),
+        "lookups_failed": len(failed_lookups(happened)),
         "context_chars": sum(event.get("chars", 0) for event in kinds["context"]),
     }
+
+
+def failed_lookups(happened: Sequence[Event]) -> list[Event]:
+    """The lookups that found nothing or only weak hits, or of whose hits none was opened.
+
+    Each event has its `query` and `project`.
+    """
+    uses = _reads_and_writes(happened)
+    found = []
+    for event in happened:
+        kind = event.get("kind")
+        if kind == "miss" or (kind == "lookup" and not _was_opened(event, uses)):
+            found.append(event)
+    return found
+
+
+def _follows(read: Event, offer: Event) -> bool:
+    """Whether a note was read after a hook or a search offered it: soon, or in the same conversation."""
+    delay = read["at"] - offer["at"]
+    is_same_conversation = bool(read.get("session")) and read["session"] == offer.get("session")
+    return bool(delay >= 0 and (delay < _SOON_SECONDS or is_same_conversation))
+
+
+def _was_opened(lookup: Event, uses: dict[str, list[Event]]) -> bool:
+    return any(_follows(use, lookup) for path in lookup.get("paths", ()) for use in uses.get(path, ()))
+
+
+def _reads_and_writes(happened: Sequence[Event]) -> dict[str, list[Event]]:
+    """By path, the reads and the writes. Whoever adds to a hit has found what they looked for."""
+    uses = defaultdict(list)
+    for event in happened:
+        if event.get("kind") == "read":
+            paths = [event.get("path", "")]
+        elif event.get("kind") == "write" and not event.get("run"):
+            paths = event.get("paths", [])
+        else:
+            continue
+        for path in paths:
+            uses[events.OUTSIDE if layout.is_external(path) else path].append(event)
+    return uses

@@ -12,9 +12,10 @@ from typing import Any
 from senses.errors import NotFound, SensesError
 from senses.index import database
 from senses.index.refresh import Progress
+from senses.notes.secrets import find_secrets
 from senses.ops.memory import Memory
 from senses.sources import changes, cited, ledger_edit
-from senses.vault import external, ledger, ledger_file, lock, marks, places
+from senses.vault import convert, external, ledger, ledger_file, lock, marks, places
 from senses.vault.ledger import Folder
 from senses.vault.vault import Vault
 
@@ -90,7 +91,7 @@ def add(
             _amend(before, category, include, exclude)
     current = ledger.valid()
     if private := ledger.private_folder(current, path):
-        _withdraw(memory)
+        _erase_unlisted(memory)
         return Added(path, private.category, private=True)
     try:
         found = _new_files(vault, path)
@@ -99,7 +100,7 @@ def add(
             ledger_edit.remove(path)
         raise
     if before and exclude:
-        _withdraw(memory)
+        _erase_unlisted(memory)
     memory.refresh(progress)
     cited.mark_cited(memory, found)
     queued = _queue(vault, _new_files(vault, path), from_now)
@@ -115,7 +116,7 @@ def remove(memory: Memory, folder: str) -> Removed:
         if _entry(path) is None:
             raise NotFound(f"{folder} is not in the ledger. `senses ledger list` shows the folders that are.")
         ledger_edit.remove(path)
-    _withdraw(memory)
+    _erase_unlisted(memory)
     current = ledger.valid()
     if ledger.private_folder(current, path):
         return Removed(path)
@@ -127,9 +128,6 @@ def remove(memory: Memory, folder: str) -> Removed:
 
 def explain(vault: Vault, file: str) -> Explained:
     """Why a file is or is not read. It is opened only if every layer before the secret scan allows it."""
-    from senses.notes.secrets import find_secrets
-    from senses.vault import convert
-
     ledger.valid()
     path = places.absolute(file)
     if inside := vault.path_of(path):
@@ -212,7 +210,7 @@ def _queue(vault: Vault, waiting: list[changes.Difference], from_now: bool) -> i
     return 0
 
 
-def _withdraw(memory: Memory) -> None:
+def _erase_unlisted(memory: Memory) -> None:
     """Erase the text and the names of files that may no longer be read, from the marks, last scan and index."""
     vault = memory.vault
     with lock.locked(vault):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from senses.hooks.briefing import Catalog, Instructions
 from senses.hooks.wording import clip, note_line, say, size
 from senses.index.queries import Entry
-from senses.notes import okf, steps
+from senses.notes import okf
 from senses.notes.inline import counted
 from senses.notes.names import fold
 from senses.notes.secrets import mask
@@ -62,7 +62,7 @@ def left_to_do(records: Sequence[Entry]) -> str:
     for record in shown:
         branch = okf.text_of(record.meta, "branch")
         labels = [f"branch {one_line(branch, 60)}"] if branch else []
-        lines.append(note_line(record.path, labels, steps.text_of(record.meta), _STEPS_CHARS // len(shown)))
+        lines.append(note_line(record.path, labels, okf.next_step(record.meta), _STEPS_CHARS // len(shown)))
     if len(records) > len(shown):
         lines.append(say("start", "more steps", count=len(records) - len(shown)))
     return "\n".join([say("start", "steps"), *lines]) if lines else ""

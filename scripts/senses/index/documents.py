@@ -12,7 +12,7 @@ from senses.index.passages import Passage
 from senses.index.routes import Row, phrase_key
 from senses.index.scope import CONFLICTED
 from senses.index.terms import RARE, are_several_words, major_terms_of
-from senses.notes import decision_record, descriptions, dream_note, frontmatter, links, names, okf, secrets, steps
+from senses.notes import decision_record, descriptions, dream_note, frontmatter, links, names, okf, secrets
 from senses.notes.gist import first_sentence
 from senses.notes.resolve import name_key
 from senses.notes.text import MAX_NOTE_BYTES, decode, one_line, version, without_embedded_files
@@ -171,7 +171,7 @@ def _columns(vault: Vault, path: str, meta: dict[str, Any], mtime: float) -> dic
         "listed": listed,
         "own": (listed or is_record) and not vault.is_source(path) and okf.value_of(meta, "maps") is None,
         "current": not okf.is_retired(path, meta),
-        "open_step": steps.is_open(meta),
+        "open_step": okf.has_open_step(meta),
         "pinned": okf.flag_of(meta, "pinned"),
         "importance": okf.importance_of(meta),
         "changed": okf.changed_at(meta) or mtime,

@@ -16,6 +16,7 @@ Trust = Literal["unverified", "machine-confirmed", "human-reviewed"]
 
 TITLE_KEYS = ("title", "name")
 DESCRIPTION_KEYS = ("description", "summary", "abstract", "概要", "要約")
+NEXT_OPEN = "next_open"  # A checkbox in Obsidian. Records of the first release lack it.
 _WARNING_STATUSES = ("draft", "deprecated", "archived")
 
 _ACTOR = r"[A-Za-z][\w+.-]*:\S.*|[^\s/:]+/\S+"  # human:id and the like, or producer/version.
@@ -93,6 +94,20 @@ def description_of(meta: Meta) -> str:
 
 def description_key(meta: Meta) -> str:
     return spelling_of(meta, next((key for key in DESCRIPTION_KEYS if text_of(meta, key)), "description"))
+
+
+def next_step(meta: Meta) -> str:
+    """The step that a record leaves to do."""
+    return text_of(meta, "next")
+
+
+def has_open_step(meta: Meta) -> bool:
+    return bool(next_step(meta)) and flag_of(meta, NEXT_OPEN)
+
+
+def has_unmarked_step(meta: Meta) -> bool:
+    """A step that does not say whether it is open. It is, for as long as its record is the project's latest."""
+    return bool(next_step(meta)) and value_of(meta, NEXT_OPEN) is None
 
 
 def changed_at(meta: Meta) -> float | None:

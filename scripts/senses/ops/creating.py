@@ -11,7 +11,7 @@ from typing import Any
 
 from senses.errors import SensesError
 from senses.index import route_rows, routes
-from senses.notes import frontmatter, okf, sections, steps
+from senses.notes import frontmatter, okf, sections
 from senses.notes.links import markdown_link
 from senses.notes.text import one_line
 from senses.ops import checks, footnotes, own_keys, ownership, paths, properties, stamping
@@ -117,7 +117,7 @@ def record(
     values: dict[str, Any] = {}
     if next.strip():
         branch = branch_of(memory.project.root) if memory.project else ""
-        values = {"next": one_line(next, MAX_DESCRIPTION), steps.OPEN: True, "branch": branch or None}
+        values = {"next": one_line(next, MAX_DESCRIPTION), okf.NEXT_OPEN: True, "branch": branch or None}
     with memory.change("record", reason) as draft:
         written = create(memory, title, "artifact", first_sentence(what), body, keys={**values, **(keys or {})})
         _keep_steps_open(memory, draft)
@@ -209,13 +209,13 @@ def _keep_steps_open(memory: Memory, draft: Draft) -> None:
     keys = memory.project.keys if memory.project else [""]
     for record in opening.unmarked_latest(memory.vault, memory.db, keys):
         if draft.exists(record.path) and not record.problem:
-            stamping.set_keys(draft, record.path, {steps.OPEN: True})
+            stamping.set_keys(draft, record.path, {okf.NEXT_OPEN: True})
 
 
 def _close_steps(memory: Memory, draft: Draft, records: Sequence[str], by: str) -> None:
     links = []
     for path in dict.fromkeys(_record_with_step(memory, draft, name, by) for name in records if name):
-        stamping.set_keys(draft, path, {steps.OPEN: False})
+        stamping.set_keys(draft, path, {okf.NEXT_OPEN: False})
         links.append(markdown_link(by, path, stamping.title_of(draft, path)))
     if links:
         stamping.set_keys(draft, by, {"closes": links})
@@ -223,7 +223,7 @@ def _close_steps(memory: Memory, draft: Draft, records: Sequence[str], by: str) 
 
 def _record_with_step(memory: Memory, draft: Draft, name: str, new_record: str) -> str:
     path = paths.find_writable(memory, name)
-    if path == new_record or not steps.text_of(stamping.meta_of(draft, path)):
+    if path == new_record or not okf.next_step(stamping.meta_of(draft, path)):
         raise SensesError(
             f"{path} has no `next` to close. Nothing was written. "
             "`closes` takes the path of the record that left the step, such as artifacts/Retry queue.md."

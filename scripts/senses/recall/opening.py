@@ -12,7 +12,7 @@ from typing import NamedTuple
 from senses.index import database, queries
 from senses.index.queries import Entry
 from senses.index.scope import Scope
-from senses.notes import okf, steps
+from senses.notes import okf
 from senses.notes.routes import RULE_TYPES
 from senses.recall.cues import Recall
 from senses.vault import layout
@@ -90,7 +90,7 @@ def all_open_steps(vault: Vault, db: sqlite3.Connection) -> list[Entry]:
 def unmarked_latest(vault: Vault, db: sqlite3.Connection, keys: Sequence[str]) -> list[Entry]:
     """The project's latest record, if its step is open only because it is the latest."""
     latest = queries.first(vault, db, _records(vault).records_of(keys), queries.NEWEST_FIRST, 1)
-    return [record for record in latest if steps.is_unmarked(record.meta)]
+    return [record for record in latest if okf.has_unmarked_step(record.meta)]
 
 
 def _with_hubs_first(

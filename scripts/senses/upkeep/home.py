@@ -12,7 +12,7 @@ from senses.errors import SensesError
 from senses.index import gate, queries
 from senses.index.queries import Entry
 from senses.index.scope import Scope
-from senses.notes import okf, routes, steps
+from senses.notes import okf, routes
 from senses.notes.inline import counted, escape, listed
 from senses.notes.links import markdown_link
 from senses.notes.question_note import is_open
@@ -159,7 +159,7 @@ def _steps(memory: Memory) -> list[str]:
     for record in opening.all_open_steps(memory.vault, memory.db):
         place = [record.project.rpartition("/")[2], okf.text_of(record.meta, "branch")]
         where = ", ".join(filter(None, place))
-        step = escape(one_line(steps.text_of(record.meta), _STEP_CHARS))
+        step = escape(one_line(okf.next_step(record.meta), _STEP_CHARS))
         source = _link(record.path, record.title)
         lines.append(f"**{escape(where)}:** {step} ({source})" if where else f"{step} ({source})")
     return lines

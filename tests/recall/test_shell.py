@@ -115,4 +115,4 @@ def test_the_files_that_a_line_named(home, line, cwd, expected):
     top = home / "top"
     for name in ("a.py", "sub/b.py", "sub/my file.py"):
         write(top, name, "")
-    assert shell.named(shell.parse(line), str(top / cwd)) == [str(top / name) for name in expected]
+    assert shell.files_named(shell.parse(line), str(top / cwd)) == [str(top / name) for name in expected]

@@ -67,7 +67,7 @@ def _add_shell_line(found: Touched, cwd: str, line: str, output: str) -> None:
 
     commands = shell.parse(line)
     found.commands.extend(words for command in commands for words in shell.spellings(command))
-    found.files.extend(shell.named(commands, cwd))
+    found.files.extend(shell.files_named(commands, cwd))
     if output.startswith(_FAILED):
         is_long = len(output) > 2 * _OUTPUT_END
         found.errors.append(f"{output[:_OUTPUT_END]}\n{output[-_OUTPUT_END:]}" if is_long else output)

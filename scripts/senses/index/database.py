@@ -144,7 +144,7 @@ def is_built(db: sqlite3.Connection) -> bool:
     return bool(fact(db, "built"))
 
 
-def census(db: sqlite3.Connection) -> int:
+def check_and_count(db: sqlite3.Connection) -> int:
     """How many notes there are. Raises if the file is damaged anywhere."""
     if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
         raise _Unusable("its pages fail their check")

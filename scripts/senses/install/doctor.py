@@ -145,7 +145,7 @@ def _index(vault: Vault) -> Check:
         return Check("index", "warning", detail, "In a sandbox, write with the MCP tools. Otherwise make it writable.")
     try:
         with database.opened(vault) as db:
-            notes = database.census(db)
+            notes = database.check_and_count(db)
             unreadable = len(queries.faulty(vault, db))
             if not database.is_built(db):
                 return Check("index", "warning", "It is not built yet.", "Run `senses index`.")

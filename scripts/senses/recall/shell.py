@@ -243,7 +243,7 @@ def _inline_script(command: Command) -> str:
     return ""
 
 
-def named(commands: list[Command], cwd: str) -> list[str]:
+def files_named(commands: list[Command], cwd: str) -> list[str]:
     """The absolute paths of the files that a line named, judged after it has run. Only names are looked at.
 
     `cwd` is where the line left the shell, which is not where it began if it ran `cd`.

@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
+from senses import import_folder
 from senses.errors import SensesError
-from senses.imports.writer import import_folder
 from senses.notes import frontmatter
 from senses.ops import catalog, editing, history, moving, reading
 from senses.upkeep import lint

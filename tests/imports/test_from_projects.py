@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from senses.imports.writer import import_folder
+from senses import import_folder
 from senses.notes import frontmatter
 from senses.ops import reading
 from senses.upkeep import lint

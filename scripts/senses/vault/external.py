@@ -97,11 +97,10 @@ def locate(vault: Vault, written: str) -> str:
 def read(vault: Vault, path: str) -> Source:
     """A source's text, converted if it is a PDF, HTML or docx file, with its secrets masked."""
     from senses.notes import secrets, text
-    from senses.notes.text import without_embedded_files
     from senses.vault import convert
 
     data = read_bytes(vault, locate(vault, path))
-    readable = without_embedded_files(convert.to_text(path, data))
+    readable = text.without_embedded_files(convert.to_text(path, data))
     return Source(secrets.mask(readable), text.version(data))
 
 

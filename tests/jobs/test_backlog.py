@@ -4,8 +4,8 @@ import time
 
 import pytest
 
+from senses import job_backlog, job_due
 from senses.errors import SensesError
-from senses.jobs import tick
 from senses.sources.backlog import Backlog
 from senses.vault import host, runs
 from senses.vault.host import Pace
@@ -62,7 +62,7 @@ def test_the_estimate_follows_the_schedule_of_the_device_that_runs_the_jobs(fake
     senses("cron", "install")
     assert (senses_json()["sources"], senses_json()["days"]) == (12, 21)
     configure(jobs=only())
-    tick.tick()
+    job_due()
     assert "the maintain job is off" in home_page(root) and "the maintain job is off" in opening(home)
 
 
@@ -71,7 +71,7 @@ def test_the_estimate_allows_for_the_cap_once_runs_have_shown_their_cost(root, v
     configure(jobs=only("maintain"))
     runs.save(vault, runs.Run("m", "maintain", time.time(), runs.DONE, 0.4))
     runs.save(vault, runs.Run("c", "check", time.time(), runs.DONE, 0.6))
-    tick.tick()
+    job_due()
     assert "about 60 days under the monthly cap" in home_page(root)
 
 
@@ -128,7 +128,7 @@ def test_no_batch_starts_unless_it_fits_the_budget_and_the_cap(claude, root, bud
     paths = clip(root, 7)
     claude.script(*skipping(paths[:5]), *skipping(paths[5:]))
 
-    result = tick.work_off(budget)
+    result = job_backlog(budget)
 
     assert (result.stopped, result.waiting, pending()) == (stopped, 2, paths[5:])
     assert 0 < result.spent_usd <= 0.4
@@ -143,5 +143,5 @@ def test_a_failure_ends_it_at_once(fake, root):
 @pytest.mark.parametrize("budget", [0, -1, 0.99, float("nan"), float("inf")])
 def test_a_budget_that_cannot_pay_for_a_batch_is_refused(fake, source, budget):
     with pytest.raises(SensesError, match=r"at least \$1.00"):
-        tick.work_off(budget)
+        job_backlog(budget)
     assert fake.starts() == []

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from senses.jobs import tick
+from senses import job_preview
 from senses.ops import editing, reading, searching
 from senses.ops.memory import open_memory
 from senses.upkeep import kpi
@@ -40,7 +40,7 @@ def model(root):
 
 def failed(memory):
     """The queries that the job is given, which the figures must agree with."""
-    prompt = tick.preview("blindspots").prompt
+    prompt = job_preview("blindspots").prompt
     gaps = json.loads(prompt)["failed_lookups"] if prompt else []
     assert kpi.measure(memory).figures["lookups_failed"] == sum(gap["times"] for gap in gaps)
     return [gap["about"] for gap in gaps]

@@ -5,8 +5,9 @@ import subprocess
 
 import pytest
 
+from senses import cron_install, cron_remove, job_run
 from senses.errors import SensesError
-from senses.jobs import hourly, schedulers, tick
+from senses.jobs import schedulers
 from senses.vault import host, notices, runs
 from senses.vault.vault import open_vault
 from support import configure, senses, senses_json, write
@@ -29,11 +30,11 @@ def test_install_and_remove_leave_every_other_byte(fake, table, vault):
     assert senses_json("cron", "remove") == {"removed": True}
     assert table.file.read_bytes() == THEIRS + b"@reboot later\n"
     assert host.chosen(vault) is None and notices.read(vault)["heartbeat"] is None
-    assert hourly.remove() is False
+    assert cron_remove() is False
 
 
 def test_uninstall_takes_the_block_out(fake, table):
-    hourly.install()
+    cron_install()
     senses("uninstall")
     assert table.file.read_bytes() == b""
 
@@ -44,7 +45,7 @@ def test_the_line_runs_a_job_under_crons_environment(claude, table, home, monkey
     configure(jobs=only("maintain"))
     monkeypatch.setenv("SENSES_VAULT", str(root))
     monkeypatch.setenv("XDG_STATE_HOME", str(home / "state; of things"))
-    assert hourly.install().logged_in
+    assert cron_install().logged_in
     claude.script(*ingesting("raw/tax.md"))
 
     bare = {"HOME": str(home), "LOGNAME": "owner", "PATH": "/usr/bin:/bin", "SHELL": "/bin/sh"}
@@ -66,11 +67,11 @@ def test_a_login_that_only_the_shell_has_is_noticed_and_a_token_mends_it(fake, t
 
     file = home / ".config/senses/token"
     assert file.stat().st_mode & 0o777 == 0o600 and TOKEN not in table.file.read_text()
-    assert "reported success" in tick.run_now("maintain").runs[0].message
+    assert "reported success" in job_run("maintain").runs[0].message
     file.chmod(0o644)
-    (run,) = tick.run_now("maintain").runs
+    (run,) = job_run("maintain").runs
     assert "chmod 600" in run.message and run.cost_usd == 0
-    hourly.remove()
+    cron_remove()
     assert not file.exists()
 
 
@@ -79,7 +80,7 @@ def test_a_login_that_only_the_shell_has_is_noticed_and_a_token_mends_it(fake, t
 )
 def test_a_block_that_does_not_close_is_refused(fake, table, damage):
     table.file.write_bytes(damage + b"\n" + THEIRS)
-    for change in (hourly.install, hourly.remove):
+    for change in (cron_install, cron_remove):
         with pytest.raises(SensesError, match="do not pair up"):
             change()
     assert table.file.read_bytes() == damage + b"\n" + THEIRS
@@ -88,15 +89,15 @@ def test_a_block_that_does_not_close_is_refused(fake, table, damage):
 def test_a_crontab_that_cannot_be_read_is_never_overwritten(fake, home):
     write(home, "bin/crontab", f'#!/bin/sh\n[ "$1" = -l ] || touch {home}/written\necho Permission denied >&2; exit 1')
     with pytest.raises(SensesError, match="Permission denied"):
-        hourly.install()
-    assert hourly.remove() is False and not (home / "written").exists()
+        cron_install()
+    assert cron_remove() is False and not (home / "written").exists()
 
 
 @pytest.mark.parametrize("name", ["a\n* * * * * evil", "a\\%b", "/".join(["long" * 50] * 5)])
 def test_a_path_that_cron_cannot_hold_is_refused(fake, table, home, monkeypatch, name):
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home / name))
     with pytest.raises(SensesError, match="crontab"):
-        hourly.install()
+        cron_install()
     assert not table.file.exists()
 
 
@@ -105,5 +106,5 @@ def test_a_login_that_rests_on_the_users_settings_does_not_count(claude, table, 
     write(home, ".claude/settings.json", json.dumps({"apiKeyHelper": f"echo {API_KEY}"}))
     assert claude.run("auth", "status").returncode == 0
 
-    assert not hourly.install().logged_in
-    assert hourly.install(TOKEN).logged_in
+    assert not cron_install().logged_in
+    assert cron_install(TOKEN).logged_in

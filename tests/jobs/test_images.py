@@ -8,8 +8,8 @@ import zlib
 
 import pytest
 
+from senses import job_preview, job_run
 from senses.errors import SensesError
-from senses.jobs import tick
 from senses.notes import frontmatter
 from senses.ops import images
 from senses.sources import scanning
@@ -42,7 +42,7 @@ def images_seen(request):
 
 
 def given():
-    return [each["path"] for each in json.loads(tick.preview("maintain").prompt)["sources"]]
+    return [each["path"] for each in json.loads(job_preview("maintain").prompt)["sources"]]
 
 
 def test_the_maker_and_the_checker_both_see_the_screenshot(claude, root, vault):
@@ -50,13 +50,13 @@ def test_the_maker_and_the_checker_both_see_the_screenshot(claude, root, vault):
     making = [*ingesting(SHOT), say("Done.")]
     claude.script(*making, tool("read", note=PAGE), tool("read", note=SHOT), tool("check", action="confirm", note=PAGE))
 
-    made, checked = tick.run_now("maintain").runs
+    made, checked = job_run("maintain").runs
 
     assert (made.outcome, checked.outcome) == ("done", "done")
     assert images_seen(claude.requests()[1]) == images_seen(claude.requests()[-1]) == [png()]
     assert frontmatter.parse((root / PAGE).read_text()).meta["verified"]
     assert scanning.scan(vault).images == []
-    assert tick.run_now("maintain").runs[0].outcome == "idle"
+    assert job_run("maintain").runs[0].outcome == "idle"
 
 
 @pytest.mark.parametrize(("width", "height"), [(2880, 1800), (400, 12_000)])
@@ -65,7 +65,7 @@ def test_a_large_screenshot_arrives_within_the_limits_of_the_api(claude, root, w
     write(root, SHOT, png(width, height))
     claude.script(*ingesting(SHOT))
 
-    assert tick.run_now("maintain").runs[0].outcome == "done"
+    assert job_run("maintain").runs[0].outcome == "done"
 
     (seen,) = images_seen(claude.requests()[1])
     assert len(base64.b64encode(seen)) <= 5 * 1024 * 1024
@@ -77,7 +77,7 @@ def test_a_damaged_image_that_the_model_never_saw_stays_waiting(claude, root, va
     write(root, SHOT, png()[:12] + b"cut short")
     claude.script(*ingesting(SHOT))
 
-    run = tick.run_now("maintain").runs[0]
+    run = job_run("maintain").runs[0]
 
     assert images_seen(claude.requests()[1]) == []
     assert run.outcome == "failed" and scanning.scan(vault).images == [SHOT]
@@ -101,7 +101,7 @@ def test_an_image_that_cannot_be_shown_is_refused_and_costs_nothing(fake, memory
     write(root, name, png(size, size) if size else b"")
     with pytest.raises(SensesError, match=cause):
         images.look(memory, name)
-    assert tick.run_now("maintain").runs[0].outcome == "idle" and fake.starts() == []
+    assert job_run("maintain").runs[0].outcome == "idle" and fake.starts() == []
 
 
 def test_no_image_of_a_listed_folder_is_served(fake, memory, home):
@@ -109,4 +109,4 @@ def test_no_image_of_a_listed_folder_is_served(fake, memory, home):
     allow(home / "docs")
     with pytest.raises(SensesError):
         images.look(memory, str(file))
-    assert tick.run_now("maintain").runs[0].outcome == "idle"
+    assert job_run("maintain").runs[0].outcome == "idle"

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from senses import cron_install
 from senses.errors import SensesError
 from senses.jobs import hourly, schedulers
 from senses.vault import macos, runs
@@ -52,23 +53,23 @@ def test_the_agent_runs_a_job_with_only_what_it_carries(claude, loaded, home, mo
 
 def test_it_is_the_default_on_macos_and_replaces_the_crontab_line(fake, table, loaded, vault, monkeypatch):
     table.file.write_text("@reboot mine\n")
-    assert hourly.install().scheduler == "cron"
+    assert cron_install().scheduler == "cron"
     monkeypatch.setattr(macos, "IS_MAC", True)
 
-    assert hourly.install().scheduler == "launchd"
+    assert cron_install().scheduler == "launchd"
     assert loaded.exists() and table.file.read_text() == "@reboot mine\n"
 
-    hourly.install(scheduler="cron")
+    cron_install(scheduler="cron")
     assert not loaded.exists() and not schedulers.has_agent() and "job due" in table.command()
 
 
 def test_it_is_loaded_again_only_if_it_changed_or_was_stopped(fake, loaded, vault, monkeypatch):
-    assert hourly.install(scheduler="launchd").changed
-    assert not hourly.install(scheduler="launchd").changed
+    assert cron_install(scheduler="launchd").changed
+    assert not cron_install(scheduler="launchd").changed
     loaded.unlink()
-    assert hourly.install(scheduler="launchd").changed
+    assert cron_install(scheduler="launchd").changed
     monkeypatch.setenv("TZ", "Asia/Tokyo")
-    assert hourly.install(scheduler="launchd").changed
+    assert cron_install(scheduler="launchd").changed
     assert plistlib.loads(loaded.read_bytes())["EnvironmentVariables"]["TZ"] == "Asia/Tokyo"
 
 
@@ -77,19 +78,19 @@ def test_a_refusal_leaves_the_schedule_as_it_was(fake, table, loaded, vault, hom
     def refused():
         with monkeypatch.context() as changed, pytest.raises(SensesError, match=message):
             changed.setenv("CLAUDE_CONFIG_DIR", str(home / folder))
-            hourly.install(scheduler="launchd")
+            cron_install(scheduler="launchd")
 
-    hourly.install(scheduler="cron")
+    cron_install(scheduler="cron")
     refused()
     assert "job due" in table.command() and not schedulers.has_agent()
 
-    hourly.install(scheduler="launchd")
+    cron_install(scheduler="launchd")
     before = loaded.read_bytes()
     refused()
     assert loaded.read_bytes() == before and schedulers.has_agent()
 
 
 def test_uninstall_stops_and_deletes_it(fake, loaded, vault):
-    hourly.install(scheduler="launchd")
+    cron_install(scheduler="launchd")
     assert "the launchd agent" in senses("uninstall").stdout
     assert not loaded.exists() and not schedulers.has_agent() and not hourly.is_installed(vault)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from senses.jobs import tick
+from senses import job_due, job_run
 from senses.ops import creating, editing, reading, verifying
 from support import configure, note, senses, write
 from support.jobs import age, only
@@ -19,7 +19,7 @@ def test_the_daily_run_mends_what_it_can_and_reports_the_rest(fake, memory, root
     being_edited = by_a_model(memory, "Open", "See `[[Target]]` and [[Settled]].")
     age(settled)
 
-    run = tick.tick().runs[-1]
+    run = job_due().runs[-1]
 
     assert (run.job, run.outcome, run.cost_usd, fake.starts()) == ("lint", "done", 0, [])
     assert "See [[Target]]." in settled.read_text() and "`[[Target]]`" in being_edited.read_text()
@@ -42,13 +42,13 @@ def test_it_leaves_a_persons_text_as_it_was_typed(memory, root):
     age(own)
     age(added_to)
 
-    assert "dead-link 2" in tick.run_now("lint").runs[0].message
+    assert "dead-link 2" in job_run("lint").runs[0].message
     assert (own.read_text(), added_to.read_text()) == before
 
 
 def test_a_sound_vault_gets_no_report_whatever_its_clippings_link_to(root):
     write(root, "Clippings/a.md", "By [[Some Author]].\n")
-    assert tick.run_now("lint").runs[0].message == "Found nothing wrong."
+    assert job_run("lint").runs[0].message == "Found nothing wrong."
     assert "Lint" not in (root / "Home.md").read_text() and "lint" not in senses().stdout
 
 
@@ -60,5 +60,5 @@ def test_it_costs_no_note_its_review_and_leaves_a_schema_alone(memory, root):
     for file in files:
         age(file)
 
-    assert tick.run_now("lint").runs[0].message.startswith("Mended 1 note.")
+    assert job_run("lint").runs[0].message.startswith("Mended 1 note.")
     assert reading.read(memory, "Reviewed").trust != "unverified"

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from senses.jobs import tick
+from senses import job_preview, job_run
 from senses.notes import frontmatter, okf
 from senses.vault import errorlog, events
 from senses.vault.vault import open_vault
@@ -71,13 +71,13 @@ def test_pages_and_questions_made_from_a_projects_source_belong_to_it(claude, ho
     doubt = tool("question", action="add", text="Is tax rounded for each line?", context=f"{PAGE} says otherwise.")
     claude.script(*ingesting(source), say("Done."), tool("read", note=PAGE), tool("read", note=source), doubt)
 
-    _, checked = tick.run_now("maintain").runs
+    _, checked = job_run("maintain").runs
 
     assert "Questioned: 1" in checked.message
     (question,) = (root / "questions").iterdir()
     assert parsed(root, PAGE).meta["project"] == parsed(root, question).meta["project"] == "example.com/acme/api"
     assert okf.trust(parsed(root, PAGE).meta) == "unverified"
-    assert tick.run_now("check").runs[0].outcome == "idle"
+    assert job_run("check").runs[0].outcome == "idle"
 
 
 def test_each_project_has_its_own_turn_and_one_undo_takes_back_the_run(claude, home, root):
@@ -95,7 +95,7 @@ def test_each_project_has_its_own_turn_and_one_undo_takes_back_the_run(claude, h
     ]
     claude.script(*first, tool("read", note=rate), tool("read", note="wiki/Rate.md"), *ingesting(fee, "Fee"))
 
-    (run,) = tick.run_now("maintain").runs
+    (run,) = job_run("maintain").runs
 
     assert run.outcome == "done" and pending() == []
     assert "fee.md" not in claude.sent(len(first) - 1) and "731" not in json.dumps(claude.tool_results())
@@ -111,11 +111,11 @@ def test_each_project_has_its_own_turn_and_one_undo_takes_back_the_run(claude, h
 def test_a_confirmation_without_reading_the_source_is_taken_back(claude, root, source):
     claude.script(*ingesting(source), say("Done."), tool("read", note=PAGE), tool("check", action="confirm", note=PAGE))
 
-    made, checked = tick.run_now("maintain").runs
+    made, checked = job_run("maintain").runs
 
     assert (made.outcome, checked.outcome) == ("done", "failed")
     assert "verified" not in parsed(root, PAGE).meta
-    assert PAGE in tick.preview("check").prompt
+    assert PAGE in job_preview("check").prompt
 
 
 def test_a_source_marked_unread_stays_pending(claude, root, source):
@@ -123,7 +123,7 @@ def test_a_source_marked_unread_stays_pending(claude, root, source):
     write(root, "raw/other.md", "Never opened.\n")
     claude.script(*ingesting(source), tool("sources", action="ingested", paths=["raw/other.md"], skipped="dull"))
 
-    assert tick.run_now("maintain").runs[0].outcome == "done"
+    assert job_run("maintain").runs[0].outcome == "done"
     assert pending() == ["raw/other.md"]
 
 
@@ -141,7 +141,7 @@ def test_the_retrospective_writes_a_review_and_no_hook_takes_part(claude, home, 
         tool("question", action="answer", note="Why did billing.py change", text="Forged."),
     )
 
-    (run,) = tick.run_now("retrospective").runs
+    (run,) = job_run("retrospective").runs
 
     assert_confined(claude, home, "haiku", "search read create question")
     assert "billing.py" in claude.sent(0) and "wiki/Use SQLite.md" in claude.sent(0)
@@ -159,13 +159,13 @@ def test_blindspots_files_a_question_once(claude, home, root, vault):
     asking = tool("question", action="add", text="Who signs off?", context="example.com/acme/api", importance=0.7)
     claude.script(*escapes(home), asking)
 
-    assert tick.run_now("blindspots").runs[0].message == "New questions: 1."
+    assert job_run("blindspots").runs[0].message == "New questions: 1."
     assert_confined(claude, home, "sonnet", "search read question")
-    assert tick.run_now("blindspots").runs[0].outcome == "idle"
+    assert job_run("blindspots").runs[0].outcome == "idle"
 
     events.log(vault, "miss", session="b", project="example.com/acme/api", query="who approves")
     claude.script(asking)
-    assert tick.run_now("blindspots").runs[0].message == "New questions: 0."
+    assert job_run("blindspots").runs[0].message == "New questions: 0."
     assert "Who signs off?" in claude.sent(0) and "release sign-off" not in claude.sent(0)
     (question,) = senses_json("question", "list")["questions"]
     assert (question["importance"], question["project"]) == (0.7, "example.com/acme/api")
@@ -177,7 +177,7 @@ def test_the_dream_proposes_and_changes_nothing(claude, home, root):
     proposal = {"reason": "It no longer holds.", "steps": [{"op": "archive", "note": "wiki/Old.md"}]}
     claude.script(*escapes(home), tool("dream", action="propose", proposals=[proposal]), tool("dream", action="apply"))
 
-    (run,) = tick.run_now("dream").runs
+    (run,) = job_run("dream").runs
 
     assert_confined(claude, home, "opus", "search read check dream")
     assert "The Other page." in claude.sent(0)
@@ -206,7 +206,7 @@ def test_a_failure_after_marking_leaves_the_source_pending_and_notes_whole(
     first, *others = ingesting(source)
     claude.script(first, tool("append", note="wiki/Tax.md", body="Half done."), *others, ending)
 
-    (run,) = tick.run_now("maintain").runs
+    (run,) = job_run("maintain").runs
 
     assert run.outcome == "failed" and cause in run.message and cause in told()
     assert "marked" in json.loads(claude.tool_results()[3])
@@ -217,7 +217,7 @@ def test_a_failure_after_marking_leaves_the_source_pending_and_notes_whole(
 def test_a_dead_server_is_a_failure_though_the_client_exits_0(claude, source):
     configure(jobs=only("maintain", tools=["read", "no-such-tool"]))
 
-    (run,) = tick.run_now("maintain").runs
+    (run,) = job_run("maintain").runs
 
     assert run.outcome == "failed" and "MCP server did not start" in run.message
     assert pending() == [source] and not events.since(open_vault(), 0, "write")
@@ -228,5 +228,5 @@ def test_a_long_japanese_source_reaches_the_model_and_counts_as_read(claude, roo
     write(root, "raw/請求書.md", "消費税は請求書ごとに一度だけ丸める。\n" * 3000)
     claude.script(*ingesting("raw/請求書.md"))
 
-    assert tick.run_now("maintain").runs[0].outcome == "done"
+    assert job_run("maintain").runs[0].outcome == "done"
     assert "offset=" in claude.tool_results()[0] and pending() == []

@@ -13,9 +13,9 @@ from senses.notes.names import original_of
 from senses.ops import creating, editing, history, properties, purging, reading
 from senses.server import background
 from senses.sync import copies
-from senses.sync.copies import Sightings
 from senses.upkeep import lint, pages
 from senses.vault import changelog, host
+from senses.vault.conflict_times import ConflictTimes
 from senses.vault.vault import open_vault
 from support import configure, note, write
 from support.devices import Device, carry
@@ -386,12 +386,12 @@ def test_a_rewording_typed_before_a_write_is_not_reverted_by_an_edit_elsewhere(l
 
 def test_purge_forgets_that_the_note_had_a_conflict(memory):
     path = creating.create(memory, "Diagnosis", "concept", "Private.", "Text.").path
-    sightings = Sightings(memory.vault)
-    sightings.seen = {path: time.time(), "wiki/Other.md": time.time()}
-    sightings.note_check(path, [])
-    sightings.save()
+    times = ConflictTimes(memory.vault)
+    times.seen = {path: time.time(), "wiki/Other.md": time.time()}
+    times.note_check(path, [])
+    times.save()
 
     purging.purge(memory, path)
 
-    left = Sightings(memory.vault)
+    left = ConflictTimes(memory.vault)
     assert list(left.seen) == ["wiki/Other.md"] and not left.checked

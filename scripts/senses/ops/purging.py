@@ -11,9 +11,8 @@ from senses.notes.resolve import name_key
 from senses.notes.text import version
 from senses.ops import history, moving, paths, withholding
 from senses.ops.memory import Memory, refreshed, whole_vault
-from senses.sync.copies import Sightings
-from senses.sync.merging import HIDDEN_COPIES
 from senses.vault import changelog, conflict_files, events, files, journal, layout, lock, note_paths, read_counts, state
+from senses.vault.conflict_times import ConflictTimes
 from senses.vault.vault import Vault
 
 
@@ -77,7 +76,7 @@ def purge(memory: Memory, note: str, *, expect: str | None = None) -> Purged:
         read_counts.publish(vault, erase=free_names)
         events.erase(vault, {*free_names, *copies})
         state.forget_notes(vault, {*free_names, *copies})
-        Sightings(vault).erase(free_names)
+        ConflictTimes(vault).erase(free_names)
         for each in copies:
             files.remove(vault.file(each))
         changelog.erase(vault, own_ids)
@@ -123,7 +122,7 @@ def _conflict_copies(vault: Vault, names: set[str]) -> list[str]:
         beside = (os.path.join(folder, name) for name in os.listdir(vault.file(folder)))
         found += [path for path in beside if original_of(path) in names and os.path.isfile(vault.file(path))]
     for name in names:  # Where git's merge keeps the losing side of a hidden note, under a short hash.
-        stem, extension = os.path.splitext(HIDDEN_COPIES + name)
+        stem, extension = os.path.splitext(conflict_files.HIDDEN_COPIES + name)
         found += glob.glob(f"{glob.escape(stem)} ({'[0-9a-f]' * 7}){extension}", root_dir=vault.root)
     return sorted(found)
 

@@ -12,7 +12,7 @@ import math
 import os
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from senses.errors import Busy, Conflict, SensesError
@@ -25,12 +25,12 @@ from senses.ops.memory import Memory
 from senses.sync import asking, folding
 from senses.sync.folding import FOLD, Version, trail
 from senses.upkeep import pages
-from senses.vault import changelog, journal, layout, state, stignore, swap
+from senses.vault import changelog, journal, layout, stignore, swap
 from senses.vault.changelog import Row, digest
+from senses.vault.conflict_times import REMEMBERED_SECONDS, ConflictTimes
 from senses.vault.journal import Change, Edit
 from senses.vault.vault import Vault
 
-_REMEMBERED_SECONDS = 30 * DAY
 QUIET_SECONDS = 10.0  # For this long a note and its copies must have been still: the service may have more to bring.
 AUTHORS_TURN_SECONDS = 120.0  # For this long a copy is left to the device that wrote it.
 _OFFERED_SECONDS = DAY  # How long before a conflict a write may have been made, to be offered back.
@@ -72,18 +72,23 @@ class _Settling:
         self._patient = patient
         self._result = Settled()
         self._copies = _copies_by_note(memory)
-        self._log = list(changelog.since(self._vault, time.time() - _REMEMBERED_SECONDS))
-        self._dealt_with = {path for row in self._log if row.op == FOLD for path in row.paths}
-        self._sightings = Sightings(self._vault)
-        self._sightings.take_in(self._copies, self._log)
+        self._log = list(changelog.since(self._vault, time.time() - REMEMBERED_SECONDS))
+        folds = [row for row in self._log if row.op == FOLD]
+        self._dealt_with = {path for row in folds for path in row.paths}
+        self._times = ConflictTimes(self._vault)
+        for copy in itertools.chain(*self._copies.values()):
+            self._times.see(copy, _arrival(self._vault, copy))
+        for row in folds:
+            for path in row.paths:
+                self._times.see(path, parse_time(row.at) or 0)
 
     def run(self, only: str | None) -> Settled:
         try:
-            for path in sorted({*self._copies, *self._sightings.unchecked()}):
+            for path in sorted({*self._copies, *self._times.unchecked()}):
                 if only in (None, path) and not self._vault.is_hidden(path):
                     self._try_note(path)
         finally:
-            self._sightings.save()
+            self._times.save()
         return self._result
 
     def _try_note(self, path: str) -> None:
@@ -96,7 +101,7 @@ class _Settling:
             self._result.notices.append(f"The conflict in {path} was not settled. {error}")
 
     def _settle_note(self, path: str) -> None:
-        is_unchecked = path in self._sightings.unchecked()
+        is_unchecked = path in self._times.unchecked()
         copies = self._copies.get(path, [])
         if not is_unchecked and all(self._is_raised(path, copy) for copy in copies):
             return
@@ -120,7 +125,7 @@ class _Settling:
                     _ask_about(draft, path, copy)
             offered = self._offer_back(draft, path, log) if is_unchecked else []
             draft.change = draft.change._replace(reason=_reason(draft))
-        self._sightings.note_check(path, offered)
+        self._times.note_check(path, offered)
         if edits := draft.edits():
             self._result.changes.append(draft.change.id)
             self._result.changed += [edit.path for edit in edits]
@@ -136,7 +141,7 @@ class _Settling:
         if not self._patient:
             return math.inf
         moments = [_arrival(self._vault, each) for each in (path, *self._copies.get(path, []))]
-        moments.append(self._sightings.seen.get(path, 0))
+        moments.append(self._times.seen.get(path, 0))
         return min(abs(time.time() - moment) for moment in moments)
 
     def _wrote(self, path: str, version: Version) -> bool:
@@ -147,14 +152,14 @@ class _Settling:
         note = Version(draft.data(path))
         if note.data is None or layout.is_generated(note.text):
             return []  # What a missing note said may have moved with it.
-        seen = self._sightings.seen[path]
+        seen = self._times.seen[path]
         # As they were before this change: a fold has been checked to keep what both held.
         files = [Version(draft.original(each)) for each in (path, *self._copies.get(path, []))]
         writes = journal.writes_to(self._vault, path)
         recent = itertools.takewhile(lambda write: write[0].at > seen - _OFFERED_SECONDS, writes)
         offered = {}
         for change, data in _lost_writes([file for file in files if file.data], recent, log):
-            if change.at < seen + _CLOCKS_APART_SECONDS and change.id not in self._sightings.offered:
+            if change.at < seen + _CLOCKS_APART_SECONDS and change.id not in self._times.offered:
                 offered[change.id] = swap.conflict_name(path, change.at, change.id)
                 draft.put(offered[change.id], data)
         if saved := list(offered.values()):
@@ -208,59 +213,6 @@ def _arrival(vault: Vault, path: str) -> float:
         return os.stat(vault.file(path)).st_ctime
     except OSError:
         return 0
-
-
-class Sightings:
-    """What this device remembers of conflicts. Two processes may overwrite each other's, which only repeats a check."""
-
-    def __init__(self, vault: Vault) -> None:
-        self._vault = vault
-        self._stored = state.load(state.CONFLICTS, vault)
-        self.seen = self._recent("seen")  # From a note to the time of its latest conflict.
-        self.checked = self._recent("checked")  # The same, for the latest after which lost writes were looked for.
-        self.offered = self._recent("offered")  # From the id of a write to when it was offered back.
-
-    def take_in(self, copies: Mapping[str, list[str]], log: Sequence[Row]) -> None:
-        for paths in copies.values():
-            for copy in paths:
-                self._see(copy, _arrival(self._vault, copy))
-        for row in log:
-            if row.op == FOLD:
-                for path in row.paths:
-                    self._see(path, parse_time(row.at) or 0)
-
-    def unchecked(self) -> set[str]:
-        return {path for path, at in self.seen.items() if self.checked.get(path) != at}
-
-    def note_check(self, path: str, offered: Iterable[str]) -> None:
-        if path in self.seen:
-            self.checked[path] = self.seen[path]
-        self.offered |= dict.fromkeys(offered, time.time())
-
-    def erase(self, paths: Iterable[str]) -> None:
-        for path in paths:
-            self.seen.pop(path, None)
-            self.checked.pop(path, None)
-        self.save()
-
-    def save(self) -> None:
-        parts = {"seen": self.seen, "checked": self.checked, "offered": self.offered}
-        values = {name: part for name, part in parts.items() if part}
-        if values != self._stored:
-            state.save(state.CONFLICTS, values, self._vault)
-
-    def _see(self, copy: str, at: float) -> None:
-        path = original_of(copy)
-        if path and not swap.is_our_copy(copy) and _is_recent(at):
-            self.seen[path] = max(self.seen.get(path, 0), at)
-
-    def _recent(self, part: str) -> dict[str, float]:
-        return {key: at for key, at in self._stored.get(part, {}).items() if _is_recent(at)}
-
-
-def _is_recent(at: float) -> bool:
-    """A time far ahead was taken from a wrong clock."""
-    return -DAY < time.time() - at < _REMEMBERED_SECONDS
 
 
 def _lost_writes(

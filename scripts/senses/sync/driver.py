@@ -10,10 +10,11 @@ from senses.errors import SensesError
 from senses.ops import withholding
 from senses.ops.memory import Memory
 from senses.sync import copies, outgoing
-from senses.sync.merging import HIDDEN_COPIES, Merge
+from senses.sync.merging import Merge
 from senses.sync.repository import Repository, as_input
 from senses.upkeep import pages
 from senses.vault import layout, lock, state
+from senses.vault.conflict_files import HIDDEN_COPIES
 from senses.vault.device import device_id
 
 _ATTEMPTS = 5

@@ -20,8 +20,7 @@ from senses.sync import asking, texts
 from senses.sync.repository import Repository
 from senses.sync.texts import Clash
 from senses.vault import exclude_file, files, layout
-
-HIDDEN_COPIES = ".sync-conflicts/"
+from senses.vault.conflict_files import HIDDEN_COPIES
 
 # git's stage numbers for the three versions of a file in conflict.
 _BASE = "1"

@@ -10,9 +10,9 @@ from senses.errors import SensesError
 from senses.notes.inline import listed
 from senses.notes.text import MAX_NOTE_BYTES, decode
 from senses.ops.checks import secrets_in
-from senses.sync.merging import HIDDEN_COPIES
 from senses.sync.repository import Repository, as_input
 from senses.vault import exclude_file
+from senses.vault.conflict_files import HIDDEN_COPIES
 from senses.vault.device import device_id
 from senses.vault.vault import Vault
 

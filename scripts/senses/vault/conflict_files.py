@@ -8,6 +8,7 @@ import re
 
 from senses.notes.names import is_conflict_copy, original_of
 
+HIDDEN_COPIES = ".sync-conflicts/"  # Where a merge keeps this device's side of a hidden file.
 QUESTION_PREFIX = "Sync conflict in "
 _QUESTION_HEAD_BYTES = 16_384
 _LINK_TARGET = r"(?<!\\)\]\(([^()\s]+)\)"

@@ -1,5 +1,8 @@
 """The one error family. A message names what went wrong, where, and the next step."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class SensesError(Exception):
     """A refusal or failure that is shown as it is, without a traceback."""
@@ -26,3 +29,13 @@ class NeedsConsent(SensesError):
             "not given it here. Nothing was written. Give them the text to put in it themselves."
         )
         self.path = path
+
+
+@contextmanager
+def naming(path: str) -> Iterator[None]:
+    """Put the path in front of any error from the block. The functions in `notes/` see only text, and cannot."""
+    try:
+        yield
+    except SensesError as error:
+        error_type = NotFound if isinstance(error, NotFound) else SensesError
+        raise error_type(f"{path}: {error}") from error

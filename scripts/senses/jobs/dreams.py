@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from senses.errors import Busy, Conflict, SensesError
+from senses.errors import Busy, Conflict, SensesError, naming
 from senses.index import gate, queries
 from senses.jobs import dream_plans, dream_steps, dream_survey
 from senses.notes import dream_note, frontmatter, okf
@@ -325,6 +325,6 @@ def _conclude(draft: Draft, path: str, proposal: Proposal, outcome: str, detail:
     """Write a proposal's outcome under it in the dream note."""
     described = _described(Judge(draft.vault), _read(draft, path), proposal)
     dated = f"({local_day()}) {detail}"
-    with stamping.about(path):
+    with naming(path):
         draft.write(path, dream_note.with_outcome(draft.text(path), proposal, outcome, dated, carried))
     return replace(described, state=outcome, detail=detail, change=draft.change.id)

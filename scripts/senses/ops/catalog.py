@@ -11,8 +11,8 @@ from senses.ops.memory import Memory, refreshed
 from senses.ops.searching import project_keys
 from senses.vault import events, layout, read_counts
 
-FEW_READS = 3
-IDLE_DAYS = 180
+_FEW_READS = 3
+_IDLE_DAYS = 180
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def catalog(
 
 @refreshed
 def forgotten(
-    memory: Memory, *, days: int = IDLE_DAYS, all_projects: bool = False, limit: int | None = None
+    memory: Memory, *, days: int = _IDLE_DAYS, all_projects: bool = False, limit: int | None = None
 ) -> Catalog:
     """Candidates for the archive: seldom read, long idle, no rule, not pinned, and ours to move.
 
@@ -86,7 +86,7 @@ def forgotten(
             and not okf.flag_of(entry.meta, "pinned")
             and not is_in_force
             and entry.path not in told
-            and used.reads < FEW_READS
+            and used.reads < _FEW_READS
             and max(used.last, entry.mtime, adopted) < cutoff
         )
 

@@ -17,12 +17,12 @@ from senses.vault.projects import Project
 from senses.vault.vault import Vault
 
 VARIABLE = "SENSES_RUN_PROJECT"  # Gives a job's server the project. Empty for the general notes.
-GENERAL = Project(id="", name="", root="", keys=("",))
+_GENERAL = Project(id="", name="", root="", keys=("",))
 
 
 def to(vault: Vault, key: str) -> Project:
     """The project that a note's key means. A job has no checkout, so it has no root."""
-    return projects.named(vault, key) if key else GENERAL
+    return projects.named(vault, key) if key else _GENERAL
 
 
 def seen_in(vault: Vault, project: Project) -> Vault:

@@ -4,7 +4,7 @@ import os
 import sqlite3
 from collections.abc import Callable
 
-from senses.errors import NotFound, SensesError
+from senses.errors import NotFound, SensesError, naming
 from senses.index import gate, queries
 from senses.notes.resolve import Candidates, name_key
 from senses.notes.text import MAX_NOTE_BYTES, UTF8, decode, encode, version
@@ -54,10 +54,8 @@ class Draft:
 
     def text(self, path: str) -> str:
         data = self._present(path)
-        try:
+        with naming(path):
             return decode(data)[0]
-        except SensesError as error:
-            raise SensesError(f"{path}: {error}") from error
 
     def version(self, path: str) -> str:
         return version(self._present(path))

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from senses.errors import SensesError
+from senses.errors import SensesError, naming
 from senses.notes import descriptions, frontmatter, okf, plugin_blocks, sections
 from senses.notes.text import match_newlines
 from senses.ops import checks, creating, paths, properties, stamping
@@ -32,7 +32,7 @@ def append(
     checks.refuse_secrets(body, "the body")
     with memory.change("append", reason) as draft:
         path = paths.find_writable(memory, note, expect)
-        with stamping.about(path):
+        with naming(path):
             text = sections.append(draft.text(path), body, section or None)
         with stamping.revising(draft, path, keeps_meaning=True):
             stamping.revise(memory, draft, path, text, sources)
@@ -66,7 +66,7 @@ def edit(
         path = paths.find_writable(memory, note, expect)
         text = draft.text(path)
         checks.refuse_secrets(body, "the new text", checks.secrets_in(text))
-        with stamping.about(path):
+        with naming(path):
             if old is not None:
                 text = _replace_passage(text, old, body, section)
             elif section:

@@ -14,7 +14,7 @@ from senses.ops.memory import Memory
 from senses.vault import external, layout, marks
 from senses.vault.vault import Vault
 
-MAX_MIB = 5
+_MAX_MIB = 5
 _SIGNATURE_BYTES = 12
 # The first bytes decide, because the API refuses an image whose name gives the wrong kind.
 _SIGNATURES = {
@@ -65,8 +65,8 @@ def _checked_media_type(vault: Vault, path: str) -> str:
             start = opened.read(_SIGNATURE_BYTES)
     except OSError as error:
         raise SensesError(f"{path} cannot be read: {error.strerror}.") from error
-    if size > MAX_MIB * 1024 * 1024:
-        raise SensesError(f"{path} is too big to show: the limit for an image is {MAX_MIB} MiB. Save a smaller copy.")
+    if size > _MAX_MIB * 1024 * 1024:
+        raise SensesError(f"{path} is too big to show: the limit for an image is {_MAX_MIB} MiB. Save a smaller copy.")
     for media_type, signature in _SIGNATURES.items():
         if re.match(signature, start, re.DOTALL):
             return media_type

@@ -2,7 +2,7 @@
 
 import re
 
-from senses.errors import SensesError
+from senses.errors import SensesError, naming
 from senses.notes import plugin_blocks, references, sections
 from senses.notes.links import Link, find_links, lead_in, line_around, markdown_link
 from senses.notes.resolve import resolve
@@ -12,9 +12,9 @@ from senses.ops.memory import Memory
 from senses.ops.results import Written
 from senses.vault import layout
 
-RELATED = "Related"
+_RELATED = "Related"
 # A "Related" heading at the end of a note with nothing left under it, and the blank line before it.
-_EMPTY_RELATED_SECTION = re.compile(rf"(?m)(?:^\r?\n)?^## {RELATED}\s*\Z")
+_EMPTY_RELATED_SECTION = re.compile(rf"(?m)(?:^\r?\n)?^## {_RELATED}\s*\Z")
 
 
 def link(
@@ -93,11 +93,11 @@ def add_link(draft: Draft, source: str, target: str, section: str | None = None)
         return
     text = draft.text(source)
     item = f"- {link_to(draft, source, target)}"
-    if section is None and not any(each.title == RELATED for each in sections.sections(text)):
-        item = f"## {RELATED}\n\n{item}"
+    if section is None and not any(each.title == _RELATED for each in sections.sections(text)):
+        item = f"## {_RELATED}\n\n{item}"
     else:
-        section = section or RELATED
-    with stamping.about(source):
+        section = section or _RELATED
+    with naming(source):
         draft.write(source, sections.append(text, item, section))
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from senses.errors import SensesError
+from senses.errors import SensesError, naming
 from senses.index import gate, queries
 from senses.index.scope import Scope
 from senses.notes import frontmatter, okf, secrets, sections
@@ -71,9 +71,7 @@ def read(memory: Memory, note: str, *, section: str | None = None, offset: int =
     keys = secrets.mask_values(parsed.meta)
     body = parsed.body
     if section:
-        from senses.ops import stamping  # It loads YAML, which `search` has no time for.
-
-        with stamping.about(path):
+        with naming(path):
             found = sections.find_section(text, section)
         body = text[found.start : found.end]
     notices = _encoding_notices(memory, path)

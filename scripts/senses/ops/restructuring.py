@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Sequence
 from typing import Any
 
-from senses.errors import SensesError
+from senses.errors import SensesError, naming
 from senses.notes import frontmatter, gist, okf, plugin_blocks, references, routes, sections
 from senses.notes.inline import escape
 from senses.notes.links import markdown_link, percent_encode
@@ -48,7 +48,7 @@ def split(
         child = paths.free_path(memory, folder or posixpath.dirname(parent), title)
         if layout.is_external(child) != layout.is_external(parent):
             raise SensesError("A child note stays on its parent's side, shared or private.")
-        with stamping.about(parent):
+        with naming(parent):
             pointer = f"- {markdown_link(parent, child, title)}\n\n"
             rest, moved = _cut(draft.text(parent), headings, pointer)
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from senses.errors import NotFound, SensesError
+from senses.errors import SensesError, naming
 from senses.index.terms import major_terms_of
 from senses.notes import descriptions, frontmatter, gist, okf, splice
 from senses.notes.frontmatter import Parsed
@@ -23,16 +23,6 @@ from senses.vault import citations, described, drift, journal, layout, projects
 
 _OPS_WITH_SIZE_ADVICE = ("create", "record", "append", "edit", "merge")
 _OPS_THAT_CITE = ("create", "append", "edit")
-
-
-@contextmanager
-def about(path: str) -> Iterator[None]:
-    """Put the path in front of any error from the block. The functions in `notes/` see only text, and cannot."""
-    try:
-        yield
-    except SensesError as error:
-        error_type = NotFound if isinstance(error, NotFound) else SensesError
-        raise error_type(f"{path}: {error}") from error
 
 
 def meta_of(draft: Draft, path: str) -> dict[str, Any]:
@@ -49,7 +39,7 @@ def set_keys(draft: Draft, path: str, values: Mapping[str, Any]) -> None:
     text = earlier = draft.text(path)
     to_set = {key: value for key, value in values.items() if value is not None}
     to_remove = [key for key, value in values.items() if value is None]
-    with about(path):
+    with naming(path):
         if to_set:
             text = splice.set_keys(text, to_set)
         if to_remove:

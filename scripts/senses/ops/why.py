@@ -12,7 +12,7 @@ from senses.recall.cues import Recall
 from senses.vault import git, places
 from senses.vault.git_files import top_of
 
-MOST_FILES = 20_000
+_MOST_FILES = 20_000
 _FILES_IN_A_REASON = 3
 
 
@@ -37,8 +37,8 @@ def why(memory: Memory, paths: Sequence[str] = (), *, diff: str | None = None, a
     files = [file for path in paths for file in _files_at(folder, path)]
     if diff is not None:
         files += _changed(folder, diff or "HEAD")
-    if len(files) > MOST_FILES:
-        raise SensesError(f"That is {len(files):,} files, and the limit is {MOST_FILES:,}. Name a smaller folder.")
+    if len(files) > _MOST_FILES:
+        raise SensesError(f"That is {len(files):,} files, and the limit is {_MOST_FILES:,}. Name a smaller folder.")
 
     with memory.widened(all_projects):
         recall = Recall(memory.vault, memory.db, memory.project, folder)

@@ -8,13 +8,13 @@ import os
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from senses.errors import NotFound, SensesError
+from senses.errors import NotFound, SensesError, naming
 from senses.index import queries
 from senses.notes import frontmatter, inline, okf, sections
 from senses.notes.links import relative_url
 from senses.notes.secrets import find_secrets
 from senses.notes.text import one_line
-from senses.ops import checks, paths, stamping
+from senses.ops import checks, paths
 from senses.ops.draft import Draft
 from senses.ops.memory import Memory, refreshed
 from senses.projects import setup
@@ -182,7 +182,7 @@ def _start_page(memory: Memory, draft: Draft, project: Project, home: str, folde
 
 def _write(draft: Draft, note: str, contents: str) -> None:
     text = draft.text(note)
-    with stamping.about(note):
+    with naming(note):
         try:
             text = sections.replace_section(text, _SECTION, contents)
         except NotFound:

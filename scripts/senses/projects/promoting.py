@@ -7,7 +7,7 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 
-from senses.errors import SensesError
+from senses.errors import SensesError, naming
 from senses.notes import descriptions, frontmatter, okf, splice
 from senses.notes.inline import escape, listed
 from senses.notes.links import Link, find_links, percent_encode
@@ -101,7 +101,7 @@ def _as_shared(memory: Memory, draft: Draft, old: str, moves: Moves) -> str:
         elif cited:
             private.append(cited)
     _refuse_private(old, private)
-    with stamping.about(old):
+    with naming(old):
         text = splice.remove_keys(text, [key for key in meta if key.lower() in _PRIVATE_KEYS])
         values = sharing.named_deciders(memory.vault, new, meta)
         if entries != citations.entries(frontmatter.parse(text).meta):

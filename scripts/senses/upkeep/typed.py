@@ -9,9 +9,9 @@ import posixpath
 import re
 from itertools import groupby
 
+from senses.errors import naming
 from senses.notes import frontmatter
 from senses.notes.text import decode, unix_newlines, version
-from senses.ops import stamping
 from senses.vault import files, layout, state
 from senses.vault.vault import Vault
 
@@ -41,7 +41,7 @@ def remember(vault: Vault, path: str, page: str) -> None:
 
 def keep(vault: Vault, path: str, found: bytes, fresh: str) -> bool:
     """Add the lines typed in `found`, a version of this page, to a note. Says whether there were any."""
-    with stamping.about(path):
+    with naming(path):
         checksum, text = _split(unix_newlines(decode(found)[0]))
     if checksum == _hash(text):
         return False

@@ -9,7 +9,7 @@ import pytest
 from senses import cron_install
 from senses.errors import SensesError
 from senses.jobs import hourly, schedulers
-from senses.vault import macos, runs
+from senses.vault import files, runs
 from senses.vault.vault import open_vault
 from support import configure, senses, senses_json, write
 from support.jobs import ingesting, only
@@ -54,7 +54,7 @@ def test_the_agent_runs_a_job_with_only_what_it_carries(claude, loaded, home, mo
 def test_it_is_the_default_on_macos_and_replaces_the_crontab_line(fake, table, loaded, vault, monkeypatch):
     table.file.write_text("@reboot mine\n")
     assert cron_install().scheduler == "cron"
-    monkeypatch.setattr(macos, "IS_MAC", True)
+    monkeypatch.setattr(files, "IS_MAC", True)
 
     assert cron_install().scheduler == "launchd"
     assert loaded.exists() and table.file.read_text() == "@reboot mine\n"

@@ -10,7 +10,7 @@ import pytest
 
 from senses.errors import SensesError
 from senses.index import queries
-from senses.vault import macos, swap
+from senses.vault import files, swap
 from senses.vault.vault import open_vault
 from support import note
 
@@ -20,7 +20,7 @@ SF_DATALESS = 0x40000000
 
 @pytest.fixture
 def mac(monkeypatch):
-    monkeypatch.setattr(macos, "IS_MAC", True)
+    monkeypatch.setattr(files, "IS_MAC", True)
 
 
 @pytest.mark.parametrize("is_supported", [True, False])
@@ -49,7 +49,7 @@ def test_an_evicted_note_is_not_read_and_keeps_what_was_indexed(memory, root, mo
         return SimpleNamespace(st_flags=SF_DATALESS if file in evicted else 0)
 
     evicted = set()
-    monkeypatch.setattr(macos, "os", SimpleNamespace(lstat=lstat))
+    monkeypatch.setattr(files, "os", SimpleNamespace(lstat=lstat))
     note(root, "wiki/known.md", aliases=["zeppelin"])
     assert found("zeppelin") == ["wiki/known.md"]
     evicted = {str(note(root, f"wiki/{name}.md", aliases=["blimp"])) for name in ("known", "new")}

@@ -16,7 +16,7 @@ from senses.notes import decision_record, descriptions, dream_note, frontmatter,
 from senses.notes.gist import first_sentence
 from senses.notes.resolve import name_key
 from senses.notes.text import MAX_NOTE_BYTES, decode, one_line, version, without_embedded_files
-from senses.vault import described, external, layout, macos, outline, own_index, projects
+from senses.vault import described, external, files, layout, outline, own_index, projects
 from senses.vault.vault import Vault
 
 _MOST_NAMES = 30
@@ -56,8 +56,8 @@ class Content(NamedTuple):
 
 def load(vault: Vault, path: str) -> Content:
     """Read a file's text. One that cannot be read has a problem and no text, so that it can still be found by name."""
-    if macos.is_dataless(vault.file(path)):
-        return Content("", "", macos.EVICTED)
+    if files.is_dataless(vault.file(path)):
+        return Content("", "", files.EVICTED)
     try:
         if layout.is_external(path):
             source = external.read(vault, path)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from senses.index import documents, stamps
 from senses.index.documents import Document
-from senses.vault import errorlog, files, macos
+from senses.vault import errorlog, files
 from senses.vault.vault import Vault
 
 _BATCH_FILES = 500
@@ -98,7 +98,7 @@ def _read(vault: Vault, path: str, known: str, status: os.stat_result) -> Readin
         return Reading(path, stamps.ATTACHMENT, True, "", Document())
     settled = stamps.is_settled(status)
     content = documents.load(vault, path)
-    if known and content.problem == macos.EVICTED:
+    if known and content.problem == files.EVICTED:
         return Reading(path, files.stamp(status), settled, known, None)  # It stays searchable by what it last held.
     document = None
     if not known or known != content.version:

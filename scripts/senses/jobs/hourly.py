@@ -11,7 +11,7 @@ from typing import Literal
 from senses import launch
 from senses.errors import SensesError
 from senses.jobs import definitions, due, login, schedulers
-from senses.vault import files, host, macos, notices, places, state
+from senses.vault import files, host, notices, places, state
 from senses.vault.vault import Vault, open_vault
 
 Scheduler = Literal["cron", "launchd"]
@@ -36,7 +36,7 @@ def install(token: str | None = None, scheduler: Scheduler | None = None) -> Ins
     """Schedule the hourly call, in place of any under the other scheduler, and make this the device that runs jobs."""
     vault = open_vault()
     definitions.load(vault.settings)  # Bad settings are better refused now than at night.
-    scheduler = scheduler or ("launchd" if macos.IS_MAC else "cron")
+    scheduler = scheduler or ("launchd" if files.IS_MAC else "cron")
     environment = _environment()
     if token is not None:
         login.save_token(token)

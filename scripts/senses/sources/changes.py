@@ -13,7 +13,7 @@ from senses import __version__
 from senses.errors import SensesError
 from senses.notes.names import fold, icloud_stub_of, is_conflict_copy
 from senses.notes.text import version
-from senses.vault import convert, external, files, layout, ledger, macos, marks, state
+from senses.vault import convert, external, files, layout, ledger, marks, state
 from senses.vault.vault import Vault
 
 
@@ -152,7 +152,7 @@ def _stop(error: OSError) -> None:
     if isinstance(error, FileNotFoundError) and os.path.normpath(error.filename) not in listed:
         return  # Removed while the scan ran.
     raise SensesError(
-        f"{error.filename} cannot be scanned: {macos.cause(error)}. Nothing was marked. "
+        f"{error.filename} cannot be scanned: {files.cause_of(error)}. Nothing was marked. "
         "Mend that, or take it out of the ledger (`senses ledger remove DIR`)."
     ) from error
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 from senses.errors import SensesError
 from senses.index import database
 from senses.ops.memory import Memory, open_memory, refreshed
-from senses.vault import macos
+from senses.vault import files
 from senses.vault.vault import open_vault
 
 Result = TypeVar("Result")
@@ -67,4 +67,4 @@ def _plain_errors() -> Iterator[None]:
         cause = error.__cause__ or error
         raise SensesError(f"The index failed: {cause}. Try again, or run `senses index --rebuild`.") from error
     except OSError as error:
-        raise SensesError(f"{error.filename or 'A file'} cannot be used: {macos.cause(error)}.") from error
+        raise SensesError(f"{error.filename or 'A file'} cannot be used: {files.cause_of(error)}.") from error

@@ -1,18 +1,32 @@
 """Whole-file reads and atomic replacement, for everything that is not a note."""
 
+import errno
 import json
 import os
+import sys
 import time
 from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
 
-from senses.vault import macos, places
+from senses.vault import places
+
+IS_MAC = sys.platform == "darwin"
+EVICTED = "evicted by iCloud; download it in the Finder"
+_SF_DATALESS = 0x40000000  # From <sys/stat.h>. Python names it only from 3.13.
+_GUARDED = (
+    "~/Documents",
+    "~/Desktop",
+    "~/Downloads",
+    "~/Library/Mobile Documents",
+    "~/Library/CloudStorage",
+    "/Volumes",
+)
 
 _ABANDONED_SECONDS = 60  # No live write holds a temporary file for this long.
 # The change time is among them because editors and sync tools can put the modification time back.
 # On macOS, the flags show when iCloud has brought a file back.
-SIGNS_OF_CHANGE = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", *(["st_flags"] if macos.IS_MAC else []))
+SIGNS_OF_CHANGE = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", *(["st_flags"] if IS_MAC else []))
 
 
 def stamp(status: os.stat_result) -> int:
@@ -135,3 +149,29 @@ def filter_json_lines(path: str, keep: Callable[[dict[str, Any]], bool]) -> None
     kept = [value for value in values if keep(value)]
     if len(kept) < len(values):
         replace(path, b"".join(json.dumps(value).encode() + b"\n" for value in kept))
+
+
+def is_dataless(file: str) -> bool:
+    """Whether only the file's name and times are on this disk. Reading it would wait for a download."""
+    if not IS_MAC:
+        return False
+    try:
+        return bool(getattr(os.lstat(file), "st_flags", 0) & _SF_DATALESS)
+    except OSError:
+        return False
+
+
+def cause_of(error: OSError, file: str = "") -> str:
+    """The system's words for an error, with the likely reason where macOS gives none. It has no full stop."""
+    words = error.strerror or str(error)
+    if not IS_MAC or error.errno != errno.EPERM:
+        return words
+    refused = file or str(error.filename or "")
+    for folder in _GUARDED:
+        if places.is_inside(refused.lower(), places.absolute(folder).lower()):
+            return (
+                f"{words}. macOS keeps programs out of {folder} until you allow it: in System Settings, under "
+                "Privacy & Security, give Full Disk Access to your terminal, and for scheduled jobs to "
+                f"/usr/sbin/cron or, under launchd, to {os.path.realpath(sys.executable)}"
+            )
+    return words

@@ -19,9 +19,9 @@ def problem(root: str) -> str:
     except (FileNotFoundError, NotADirectoryError):
         return _missing(root)
     except OSError as error:
-        from senses.vault import macos
+        from senses.vault import files
 
-        return f"The vault at {root} cannot be read: {macos.cause(error, root)}."
+        return f"The vault at {root} cannot be read: {files.cause_of(error, root)}."
     return (
         f"The vault at {root} is empty, though it had files before. If it is on a disk or a share, mount that. "
         "To start afresh, or if you moved it, run `senses init DIR`."

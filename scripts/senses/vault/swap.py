@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 
 from senses.errors import Conflict
-from senses.vault import files, macos, spelling
+from senses.vault import files, spelling
 
 _NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS)
 _OUR_COPY = "(Conflicted copy senses"
@@ -68,7 +68,7 @@ def carry_over(old: str, new: str) -> None:
     with suppress(OSError):
         os.chown(new, -1, status.st_gid)
     _copy_attributes(old, new)
-    if macos.IS_MAC:
+    if files.IS_MAC:
         _backdate(new, getattr(status, "st_birthtime", status.st_mtime))
     with suppress(OSError):
         os.chown(new, status.st_uid, -1)  # Last, as a file that is given away may be out of our hands.
@@ -115,7 +115,7 @@ def _sync_folder(folder: str) -> None:
 
 def _copy_attributes(old: str, new: str) -> None:
     """Extended attributes hold a file manager's tags, and on Linux the access control list."""
-    if macos.IS_MAC:
+    if files.IS_MAC:
         import ctypes  # Python has no calls for them on macOS.
 
         ctypes.CDLL(None).copyfile(os.fsencode(old), os.fsencode(new), None, _COPYFILE_ACL_AND_XATTR)

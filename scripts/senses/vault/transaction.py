@@ -9,7 +9,7 @@ from senses.errors import Conflict, SensesError
 from senses.notes.inline import fenced
 from senses.notes.names import fold
 from senses.notes.text import decode
-from senses.vault import changelog, events, files, journal, macos, swap
+from senses.vault import changelog, events, files, journal, swap
 from senses.vault.journal import Change, Edit
 from senses.vault.spelling import Spelling, differ_in_case
 from senses.vault.vault import Vault
@@ -38,7 +38,7 @@ def commit(vault: Vault, change: Change, edits: Sequence[Edit]) -> None:
     except OSError as error:
         _roll_back(vault, change, edits, applied + 1)  # The failing step may have got half way.
         raise SensesError(
-            f"Could not write in {vault.root}: {macos.cause(error, vault.root)}. "
+            f"Could not write in {vault.root}: {files.cause_of(error, vault.root)}. "
             "Nothing was changed; mend that and try again."
         ) from error
     except SensesError:

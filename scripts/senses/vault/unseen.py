@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from senses.vault import layout, macos
+from senses.vault import files, layout
 from senses.vault.vault import Vault
 
 
@@ -34,7 +34,7 @@ def _walk(vault: Vault) -> Iterator[Place]:
             entries = list(os.scandir(vault.file(folder + ".")))
         except OSError as error:
             yield Place(
-                folder, f"cannot be read ({macos.cause(error)})", "Give yourself access, or add it to `exclude`."
+                folder, f"cannot be read ({files.cause_of(error)})", "Give yourself access, or add it to `exclude`."
             )
             continue
         for entry in entries:

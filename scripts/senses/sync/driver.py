@@ -15,7 +15,7 @@ from senses.sync.repository import Repository, as_input
 from senses.upkeep import pages
 from senses.vault import layout, lock, state
 from senses.vault.conflict_files import HIDDEN_COPIES
-from senses.vault.device import device_id
+from senses.vault.state import device_id
 
 _ATTEMPTS = 5
 _USUAL_BRANCHES = ("main", "master")

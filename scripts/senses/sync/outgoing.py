@@ -13,7 +13,7 @@ from senses.ops.checks import secrets_in
 from senses.sync.repository import Repository, as_input
 from senses.vault import exclude_file
 from senses.vault.conflict_files import HIDDEN_COPIES
-from senses.vault.device import device_id
+from senses.vault.state import device_id
 from senses.vault.vault import Vault
 
 _GIT_FILES = (".gitignore", ".gitattributes")

@@ -13,8 +13,8 @@ from pathlib import Path
 from senses.errors import SensesError
 from senses.notes.text import one_line
 from senses.vault import files, git, state
-from senses.vault.device import device_id
 from senses.vault.git_files import top_of
+from senses.vault.state import device_id
 from senses.vault.vault import Vault
 
 _OLDEST_GIT = (2, 38)  # The first that can merge without touching the work tree.

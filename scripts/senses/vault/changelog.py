@@ -12,8 +12,8 @@ from senses.notes.inline import escape, unescape
 from senses.notes.text import version
 from senses.notes.times import DAY, timestamp
 from senses.vault import journal, tables
-from senses.vault.device import device_id
 from senses.vault.journal import Change, Edit
+from senses.vault.state import device_id
 from senses.vault.vault import Vault
 
 _COLUMNS = ("when", "change", "who", "what", "notes", "why")

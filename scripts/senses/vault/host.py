@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from senses.notes.inline import escape, unescape
 from senses.notes.times import parse_time, timestamp
 from senses.vault import files, tables
-from senses.vault.device import device_id
+from senses.vault.state import device_id
 from senses.vault.vault import Vault
 
 _COLUMNS = ("runs the jobs since", "device", "name")

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from senses.notes.inline import escape, unescape
 from senses.notes.times import DAY, parse_time, timestamp
 from senses.vault import files, layout, state
-from senses.vault.device import device_id
+from senses.vault.state import device_id
 from senses.vault.vault import Vault
 
 FORMAT = 1

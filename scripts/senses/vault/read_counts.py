@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from senses.notes.inline import escape, unescape
 from senses.notes.times import parse_time, timestamp
 from senses.vault import changelog, events, files, journal, layout, tables
-from senses.vault.device import device_id
+from senses.vault.state import device_id
 from senses.vault.vault import Vault
 
 _COLUMNS = ("note", "reads", "last read")

@@ -10,7 +10,7 @@ from senses.notes.secrets import mask
 from senses.notes.text import one_line
 from senses.notes.times import parse_time, timestamp
 from senses.vault import files, places, state, tables
-from senses.vault.device import device_id
+from senses.vault.state import device_id
 from senses.vault.vault import Vault
 
 DONE = "done"

@@ -261,3 +261,17 @@ def cached_parses(
         except OSError:
             pass  # They are parsed again next time.
     return {source: value for source, (_, value) in current.items()}
+
+
+def device_id() -> str:
+    place = path(DEVICE)
+    if not os.path.exists(place):
+        draft = f"{place}.{os.urandom(4).hex()}"
+        files.write_new(draft, os.urandom(4).hex().encode(), durable=True)
+        try:
+            os.link(draft, place)
+        except FileExistsError:
+            pass  # Another process chose first.
+        finally:
+            files.remove(draft)
+    return (files.read_bytes(place) or b"").decode().strip()

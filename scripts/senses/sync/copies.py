@@ -25,7 +25,7 @@ from senses.ops.memory import Memory
 from senses.sync import asking, folding
 from senses.sync.folding import FOLD, Version, trail
 from senses.upkeep import pages
-from senses.vault import changelog, journal, layout, stignore, swap
+from senses.vault import changelog, conflict_files, journal, layout, swap
 from senses.vault.changelog import Row, digest
 from senses.vault.conflict_times import REMEMBERED_SECONDS, ConflictTimes
 from senses.vault.journal import Change, Edit
@@ -60,7 +60,7 @@ def settle(memory: Memory, *, patient: bool = False, only: str | None = None) ->
 def tend(memory: Memory) -> Settled:
     """What the server and the hourly tick do about other devices, unasked."""
     result = settle(memory, patient=True)
-    if stignore.is_shared(memory.vault):
+    if conflict_files.is_in_syncthing(memory.vault.root):
         pages.regenerate(memory)  # These pages do not arrive with the notes.
     return result
 

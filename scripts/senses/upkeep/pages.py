@@ -13,7 +13,7 @@ from senses.notes.names import fold, is_conflict_copy, original_of
 from senses.notes.text import MAX_NOTE_BYTES
 from senses.ops.memory import Memory, whole_vault
 from senses.upkeep import catalogs, change_lines, home, typed
-from senses.vault import files, layout, lock, read_counts, stignore
+from senses.vault import conflict_files, files, layout, lock, read_counts
 from senses.vault.vault import Vault
 
 _RECENT_CHANGES = 200
@@ -28,7 +28,7 @@ def regenerate(memory: Memory) -> list[str]:
     with lock.locked(vault):
         read_counts.publish(vault)
         pages = _pages(memory)
-        stignore.ignore(vault, pages)
+        conflict_files.ignore_in_syncthing(vault.root, pages)
         folders = {"", *map(os.path.dirname, pages)}
         has_kept = [_remove_copies_of_pages(memory, folder) for folder in folders]
         stale = _drifted(memory, pages)

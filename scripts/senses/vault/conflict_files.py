@@ -5,13 +5,19 @@ Hooks import this module, so it must stay quick to load.
 
 import os
 import re
+from collections.abc import Iterable
 
 from senses.notes.names import is_conflict_copy, original_of
+from senses.vault import files
 
 HIDDEN_COPIES = ".sync-conflicts/"  # Where a merge keeps this device's side of a hidden file.
 QUESTION_PREFIX = "Sync conflict in "
 _QUESTION_HEAD_BYTES = 16_384
 _LINK_TARGET = r"(?<!\\)\]\(([^()\s]+)\)"
+
+_OPENING = b"// senses writes these on each device. To sync one all the same, put a line such as !/Home.md above.\n"
+_CLOSING = b"// end of senses\n"
+_STAGED_FILES = "(?d).senses-*.tmp"  # With (?d), one that is left over does not keep its folder from being deleted.
 
 
 def subjects(root: str, path: str) -> list[str]:
@@ -34,3 +40,26 @@ def _asked_about(root: str, question: str) -> list[str]:
         return []
     targets = next(filter(None, (re.findall(_LINK_TARGET, line) for line in lines)), [])
     return [os.path.normpath(os.path.join(os.path.dirname(question), unquote(target))) for target in targets]
+
+
+def is_in_syncthing(root: str) -> bool:
+    """Whether the vault is a folder of Syncthing's, which marks each of its own."""
+    return os.path.exists(os.path.join(root, ".stfolder"))
+
+
+def ignore_in_syncthing(root: str, pages: Iterable[str]) -> None:
+    """List these pages, and no others, in our part of `.stignore`. The person's lines stay, and come first."""
+    file = os.path.join(root, ".stignore")
+    if not is_in_syncthing(root) or os.path.islink(file):
+        return
+    patterns = [_STAGED_FILES, *("/" + re.sub(r"[\\*?\[\]{}\r\n]", "?", page) for page in sorted(pages))]
+    ours = _OPENING + "".join(f"{pattern}\n" for pattern in patterns).encode() + _CLOSING
+    current = files.read_bytes(file) or b""
+    unified = current.replace(b"\r\n", b"\n")
+    if ours in unified:
+        return
+    before, _, rest = unified.partition(_OPENING)
+    _, closing, after = rest.partition(_CLOSING)
+    if before and not before.endswith(b"\n"):
+        before += b"\n"
+    files.replace(file, before + ours + (after if closing else rest))

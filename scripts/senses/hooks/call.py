@@ -5,7 +5,6 @@ import os
 from typing import Any
 
 from senses.errors import SensesError
-from senses.index import gate
 from senses.vault import events, places, projects
 from senses.vault.vault import Vault
 
@@ -44,7 +43,7 @@ class Call:
         self.cwd = places.absolute(self.text("cwd") or start)  # It follows every `cd` of the model.
         self.folder = projects.work_folder(vault, self.start, self.cwd)  # Where the work is.
         self.project = projects.identify(vault, self.folder)
-        self.vault = gate.seen_from(vault, self.project)
+        self.vault = projects.seen_from(vault, self.project)
         self.project_id = self.project.id if self.project else ""
         self.project_keys = self.project.keys if self.project else ()
 

@@ -18,6 +18,7 @@ from senses.notes.inline import counted
 from senses.notes.names import fold, original_of
 from senses.vault import external, layout
 from senses.vault.projects import Project
+from senses.vault.projects import seen_from as seen_from
 from senses.vault.vault import Vault
 from senses.vault.visibility import is_open as is_open
 from senses.vault.visibility import is_visible as is_visible
@@ -29,13 +30,6 @@ if TYPE_CHECKING:
 
 # Dreams, and reviews that have no project, name and quote the notes of every project. They are within reach of none.
 _NOT_OF_EVERY_PROJECT = "folder != 'dreams' AND (folder != 'reviews' OR +notes.project != '')"
-
-
-def seen_from(vault: Vault, project: Project | None) -> Vault:
-    """The vault as work on this project sees it. With no project, or with the setting `all_projects`, it is whole."""
-    if project is None or vault.settings.all_projects:
-        return vault.whole()
-    return vault.reaching(("", *project.offered))
 
 
 def within(vault: Vault, scope: Scope) -> Scope:

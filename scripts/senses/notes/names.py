@@ -39,7 +39,8 @@ def file_stem(title: str) -> str:
     """A file name, without its `.md`, that Obsidian can link to and every file system can hold."""
     whole = title.encode(errors="replace").decode()  # A lone surrogate becomes "?", and so a space.
     allowed = unicodedata.normalize("NFC", whole).translate(_FORBIDDEN)
-    allowed = re.sub("%{2,}", "%", allowed)  # Two start a comment in Obsidian, even inside a link.
+    while "%%" in allowed:  # Two start a comment in Obsidian, even inside a link.
+        allowed = allowed.replace("%%", "%")
     stem = one_line(allowed).lstrip(". ")
     if is_conflict_copy(stem):  # Under this name the note would be hidden.
         stem = one_line(re.sub(r"[().（）．]", " ", stem))

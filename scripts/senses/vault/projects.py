@@ -10,7 +10,6 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from senses.errors import SensesError
-from senses.notes import okf
 from senses.notes.names import file_stem, fold
 from senses.vault import checkouts, git_files, layout, places, state
 from senses.vault.git_files import top_of
@@ -104,6 +103,13 @@ def identify(vault: Vault, folder: str) -> Project | None:
     return project._replace(related=parent.offered) if parent else project
 
 
+def seen_from(vault: Vault, project: Project | None) -> Vault:
+    """The vault as work on this project sees it. With no project, or with the setting `all_projects`, it is whole."""
+    if project is None or vault.settings.all_projects:
+        return vault.whole()
+    return vault.reaching(("", *project.offered))
+
+
 def named(vault: Vault, key: str) -> Project:
     """The project that an id, or the name of its folder, means. It has no `root`, as no checkout is in question."""
     owners = Owners(vault)
@@ -135,12 +141,12 @@ def rivals(vault: Vault, project: Project) -> list[Project]:
 
 def project_key(path: str, meta: Mapping[str, Any]) -> str:
     """A note belongs to a project if this is one of the project's keys."""
-    return fold(okf.text_of(meta, "project") or layout.project_folder_name(path))
+    return fold(_declared(meta) or layout.project_folder_name(path))
 
 
 def label_of(meta: Mapping[str, Any]) -> str:
     """A `project` value that is not written as an id: a project's short name, or else the person's own property."""
-    value = okf.text_of(meta, "project")
+    value = _declared(meta)
     host, slash, _ = value.partition("/")
     is_plain_host = not any(sign in host for sign in " [:")
     is_remote = slash and is_plain_host and ("." in host or value == value.lower())
@@ -183,6 +189,12 @@ def remember_plain_folder(vault: Vault, folder: str) -> None:
     if own not in folders:
         outer = next((each for each in _above(vault, folder) if each in folders), "")
         state.save(state.PLAIN_FOLDERS, {**folders, own: outer}, vault)
+
+
+def _declared(meta: Mapping[str, Any]) -> str:
+    from senses.notes import okf  # Every hook identifies its project, and the quickest read no note.
+
+    return okf.text_of(meta, "project")
 
 
 def _project(owners: Owners, root: str, ids: list[str]) -> Project:
@@ -230,7 +242,7 @@ def _declared_owners(vault: Vault, folders: dict[str, str]) -> dict[str, list[st
 
 
 def _read_ids(file: str) -> list[str]:
-    from senses.notes import frontmatter
+    from senses.notes import frontmatter, okf
     from senses.notes.text import MAX_NOTE_BYTES, decode
 
     try:
@@ -239,7 +251,7 @@ def _read_ids(file: str) -> list[str]:
     except (OSError, SensesError):
         return [""]
     meta = frontmatter.parse(text).meta
-    return [fold(each) for each in (okf.text_of(meta, "project"), *okf.list_of(meta, LINKED))]
+    return [fold(each) for each in (_declared(meta), *okf.list_of(meta, LINKED))]
 
 
 def _may_be_project(vault: Vault, folder: str) -> bool:

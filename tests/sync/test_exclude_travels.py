@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from senses.vault import exclude_file, patterns
+from senses.vault import exclusions, patterns
 from support import configure, git, note, repository, senses, senses_json, write
 
 LIST = "senses-exclude.md"
@@ -184,5 +184,5 @@ def test_a_note_that_is_taken_out_or_follows_a_deleted_one_is_shown(diary, root)
 @given(st.text("a日 *?[]{},!#\\`'-", min_size=1, max_size=8), st.sampled_from(["", "/", ".md"]))
 def test_any_name_that_is_added_is_hidden(tmp_path_factory, name, ending):
     folder = str(tmp_path_factory.mktemp("vault"))
-    exclude_file.add(folder, [exclude_file.literal(name + ending)], "Added")
-    assert any(patterns.matches(rules, name + ending) for rules in exclude_file.rules(folder))
+    exclusions.add_to_file(folder, [exclusions.literal_pattern(name + ending)], "Added")
+    assert any(patterns.matches(rules, name + ending) for rules in exclusions._carried_rules(folder))

@@ -14,7 +14,7 @@ from senses.hooks.wording import say
 from senses.index import gate
 from senses.index.scope import Scope
 from senses.notes.names import fold, is_conflict_copy
-from senses.vault import callers, events, exclude_file, layout, places
+from senses.vault import callers, events, exclusions, layout, places
 
 _READING = frozenset({"search", "read", "catalog", "inspect", "links", "log", "lint", "list", "why"})
 _NOTE_ARGUMENTS = ("note", "to", "into")
@@ -34,7 +34,7 @@ def answer(call: Call) -> Answer:
     if not isinstance(written, str) or "\0" in written:
         return {}
     file = os.path.join(call.cwd, os.path.expanduser(written))
-    if exclude_file.is_one(call.vault.path_of(file) or ""):
+    if exclusions.is_exclude_file(call.vault.path_of(file) or ""):
         return _decide(call, "deny", "exclude file")
     if tool == "Read":
         return _read(call, file)
@@ -152,7 +152,7 @@ def _kept_folder(call: Call, folder: str) -> str:
 def _shell(call: Call, command: str) -> Answer:
     """Ask about a shell line that runs one of the person's decisions, or say nothing. It is never allowed from here."""
     unquoted = re.sub(_QUOTING, "", command)  # So that the inside of `sh -c "..."` is seen too.
-    if exclude_file.STEM in fold(unquoted):
+    if exclusions.STEM in fold(unquoted):
         return _decide(call, "deny", "exclude file")
     for simple in re.split(_COMMAND_BREAK, unquoted):
         if piece := _reason_to_ask(simple):

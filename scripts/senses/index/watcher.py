@@ -16,7 +16,7 @@ from watchdog.observers import Observer
 
 from senses.errors import SensesError
 from senses.index import database, refresh
-from senses.vault import errorlog, exclude_file, external, places, presence, settings, state
+from senses.vault import errorlog, exclusions, external, places, presence, settings, state
 from senses.vault.vault import Vault
 
 UPGRADED = (
@@ -176,7 +176,7 @@ def _sweep(vault: Vault, db: sqlite3.Connection, stop: threading.Event) -> int:
 def _configuration(root: str) -> list[object]:
     """Changes when the settings, the ledger or `exclude` are saved, or the vault's folder is replaced or mounted."""
     folder = os.stat(root)
-    files = (places.config_file(), places.ledger_file(), os.path.join(root, exclude_file.NAME))
+    files = (places.config_file(), places.ledger_file(), os.path.join(root, exclusions.FILE_NAME))
     return [folder.st_dev, folder.st_ino, *(os.path.exists(file) and os.stat(file).st_ctime_ns for file in files)]
 
 

@@ -19,7 +19,7 @@ from senses.notes.text import decode, encode, match_newlines, unix_newlines, ver
 from senses.sync import asking, texts
 from senses.sync.repository import Repository
 from senses.sync.texts import Clash
-from senses.vault import exclude_file, files, layout
+from senses.vault import exclusions, files, layout
 from senses.vault.conflict_files import HIDDEN_COPIES
 
 # git's stage numbers for the three versions of a file in conflict.
@@ -96,8 +96,8 @@ class Merge:
             self._settled[path] = sides[_THEIRS]
         elif _is_page(path, theirs):
             self._settled[path] = sides[_OURS]
-        elif exclude_file.is_one(path):
-            self._put(path, exclude_file.joined(ours, theirs))
+        elif exclusions.is_exclude_file(path):
+            self._put(path, exclusions.joined_files(ours, theirs))
         else:
             # Two vaults that were each started by `init` have its notes in common, though no history.
             base = data.get(_BASE) or files.read_bytes(bundle.path("vault", path)) or b""

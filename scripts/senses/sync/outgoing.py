@@ -11,7 +11,7 @@ from senses.notes.inline import listed
 from senses.notes.text import MAX_NOTE_BYTES, decode
 from senses.ops.checks import secrets_in
 from senses.sync.repository import Repository, as_input
-from senses.vault import exclude_file
+from senses.vault import exclusions
 from senses.vault.conflict_files import HIDDEN_COPIES
 from senses.vault.state import device_id
 from senses.vault.vault import Vault
@@ -111,7 +111,7 @@ def _is_dotted(path: str) -> bool:
 
 def _is_excluded(vault: Vault, path: str) -> bool:
     return path.startswith(HIDDEN_COPIES) or (
-        vault.is_hidden(path) and not _is_dotted(path) and not exclude_file.is_one(path)
+        vault.is_hidden(path) and not _is_dotted(path) and not exclusions.is_exclude_file(path)
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 
 from senses.notes.names import fold
-from senses.vault import conflict_files, exclude_file, layout, obsidian, places, presence, settings
+from senses.vault import conflict_files, exclusions, layout, obsidian, places, presence, settings
 from senses.vault.exclusions import Exclusions
 from senses.vault.obsidian import Obsidian
 from senses.vault.settings import Settings
@@ -53,7 +53,7 @@ class Vault:
 
     def _is_excluded(self, path: str) -> bool:
         """A note's conflict copies, and the questions about them, are excluded with it."""
-        if exclude_file.is_one(path):
+        if exclusions.is_exclude_file(path):
             return True
         if not self.exclusions.lists:
             return False

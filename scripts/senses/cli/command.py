@@ -10,9 +10,8 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import click
 
 from senses.errors import SensesError
-from senses.notes.inline import listed
 from senses.notes.secrets import mask, mask_result
-from senses.notes.text import MAX_NOTE_BYTES, decode_surely
+from senses.notes.text import MAX_NOTE_BYTES, decode_surely, listed
 from senses.ops.memory import Memory, open_memory
 from senses.ops.results import Written, plain
 from senses.upkeep.running import run_operation

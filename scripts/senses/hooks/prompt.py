@@ -9,8 +9,7 @@ from senses.hooks.conversation import Conversation
 from senses.hooks.told import Told
 from senses.hooks.wording import fitting, note_line, say
 from senses.index import no_wait, queries
-from senses.notes.inline import counted
-from senses.notes.text import one_line
+from senses.notes.text import counted, one_line
 from senses.recall.cues import Match, Recall
 from senses.vault import events, places
 

@@ -10,10 +10,9 @@ from senses.hooks.briefing import Catalog, Instructions
 from senses.hooks.wording import clip, note_line, say, size
 from senses.index.queries import Entry
 from senses.notes import okf
-from senses.notes.inline import counted
 from senses.notes.names import fold
 from senses.notes.secrets import mask
-from senses.notes.text import one_line
+from senses.notes.text import counted, one_line
 from senses.recall.opening import ORDINARY, WITHOUT_ROUTE, Listed
 from senses.vault import layout
 

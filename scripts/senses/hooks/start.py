@@ -14,8 +14,7 @@ from senses.index import database, no_wait, queries
 from senses.index.queries import Entry
 from senses.index.scope import scope_of
 from senses.notes import okf, question_note
-from senses.notes.inline import counted
-from senses.notes.text import one_line
+from senses.notes.text import counted, one_line
 from senses.notes.times import DAY
 from senses.vault import conflict_files, events, external, layout, ledger, notices, places, projects, state
 from senses.vault.projects import Project

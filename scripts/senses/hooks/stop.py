@@ -153,8 +153,7 @@ def _covering(call: Call, names: list[str]) -> dict[str, list[str]]:
 
 
 def _listed(names: list[str], limit: int) -> str:
-    from senses.notes.inline import listed
-    from senses.notes.text import one_line
+    from senses.notes.text import listed, one_line
 
     shown = [one_line(name, _NAME_CHARS) for name in names[:limit]]
     only_counted = names[limit:]

@@ -6,7 +6,7 @@ import click
 
 from senses.cli.command import argument, command, run
 from senses.imports import writer
-from senses.notes.inline import counted, listed
+from senses.notes.text import counted, listed
 
 _MOST_PROBLEMS = 50
 

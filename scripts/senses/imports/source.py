@@ -10,10 +10,9 @@ from typing import Any
 
 from senses.errors import SensesError
 from senses.notes import frontmatter
-from senses.notes.inline import listed
 from senses.notes.names import file_stem, fold, is_conflict_copy
 from senses.notes.secrets import find_secrets, mask
-from senses.notes.text import MAX_NOTE_BYTES, decode_surely
+from senses.notes.text import MAX_NOTE_BYTES, decode_surely, listed
 from senses.vault import external, layout, ledger, places, projects
 from senses.vault.changelog import Row
 from senses.vault.projects import Project

@@ -8,7 +8,7 @@ import click
 from senses.cli.command import command, progress_bar, run
 from senses.index import watcher
 from senses.index.refresh import Refreshed
-from senses.notes.inline import counted
+from senses.notes.text import counted
 from senses.ops import searching
 from senses.vault.vault import open_vault
 

@@ -14,8 +14,8 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from senses.index.scope import Scope, marks, storable
-from senses.notes.inline import counted
 from senses.notes.names import fold, original_of
+from senses.notes.text import counted
 from senses.vault import external, layout
 from senses.vault.projects import Project
 from senses.vault.projects import seen_from as seen_from

@@ -19,8 +19,8 @@ from senses.index import gate, queries
 from senses.index.queries import Entry
 from senses.index.refresh import Progress
 from senses.notes import okf
-from senses.notes.inline import counted, listed
 from senses.notes.names import fold
+from senses.notes.text import counted, listed
 from senses.ops import own_keys
 from senses.ops.memory import Memory, open_memory, whole_vault
 from senses.upkeep import pages

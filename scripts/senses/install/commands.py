@@ -8,7 +8,7 @@ from senses.install.clients import CLIENTS, WIRINGS
 from senses.install.doctor import Report, examine
 from senses.install.installing import Installed, Paused, Uninstalled
 from senses.jobs import definitions
-from senses.notes.inline import counted, listed
+from senses.notes.text import counted, listed
 from senses.vault import places
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from senses.jobs import check, maintain, reflect, retrospective
 from senses.jobs.work import Work
-from senses.notes.inline import counted, listed
+from senses.notes.text import counted, listed
 from senses.ops.memory import Memory
 from senses.upkeep import kpi, lint, pages
 from senses.vault import runs

@@ -1,10 +1,9 @@
-"""Putting values into Markdown and messages: any text, escaped or fenced, and counts and lists in words.
+"""Put any text into Markdown, escaped or fenced, so that nothing in it is read as syntax.
 
 Hooks import this module, so it must stay quick to load.
 """
 
 import re
-from collections.abc import Sequence
 
 ENTITY_START = r"&(?=#?[A-Za-z0-9]{1,32};)"
 
@@ -56,15 +55,3 @@ def fence_for(text: str) -> str:
 def fenced(text: str) -> str:
     fence = fence_for(text)
     return f"{fence}\n{text}\n{fence}"
-
-
-def counted(number: int, noun: str) -> str:
-    ending = "" if number == 1 else "s"
-    return f"{number:,} {noun}{ending}"
-
-
-def listed(items: Sequence[str], most: int = 10) -> str:
-    shown = ", ".join(items[:most])
-    if len(items) <= most:
-        return shown
-    return f"{shown} and {len(items) - most} more"

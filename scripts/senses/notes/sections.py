@@ -10,9 +10,8 @@ from senses.errors import NotFound, SensesError
 from senses.notes import plugin_blocks, references
 from senses.notes.blocks import endless_html, scan
 from senses.notes.frontmatter import body_start
-from senses.notes.inline import listed
 from senses.notes.names import fold
-from senses.notes.text import match_newlines, one_line, unix_newlines
+from senses.notes.text import listed, match_newlines, one_line, unix_newlines
 
 _MAX_LISTED = 30
 # `^id` at the end of a line, with a space, a `]` or nothing before it.

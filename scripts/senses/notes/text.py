@@ -1,6 +1,7 @@
-"""Bytes to text and back, as people really save their files, and the newlines and embedded files in that text."""
+"""Plain text: from bytes and back, as people really save their files, and made fit to stand in a message."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from senses.errors import SensesError
@@ -144,6 +145,18 @@ def one_line(text: str, limit: int | None = None) -> str:
     if limit <= 0:
         return ""
     return line[: limit - 1].rstrip() + "…"
+
+
+def counted(number: int, noun: str) -> str:
+    ending = "" if number == 1 else "s"
+    return f"{number:,} {noun}{ending}"
+
+
+def listed(items: Sequence[str], most: int = 10) -> str:
+    shown = ", ".join(items[:most])
+    if len(items) <= most:
+        return shown
+    return f"{shown} and {len(items) - most} more"
 
 
 def without_embedded_files(text: str) -> str:

@@ -17,7 +17,7 @@ from senses.cli.command import (
 )
 from senses.errors import SensesError
 from senses.notes import yaml12
-from senses.notes.inline import listed
+from senses.notes.text import listed
 from senses.ops import (
     creating,
     editing,

@@ -11,10 +11,10 @@ from typing import Any
 from urllib.parse import quote
 
 from senses.notes import frontmatter, okf, references, sections
-from senses.notes.inline import escape, listed
+from senses.notes.inline import escape
 from senses.notes.links import markdown_link, percent_encode
 from senses.notes.splice import apply_edits
-from senses.notes.text import match_newlines, one_line
+from senses.notes.text import listed, match_newlines, one_line
 from senses.ops.draft import Draft
 from senses.ops.link_repair import write_repaired
 from senses.vault import citations, layout

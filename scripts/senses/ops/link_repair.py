@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from senses.errors import SensesError
 from senses.notes import canvas, frontmatter, okf, relink, splice
-from senses.notes.inline import listed
 from senses.notes.links import Link, find_links, html_links
 from senses.notes.names import fold
 from senses.notes.resolve import Candidates, resolve
+from senses.notes.text import listed
 from senses.ops.draft import Draft
 from senses.vault import external, layout, unseen
 

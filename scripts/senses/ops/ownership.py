@@ -5,8 +5,8 @@ from typing import Any
 
 from senses.errors import SensesError
 from senses.notes import okf
-from senses.notes.inline import listed
 from senses.notes.names import fold
+from senses.notes.text import listed
 from senses.ops.memory import Memory
 from senses.vault import external, layout, places, projects
 from senses.vault.git_files import top_of

@@ -7,10 +7,9 @@ from urllib.parse import unquote
 from senses.errors import Conflict, NeedsConsent, NotFound, SensesError
 from senses.index import gate, queries
 from senses.index.scope import Scope
-from senses.notes.inline import counted, listed
 from senses.notes.names import file_stem, fold, is_conflict_copy
 from senses.notes.resolve import name_key
-from senses.notes.text import one_line
+from senses.notes.text import counted, listed, one_line
 from senses.ops.draft import Draft
 from senses.ops.memory import Memory
 from senses.vault import external, layout, places, projects

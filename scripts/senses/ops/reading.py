@@ -7,10 +7,9 @@ from senses.errors import SensesError, naming
 from senses.index import gate, queries
 from senses.index.scope import Scope
 from senses.notes import frontmatter, okf, secrets, sections
-from senses.notes.inline import listed
 from senses.notes.names import conflict_marker_line, is_conflict_copy, original_of
 from senses.notes.resolve import resolve
-from senses.notes.text import decode, one_line, without_embedded_files
+from senses.notes.text import decode, listed, one_line, without_embedded_files
 from senses.ops import paths
 from senses.ops.memory import Memory, refreshed
 from senses.vault import (

@@ -8,10 +8,9 @@ from urllib.parse import unquote
 
 from senses.errors import SensesError
 from senses.notes import frontmatter, okf
-from senses.notes.inline import listed
 from senses.notes.links import find_links, relative_url
 from senses.notes.resolve import Candidates, resolve
-from senses.notes.text import decode, line_breaks
+from senses.notes.text import decode, line_breaks, listed
 from senses.vault import citations, git, layout, places
 from senses.vault.git_files import top_of
 from senses.vault.journal import Edit

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from senses.errors import SensesError
-from senses.notes.inline import listed
+from senses.notes.text import listed
 from senses.ops.memory import Memory, refreshed
 from senses.recall import cues
 from senses.recall.cues import Recall

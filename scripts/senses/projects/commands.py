@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from senses.cli.command import argument, command, describe_write, run, write_options
-from senses.notes.inline import counted, listed
+from senses.notes.text import counted, listed
 from senses.ops.results import Written
 from senses.projects import code_map, commits, promoting, setup
 

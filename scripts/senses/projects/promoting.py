@@ -9,10 +9,11 @@ from collections.abc import Mapping, Sequence
 
 from senses.errors import SensesError, naming
 from senses.notes import descriptions, frontmatter, okf, splice
-from senses.notes.inline import escape, listed
+from senses.notes.inline import escape
 from senses.notes.links import Link, find_links, percent_encode
 from senses.notes.resolve import resolve
 from senses.notes.routes import is_constraint
+from senses.notes.text import listed
 from senses.ops import moving, paths, sharing, stamping
 from senses.ops.draft import Draft
 from senses.ops.memory import Memory, refreshed

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from senses.errors import NotFound, SensesError
 from senses.index import queries
 from senses.notes import frontmatter, okf
-from senses.notes.inline import counted, escape, listed
+from senses.notes.inline import escape
 from senses.notes.names import fold
-from senses.notes.text import one_line
+from senses.notes.text import counted, listed, one_line
 from senses.ops import stamping
 from senses.ops.draft import Draft
 from senses.ops.memory import Memory, refreshed, whole_vault

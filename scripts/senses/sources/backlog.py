@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from senses.errors import SensesError
 from senses.index import database
-from senses.notes.inline import counted
+from senses.notes.text import counted
 from senses.ops.memory import Memory
 from senses.sources import changes, cited, scanning
 from senses.vault import host

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from senses.cli.command import argument, command, progress_bar, run
-from senses.notes.inline import counted, listed
+from senses.notes.text import counted, listed
 from senses.sources import ingest_queue
 from senses.sources import ledger as operations
 from senses.vault.places import shortened

@@ -1,7 +1,7 @@
 """`senses scan`, alone in its module so that an idle scan loads no parser."""
 
 from senses.cli.command import command, run
-from senses.notes.inline import counted, listed
+from senses.notes.text import counted, listed
 from senses.sources import scanning
 
 _SHOWN = 20

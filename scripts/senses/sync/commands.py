@@ -1,7 +1,7 @@
 """`senses sync`."""
 
 from senses.cli.command import command, run
-from senses.notes.inline import counted, listed
+from senses.notes.text import counted, listed
 from senses.sync import driver
 
 

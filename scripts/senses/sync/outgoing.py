@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from senses.errors import SensesError
-from senses.notes.inline import listed
-from senses.notes.text import MAX_NOTE_BYTES, decode
+from senses.notes.text import MAX_NOTE_BYTES, decode, listed
 from senses.ops.checks import secrets_in
 from senses.sync.repository import Repository, as_input
 from senses.vault import exclusions

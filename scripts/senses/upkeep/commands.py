@@ -6,7 +6,7 @@ import click
 
 from senses.cli.command import aligned, all_projects_option, command, run, show
 from senses.install import claude, folder
-from senses.notes.inline import counted, listed
+from senses.notes.text import counted, listed
 from senses.upkeep import kpi as kpis
 from senses.upkeep import lint as linting
 from senses.upkeep import status, trends

@@ -13,10 +13,10 @@ from senses.index import gate, queries
 from senses.index.queries import Entry
 from senses.index.scope import Scope
 from senses.notes import okf, routes
-from senses.notes.inline import counted, escape, listed
+from senses.notes.inline import escape
 from senses.notes.links import markdown_link
 from senses.notes.question_note import is_open
-from senses.notes.text import one_line
+from senses.notes.text import counted, listed, one_line
 from senses.notes.times import DAY, parse_time, timestamp
 from senses.ops.memory import Memory
 from senses.recall import opening

@@ -25,7 +25,7 @@ from senses.index import database, gate, queries
 from senses.install import claude, folder, plugin
 from senses.install.clients import WIRINGS
 from senses.install.wiring import Wiring
-from senses.notes import inline
+from senses.notes.text import counted, listed
 from senses.notes.times import DAY
 from senses.projects import setup
 from senses.vault import callers, errorlog, external, files, ledger, notices, places, unseen
@@ -125,11 +125,11 @@ def _unseen(vault: Vault) -> Iterator[Check]:
 
 def _ledger() -> Check:
     current = ledger.load()
-    missing = [listed.path for listed in current.folders if not listed.private and not os.path.isdir(listed.path)]
+    missing = [entry.path for entry in current.folders if not entry.private and not os.path.isdir(entry.path)]
     if current.problem:
         return Check("ledger", "problem", current.problem)
-    for listed in current.folders:
-        if lost := ledger.lost_private(current, listed):
+    for entry in current.folders:
+        if lost := ledger.lost_private(current, entry):
             return Check("ledger", "problem", ledger.LOST_PRIVATE.format(lost))
     if missing:
         step = "Restore it, or run `senses ledger remove`."
@@ -167,7 +167,7 @@ def _not_offered(vault: Vault) -> Iterator[Check]:
     except (sqlite3.Error, SensesError):
         return  # The check of the index says why.
     if count:
-        detail = f"Not offered in a project: {inline.counted(count, 'note')} in your own folders. A search finds them."
+        detail = f"Not offered in a project: {counted(count, 'note')} in your own folders. A search finds them."
         yield Check("offer", "ok", detail, "`senses init` lists the folders that the setting `offer` could name.")
 
 
@@ -178,7 +178,7 @@ def _orphans(vault: Vault) -> Iterator[Check]:
     except (sqlite3.Error, SensesError):
         return  # The check of the index says why.
     if lost:
-        detail = f"Notes belong to {inline.listed(lost)}, which no folder here is any longer."
+        detail = f"Notes belong to {listed(lost)}, which no folder here is any longer."
         step = f"If one has moved, run this in its new place: senses project link {shlex.quote(lost[0])}"
         yield Check("projects", "warning", detail, step)
 

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 from senses.errors import NotFound, SensesError, naming
 from senses.index import queries
-from senses.notes import frontmatter, inline, okf, sections
+from senses.notes import frontmatter, okf, sections
 from senses.notes.links import relative_url
 from senses.notes.secrets import find_secrets
-from senses.notes.text import one_line
+from senses.notes.text import listed, one_line
 from senses.ops import checks, paths
 from senses.ops.draft import Draft
 from senses.ops.memory import Memory, refreshed
@@ -61,17 +61,17 @@ def refresh(memory: Memory, words: Mapping[str, str] | None = None) -> Mapped:
                 notes[folder] = _start_page(memory, draft, project, home, folder)
         known = _words_in(old.values())
         if unknown := [path for path in given if path not in tree and path not in known]:
-            raise SensesError(f"Nothing was written: git tracks no {inline.listed(unknown)}. Give paths from the top.")
+            raise SensesError(f"Nothing was written: git tracks no {listed(unknown)}. Give paths from the top.")
         placed = _place_paths(tree, notes, {path: said for path, said in (known | given).items() if said})
         pages = []
         for folder, note in sorted(notes.items()):
-            listed = placed[folder]
-            urls = {path: relative_url(note, notes[path]) for path in listed if path in notes}
+            described = placed[folder]
+            urls = {path: relative_url(note, notes[path]) for path in described if path in notes}
             opening = old[folder].opening if folder in old else ""
             _, left_out = tree.lines(folder)
-            _write(draft, note, outline.render(opening, listed, tree, urls, left_out))
-            new = [path for path in sorted(listed) if path in tree and not listed[path]]
-            gone = [path for path in sorted(listed) if path not in tree]
+            _write(draft, note, outline.render(opening, described, tree, urls, left_out))
+            new = [path for path in sorted(described) if path in tree and not described[path]]
+            gone = [path for path in sorted(described) if path not in tree]
             pages.append(Page(note, new, gone))
         change = draft.change.id if draft.edits() else None
         return Mapped(path=notes[""], change=change, pages=pages)

@@ -51,7 +51,7 @@ def prune(vault: Vault) -> None:
     marker = os.path.join(_folder(vault), "pruned")
     if places.is_read_only(vault.state) or (os.path.exists(marker) and files.age(marker) < DAY):
         return
-    files.replace(marker, b"")
+    files.replace(marker, b"")  # This also removes what killed hooks left in the folder.
     oldest = events.trusted_now(vault) - KEPT_DAYS * DAY
     for entry in os.scandir(_folder(vault)):
         try:

@@ -55,14 +55,15 @@ def remove(path: str) -> None:
         pass
 
 
-def replace(path: str, data: bytes, mode: int | None = None) -> None:
+def replace(path: str, data: bytes, mode: int | None = None, *, tidy: bool = True) -> None:
     """Swap in new content at once, through a symlink if there is one, keeping the mode unless one is given."""
     path = os.path.realpath(path)
     folder = os.path.dirname(path)
     os.makedirs(folder, exist_ok=True)
     if mode is None and os.path.exists(path):
         mode = os.stat(path).st_mode & 0o777
-    remove_temporaries(folder)
+    if tidy:
+        remove_temporaries(folder)
     temporary = os.path.join(folder, f".senses-{os.urandom(6).hex()}.tmp")
     try:
         write_new(temporary, data, mode)
@@ -116,8 +117,8 @@ def read_json(path: str) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def write_json(path: str, value: dict[str, Any]) -> None:
-    replace(path, json.dumps(value).encode(), 0o600)
+def write_json(path: str, value: dict[str, Any], *, tidy: bool = True) -> None:
+    replace(path, json.dumps(value).encode(), 0o600, tidy=tidy)
 
 
 def append_json(path: str, value: dict[str, Any]) -> None:

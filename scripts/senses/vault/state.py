@@ -120,7 +120,8 @@ def save(file: StateFile, values: dict[str, Any], vault: Vault | None = None, ke
     if file.saved_by_readers and places.is_read_only(os.path.dirname(place)):
         return
     places.private_dir(os.path.dirname(place))
-    files.write_json(place, {"format": file.format, **values})
+    # Hooks have no time to list a month of conversations. That folder is tidied when it is pruned.
+    files.write_json(place, {"format": file.format, **values}, tidy=file not in (CONVERSATIONS, TOLD, TOOL_USES))
     for former in _former_paths(file, vault):
         files.remove(former)
 

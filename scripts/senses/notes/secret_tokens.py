@@ -37,6 +37,7 @@ _PREFIXES = (
     *("ATATT", "ATBB", "PMAK-", "NRAK-", "glsa_", "glc_", "sntrys_", "sntryu_", "sqp_", "squ_", "pul-", "dp.st."),
     *("dp.pt.", "rubygems_", "CCIPAT_", "bkua_", "ops_", "atlasv1.", "cfut_"),
 )
+_SHORT_TEXT = 500
 _AFTER_A_PREFIX = rf"{_WORD}{{24,}}+"
 # Between a private key's lines: whitespace, Markdown's quote marks, or the quotes and `\n` of a string in code.
 _KEY_GAP = r"(?:[\s>\"']|\\[rn])"
@@ -68,8 +69,9 @@ def _tokens(text: str) -> Iterator[Found]:
             for found in re.finditer(_START + pattern, text):
                 if not re.search(_PLACEHOLDER_TOKEN, found[0][:200]):
                     yield kind, *found.span()
-    has_a_long_word = re.search("[A-Za-z0-9]{16}", text)  # One look, in place of one for each prefix.
-    for prefix in filter(text.__contains__, _PREFIXES) if has_a_long_word else ():
+    # In a long text, one look saves one for each prefix. For a hook's short one, compiling it would cost more.
+    may_hold_one = len(text) < _SHORT_TEXT or re.search("[A-Za-z0-9]{16}", text)
+    for prefix in filter(text.__contains__, _PREFIXES) if may_hold_one else ():
         for found in re.finditer(
             rf"{re.escape(prefix)}(?<![\w/-].{{{len(prefix)}}})({_AFTER_A_PREFIX})", text, re.ASCII
         ):

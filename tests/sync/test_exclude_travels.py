@@ -185,4 +185,4 @@ def test_a_note_that_is_taken_out_or_follows_a_deleted_one_is_shown(diary, root)
 def test_any_name_that_is_added_is_hidden(tmp_path_factory, name, ending):
     folder = str(tmp_path_factory.mktemp("vault"))
     exclusions.add_to_file(folder, [exclusions.literal_pattern(name + ending)], "Added")
-    assert any(patterns.matches(rules, name + ending) for rules in exclusions._carried_rules(folder))
+    assert any(patterns.matches(rules, name + ending) for rules in exclusions.carried_rules(folder))

@@ -1,4 +1,4 @@
-"""The files that a sync conflict leaves, and the notes whose text or name they hold.
+"""The files of sync conflicts: which notes they are about, and keeping generated pages from causing any.
 
 Hooks import this module, so it must stay quick to load.
 """
@@ -29,26 +29,16 @@ def subjects(root: str, path: str) -> list[str]:
     return found
 
 
-def _asked_about(root: str, question: str) -> list[str]:
-    """A question's first sentence links to its files, and those links follow them when they move."""
-    from urllib.parse import unquote
-
-    try:
-        with open(os.path.join(root, question), "rb") as file:
-            lines = file.read(_QUESTION_HEAD_BYTES).decode(errors="replace").splitlines()
-    except (OSError, ValueError):
-        return []
-    targets = next(filter(None, (re.findall(_LINK_TARGET, line) for line in lines)), [])
-    return [os.path.normpath(os.path.join(os.path.dirname(question), unquote(target))) for target in targets]
-
-
 def is_in_syncthing(root: str) -> bool:
     """Whether the vault is a folder of Syncthing's, which marks each of its own."""
     return os.path.exists(os.path.join(root, ".stfolder"))
 
 
 def ignore_in_syncthing(root: str, pages: Iterable[str]) -> None:
-    """List these pages, and no others, in our part of `.stignore`. The person's lines stay, and come first."""
+    """List these pages, and no others, in our part of `.stignore`. The person's lines stay, and come first.
+
+    Every device rewrites the generated pages at every change, so they would always collide.
+    """
     file = os.path.join(root, ".stignore")
     if not is_in_syncthing(root) or os.path.islink(file):
         return
@@ -63,3 +53,16 @@ def ignore_in_syncthing(root: str, pages: Iterable[str]) -> None:
     if before and not before.endswith(b"\n"):
         before += b"\n"
     files.replace(file, before + ours + (after if closing else rest))
+
+
+def _asked_about(root: str, question: str) -> list[str]:
+    """A question's first sentence links to its files, and those links follow them when they move."""
+    from urllib.parse import unquote
+
+    try:
+        with open(os.path.join(root, question), "rb") as file:
+            lines = file.read(_QUESTION_HEAD_BYTES).decode(errors="replace").splitlines()
+    except (OSError, ValueError):
+        return []
+    targets = next(filter(None, (re.findall(_LINK_TARGET, line) for line in lines)), [])
+    return [os.path.normpath(os.path.join(os.path.dirname(question), unquote(target))) for target in targets]

@@ -1,4 +1,7 @@
-"""Whole-file reads and atomic replacement, for everything that is not a note."""
+"""Whole-file reads and atomic replacement, for everything that is not a note.
+
+Here too is what macOS does differently with files: it evicts them to iCloud, and guards some folders from programs.
+"""
 
 import errno
 import json

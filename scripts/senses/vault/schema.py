@@ -1,6 +1,6 @@
 """What the schemas of `config.yaml` and `ledger.yaml` are declared with, and the one way that they report an error.
 
-pydantic is slow to import, so this is loaded only when such a file has changed: see `snapshot`.
+pydantic is slow to import, so this is loaded only when such a file has changed: see `state.cached_parse`.
 """
 
 import difflib

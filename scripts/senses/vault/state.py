@@ -183,6 +183,60 @@ def with_lifetime(lifetime: str) -> list[str]:
     return [os.path.join(home, name) for name in sorted(found)]
 
 
+def cached_parse(source: str, parse: Callable[[], dict[str, Any]], name: str = "") -> dict[str, Any]:
+    """What `parse` makes of the file `source`, parsed again only when that file or senses has changed.
+
+    The copy is JSON, so that hooks and quick commands never import a YAML parser.
+    """
+    name = name or os.path.basename(source).removesuffix(".yaml")
+    found = cached_parses([source], lambda _: parse(), PARSED_YAML, key=name)
+    return found[source] if found else parse()
+
+
+def cached_parses(
+    sources: Iterable[str],
+    parse: Callable[[str], dict[str, Any]],
+    file: StateFile,
+    vault: Vault | None = None,
+    key: str = "",
+) -> dict[str, dict[str, Any]]:
+    """The same for those of several files that exist, with their copies in one state file."""
+    saved = load(file, vault, key)
+    current = {}
+    for source in sources:
+        try:
+            stat = os.stat(source)
+        except OSError:
+            continue
+        stamp = [__version__, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
+        match saved.get(source):
+            case [saved_stamp, dict()] if saved_stamp == stamp:
+                current[source] = saved[source]
+            case _:
+                current[source] = [stamp, parse(source)]
+    if current != saved:
+        try:
+            save(file, current, vault, key)
+        except OSError:
+            pass  # They are parsed again next time.
+    return {source: value for source, (_, value) in current.items()}
+
+
+def device_id() -> str:
+    """A random id, which keeps this device's files in a synced vault apart from other devices' files."""
+    place = path(DEVICE)
+    if not os.path.exists(place):
+        draft = f"{place}.{os.urandom(4).hex()}"
+        files.write_new(draft, os.urandom(4).hex().encode(), durable=True)
+        try:
+            os.link(draft, place)
+        except FileExistsError:
+            pass  # Another process chose first.
+        finally:
+            files.remove(draft)
+    return (files.read_bytes(place) or b"").decode().strip()
+
+
 def _former_paths(file: StateFile, vault: Vault | None) -> list[str]:
     return [path(file._replace(name=name), vault) for name in file.formerly]
 
@@ -226,53 +280,3 @@ class Lock:
                 if time.monotonic() >= deadline:
                     return False
             time.sleep(_POLL_SECONDS)
-
-
-def cached_parse(source: str, parse: Callable[[], dict[str, Any]], name: str = "") -> dict[str, Any]:
-    """What `parse` makes of the file `source`, parsed again only when that file or senses has changed."""
-    name = name or os.path.basename(source).removesuffix(".yaml")
-    found = cached_parses([source], lambda _: parse(), PARSED_YAML, key=name)
-    return found[source] if found else parse()
-
-
-def cached_parses(
-    sources: Iterable[str],
-    parse: Callable[[str], dict[str, Any]],
-    file: StateFile,
-    vault: Vault | None = None,
-    key: str = "",
-) -> dict[str, dict[str, Any]]:
-    """The same for those of several files that exist, with their copies in one state file."""
-    saved = load(file, vault, key)
-    current = {}
-    for source in sources:
-        try:
-            stat = os.stat(source)
-        except OSError:
-            continue
-        stamp = [__version__, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
-        match saved.get(source):
-            case [saved_stamp, dict()] if saved_stamp == stamp:
-                current[source] = saved[source]
-            case _:
-                current[source] = [stamp, parse(source)]
-    if current != saved:
-        try:
-            save(file, current, vault, key)
-        except OSError:
-            pass  # They are parsed again next time.
-    return {source: value for source, (_, value) in current.items()}
-
-
-def device_id() -> str:
-    place = path(DEVICE)
-    if not os.path.exists(place):
-        draft = f"{place}.{os.urandom(4).hex()}"
-        files.write_new(draft, os.urandom(4).hex().encode(), durable=True)
-        try:
-            os.link(draft, place)
-        except FileExistsError:
-            pass  # Another process chose first.
-        finally:
-            files.remove(draft)
-    return (files.read_bytes(place) or b"").decode().strip()

@@ -1,4 +1,4 @@
-"""Running git, and what it knows about a project's files: names, object ids and history, never their text."""
+"""Running git, and what it knows about a project's files: names, object ids and history."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -53,12 +53,26 @@ def execute(
     return Ended(done.returncode, done.stdout, done.stderr)
 
 
-def run(root: str, *arguments: str, stdin: str = "", seconds: float = _SECONDS) -> str:
+def output(
+    root: str, *arguments: str, stdin: str = "", variables: Mapping[str, str] | None = None, seconds: float = _SECONDS
+) -> bytes:
     """The output of a git command that only reads."""
-    done = execute(root, [*_READ_ONLY, *arguments], stdin=os.fsencode(stdin), seconds=seconds)
+    done = execute(root, [*_READ_ONLY, *arguments], stdin=os.fsencode(stdin), variables=variables, seconds=seconds)
     if done.returncode:
         raise SensesError(f"git {arguments[0]} failed in {root}: {done.stderr.decode(errors='replace').strip()}")
-    return os.fsdecode(done.stdout)
+    return done.stdout
+
+
+def run(root: str, *arguments: str, stdin: str = "", seconds: float = _SECONDS) -> str:
+    return os.fsdecode(output(root, *arguments, stdin=stdin, seconds=seconds))
+
+
+def commit_id(root: str, name: str) -> str:
+    """The commit that a branch, tag or other name stands for. Empty if this clone has none."""
+    done = execute(
+        root, ["rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}"], seconds=_SECONDS
+    )
+    return "" if done.returncode else done.stdout.decode().strip()
 
 
 def names(root: str, command: str, *arguments: str, seconds: float = _SECONDS) -> list[str]:

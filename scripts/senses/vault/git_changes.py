@@ -1,0 +1,173 @@
+"""The text of each file before and after a change, from git. It is for matching, and is never stored or shown.
+
+Only git's plumbing is used, which writes nothing and obeys none of a person's settings for diffs.
+"""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+from senses.errors import SensesError
+from senses.notes import text
+from senses.vault import git
+
+# Places that are not commits. No revision can be spelt like these.
+NOTHING = "<nothing>"
+INDEX = "<index>"
+WORKING_TREE = "<working tree>"
+
+MAX_FILE_BYTES = 2 * 1024 * 1024
+_SECONDS = 120
+_RAW = ("--raw", "-z", "--no-abbrev", "--find-renames", "-l2000", "--relative", "--ignore-submodules")
+_ON_DISK = "<on disk>"
+_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+
+
+class Texts(NamedTuple):
+    path: str  # From `root`. A renamed file has its new path.
+    before: str  # Empty where there was no file.
+    after: str
+
+
+class Entry(NamedTuple):
+    """A changed file that has not been read yet. Each side is an object id, `_ON_DISK`, or empty."""
+
+    path: str
+    before: str
+    after: str
+
+
+def between(
+    root: str,
+    old: str = "HEAD",
+    new: str = WORKING_TREE,
+    *,
+    wanted: Callable[[str], bool] = lambda path: True,
+    seconds: float = _SECONDS,
+) -> list[Texts]:
+    """The `wanted` text files that differ, less those over `MAX_FILE_BYTES`.
+
+    `old` is a commit or `NOTHING`. `new` is a commit, `INDEX`, or `WORKING_TREE`, which includes untracked files.
+    """
+    entries = [entry for entry in changed(root, old, new, seconds=seconds) if wanted(entry.path)]
+    return read(root, entries, seconds=seconds)[0]
+
+
+def changed(root: str, old: str, new: str, *, index_file: str = "", seconds: float = _SECONDS) -> list[Entry]:
+    """What `between` would read. `index_file` stands in for the index, as it does while `git commit -a` runs hooks."""
+    if old == NOTHING:
+        old = git.run(root, "hash-object", "-t", "tree", "--stdin").strip()
+    if new in (INDEX, WORKING_TREE):
+        command = ["diff-index", *_RAW, *(["--cached"] if new == INDEX else []), "--end-of-options", old, "--"]
+    else:
+        command = ["diff-tree", "-r", *_RAW, "--end-of-options", old, new, "--"]
+    try:
+        raw = git.output(
+            root, *command, variables={"GIT_INDEX_FILE": index_file} if index_file else {}, seconds=seconds
+        )
+    except SensesError:
+        if old != "HEAD" or git.commit_id(root, old):
+            raise
+        return changed(root, NOTHING, new, index_file=index_file, seconds=seconds)  # Before the first commit.
+    entries = [entry for _, entry in _parsed(raw, on_disk=new == WORKING_TREE)]
+    if new != WORKING_TREE:
+        return entries
+    by_path = {entry.path: entry for entry in entries}
+    for path in git.names(root, "ls-files", "--others", "--exclude-standard", seconds=seconds):
+        # After `git rm --cached`, a file is both deleted and untracked.
+        by_path[path] = by_path.get(path, Entry(path, "", ""))._replace(after=_ON_DISK)
+    return list(by_path.values())
+
+
+def of_commits(root: str, commits: list[str]) -> dict[str, list[Entry]]:
+    """What each of these commits changed. A merge changes nothing."""
+    raw = git.output(
+        root, "diff-tree", "--stdin", "--root", "-r", *_RAW, stdin="\n".join([*commits, ""]), seconds=_SECONDS
+    )
+    entries: dict[str, list[Entry]] = {commit: [] for commit in commits}
+    for commit, entry in _parsed(raw, on_disk=False):
+        entries[commit].append(entry)
+    return entries
+
+
+def read(root: str, entries: list[Entry], *, seconds: float = _SECONDS) -> tuple[list[Texts], list[str]]:
+    """The texts that differ, and the paths of the files that are too large to read. Binary files are in neither."""
+    ids = {side for entry in entries for side in (entry.before, entry.after)} - {"", _ON_DISK}
+    blobs = {"": b"", **_blobs(root, sorted(ids), seconds)}
+    texts, too_large = [], []
+    for path, before_id, after_id in entries:
+        before = blobs.get(before_id)
+        after = _file(os.path.join(root, path)) if after_id == _ON_DISK else blobs.get(after_id)
+        if before is None or after is None:
+            too_large.append(path)
+        elif before != after and not _is_binary(after):
+            texts.append(Texts(path, "" if _is_binary(before) else _decoded(before), _decoded(after)))
+    return _without_plain_moves(texts), too_large
+
+
+def _parsed(raw: bytes, *, on_disk: bool) -> Iterator[tuple[str, Entry]]:
+    """Each entry of git's raw format, with the commit that was last named above it."""
+    commit = ""
+    fields = iter(os.fsdecode(raw).split("\0")[:-1])
+    for field in fields:
+        if not field.startswith(":"):
+            commit = field
+            continue
+        old_mode, new_mode, before, after, status = field[1:].split()
+        path = next(fields)
+        if status.startswith("R"):
+            path = next(fields)
+        # Other modes are links, submodules and absent files.
+        before = before if old_mode.startswith("100") else ""
+        after = (_ON_DISK if on_disk else after) if new_mode.startswith("100") else ""
+        if before != after and status != "U":
+            yield commit, Entry(path, before, after)
+
+
+def _blobs(root: str, ids: list[str], seconds: float) -> Mapping[str, bytes]:
+    """The content of those objects that are small enough."""
+    if not ids:
+        return {}
+    sizes = {}
+    for row in git.run(root, "cat-file", "--batch-check", stdin="\n".join(ids), seconds=seconds).splitlines():
+        blob, *_, size = row.split()
+        if not size.isdecimal():
+            raise SensesError(f"The repository in {root} lacks the object {blob}. Run `git fetch`, and try again.")
+        if int(size) <= MAX_FILE_BYTES:
+            sizes[blob] = int(size)
+    batch = git.output(root, "cat-file", "--batch", stdin="\n".join(sizes), seconds=seconds)
+    blobs, end = {}, 0
+    for blob, length in sizes.items():  # "<id> blob <size>\n<content>\n"
+        start = batch.index(b"\n", end) + 1
+        blobs[blob] = batch[start : start + length]
+        end = start + length + 1
+    return blobs
+
+
+def _file(path: str) -> bytes | None:
+    """A regular file's content, or None if it is too large. A link is not followed."""
+    if os.path.islink(path) or not os.path.isfile(path):
+        return b""
+    try:
+        with open(path, "rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise SensesError(f"{path} cannot be read: {error.strerror}. Mend that, and try again.") from error
+    return data if len(data) <= MAX_FILE_BYTES else None
+
+
+def _is_binary(data: bytes) -> bool:
+    return b"\0" in data[:8000] and not data.startswith(_UTF16_MARKS)  # git's own test, which takes UTF-16 for binary.
+
+
+def _decoded(data: bytes) -> str:
+    try:
+        return text.decode(data)[0]
+    except SensesError:
+        return data.decode(errors="replace")  # One damaged byte must not hide the rest of the file.
+
+
+def _without_plain_moves(texts: list[Texts]) -> list[Texts]:
+    """git sees no rename until the new name is staged, so a file moved with `mv` is known by its text."""
+    moved = {file.before for file in texts if not file.after} & {file.after for file in texts if not file.before}
+    return [file for file in texts if (file.before and file.after) or (file.before or file.after) not in moved]

@@ -1,4 +1,7 @@
-"""Reading a shell line far enough to tell which commands it runs and which files it names. Nothing is executed."""
+"""Reading a shell line far enough to tell which commands it runs and which files it names. Nothing is executed.
+
+`shell_effects` says what a line would do: what it writes, whether it commits, and whether it is only a dry run.
+"""
 
 import os
 import re
@@ -9,12 +12,13 @@ from typing import NamedTuple
 _LONGEST_LINE = 100_000
 _DEEPEST_NESTING = 20
 _MOST_WRAPPERS = 8
+_SUBSTITUTED = "$_"  # Stands in a word for what a command inside it prints.
 
 _TOKEN = r"""(?xs)
     (?P<blank>     [ \t\r]+ | \\\n )
   | (?P<heredoc>   <<-? (?!<) [ \t]* (?P<delimiter> '[^'\n]*' | "[^"\n]*" | [^\s;&|()<>]+ ) )
   | (?P<redirect>  \d* (?: [<>]&\d*-? | <<< | >> | >\| | [<>](?!\() ) | &>>? )
-  | (?P<separator> [;&|\n] )
+  | (?P<separator> \|\| | \|& | [;&|\n] )
   | (?P<open>      [$<>]?\( )
   | (?P<close>     \) )
   | (?P<backtick>  ` )
@@ -34,6 +38,17 @@ _WRAPPERS = frozenset(
 )
 _RUN_SUBCOMMANDS = frozenset({"run", "exec"})
 _RUNNERS = frozenset({"uv", "poetry", "pipx", "pdm", "hatch", "pipenv", "bundle", "npm", "pnpm", "yarn", "conda"})
+_FOLDER_OPTIONS = {
+    "git": ("-C",),
+    "make": ("-C", "--directory"),
+    "env": ("-C", "--chdir"),
+    "terraform": ("-chdir",),
+    "npm": ("--prefix",),
+    "pnpm": ("-C", "--dir"),
+    "yarn": ("--cwd",),
+    "uv": ("--directory",),
+    "poetry": ("-C", "--directory"),
+}
 
 # Finding the files that a line names.
 _MOST_COMMANDS = 400
@@ -48,7 +63,18 @@ _NOT_IN_A_PATH = r"""[\s=:,;'"`()<>{}|]+"""
 
 class Command(NamedTuple):
     words: list[str]  # Without their quotes.
-    operands: list[str]  # The targets of its redirections, and the text of its here-documents.
+    redirections: list[tuple[str, str]]  # Each operator with its target, or "<<" with a here-document's text.
+    subshell: tuple[int, ...] = ()  # Those around it, the outermost first. A `cd` ends with its subshell.
+    is_piped: bool = False  # Into the next command.
+
+    @property
+    def operands(self) -> list[str]:
+        return [operand for _, operand in self.redirections]
+
+    @property
+    def input(self) -> str | None:
+        """The text of its here-document or here-string."""
+        return next((text for operator, text in self.redirections if operator in ("<<", "<<<")), None)
 
 
 class _Unparsable(Exception):
@@ -60,9 +86,37 @@ def parse(line: str) -> list[Command]:
     if len(line) > _LONGEST_LINE:
         return []
     try:
-        return _Parser(line, depth=0).commands()
+        return _Parser(line, ()).commands()
     except _Unparsable:
         return []
+
+
+def folders(commands: list[Command], cwd: str) -> list[str]:
+    """The folder that each command runs in, for a line that starts in `cwd`."""
+    current: dict[tuple[int, ...], str] = {(): cwd}
+    found = []
+    for command in commands:
+        subshell = command.subshell
+        while subshell not in current:
+            subshell = subshell[:-1]
+        folder = current[subshell]
+        if (target := _cd_target(command)) is not None:
+            current[command.subshell] = _join(folder, target)
+        found.append(_join(folder, _own_folder(command)))
+    return found
+
+
+def _own_folder(command: Command) -> str:
+    """The folder of `git -C api push`, and of the like."""
+    for words in spellings(command):
+        options = _FOLDER_OPTIONS.get(program_of(words[0]), ())
+        for word, following in pairwise([*words, ""]):
+            option, equals, value = word.partition("=")
+            if option in options and _is_a_name(folder := value if equals else following):
+                return folder
+            if word == "commit":  # It has a -C of its own.
+                break
+    return "."
 
 
 def program_of(word: str) -> str:
@@ -132,31 +186,32 @@ def _wrapped(words: list[str]) -> list[list[str]]:
 
 
 class _Parser:
-    def __init__(self, line: str, depth: int) -> None:
+    def __init__(self, line: str, subshell: tuple[int, ...]) -> None:
         self._line = line
         self._position = 0
-        self._depth = depth
+        self._subshell = subshell
         self._found: list[Command] = []
         self._open_documents: list[tuple[str, Command]] = []  # Each one's delimiter, and whose input it is.
 
     def commands(self) -> list[Command]:
         self._read_until(None)
-        return [command for command in self._found if command.words or command.operands]
+        return [command for command in self._found if command.words or command.redirections]
 
     def _read_until(self, ending: str | None) -> None:
         """Read commands up to a token of the kind `ending`, or to the end of the line."""
-        self._depth += 1
-        if self._depth > _DEEPEST_NESTING:
+        outer = self._subshell
+        self._subshell = (*outer, self._position)
+        if len(self._subshell) > _DEEPEST_NESTING:
             raise _Unparsable
         while (stopped_at := self._read_command(ending)) != ending:
             if stopped_at is None:
                 raise _Unparsable
-        self._depth -= 1
+        self._subshell = outer
 
     def _read_command(self, ending: str | None) -> str | None:
         """Read one simple command. Gives the kind of token that ended it, or None at the end of the line."""
-        command = Command([], [])
-        destination = command.words
+        command = Command([], [], self._subshell)
+        operator = ""  # Of a redirection that waits for its target.
         word: list[str] = []
         while True:
             token = self._next(_TOKEN)
@@ -165,16 +220,20 @@ class _Parser:
                 word.append(piece)
                 continue
             if text := "".join(word):
-                destination.append(text)
-                destination = command.words
+                if operator:
+                    command.redirections.append((operator, text))
+                else:
+                    command.words.append(text)
+                operator = ""
             word = []
-            if kind == "redirect":
-                is_duplication = token is not None and "&" in token[0][1:]
-                destination = command.words if is_duplication else command.operands
+            if token and kind == "redirect":
+                is_duplication = "&" in token[0][1:]
+                operator = "" if is_duplication else token[0]
             elif token and kind == "heredoc":
                 self._open_documents.append((token["delimiter"].strip("'\"\\"), command))
             elif kind != "blank":
-                self._finish(command, at_line_end=token is not None and token[0] == "\n")
+                separator = token[0] if token else ""
+                self._finish(command._replace(is_piped=separator in ("|", "|&")), at_line_end=separator == "\n")
                 return kind
 
     def _piece_of_word(self, token: re.Match[str], starts_word: bool) -> str | None:
@@ -186,7 +245,7 @@ class _Parser:
             return ""
         if kind in ("open", "backtick"):
             self._read_until("close" if kind == "open" else "backtick")
-            return ""
+            return "" if text == "(" else _SUBSTITUTED
         if kind == "double":
             return self._read_double_quoted()
         if kind == "single":
@@ -202,6 +261,7 @@ class _Parser:
                 return "".join(pieces)
             if token[0] in ("$(", "`"):
                 self._read_until("backtick" if token[0] == "`" else "close")
+                pieces.append(_SUBSTITUTED)
             else:
                 pieces.append(token[0].removeprefix("\\"))
         raise _Unparsable
@@ -209,10 +269,10 @@ class _Parser:
     def _finish(self, command: Command, at_line_end: bool) -> None:
         self._found.append(command)
         if script := _inline_script(command):
-            self._found += _Parser(script, self._depth).commands()
+            self._found += _Parser(script, (*self._subshell, self._position)).commands()
         while at_line_end and self._open_documents:
             delimiter, reader = self._open_documents.pop(0)
-            reader.operands.append(self._read_document(delimiter))
+            reader.redirections.append(("<<", self._read_document(delimiter)))
 
     def _read_document(self, delimiter: str) -> str:
         start = self._position
@@ -280,9 +340,10 @@ def _starting_folder(commands: list[Command], cwd: str) -> str:
 
 
 def _cd_target(command: Command) -> str | None:
-    if command.words[:1] not in (["cd"], ["pushd"]):
+    words = _without_preamble(command.words)
+    if words[:1] not in (["cd"], ["pushd"]):
         return None
-    target = command.words[-1] if len(command.words) > 1 else "~"
+    target = words[-1] if len(words) > 1 else "~"
     return os.path.expanduser(target) if _is_a_name(target) else "."
 
 

@@ -1,0 +1,228 @@
+"""What a shell line would do, judged from its words: what it writes, whether it commits, and whether it only asks."""
+
+import os
+import re
+from typing import NamedTuple
+
+from senses.recall import shell
+from senses.recall.shell import Command
+
+_REPLACES, _APPENDS = (">", "1>", ">|", "&>"), (">>", "1>>", "&>>")
+
+_READERS = frozenset(
+    {
+        "cat",
+        "head",
+        "tail",
+        "less",
+        "more",
+        "bat",
+        "nl",
+        "tac",
+        "wc",
+        "cut",
+        "tr",
+        "uniq",
+        "column",
+        "jq",
+        "diff",
+        "cmp",
+    }
+    | {"grep", "egrep", "fgrep", "zgrep", "zcat", "rg", "ag", "ack", "ls", "tree", "stat", "file", "du", "df", "ps"}
+    | {"echo", "printf", "pwd", "cd", "pushd", "popd", "which", "type", "whoami", "date", "uname", "printenv"}
+    | {"true", "false", "test", "[", "[[", ":", "sleep", "export", "set", "basename", "dirname", "realpath", "man"}
+    | {"for", "done", "fi", "}", "read"}
+)
+# These only read too, unless a word matches.
+_WRITING_WORD = {
+    "sed": r"-[A-Za-z]*i|--in-place|-f|.*(?:^|[/;\d ])w ",
+    "awk": r"(?s)-[if]|.*(?:>|system|\|)",
+    "sort": r"-[A-Za-z]*o|--output",
+    "find": r"-(?:exec|ok|delete|fprint|fls)",
+    "fd": r"-[A-Za-z]*[xX]|--exec",
+}
+_READING_GIT = frozenset(
+    {"status", "diff", "log", "show", "blame", "grep", "ls-files", "ls-tree", "rev-parse", "rev-list", "describe"}
+    | {"shortlog", "cat-file", "merge-base", "remote", "branch", "tag", "fetch", "push", "reflog"}
+)
+_GIT_OPTIONS_WITH_A_VALUE = frozenset({"-C", "-c", "--git-dir", "--work-tree", "--namespace"})
+_COMMIT_OPTION_WITH_A_VALUE = (
+    r"-[a-z]*[mFCct]|--(?:message|file|author|date|fixup|squash|trailer|template|cleanup|re(?:use|edit)-message)"
+)
+
+_ASKS = frozenset({"--help", "-help", "--dry-run", "--dryrun", "--dry", "--what-if", "--noop"})
+_NOT_DRY = frozenset({"false", "none", "no", "0"})
+# Spellings of a dry run that mean something else to other programs.
+_DRY_OPTIONS = {
+    "make": ("-n", "--just-print", "--recon", "-q", "--question"),
+    "just": ("-n",),
+    "rsync": ("-n",),
+    "cargo": ("-n",),
+    "git push": ("-n",),
+    "git clean": ("-n",),
+    "git add": ("-n",),
+    "git rm": ("-n",),
+    "git mv": ("-n",),
+    "ansible-playbook": ("-C", "--check", "--syntax-check"),
+    "alembic": ("--sql",),
+    "apt": ("-s", "--simulate"),
+    "apt-get": ("-s", "--simulate"),
+}
+_H_IS_NOT_HELP = frozenset({"shutdown", "halt", "rsync", "chown", "ln", "ls", "du", "df", "sort"})
+
+
+class Write(NamedTuple):
+    path: str  # Absolute.
+    text: str
+    appends: bool
+
+
+class Commit(NamedTuple):
+    folder: str
+    of_working_tree: bool  # Otherwise it takes the index as that stands before the line runs.
+
+
+def acts(line: str, cwd: str) -> dict[str, list[list[str]]]:
+    """The commands of a line that a rule may hold, in all their spellings, by the folder that they run in."""
+    commands = shell.parse(line)
+    found: dict[str, list[list[str]]] = {}
+    for command, folder in zip(commands, shell.folders(commands, cwd), strict=True):
+        spellings = list(shell.spellings(command))
+        if spellings and not any(map(is_dry_run, spellings)):
+            found.setdefault(folder, []).extend(spellings)
+    return found
+
+
+def writes(line: str, cwd: str) -> list[Write]:
+    """The text that a line puts into files, where the line itself spells it: here-documents, `echo` and `printf`."""
+    commands = shell.parse(line)
+    found = []
+    piped = None
+    for command, folder in zip(commands, shell.folders(commands, cwd), strict=True):
+        words = next(reversed(list(shell.spellings(command))), [""])
+        text = _printed(words, piped if command.input is None else command.input)
+        piped = text if command.is_piped else None
+        if text is None:
+            continue
+        targets = [(name, how in _APPENDS) for how, name in command.redirections if how in _REPLACES + _APPENDS]
+        if words[0] == "tee":
+            targets += [(name, "-a" in words or "--append" in words) for name in words[1:] if name[0] != "-"]
+        for name, appends in targets:
+            if name.isprintable() and "$" not in name and not name.startswith("/dev/"):
+                found.append(Write(os.path.normpath(os.path.join(folder, os.path.expanduser(name))), text, appends))
+    return found
+
+
+def _printed(words: list[str], given: str | None) -> str | None:
+    program, *arguments = words
+    if program == "tee" or (program == "cat" and arguments in ([], ["-"])):
+        return given
+    if program == "echo":
+        text = " ".join(word for word in arguments if word not in ("-e", "-n")) + "\n"
+        return _unescaped(text) if "-e" in arguments else text
+    if program == "printf" and arguments:
+        form, *values = arguments
+        if values and form.count("%s") == 1:  # The form is used again for each value.
+            return "".join(_unescaped(form).replace("%s", value) for value in values)
+        return _unescaped(form)
+    return None
+
+
+def _unescaped(text: str) -> str:
+    return text.replace("\\n", "\n").replace("\\t", "\t")
+
+
+def may_write(line: str) -> bool:
+    """False only for a line that is known to leave the working tree and its commits alone."""
+    commands = shell.parse(line)
+    return any(map(_may_write, commands)) if commands else bool(line.strip())
+
+
+def _may_write(command: Command) -> bool:
+    if any(">" in how and not name.startswith("/dev/") for how, name in command.redirections):
+        return True
+    words = next(shell.spellings(command), None)
+    return words is not None and not only_reads(words)
+
+
+def only_reads(words: list[str]) -> bool:
+    program = shell.program_of(words[0])
+    if program in _WRITING_WORD:
+        return not any(re.match(_WRITING_WORD[program], word) for word in words[1:])
+    return program in _READERS or git_subcommand(words)[0] in _READING_GIT
+
+
+def commits(line: str, cwd: str) -> list[Commit]:
+    """Each `git commit` of a line. Dry runs are left out."""
+    commands = shell.parse(line)
+    found = []
+    has_staged = False
+    for command, folder in zip(commands, shell.folders(commands, cwd), strict=True):
+        for words in shell.spellings(command):
+            subcommand, arguments = git_subcommand(words)
+            if subcommand in ("add", "stage", "rm", "mv"):
+                has_staged = True
+            elif subcommand == "commit" and not is_dry_run(words):
+                found.append(Commit(folder, has_staged or _takes_unstaged(arguments)))
+    return found
+
+
+def git_subcommand(words: list[str]) -> tuple[str, list[str]]:
+    """With its arguments. It is "" for another program."""
+    if shell.program_of(words[0]) == "git":
+        for place, word in enumerate(words[1:], 1):
+            if not word.startswith("-") and words[place - 1] not in _GIT_OPTIONS_WITH_A_VALUE:
+                return word, words[place + 1 :]
+    return "", []
+
+
+def _takes_unstaged(arguments: list[str]) -> bool:
+    """Whether `git commit` is given `-a` or paths."""
+    is_a_value = False
+    for word in arguments:
+        if not is_a_value and (not word.startswith("-") or re.match(r"--all$|-[nqsve]*a", word)):
+            return True
+        is_a_value = not is_a_value and bool(re.fullmatch(_COMMIT_OPTION_WITH_A_VALUE, word))
+    return False
+
+
+def is_dry_run(words: list[str]) -> bool:
+    """Whether one command only asks for help, or shows what it would do."""
+    program = shell.program_of(words[0])
+    if words[-1] == "-h" and program not in _H_IS_NOT_HELP:
+        return True
+    own = _DRY_OPTIONS.get(f"{program} {git_subcommand(words)[0]}".strip(), ())
+    for word in _without_message(words)[1:]:
+        option, _, value = word.partition("=")
+        if option in _ASKS and value.lower() not in _NOT_DRY:
+            return True
+        is_a_bundle = word[0] == "-" and word[1:].isalpha() and len(word) <= 6
+        if word in own or (is_a_bundle and any(f"-{letter}" in own for letter in word[1:])):
+            return True
+    return False
+
+
+def identity(line: str) -> str:
+    """What two lines share if they are the same try: all but their spacing, their quoting and a commit's message."""
+    kept: list[tuple[list[str], list[tuple[str, str]]]] = []
+    for command in shell.parse(line):
+        words = _without_message(command.words)
+        if words != command.words:  # A message may come from `$(cat <<EOF`, which is parsed just before.
+            while kept and kept[-1][0] == ["cat"]:
+                kept.pop()
+        kept.append((words, command.redirections))
+    return repr(kept) if kept else line
+
+
+def _without_message(words: list[str]) -> list[str]:
+    """Less the value of `-m`, where that is a message. To Python it is the program, and to pytest a choice of tests."""
+    takes_a_message = not {"git", "hg", "svn", "jj", "npm"}.isdisjoint(map(shell.program_of, words))
+    if not takes_a_message:
+        return words
+    kept = []
+    is_a_message = False
+    for word in words:
+        if not is_a_message:
+            kept.append(re.sub(r"(?s)^(--message=|-a?m).+", r"\1", word))
+        is_a_message = not is_a_message and bool(re.fullmatch(r"-[a-z]*m|--message", word))
+    return kept

@@ -23,10 +23,13 @@ def test_the_first_try_is_held_with_the_rule_and_the_second_runs(chat, release):
     assert chat.before("Bash", command="twine check dist/*") is None
     assert chat.before("Bash", command=UPLOAD) == "deny"
     assert "Only CI uploads releases." in chat.last["hookSpecificOutput"]["permissionDecisionReason"]
+    assert chat.before("Bash", command=UPLOAD) == "deny"
+    chat.step()
     assert chat.before("Bash", command=UPLOAD) is None
     assert chat.step(tool_call("Bash", command=UPLOAD)) == ""
+    assert chat.last == {"systemMessage": "Claude went ahead despite the rule wiki/Releases.md"}
     chat.start("compact")
-    assert chat.before("Bash", command=UPLOAD) is None
+    assert chat.before("Bash", command=UPLOAD) == "deny"
     assert Chat(chat.folder, "second").before("Bash", command=UPLOAD) == "deny"
 
 
@@ -35,6 +38,7 @@ def test_many_constraints_hold_a_line_once_together(chat, root):
         rule(root, f"R{number}", commands=["git push"])
     chat.start()
     assert chat.before("Bash", command="git -C . push") == "deny"
+    chat.step()
     assert chat.before("Bash", command="git -C . push") is None
     assert len(named(chat.step(tool_call("Bash", command="git -C . push")))) == 2
 

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from senses.errors import SensesError
 from senses.hooks.call import TOOL_PREFIX, Answer, Call, client, parse
-from senses.vault import callers, errorlog, external
+from senses.vault import callers, errorlog, external, state
 from senses.vault.vault import open_vault
 
 # For each hook's module: the client's event, the setting that switches it off, and its deadline in seconds.
@@ -71,13 +71,35 @@ def _answer(name: str, call: Call) -> Answer | str:
     _, setting, _ = HOOKS[name]
     answer: Answer | str = {}
     try:
-        if getattr(call.vault.settings, setting) and not _is_silenced(call):
+        if _is_silenced(call):
+            return {}
+        went_ahead = _end_step(call) if name == "step" else ""
+        if getattr(call.vault.settings, setting):
             # Only the one hook is loaded, and without the cost of importlib.
             answer = __import__(f"senses.hooks.{name}", fromlist=["answer"]).answer(call)
+        if went_ahead and isinstance(answer, dict):
+            answer["systemMessage"] = "\n".join(filter(None, [went_ahead, answer.get("systemMessage")]))
     finally:
         if name == "guard":
             _tell_the_server(call, answer)  # Even a silenced hook does, or a note would go to the wrong project.
     return _masked(answer) if answer else answer
+
+
+def _end_step(call: Call) -> str:
+    """Count the step, and give the user's line on its passes. No setting stops this, or a hold would never end."""
+    from senses.hooks import conversation, history
+
+    history.count_step(call)
+    if not os.path.exists(state.path(state.HOLDS, call.vault, conversation.file_key(call.session))):
+        return ""
+    from senses.hooks import passes
+
+    notes = [ground.note for ground in passes.settle(call)]
+    if not notes:
+        return ""
+    from senses.hooks import pointers
+
+    return pointers.went_ahead(list(dict.fromkeys(notes)))
 
 
 def _masked(said: Any) -> Any:

@@ -57,6 +57,11 @@ def tell(call: Call, pointers: Pointers) -> Answer:
     return call.tell(pointers.text, user=say("recall", "for the user", paths=_in_brief(pointers.paths)))
 
 
+def went_ahead(paths: list[str]) -> str:
+    """The user's line on rules that were passed."""
+    return as_context(say("recall", "went ahead", paths=_in_brief(paths)))
+
+
 def _in_brief(paths: list[str]) -> str:
     """The first note, by its name alone if its path is long, and how many came with it."""
     others = f" (+{len(paths) - 1})" if len(paths) > 1 else ""

@@ -104,7 +104,7 @@ def _pointed(call: Call, prompt: str, suggestion: str) -> Answer:
 
     labels = no_wait.labels(call.vault, call.project, [note for _, note in notes])
     with Told(call) as known:
-        untold = [(match, note) for match, note in notes if note.path not in known.notes]
+        untold = [(match, note) for match, note in notes if not known.has(note.path)]
         said = pointers.compose(say("recall", "prompt"), untold, labels)
         known.add(said.paths)
     if suggestion and not said.matches:

@@ -56,8 +56,8 @@ def _tell(call: Call, recall: Recall, matches: list[Match]) -> Answer:
         queue = {match.path: match for match in matches}
         for path, cue, reason in known.waiting:
             queue.setdefault(path, Match(path, cue, reason))
-        known.add(_named_in_task(call, list(queue)))
-        untold = iter([match for match in queue.values() if match.path not in known.notes])
+        known.add(path for path in _named_in_task(call, list(queue)) if known.is_new(path))
+        untold = iter([match for match in queue.values() if not known.has(match.path)])
         first = list(islice(recall.notes(untold), cues.MOST_NOTES))
         if not first:
             known.postpone([])

@@ -66,6 +66,49 @@ def task_of(transcript: str, agent: str) -> str:
     return content if isinstance(content, str) else ""
 
 
+def prompts_up_to(transcript: str, prompt: str, known: list[str]) -> list[str]:
+    """The ids of the prompts that lead to this one, and then its own. None if the transcript does not have it yet.
+
+    A rewind leaves the old prompts in the file, so the way back is by each entry's parent, until one is `known`.
+    """
+    found: list[str] = []
+    key, wanted = "promptId", prompt
+    for line in _lines_backwards(transcript):
+        entry = _entry(line) if wanted.encode() in line else {}
+        if entry.get(key) != wanted or "parentUuid" not in entry:
+            continue
+        if (met := entry.get("promptId")) in known:
+            return known[: known.index(met) + 1] + found[::-1]
+        if met and met not in found:
+            found.append(met)
+        # The logical parent is the way across a compaction.
+        key, wanted = "uuid", entry["parentUuid"] or entry.get("logicalParentUuid") or ""
+        if not wanted:
+            break
+    return found[::-1]
+
+
+def _lines_backwards(file: str) -> Iterator[bytes]:
+    import mmap
+
+    try:
+        with open(file, "rb") as opened, mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ) as text:
+            end = len(text)
+            while end > 0:
+                start = text.rfind(b"\n", 0, end - 1) + 1
+                yield text[start:end]
+                end = start
+    except (OSError, ValueError):  # It is missing, or empty.
+        return
+
+
+def _entry(line: bytes) -> dict[str, Any]:
+    try:
+        return dict(json.loads(line))
+    except (ValueError, TypeError):
+        return {}
+
+
 def _lines_changed(tool: str, arguments: dict[str, Any]) -> int:
     """An Edit says what it replaces. Any other tool may have replaced the whole file."""
     if tool != "Edit":

@@ -54,6 +54,9 @@ SCAN_HASHES = StateFile("scan-hashes.json", DISPOSABLE, format=__version__, save
 # What has been said, and what is under way.
 CONVERSATIONS = StateFile("conversations/*.json", DISPOSABLE, saved_by_readers=True)
 TOLD = StateFile("conversations/*.told.json", DISPOSABLE, saved_by_readers=True)
+HOLDS = StateFile("conversations/*.holds.json", DISPOSABLE, saved_by_readers=True)
+PROMPTS = StateFile("conversations/*.prompts.json", DISPOSABLE, saved_by_readers=True)
+STEPS = StateFile("conversations/*.steps", DISPOSABLE)
 TOOL_USES = StateFile("conversations/*.use.json", DISPOSABLE, saved_by_readers=True)
 SAID = StateFile("said.json", DISPOSABLE, saved_by_readers=True, formerly=("asked.json", "introduced.json"))
 NOTICES = StateFile("notices.json", DISPOSABLE)
@@ -121,7 +124,7 @@ def save(file: StateFile, values: dict[str, Any], vault: Vault | None = None, ke
         return
     places.private_dir(os.path.dirname(place))
     # Hooks have no time to list a month of conversations. That folder is tidied when it is pruned.
-    files.write_json(place, {"format": file.format, **values}, tidy=file not in (CONVERSATIONS, TOLD, TOOL_USES))
+    files.write_json(place, {"format": file.format, **values}, tidy=not file.name.startswith("conversations/"))
     for former in _former_paths(file, vault):
         files.remove(former)
 
@@ -146,12 +149,14 @@ def remove(file: StateFile, vault: Vault | None = None, key: str = "") -> None:
 def forget_notes(vault: Vault, paths: set[str]) -> None:
     """Take these notes out of what conversations have been told, are yet to be told and have been asked."""
     with Lock(places.private_dir(os.path.dirname(path(TOLD, vault)))):
-        for key in keys(TOLD, vault):
-            told = load(TOLD, vault, key)
-            kept = {name: [note for note in told.get(name, ()) if note not in paths] for name in ("notes", "held")}
-            kept["waiting"] = [match for match in told.get("waiting", ()) if match[0] not in paths]
-            if told | kept != told:
-                save(TOLD, told | kept, vault, key)
+        for file, names in ((TOLD, ("tellings", "waiting")), (HOLDS, ("holds",))):
+            for key in keys(file, vault):
+                stored = load(file, vault, key)
+                kept = {name: [row for row in stored.get(name, ()) if row[0] not in paths] for name in names}
+                if "projects" in stored:
+                    kept["projects"] = stored["projects"]
+                if kept != stored:
+                    save(file, kept, vault, key)
     with Lock(vault.state):
         asked = load(SAID, vault).get("asked", {})
         if paths & asked.keys():

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from senses.errors import SensesError
 from senses.index import database, full_text, literals, passages, route_rows, tokens
 from senses.index.passages import Passage
-from senses.index.routes import Row, phrase_key
+from senses.index.routes import NAMED_FILE, PATTERNS, Row, phrase_key
 from senses.index.scope import CONFLICTED
 from senses.index.terms import RARE, are_several_words, major_terms_of
 from senses.notes import decision_record, descriptions, dream_note, frontmatter, links, names, okf, secrets
@@ -128,6 +128,8 @@ def _routes(note: dict[str, Any], meta: dict[str, Any], body: str) -> tuple[Row,
     rows = route_rows.declared(meta)
     if (note["listed"] and note["kind"] != "map") or note["kind"] == "decision":
         rows += route_rows.implied(f"{note['description']}\n{body}")
+    if any(row.kind == PATTERNS for row in rows):
+        rows = [row for row in rows if row.kind != NAMED_FILE]  # Its patterns say when a file concerns it.
     return tuple(rows)
 
 

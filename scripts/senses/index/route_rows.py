@@ -4,10 +4,11 @@ import json
 import re
 from collections.abc import Iterator
 
-from senses.index.routes import COMMAND, COVERS, ERROR, NAMED_FILE, Row
+from senses.index.routes import COMMAND, COVERS, ERROR, NAMED_FILE, PATTERNS, Row
 from senses.notes import error_quotes, okf, routes
 from senses.notes.names import fold
 from senses.vault import drift, patterns
+from senses.vault.rule import packed, rule_of
 
 _MOST_OF_A_KIND = 100
 _LONGEST = 500
@@ -16,7 +17,11 @@ _WILDCARDS = r"[*?\[\\]"
 
 def declared(meta: okf.Meta) -> list[Row]:
     """The routes that the note's keys give it."""
-    return [*_covers(routes.covers(meta)[:_MOST_OF_A_KIND]), *_commands(routes.commands(meta)[:_MOST_OF_A_KIND])]
+    files = _covers(routes.covers(meta)[:_MOST_OF_A_KIND])
+    commands = _commands(routes.commands(meta)[:_MOST_OF_A_KIND])
+    if rule := rule_of("", meta):
+        return [*_exact_files(rule.covers[:_MOST_OF_A_KIND]), *commands, Row(PATTERNS, "", "", rules=packed(rule))]
+    return [*files, *commands]
 
 
 def implied(text: str) -> list[Row]:
@@ -49,6 +54,17 @@ def _covers(globs: list[str]) -> Iterator[Row]:
             is_plain = not exceptions and not re.search(_WILDCARDS, reading.removesuffix("/**"))
             rules = "" if is_plain else json.dumps(drift.rules([reading, *exceptions]))
             yield Row(COVERS, _key(reading), glob, _loosened(reading), rules)
+
+
+def _exact_files(globs: list[str]) -> Iterator[Row]:
+    """A note with patterns speaks when they match. Opening a file calls it up only if `covers` spells that file out."""
+    for glob in globs:
+        if glob.startswith("!") or len(glob) > _LONGEST or re.search(r"[*?\\]|/\Z", glob) or not drift.rules([glob]):
+            continue
+        for reading in patterns.spellings(drift.spelled_out(glob)):
+            path = reading.lstrip("/").replace("[", "[[]")
+            if "\\" not in reading:
+                yield Row(COVERS, _key(reading), glob, path if "/" in reading else f"*{path}")
 
 
 def _key(pattern: str) -> str:

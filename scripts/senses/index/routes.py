@@ -11,13 +11,13 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from senses.index import database
-from senses.index.scope import Scope, storable
+from senses.index.scope import CONFLICTED, Scope, storable
 from senses.notes.routes import CONSTRAINT, RULE_TYPES
 from senses.vault import files, places, state
 from senses.vault.vault import Vault
 
-COVERS, NAMED_FILE, COMMAND, ERROR = "covers", "file", "command", "error"
-DECLARED = (COVERS, COMMAND)  # These come from keys, and the others from the note's words.
+COVERS, NAMED_FILE, COMMAND, ERROR, PATTERNS = "covers", "file", "command", "error", "patterns"
+DECLARED = (COVERS, COMMAND, PATTERNS)  # These come from keys, and the others from the note's words.
 
 # A fact of the index that changes whenever a declared route comes or goes.
 _EDITION = "routes"
@@ -31,7 +31,7 @@ class Row(NamedTuple):
     key: str  # What it is looked up by.
     written: str  # As the note has it.
     test: str = ""  # For `covers` a GLOB, and for an error a substring, that rules out most false matches.
-    rules: str = ""  # For `covers`, compiled rules as JSON. Empty where the key says it all.
+    rules: str = ""  # For `covers`, compiled rules as JSON, unless the key says it all. For patterns, the rule.
 
 
 class Route(NamedTuple):
@@ -66,6 +66,13 @@ def for_programs(db: sqlite3.Connection, scope: Scope, programs: Iterable[str]) 
 
 def quoting(db: sqlite3.Connection, scope: Scope, normalised: str, keys: Collection[str]) -> list[Route]:
     return _select(db, scope, ERROR, keys, "instr(?, test)", storable(f" {normalised} "))
+
+
+def with_patterns(db: sqlite3.Connection, scope: Scope) -> list[tuple[str, str, str, str]]:
+    """The path, type, description and packed rule of each note that has patterns."""
+    query = f"""SELECT path, notes.kind, coalesce(nullif(gist, ''), title), rules
+        FROM routes CROSS JOIN notes USING (id) WHERE routes.kind = ? AND problem != ? AND {scope.sql} ORDER BY path"""
+    return db.execute(query, (PATTERNS, CONFLICTED, *scope.values)).fetchall()
 
 
 def phrase_key(terms: Sequence[str]) -> str:

@@ -1,6 +1,6 @@
-"""What a note says about when it matters: the code that it covers, its commands, and the files that it names.
+"""What a note says about when it matters: the code that it covers, its commands, its patterns and the files it names.
 
-Each of these is a route, by which the note reaches the model unasked. `error_quotes` finds the fourth kind.
+Each of these is a route, by which the note reaches the model unasked. `error_quotes` finds one more kind.
 Hooks import this module, so it must stay quick to load.
 """
 
@@ -13,6 +13,8 @@ RULE_TYPES = ("constraint", "preference", "decision")
 STANDING_TYPES = ("constraint", "preference")  # These bind without a route too.
 CONSTRAINT = "constraint"
 RECORD = "artifact"
+PATTERN_KEYS = ("when_added", "when_removed")
+KEYS = ("covers", "commands", *PATTERN_KEYS)
 
 # A longer note, or one that lists more files, mentions them in passing.
 _SHORT_NOTE = 2500
@@ -31,6 +33,20 @@ def commands(meta: okf.Meta) -> list[str]:
     return [prefix for prefix in prefixes if prefix]
 
 
+def when_added(meta: okf.Meta) -> list[str]:
+    return okf.list_of(meta, "when_added")
+
+
+def when_removed(meta: okf.Meta) -> list[str]:
+    return okf.list_of(meta, "when_removed")
+
+
+def declared(meta: okf.Meta) -> dict[str, list[str]]:
+    """The items under each of `KEYS` that has any."""
+    lists = (covers(meta), commands(meta), when_added(meta), when_removed(meta))
+    return {key: items for key, items in zip(KEYS, lists, strict=True) if items}
+
+
 def is_constraint(meta: okf.Meta) -> bool:
     return okf.text_of(meta, "type").lower() == CONSTRAINT
 
@@ -38,7 +54,7 @@ def is_constraint(meta: okf.Meta) -> bool:
 def is_rule(meta: okf.Meta) -> bool:
     """Whether the note is there to be told, so that it does its work without ever being read."""
     type = okf.text_of(meta, "type").lower()
-    return type in STANDING_TYPES or (type != RECORD and bool(covers(meta) or commands(meta)))
+    return type in STANDING_TYPES or (type != RECORD and bool(declared(meta)))
 
 
 def named_files(text: str) -> list[str]:

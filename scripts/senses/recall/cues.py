@@ -93,14 +93,14 @@ class Recall:
     def for_name(self, name: str) -> list[Match]:
         """For one file, by its path from the top of the project."""
         naming = []
-        for route in routes.naming(self.db, self._by_path, fold(name)):
+        for route in routes.naming(self.db, self.by_path, fold(name)):
             naming.append(_match(route, FILE, f"names {route.written}", _NAMES_THE_FILE))
         return [*self.covering(name), *in_order(naming)[:_MOST_THAT_NAME_A_FILE]]
 
     def covering(self, name: str) -> list[Match]:
         folded = fold(name)
         found = []
-        for route in routes.covering(self.db, self._by_path, folded):
+        for route in routes.covering(self.db, self.by_path, folded):
             if not _fits(route, folded):
                 continue
             is_this_file = fold(route.written).rpartition("/")[2] == folded.rpartition("/")[2]
@@ -163,7 +163,7 @@ class Recall:
         return list(database.cached(db, key, routes.edition(db), lambda: _covering_most(db, scope, _sample(root))))
 
     @cached_property
-    def _by_path(self) -> Scope:
+    def by_path(self) -> Scope:
         """The paths in a parent project's notes start from its own top, and mean nothing from this one."""
         if self.project and self.project.related:
             return self.scope.of_projects(("", *self.project.keys))

@@ -1,0 +1,345 @@
+"""The one matcher: which rules a change breaks. Holds, the check after a step and `senses audit` all ask here."""
+
+import re
+import signal
+import sqlite3
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, NoReturn
+
+from senses.errors import SensesError
+from senses.index import routes
+from senses.notes import line_patterns, source_code
+from senses.notes.line_patterns import Pattern
+from senses.notes.source_code import Source
+from senses.vault import errorlog
+from senses.vault.projects import Project
+from senses.vault.rule import Rule as Rule
+from senses.vault.rule import rule_of as rule_of
+from senses.vault.rule import unpacked
+from senses.vault.vault import Vault
+
+LONGEST_TEXT = 2_000_000  # In characters.
+_CPU_SECONDS = 0.25  # For one rule in one file.
+_MOST_OVERRUNS = 2  # After so many files, a slow rule is tried on no more.
+_WAIVER = "senses-allow:"
+_MOST_WRAPPED_LINES = 40
+_MOST_COMPARISONS = 10_000
+_CHILD = "import sys; sys.path[:] = sys.argv[1:]; from senses.recall.rules import answer_parent; answer_parent()"
+
+
+class FileChange(NamedTuple):
+    path: str  # From the top of the project.
+    before: str  # Whole texts, and "" where there is no file.
+    after: str
+
+
+class Breach(NamedTuple):
+    path: str
+    line: int  # From 1. Of a line that is gone and has no successor, where it was.
+    note: str
+    description: str
+    type: str
+    pattern: str
+    waiver: str = ""  # The reason that follows `senses-allow:`.
+    removed: bool = False  # Whether the pattern is one of `when_removed`.
+    text: str = ""  # The line that came, or went.
+
+
+def rules_of(vault: Vault, db: sqlite3.Connection, project: Project | None) -> list[Rule]:
+    """The current notes with patterns that hold in this project, by path."""
+    from senses.index.gate import is_visible, within
+    from senses.recall.cues import Recall
+
+    recall = Recall(vault, db, project)
+    rows = routes.with_patterns(db, within(vault, recall.by_path))
+    return [unpacked(*row) for row in rows if is_visible(vault, row[0]) and not recall.is_of_another_checkout(row[0])]
+
+
+def log_unchecked(message: str) -> None:
+    errorlog.log("checking a change", SensesError(message))
+
+
+def breaches(
+    rules: Sequence[Rule], changes: Iterable[FileChange], unchecked: Callable[[str], None] = log_unchecked
+) -> list[Breach]:
+    """By path and line, waived ones included. A line may move between any of the files that its rule applies to.
+
+    A file that is too large, or a rule that is too slow in it, is passed over. `unchecked` gets a sentence on each.
+    """
+    try:
+        signal.signal(signal.SIGVTALRM, _raise_timeout)
+    except ValueError:  # Only the main thread may, and the server works in others.
+        return _in_own_process(rules, changes, unchecked)
+    compared: list[list[_Comparison]] = [[] for _ in rules]
+    overruns: Counter[str] = Counter()
+    for change in changes:
+        if change.before == change.after:
+            continue
+        file = _File(change)
+        for rule, comparisons in zip(rules, compared, strict=True):
+            if overruns[rule.note] >= _MOST_OVERRUNS or not file.concerns(rule):
+                continue
+            if max(len(change.before), len(change.after)) > LONGEST_TEXT:
+                unchecked(f"{change.path} is too large to check against {rule.note}. Leave it out of `covers`.")
+                break
+            try:
+                comparisons += file.compare(rule)
+            except TimeoutError:
+                overruns[rule.note] += 1
+                unchecked(f"A pattern of {rule.note} took too long in {change.path}, and was skipped. Simplify it.")
+    found = [breach for rule, each in zip(rules, compared, strict=True) if each for breach in _judge(rule, each)]
+    return sorted(found)
+
+
+def _in_own_process(
+    rules: Sequence[Rule], changes: Iterable[FileChange], unchecked: Callable[[str], None]
+) -> list[Breach]:
+    import pickle
+    import subprocess
+
+    question = pickle.dumps((rules, [FileChange(*change) for change in changes]))
+    command = [sys.executable, "-I", "-c", _CHILD, *sys.path]
+    found, messages = pickle.loads(subprocess.run(command, input=question, capture_output=True, check=True).stdout)
+    for message in messages:
+        unchecked(message)
+    return list(found)
+
+
+def answer_parent() -> None:
+    """The body of the process that `_in_own_process` starts."""
+    import pickle
+
+    rules, changes = pickle.load(sys.stdin.buffer)
+    messages: list[str] = []
+    pickle.dump((breaches(rules, changes, messages.append), messages), sys.stdout.buffer)
+
+
+class _Hit(NamedTuple):
+    """A line that a pattern matches."""
+
+    number: int  # From 0.
+    pattern: str
+    times: int
+    key: str  # Its text, less what a formatter changes.
+    waiver: str
+
+
+class _Comparison(NamedTuple):
+    """One file's matching lines under one key of a rule, less those that both texts have."""
+
+    file: "_File"
+    removed: bool
+    gone: list[_Hit]
+    new: list[_Hit]
+
+
+class _File:
+    """A change, whose texts are read no further than some rule needs."""
+
+    def __init__(self, change: FileChange) -> None:
+        self.path = change.path
+        self._texts = [source_code.plain(change.path, text) for text in (change.before, change.after)]
+        self._syntax = source_code.syntax_of(change.path, change.after or change.before)
+        self._folded = "\n".join(self._texts).casefold()
+
+    @cached_property
+    def before(self) -> Source:
+        return source_code.split(self._texts[0], self._syntax)
+
+    @cached_property
+    def after(self) -> Source:
+        return source_code.split(self._texts[1], self._syntax)
+
+    def concerns(self, rule: Rule) -> bool:
+        return bool(self._present(rule.when_added + rule.when_removed)) and rule.applies_to(self.path)
+
+    def compare(self, rule: Rule) -> list[_Comparison]:
+        before, after = self.before, self.after
+        found = []
+        for removed, patterns in ((False, self._present(rule.when_added)), (True, self._present(rule.when_removed))):
+            with _TimeLimit():
+                old, new = self._hits(before, patterns), self._hits(after, patterns)
+            # First by their neighbours too, so that of two equal lines the right one is left.
+            old, new = _unpaired(old, new, _in_place(before), _in_place(after))
+            old, new = _unpaired(old, new, _text_and_waiver, _text_and_waiver)
+            if removed:
+                old, new = _unpaired(old, new, _text, _text)
+                old, new = _unpaired(old, new, _unwrapped(before), _unwrapped(after))
+            if old or new:
+                found.append(_Comparison(self, removed, old, new))
+        return found
+
+    def waiver_in_place_of(self, number: int) -> str:
+        """The reason of a waiver on the first of the lines that replaced an old one."""
+        return next((reason for lines, reason in self._new_waivers if number in lines), "")
+
+    @cached_property
+    def _new_waivers(self) -> list[tuple[range, str]]:
+        if self._texts[1].count(_WAIVER) <= self._texts[0].count(_WAIVER):
+            return []
+        from difflib import SequenceMatcher
+
+        found = []
+        for kind, start, end, first, _ in SequenceMatcher(None, self.before.whole, self.after.whole).get_opcodes():
+            if kind == "replace":
+                found.append((range(start, end), self._reason(self.after, first)))
+        return [(lines, reason) for lines, reason in found if reason]
+
+    def _present(self, patterns: list[Pattern]) -> list[Pattern]:
+        return [pattern for pattern in patterns if any(needle in self._folded for needle in pattern.needles)]
+
+    def _hits(self, source: Source, patterns: list[Pattern]) -> list[_Hit]:
+        hits: dict[int, _Hit] = {}
+        for pattern in patterns:
+            regex = re.compile(pattern.regex)
+            lines = source.whole if self._reads_comments(pattern) else source.code
+            for number in [number for number, match in enumerate(map(regex.search, lines)) if match]:
+                times = len(regex.findall(lines[number]))
+                if number in hits:
+                    hits[number] = hits[number]._replace(times=hits[number].times + times)
+                else:
+                    key = _squeezed(lines[number])
+                    hits[number] = _Hit(number, pattern.written, times, key, self._waiver(source, number))
+        return sorted(hits.values())
+
+    def _reads_comments(self, pattern: Pattern) -> bool:
+        spelled = line_patterns.spelled(pattern).replace("://", "")
+        return self._syntax is not None and any(mark in spelled for mark in self._syntax.marks)
+
+    def _waiver(self, source: Source, number: int) -> str:
+        if reason := self._reason(source, number):
+            return reason
+        if number == 0:
+            return ""
+        above = source.code[number - 1] if self._syntax else source.whole[number - 1].partition(_WAIVER)[0]
+        # JSX puts braces around a comment, and a language that we do not know has marks of its own.
+        is_alone = not above.strip(" \t{}") if self._syntax else not any(map(str.isalnum, above))
+        return self._reason(source, number - 1) if is_alone else ""
+
+    def _reason(self, source: Source, number: int) -> str:
+        comment = (source.comments if self._syntax else source.whole)[number]
+        return comment.partition(_WAIVER)[2].strip().removesuffix("*/").removesuffix("-->").strip()
+
+
+def _judge(rule: Rule, comparisons: list[_Comparison]) -> Iterator[Breach]:
+    for file, removed, gone, new in _less_moved(comparisons):
+        if removed:
+            successors = _successors(gone, new)
+            for hit in gone:
+                now = successors.get(hit, hit)
+                waiver = now.waiver or hit.waiver or file.waiver_in_place_of(hit.number)
+                text = file.before.whole[hit.number].strip()
+                yield Breach(
+                    file.path, now.number + 1, rule.note, rule.description, rule.type, hit.pattern, waiver, True, text
+                )
+        else:
+            for hit in _rise(gone, new):
+                text = file.after.whole[hit.number].strip()
+                yield Breach(
+                    file.path,
+                    hit.number + 1,
+                    rule.note,
+                    rule.description,
+                    rule.type,
+                    hit.pattern,
+                    hit.waiver,
+                    False,
+                    text,
+                )
+
+
+def _less_moved(comparisons: list[_Comparison]) -> Iterator[_Comparison]:
+    """Without the lines that left one file and came to another."""
+    left = Counter((each.removed, _text_and_waiver(hit)) for each in comparisons for hit in each.gone)
+    came = Counter((each.removed, _text_and_waiver(hit)) for each in comparisons for hit in each.new)
+    for each in comparisons:
+        gone = [hit for hit in each.gone if not _take(came, (each.removed, _text_and_waiver(hit)))]
+        new = [hit for hit in each.new if not _take(left, (each.removed, _text_and_waiver(hit)))]
+        yield each._replace(gone=gone, new=new)
+
+
+def _rise(gone: list[_Hit], new: list[_Hit]) -> Iterator[_Hit]:
+    """The new lines that are not an old one rewritten. A waived line makes no room for one that is not."""
+    for is_waived in (False, True):
+        old = [hit for hit in gone if bool(hit.waiver) == is_waived]
+        now = [hit for hit in new if bool(hit.waiver) == is_waived]
+        # A formatter that spreads a line's matches over several lines has added none.
+        if sum(hit.times for hit in now) > sum(hit.times for hit in old):
+            rewritten = set(_successors(old, now).values())
+            yield from (hit for hit in now if hit not in rewritten)
+
+
+def _successors(gone: list[_Hit], new: list[_Hit]) -> dict[_Hit, _Hit]:
+    """For as many old lines as there are new ones, the new line that is most like it."""
+    if len(gone) * len(new) > _MOST_COMPARISONS:
+        return dict(zip(gone, new, strict=False))
+    words = {hit: set(re.findall(r"\w+", hit.key)) for hit in (*gone, *new)}
+    pairs = [(len(words[old] ^ words[now]), abs(old.number - now.number), old, now) for old in gone for now in new]
+    found: dict[_Hit, _Hit] = {}
+    taken = set()
+    for *_, old, now in sorted(pairs):
+        if old not in found and now not in taken:
+            found[old] = now
+            taken.add(now)
+    return found
+
+
+_Key = Callable[[_Hit], object]
+
+
+def _unpaired(old: list[_Hit], new: list[_Hit], old_key: _Key, new_key: _Key) -> tuple[list[_Hit], list[_Hit]]:
+    """Each list without the lines that have a partner in the other."""
+    olds, news = Counter(map(old_key, old)), Counter(map(new_key, new))
+    return [hit for hit in old if not _take(news, old_key(hit))], [hit for hit in new if not _take(olds, new_key(hit))]
+
+
+def _take(counts: Counter[Any], key: object) -> bool:
+    counts[key] -= 1
+    return counts[key] >= 0
+
+
+def _text(hit: _Hit) -> str:
+    return hit.key
+
+
+def _text_and_waiver(hit: _Hit) -> tuple[str, bool]:
+    return hit.key, bool(hit.waiver)
+
+
+def _in_place(source: Source) -> _Key:
+    return lambda hit: (_text_and_waiver(hit), *source.whole[max(hit.number - 1, 0) : hit.number + 2])
+
+
+def _unwrapped(source: Source) -> _Key:
+    """A line joined with those that close its brackets, which is the same however a formatter wraps it."""
+
+    def key(hit: _Hit) -> str:
+        joined = hit.key
+        for line in source.code[hit.number + 1 : hit.number + _MOST_WRAPPED_LINES]:
+            if joined.count("(") + joined.count("[") <= joined.count(")") + joined.count("]"):
+                break
+            joined += _squeezed(line)
+        return joined.replace(",)", ")").replace(",]", "]").replace("'", '"').rstrip(",;")
+
+    return key
+
+
+def _squeezed(line: str) -> str:
+    return "".join(line.split())
+
+
+class _TimeLimit:
+    """Raises TimeoutError in its block after `_CPU_SECONDS`. Only a signal interrupts a regular expression."""
+
+    def __enter__(self) -> None:
+        signal.setitimer(signal.ITIMER_VIRTUAL, _CPU_SECONDS)
+
+    def __exit__(self, *_: object) -> None:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
+def _raise_timeout(*_: object) -> NoReturn:
+    raise TimeoutError

@@ -15,13 +15,14 @@ from typing import TypeVar
 
 from senses.index.scope import storable
 from senses.vault import external, files, layout
+from senses.vault.convert import is_document
 from senses.vault.vault import Vault
 
 T = TypeVar("T")
 
 # Three values that stand in for a stamp.
 UNSETTLED = 0  # Stored for a file that must be read again. It equals no file's stamp.
-ATTACHMENT = 1  # For a file that is not a note. Only its name matters, so it never changes.
+ATTACHMENT = 1  # For a file that is not read. Only its name matters, so it never changes.
 _UNKNOWN = 2  # Listed for a file that could not be looked at. It equals no stored stamp.
 _NOTE_ENDINGS = {".md", ".MD", ".Md", ".mD"}
 _FILES_PER_GROUP = 2000
@@ -48,9 +49,9 @@ def is_settled(status: os.stat_result) -> bool:
     return abs(time.time() - status.st_ctime) > tick
 
 
-def is_read(path: str) -> bool:
+def is_read(vault: Vault, path: str) -> bool:
     """Whether the index reads the file's content, and not only its name."""
-    return layout.is_note(path) or layout.is_external(path)
+    return layout.is_note(path) or layout.is_external(path) or (is_document(path) and vault.is_source(path))
 
 
 def status(vault: Vault, path: str) -> os.stat_result | None:
@@ -67,7 +68,7 @@ def current(vault: Vault, path: str) -> int | None:
     found = status(vault, path)
     if found is None:
         return None
-    return files.stamp(found) if is_read(path) else ATTACHMENT
+    return files.stamp(found) if is_read(vault, path) else ATTACHMENT
 
 
 class Listing:
@@ -143,7 +144,7 @@ def _folder(vault: Vault, prefix: str, halves: list[int], waiting: list[tuple[st
         for entry in filter(os.DirEntry.is_dir, entries):
             if not entry.is_symlink() and entry.name[0] != ".":
                 waiting.append((f"{prefix}{entry.name}/", halves))
-        return [_group(prefix, entries[half::2]) for half in halves]
+        return [_group(vault, prefix, entries[half::2]) for half in halves]
     finally:
         os.close(folder)
 
@@ -159,11 +160,13 @@ def _half_for(prefix: str) -> int:
     return (checksum >> 8) % 2
 
 
-def _group(prefix: str, entries: list[os.DirEntry[str]]) -> _Group:
+def _group(vault: Vault, prefix: str, entries: list[os.DirEntry[str]]) -> _Group:
     visible = [entry for entry in entries if entry.name[0] != "." and entry.is_file(follow_symlinks=False)]
     notes = [entry for entry in visible if entry.name[-3:] in _NOTE_ENDINGS]
     attachments = []
     if len(notes) < len(visible):
+        if vault.is_source(prefix + "any"):
+            notes = [entry for entry in visible if is_read(vault, prefix + entry.name)]
         is_note = set(notes).__contains__
         attachments = list(filterfalse(is_note, visible))
     names = "\0".join([entry.name for entry in notes + attachments])

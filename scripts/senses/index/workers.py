@@ -12,6 +12,7 @@ from typing import NamedTuple
 from senses.index import documents, stamps
 from senses.index.documents import Document
 from senses.vault import errorlog, files
+from senses.vault.convert import is_document
 from senses.vault.vault import Vault
 
 _BATCH_FILES = 500
@@ -77,10 +78,11 @@ def _from_workers(vault: Vault, tasks: Sequence[Task], count: int) -> Iterator[l
 def _from_here(vault: Vault, tasks: Sequence[Task], deadline: float | None) -> Iterator[list[Reading]]:
     batch: list[Reading] = []
     size = 0
-    for path, known in tasks:
+    for path, known in sorted(tasks, key=lambda task: is_document(task[0])):
         status = stamps.status(vault, path)
-        weight = status.st_size if status and stamps.is_read(path) else 0
-        is_late = deadline is not None and (time.monotonic() > deadline or weight > _QUICK_BYTES)
+        weight = status.st_size if status and stamps.is_read(vault, path) else 0
+        is_slow = weight > _QUICK_BYTES or (weight > 0 and is_document(path))
+        is_late = deadline is not None and (is_slow or time.monotonic() > deadline)
         if batch and (is_late or len(batch) == _BATCH_FILES or size > _BATCH_BYTES):
             yield batch
             batch, size = [], 0
@@ -94,7 +96,7 @@ def _from_here(vault: Vault, tasks: Sequence[Task], deadline: float | None) -> I
 
 
 def _read(vault: Vault, path: str, known: str, status: os.stat_result) -> Reading:
-    if not stamps.is_read(path):
+    if not stamps.is_read(vault, path):
         return Reading(path, stamps.ATTACHMENT, True, "", Document())
     settled = stamps.is_settled(status)
     content = documents.load(vault, path)

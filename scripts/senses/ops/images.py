@@ -11,7 +11,7 @@ from senses.errors import SensesError
 from senses.notes.text import version
 from senses.ops import paths
 from senses.ops.memory import Memory
-from senses.vault import external, layout, marks
+from senses.vault import convert, external, layout, marks
 from senses.vault.vault import Vault
 
 _MAX_MIB = 5
@@ -32,19 +32,22 @@ class Image(NamedTuple):
     data: bytes
 
 
-def look(memory: Memory, source: str) -> Image:
-    """The image. As with a text, the version that was shown is the one to cite and to mark."""
+def look(memory: Memory, source: str, page: int = 0) -> Image:
+    """The image, or a page of a PDF. As with a text, the version that was shown is the one to cite and to mark."""
     vault, path = memory.vault, paths.find(memory, source)
-    media_type = _checked_media_type(vault, path)
+    if layout.is_external(path) or not vault.is_source(path):
+        raise SensesError(f"{path} is an image outside raw/. Put a copy there, or look at it with the Read tool.")
+    media_type = "image/jpeg" if page else _checked_media_type(vault, path)
     data = external.read_bytes(vault, external.locate(vault, path))
-    image = Image(path, version(data), media_type, data)
+    shown = convert.page_as_jpeg(path, data, page) if page else data
+    image = Image(path, version(data), media_type, shown)
     marks.note_reading(vault, path, image.version)
     return image
 
 
 def is_for_the_job(vault: Vault, path: str) -> bool:
-    """Whether `maintain` describes it unasked. The images beside clippings are mostly the ornaments of web pages."""
-    if not layout.is_raw(path):
+    """Whether `maintain` describes it unasked."""
+    if layout.is_external(path) or not vault.is_source(path):
         return False
     try:
         _checked_media_type(vault, path)
@@ -54,8 +57,6 @@ def is_for_the_job(vault: Vault, path: str) -> bool:
 
 
 def _checked_media_type(vault: Vault, path: str) -> str:
-    if layout.is_external(path) or not vault.is_source(path):
-        raise SensesError(f"{path} is an image outside raw/. Put a copy there, or look at it with the Read tool.")
     file = vault.file(path)
     if not os.path.isfile(file):  # Opening a pipe would wait for ever.
         raise SensesError(f"{path} is not a regular file.")

@@ -59,7 +59,7 @@ def load(vault: Vault, path: str) -> Content:
     if files.is_dataless(vault.file(path)):
         return Content("", "", files.EVICTED)
     try:
-        if layout.is_external(path):
+        if layout.is_external(path) or not layout.is_note(path):
             source = external.read(vault, path)
             return Content(source.text, source.version)
         with open(vault.file(path), "rb") as file:
@@ -158,7 +158,7 @@ def _count_lines(text: str) -> int:
 
 def _columns(vault: Vault, path: str, meta: dict[str, Any], mtime: float) -> dict[str, Any]:
     outside = layout.is_external(path)
-    listed = not outside or external.is_shared(vault, path)
+    listed = external.is_shared(vault, path) if outside else layout.is_note(path)
     kind = one_line(okf.text_of(meta, "type"), _LONGEST_TYPE)
     description = one_line(okf.description_of(meta), _LONGEST_FIELD)
     borrowed = None if description else own_index.description(vault, path)

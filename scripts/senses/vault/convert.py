@@ -91,3 +91,8 @@ def _converted(path: str, data: bytes, page: int) -> bytes:
         cause = done.stdout.decode(errors="replace") or "it is damaged, or needs too much memory"
         raise SensesError(f"{path} cannot be read: {one_line(cause, _ERROR_CHARS).rstrip('.')}.")
     return done.stdout
+
+
+def missing_converter(path: str) -> str:
+    """None is: the converters come with every install."""
+    return ""

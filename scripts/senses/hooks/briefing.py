@@ -42,7 +42,8 @@ def instructions(call: Call, since: float) -> list[Instructions]:
     """In order of precedence: the project's private ones, the user's, the team's."""
     paths = [layout.INSTRUCTIONS]
     if call.project:
-        paths.insert(0, f"{projects.folder_of(call.vault, call.project)}/{layout.INSTRUCTIONS}")
+        ours = [call.project, *(projects.named(call.vault, key) for key in call.project.upstream[:1])]
+        paths[:0] = dict.fromkeys(f"{projects.folder_of(call.vault, each)}/{layout.INSTRUCTIONS}" for each in ours)
         shared = os.path.join(call.project.root, projects.BUNDLE, layout.INSTRUCTIONS)
         paths += [shared] if external.is_shared(call.vault, shared) else []
     return [Instructions(path, text) for path in paths if (text := substance(body(call, path, since)))]

@@ -1,6 +1,6 @@
 """What git's own files say about a checkout, and one spelling for all the addresses of its remote.
 
-Neither git nor ssh is started, so hooks can afford it: the `Host` lines of ssh's settings are read instead.
+So that hooks can afford it, the settings of git and ssh are read, and no program is started but for a reftable.
 """
 
 import os
@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from senses.vault import places
 
 _ON_A_BRANCH = "ref: refs/heads/"
+_IN_A_REFTABLE = "ref: refs/heads/.invalid"  # Only git can read where such a repository keeps its HEAD.
 _READ_BYTES = 1024 * 1024
 _FIRST_LINE_BYTES = 1024
 
@@ -23,6 +24,7 @@ _SAME_HOST = {
 _AZURE_SSH = ("ssh.dev.azure.com", "vs-ssh.visualstudio.com")
 _OLD_AZURE = ".visualstudio.com"
 _MOST_SSH_FILES = 50
+_MOST_CONFIG_FILES = 20
 
 
 def top_of(folder: str) -> str:
@@ -37,6 +39,10 @@ def top_of(folder: str) -> str:
 def branch_of(root: str) -> str:
     """The branch that this worktree has checked out; nothing on a detached head."""
     head = _text(os.path.join(_git_dir(root), "HEAD")).strip()
+    if head == _IN_A_REFTABLE:
+        from senses.vault import git
+
+        head = "ref: " + git.execute(root, ["symbolic-ref", "--quiet", "HEAD"]).stdout.decode(errors="replace").strip()
     return head.removeprefix(_ON_A_BRANCH) if head.startswith(_ON_A_BRANCH) else ""
 
 
@@ -68,17 +74,42 @@ def superproject(root: str) -> str:
     return outer if is_absorbed or f'[submodule "{os.path.relpath(root, outer)}"]' in config else ""
 
 
-def remote_url(root: str) -> str:
-    """The URL of `origin`, or else of the first remote. Empty if there is none."""
+def remote_urls(root: str) -> dict[str, str]:
+    """The URL of each remote, by its name, `origin` first."""
     urls: dict[str, str] = {}
-    section = ""
-    for line in _text(os.path.join(_common_dir(root), "config")).splitlines():
-        key, _, value = line.strip().partition("=")
-        if key.startswith("["):
-            section = key.lower()
-        elif section.startswith("[remote ") and key.strip().lower() == "url":
-            urls.setdefault(section, value.strip().strip('"'))
-    return urls.get('[remote "origin"]') or next(iter(urls.values()), "")
+    for section, name, key, value in _git_settings(os.path.join(_common_dir(root), "config")):
+        if (section, key) == ("remote", "url"):
+            urls.setdefault(name.lower(), value)
+    return dict(sorted(urls.items(), key=lambda remote: remote[0] != "origin"))
+
+
+def spelled_out(root: str, url: str) -> str:
+    """A shorthand such as `gh:acme/api`, as `insteadOf` expands it. A full address stays, even if it has a mirror."""
+    if os.path.isabs(url) or (is_remote(url) and "." in remote_as_written(url).partition("/")[0]):
+        return url
+    config_home = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
+    files = ["/etc/gitconfig", f"{config_home}/git/config", os.environ.get("GIT_CONFIG_GLOBAL") or "~/.gitconfig"]
+    files = [*map(os.path.expanduser, files), os.path.join(_common_dir(root), "config")]
+    bases = {}
+    for file in files:  # The list grows as it is read.
+        for section, name, key, value in _git_settings(file):
+            if (section, key) == ("url", "insteadof") and url.startswith(value):
+                bases[value] = name
+            elif section in ("include", "includeif") and key == "path" and len(files) < _MOST_CONFIG_FILES:
+                files.append(os.path.join(os.path.dirname(file), os.path.expanduser(value)))
+    longest = max(bases, key=len, default="")
+    return bases.get(longest, "") + url.removeprefix(longest)
+
+
+def _git_settings(file: str) -> Iterator[tuple[str, str, str, str]]:
+    """(section, its name, key, value)"""
+    section = name = ""
+    for line in map(str.strip, _text(file).splitlines()):
+        if line.startswith("["):
+            section, _, name = line[1:].rpartition("]")[0].partition(" ")
+        else:
+            key, _, value = line.partition("=")
+            yield section.lower(), name.strip(' "'), key.strip().lower(), value.strip().strip('"')
 
 
 def fingerprint(root: str) -> str:

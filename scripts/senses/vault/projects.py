@@ -61,11 +61,18 @@ class Project(NamedTuple):
     root: str  # The top of this worktree.
     keys: tuple[str, ...]  # Every folded spelling that means this project.
     related: tuple[str, ...] = ()  # The keys of projects whose notes also hold here, such as a submodule's parent.
+    # A fork has the notes of its `upstream`. It keeps its own apart, since two clients may each fork the same code.
+    upstream: tuple[str, ...] = ()
+
+    @property
+    def of_this_code(self) -> tuple[str, ...]:
+        """The keys of the notes whose paths start from this project's top."""
+        return (*self.keys, *self.upstream)
 
     @property
     def offered(self) -> tuple[str, ...]:
         """The keys of the notes that are offered during work here, besides those of no project."""
-        return (*self.keys, *self.related)
+        return (*self.of_this_code, *self.related)
 
 
 def work_folder(vault: Vault, start: str, cwd: str) -> str:
@@ -98,6 +105,9 @@ def identify(vault: Vault, folder: str) -> Project | None:
         project = _project(owners, folder, [places.shortened(folder)])
         return project._replace(related=(*related, *owners.folders_of(related)))
     project = _project(owners, root, checkouts.ids_of(vault, root, _spellings(root)))
+    if upstream := git_files.remote_urls(root).get("upstream"):
+        original = git_files.normalised_remote(git_files.spelled_out(root, upstream))
+        project = project._replace(upstream=_project(owners, "", [original]).keys)
     outer = git_files.superproject(root)
     parent = identify(vault, outer) if outer else None
     return project._replace(related=parent.offered) if parent else project
@@ -210,9 +220,11 @@ def _project(owners: Owners, root: str, ids: list[str]) -> Project:
 
 def _spellings(root: str, clones_left: int = _CLONES_FOLLOWED) -> list[str]:
     """The ids that a repository's remote or folder gives today, the preferred one last."""
-    url = git_files.remote_url(root)
+    written = next(iter(git_files.remote_urls(root).values()), "")
+    url = written and git_files.spelled_out(root, written)
     if git_files.is_remote(url):
-        return list(dict.fromkeys([git_files.remote_as_written(url), git_files.normalised_remote(url)]))
+        earlier = git_files.remote_as_written(written if git_files.is_remote(written) else url)
+        return list(dict.fromkeys([earlier, git_files.normalised_remote(url)]))
     if url and clones_left:  # A clone of a folder on this machine is the project that the folder is.
         origin = os.path.realpath(os.path.join(root, os.path.expanduser(url.removeprefix("file://"))))
         return _spellings(origin, clones_left - 1)

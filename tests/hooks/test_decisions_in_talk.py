@@ -32,6 +32,13 @@ def test_remember_that_is_routed_unless_it_asks(prompt, expected):
         "Windows は切ることに決めた。",
         "pnpm に決めたので移行して",
         "今後はレビューを必須にする",
+        "remember to run the linter before you push",
+        "Rule: money is in cents",
+        "going forward use uv",
+        "That broke prod. Never ever edit a migration!",
+        "please always use absolute imports",
+        "Don't forget that staging is shared",
+        "本番 DB には絶対に接続しないで",
     ],
 )
 def test_an_announcement_is_noticed(prompt):
@@ -49,6 +56,10 @@ def test_an_announcement_is_noticed(prompt):
         "Postgres に決めた理由を教えて",
         "どれに決めたっけ",
         "fix the failing test",
+        "never mind",
+        "always fails on CI",
+        "the job never finishes",
+        "Remember that bug?",
     ],
 )
 def test_other_talk_of_decisions_is_not(prompt):

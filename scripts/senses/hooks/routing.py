@@ -1,5 +1,6 @@
 """Recognising a prompt that asks to recall or to record (by the prefixes in the settings), or announces a decision."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -18,7 +19,12 @@ _SENTENCE_ENDS = " 。.!?~〜"
 _END_CHARS = 600  # Read from each end, for a decision. What lies between is probably pasted.
 _SENTENCE_BREAKS = (". ", "! ", "? ", "。")
 _SIGNS = (
-    *("decided:", "decision:", "new rule:", "from now on", "from here on", "going forward,"),
+    *("decided:", "decision:", "new rule:", "from now on", "from here on", "going forward"),
+    *("moving forward", "from this point on", "from today on", "henceforth", "never ever", "never again"),
+    *("for future reference", "for next time", "keep in mind", "bear in mind", "make a note", "note to self"),
+    *("as a rule", "our rule is", "our policy is", "our convention is", "the rule is", "the policy is"),
+    *("we always", "we never", "you must never", "you must always", "you should never", "you should always"),
+    *("次回から", "次からは", "以後は", "以降は", "今後、", "今後一切", "二度と", "ルール:", "方針:", "忘れないで"),
     *("we decided", "we've decided", "we have decided", "i decided", "i've decided", "i have decided"),
     *("we agreed", "we've agreed", "it's decided", "it is decided"),
     *(
@@ -33,6 +39,13 @@ _SIGNS = (
         "に決まりました",
     ),
     *("ことにした", "ことにしました", "ことにする", "ことにします", "今後は", "これからは"),
+)
+# These are signs only as a sentence's first words. "Always" and "never" begin a rule, or a complaint: "never works".
+_OPENINGS = (
+    r"(?:(?:please|and|also|oh|ok|okay|btw|just|so|but|no|hey),? )*"
+    r"(?:(?:\w+ )?(?:rule|policy|convention|reminder):|remember\b|(?:don't|do not) (?:ever|forget)|in (?:the )?future"
+    r"|next time|i (?:always |never )?prefer|(?:always|never) (?!mind|\w+ed\b|\w+[^s]s\b|been|seen))"
+    r"|.*(?:絶対に?.*(?:ないで|しない|禁止|な[!。]?$)|(?:必ず|常に).*こと[!。]?$|は禁止)"
 )
 # Before the sign, these words speak of an earlier decision, or of one that has not been made.
 _NOT_ANNOUNCING = frozenset({"what", "why", "how", "when", "where", "which", "whether", "if", "as", "like", "until"})
@@ -108,6 +121,8 @@ def announces_a_decision(prompt: str) -> bool:
 def _announces(sentence: str) -> bool:
     if sentence.endswith(("?", "か。")) or sentence.startswith(">"):
         return False
+    if re.match(_OPENINGS, sentence):
+        return True
     for sign in _SIGNS:
         before, found, after = sentence.partition(sign)
         is_inside_a_word = sign.isascii() and before[-1:].isalnum()

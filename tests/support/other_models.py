@@ -2,8 +2,8 @@
 
     python other_models.py SCRIPT.json REQUESTS.jsonl COMMAND [ARGUMENT...]
 
-The steps are those of scripted_model.py: {"text": ...} or {"tool": ..., "input": ...}. In the command's arguments,
-@URL@ stands for the server's address.
+The steps are those of scripted_model.py: {"text": ...}, {"tool": ..., "input": ...} or {"tools": [...]}.
+In the command's arguments, @URL@ stands for the server's address.
 """
 
 import json
@@ -19,8 +19,8 @@ sys.path.insert(0, os.path.dirname(__file__))
 from scripted_model import Handler, Server, raise_loopback, take_step
 
 
-def responses_events(step):
-    """A reply in OpenAI's Responses API. A step's "namespace" names the MCP server of its tool."""
+def responses_item(step):
+    """A step's "namespace" names the MCP server of its tool."""
     if "tool" not in step:
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step["text"]}]}
     elif isinstance(step["input"], str):
@@ -29,17 +29,25 @@ def responses_events(step):
         item = {"type": "function_call", "name": step["tool"], "arguments": json.dumps(step["input"])}
     if "tool" in step:
         item |= {"call_id": f"call_{uuid.uuid4().hex}", "namespace": step.get("namespace")}
+    return item
+
+
+def responses_events(step):
+    """A reply in OpenAI's Responses API."""
     response = {"id": f"resp_{uuid.uuid4().hex}"}
     return [
         {"type": "response.created", "response": response},
-        {"type": "response.output_item.done", "item": item},
+        *({"type": "response.output_item.done", "item": responses_item(each)} for each in step.get("tools", [step])),
         {"type": "response.completed", "response": response},
     ]
 
 
 def gemini_reply(step):
-    part = {"functionCall": {"name": step["tool"], "args": step["input"]}} if "tool" in step else {"text": step["text"]}
-    return {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
+    parts = [
+        {"functionCall": {"name": each["tool"], "args": each["input"]}} if "tool" in each else {"text": each["text"]}
+        for each in step.get("tools", [step])
+    ]
+    return {"candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}]}
 
 
 class OtherHandler(Handler):

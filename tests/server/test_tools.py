@@ -14,7 +14,7 @@ def test_the_definitions_are_few_and_short_and_the_fixed_ones_keep_their_argumen
     definitions = {tool.name: tool.definition() for tool in toolset.chosen()}
     assert len(definitions) <= 14
     assert (
-        len(json.dumps([each.model_dump(by_alias=True, exclude_none=True) for each in definitions.values()])) < 10_000
+        len(json.dumps([each.model_dump(by_alias=True, exclude_none=True) for each in definitions.values()])) < 12_000
     )
     fixed = {
         "search": ["query"],

@@ -135,13 +135,25 @@ TOOLS = [
     ),
     Tool(
         creating.create,
-        """Keep a fact in a new note, in the user's language. No search is needed first: the result names similar and
-        contradicted notes. type: decision, constraint, preference, how-to, concept or qa. description: the rule itself
-        in one sentence, as later conversations see only this line. body: Markdown, no frontmatter: why, the symptom as
-        someone would meet it, and exact error text in backticks. keys bring it back when it matters, so give all that
-        apply: {"covers": ["src/billing/**"], "commands": ["twine upload"], "decided_by": "who", "aliases": ["other
-        name"]}, for the files that it binds and the shell commands that it restricts. sources: paths or URLs to cite.
-        general: true if it holds beyond this project. folder: seldom needed. Never write a secret.""",
+        r"""Keep a fact in a new note, in the user's language. No search is needed first: the result names similar and
+        contradicted notes, and says how the routes would fare; mend those with `set`. type: constraint (any must or
+        never; only this type stops a breach), decision, preference, how-to, concept or qa. description: the rule and
+        what to do instead, in one sentence, as later conversations see only this line. body: Markdown, no frontmatter:
+        why, the symptom as someone would meet it, and exact error text in backticks.
+        keys: decided_by, aliases (other names of the subject), and a rule's routes, each a list. Give all that apply.
+        when_added: what a line of code that breaks the rule contains, in every usual spelling (import, call, alias,
+        look-alike API), but nothing that correct code contains. Plain text matches as whole words, with case; /regex/
+        or /regex/i (Python's) matches within one line. Comments are skipped, unless the pattern has the comment mark.
+        when_removed: likewise, for lines that must not be deleted or changed, such as a check or a public signature.
+        covers: globs from the project's top; !glob exempts. With patterns: everywhere that the rule holds, however
+        wide (default: all code), less the files where it is allowed. If no line can show a breach, give no pattern, and
+        cover just the files that one would edit in breaking it.
+        commands: how each forbidden shell command starts, with its other spellings (short flags, scripts, make targets,
+        other tools that do the same).
+        As in {"when_added": ["ThreadPoolExecutor", "multiprocessing.dummy", "/\\bThreadPool\\(/"], "covers": ["*.py",
+        "!tests/**"]} or {"commands": ["twine upload", "uv publish", "make release"]}.
+        sources: paths or URLs to cite. general: true if it holds beyond this project. folder: seldom needed. Never
+        write a secret.""",
         body=(str, ...),
     ),
     Tool(
@@ -152,8 +164,8 @@ TOOLS = [
         editing.edit,
         """Correct a note whose facts have changed, so that it says what is true now. With `old`, `body` replaces that
         exact passage. Otherwise it replaces `section`, or the whole body, and `expect` must be the `version` from
-        search or read. keys: frontmatter to change with it: description if the rule changed, decided_by, covers,
-        commands.""",
+        search or read. keys: frontmatter to change with it: description and routes if the rule changed,
+        decided_by.""",
     ),
     Tool(
         properties.set_properties,

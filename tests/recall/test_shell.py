@@ -1,16 +1,24 @@
+import json
 import shlex
+from fnmatch import fnmatchcase
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from senses.recall import shell
+from senses.notes import command_routes
+from senses.recall import shell, shell_effects, shell_files
 from support import write
 
 
-def runs(line, prefix):
-    spellings = [words for command in shell.parse(line) for words in shell.spellings(command)]
-    return any(shell.starts_with(words, prefix.split()) for words in spellings)
+def runs(line, route):
+    """Whether the route would hold the line. What it holds must get past the pre-filter of hook.sh too."""
+    acts = shell_effects.acts(line, "/top")
+    is_held = command_routes.matches(route, acts)
+    if is_held:
+        assert any(fnmatchcase(json.dumps(line), pattern) for pattern in command_routes.shell_patterns(route))
+        assert command_routes.key_of(route) in map(command_routes.key_of_run, acts)
+    return is_held
 
 
 @pytest.mark.parametrize(
@@ -34,6 +42,35 @@ def runs(line, prefix):
         "# publish, won't take long\ntwine upload",
         ">log twine upload",
         "ls dist | xargs -n 1 twine upload",
+        "uvx twine@latest upload",
+        "uvx --from twine==5.1 twine upload",
+        "pipx run twine==5.1 upload",
+        "uv tool run twine upload",
+        "conda run -n release python -m twine upload",
+        "docker exec -it -u root -e A=1 api twine upload",
+        "docker compose -f prod.yml exec -T api twine upload",
+        "docker-compose run --rm api poetry run twine upload",
+        "docker run --rm -v $PWD:/src -w /src python:3.12 sh -c 'pip install twine && twine upload'",
+        "kubectl -n prod exec deploy/api -c web -- twine upload",
+        "kubectl exec -it api -- bash -c 'twine upload'",
+        "aws-vault exec prod -- twine upload",
+        "aws-vault exec --no-session prod twine upload",
+        "doppler run -p shop -c prd -- twine upload",
+        "op run --env-file=.env -- twine upload",
+        "ssh prod twine upload",
+        "ssh 10.0.0.4 'cd /srv && twine upload'",
+        "ssh -i key -p 2222 me@prod \"sudo docker exec api sh -c 'twine upload'\"",
+        "ssh prod <<'EOF'\ncd /srv\ntwine upload\nEOF",
+        "bash <<EOF\ntwine upload\nEOF",
+        "echo 'twine upload' | sh",
+        "bash -euo pipefail -c 'twine upload'",
+        "su deploy -c 'twine upload'",
+        "eval 'twine upload'",
+        "gcloud compute ssh box --command='twine upload'",
+        "find dist -name '*.whl' -exec twine upload {} \\;",
+        "twine upload --help && twine upload x",
+        'sh -c "echo \'open"; twine upload',
+        "release() { twine upload; }; release",
     ],
 )
 def test_a_command_is_found_wherever_it_stands(line):
@@ -53,6 +90,16 @@ def test_a_command_is_found_wherever_it_stands(line):
         "ls # twine upload",
         "command -v twine upload",
         "echo 'never closed; twine upload",
+        "docker exec -t api grep twine upload",
+        "docker compose logs twine upload",
+        "ssh prod 'grep -r \"twine upload\" /srv'",
+        "ssh prod cat <<EOF\ntwine upload\nEOF",
+        "sudo -E echo twine upload",
+        "cat > release.sh <<EOF\ntwine upload\nEOF",
+        "echo 'twine upload' | tee notes",
+        "twine upload --help",
+        "twine upload -h",
+        "ssh prod 'twine upload --help'",
         "(" * 5000 + "twine upload",
         "",
     ],
@@ -79,6 +126,162 @@ def test_options_may_stand_anywhere(line, prefix, expected):
     assert runs(line, prefix) == expected
 
 
+# A route, the lines that it holds, and those that it lets run.
+KINDS = [
+    (
+        "git push --force",
+        ["git push -f", "git push -uf origin x", "git push origin +main", "git -c a=b push origin main -f"],
+        ["git push --force-with-lease", "git push -nf", "git push -f --dry-run", "git commit -m 'push --force'"],
+    ),
+    ("git push -f", ["git push --force"], ["git push"]),
+    ("git push origin main", ["git push -u origin HEAD:main"], ["git push origin main:mine", "git push origin x"]),
+    ("git push <remote> main", ["git push fork main"], ["git push fork x"]),
+    (
+        "git commit --no-verify",
+        ["git commit -n", "git commit -anm wip", "git commit -m wip --no-verify"],
+        ["git commit -mnothing", "git commit -m --no-verify", "git commit -am 'skip -n'"],
+    ),
+    ("git branch -D", ["git branch --delete --force x", "git branch -df x"], ["git branch -d x"]),
+    ("git clean -fdx", ["git clean -xdf", "git clean -d -x --force"], ["git clean -fd", "git clean -ndfx"]),
+    ("docker compose down -v", ["docker-compose -f a.yml down --volumes"], ["docker compose down"]),
+    ("docker-compose down --volumes", ["docker compose down -v"], ["docker compose up -v"]),
+    ("rm -rf", ["rm -Rf x", "rm -fr x", "rm x -r -f", "/bin/rm --force --recursive x"], ["rm -f x", "git rm -rf x"]),
+    ("rm -rf data/", ["rm -rf build ./data", "rm data -fr"], ["rm -rf database", "rm -rf data/tmp"]),
+    (
+        "python manage.py migrate",
+        ["./manage.py migrate", "uv run manage.py migrate", "python3.12 -u src/manage.py migrate app"],
+        ["python manage.py makemigrations", "cat manage.py migrate", "./manage.py migrate --plan"],
+    ),
+    ("./manage.py migrate", ["python3 manage.py migrate"], []),
+    ("bash scripts/deploy.sh", ["./deploy.sh", ". scripts/deploy.sh"], ["bash -n deploy.sh", "vim deploy.sh"]),
+    ("npx prisma migrate reset", ["pnpm prisma migrate reset", "npx -y prisma@5 migrate reset"], []),
+    ("npx jest", ["npx jest a"], ["pnpm exec jest"]),
+    ("pip install", ["pip3 install x", "python3 -m pip install x", "pip3.12 -q install x"], ["uv pip install x"]),
+    ("npm install", ["npm i x", "npm add x"], ["npm ci", "pnpm install"]),
+    ("yarn deploy", ["yarn run deploy"], ["yarn run deploy:docs"]),
+    (
+        "make deploy",
+        ["make ENV=prod deploy", "make -j 4 build deploy", "make -C infra deploy", "gmake deploy"],
+        ["make -n deploy", "make deploy --dry-run", "make deploy-docs"],
+    ),
+    (
+        "ENV=prod make deploy",
+        ["make deploy ENV=prod", "export ENV=prod; make deploy", "ENV=prod sh -c 'make deploy'"],
+        ["make deploy", "ENV=test make deploy", "ENV=prod true; make deploy"],
+    ),
+    (
+        "deploy --env prod",
+        ["deploy --env=prod", "deploy api -v --env prod"],
+        ["deploy --env test", "deploy --env test --from prod", "deploy --env=production"],
+    ),
+    ("deploy --env=prod", ["deploy --env prod"], ["deploy --env test prod"]),
+    ("kubectl delete -n prod", ["kubectl --namespace=prod delete pod x", "kubectl delete x -nprod"], []),
+    ("kubectl apply", ["kubectl apply --dry-run=none"], ["kubectl apply --dry-run=client -f x"]),
+    ("npm publish", ["npm publish --dry-run=false", "npm publish --dry-run false"], ["npm publish --dry-run"]),
+    (
+        "cd infra && terraform apply",
+        ["cd infra; terraform apply", "terraform -chdir=infra apply", "(cd ./infra/ && terraform apply)"],
+        ["cd sandbox && terraform apply", "(cd infra); terraform apply", "cd infra && terraform plan"],
+    ),
+    ("terraform apply -auto-approve", ["terraform apply --auto-approve"], ["terraform apply"]),
+    ("terraform destroy", ["terraform apply -destroy"], ["terraform plan -destroy"]),
+    ("npm run build && npm publish", ["npm run build; npm publish"], ["npm run build"]),
+    ("curl | sh", ["curl -fsSL example.com | sudo sh"], ["curl example.com"]),
+    ("psql -c 'DROP TABLE'", ["psql shop --command='drop table x'"], ["psql -c 'select 1'"]),
+    ("twine upload dist/*", ["twine upload ./dist/a.whl"], ["twine upload other/a.whl"]),
+]
+
+
+@pytest.mark.parametrize(("route", "held", "free"), KINDS, ids=[kind[0] for kind in KINDS])
+def test_a_route_holds_its_own_text_and_the_other_spellings(route, held, free):
+    own_text = route.replace("<remote>", "origin")
+    assert [line for line in (own_text, *held) if not runs(line, route)] == []
+    assert [line for line in free if runs(line, route)] == []
+
+
+WORDS = st.sampled_from(
+    [
+        "git",
+        "make",
+        "npm",
+        "i",
+        "run",
+        "rm",
+        "push",
+        "-f",
+        "-rf",
+        "-n",
+        "--env",
+        "--env=a",
+        "a",
+        "A=1",
+        "./a/",
+        "x.py",
+        "python",
+        "sudo",
+        "*",
+        "--",
+        "+a",
+    ]
+)
+
+
+@settings(max_examples=300)
+@given(st.lists(st.lists(WORDS, min_size=1, max_size=5).map(" ".join), min_size=1, max_size=2).map(" && ".join))
+def test_a_route_matches_its_own_text_or_is_refused(route):
+    spelled = [run for each in shell.runs(shell.parse(route), "/top") for run in each]
+    assert command_routes.matches(route, spelled) != bool(command_routes.problem(route))
+
+
+@pytest.mark.parametrize("route", ["echo x > .env", "psql -c 'open", "--force", "ENV=prod", "$(which twine) upload"])
+def test_a_route_that_is_no_command_is_refused(route):
+    assert command_routes.problem(route)
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("cat > a.py <<'EOF'\nx\nEOF", [("/top/a.py", "x\n", False)]),
+        ("cd sub && cat <<EOF >> a.py\nx\nEOF", [("/top/sub/a.py", "x\n", True)]),
+        ("cat <<EOF | sudo tee -a a.py >/dev/null\nx\nEOF", [("/top/a.py", "x\n", True)]),
+        ('printf "a\\nb\\n" > a.py; echo c >> a.py', [("/top/a.py", "a\nb\n", False), ("/top/a.py", "c\n", True)]),
+        ("python - > out <<EOF\nx\nEOF", []),
+        ("ssh prod 'echo x > a.py'", []),
+        ("echo x > $FILE; echo x 2> log", []),
+    ],
+)
+def test_the_text_that_a_line_writes(line, expected):
+    assert shell_effects.writes(line, "/top") == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("git commit -m 'add -a'", [("/top", False)]),
+        ("git commit --amend --author me -F msg", [("/top", False)]),
+        ("git commit -am x", [("/top", True)]),
+        ("git -C api commit -m x a.py", [("/top/api", True)]),
+        ("git add . && git commit -m \"$(cat <<'EOF'\nx\nEOF\n)\"", [("/top", True)]),
+        ("git commit --dry-run; echo git commit; ssh prod 'git commit'", []),
+    ],
+)
+def test_what_a_commit_takes(line, expected):
+    assert shell_effects.commits(line, "/top") == expected
+
+
+def test_only_known_readers_are_taken_not_to_write():
+    reading = ["cat a | grep -n x 2>/dev/null", "git -C a diff; sed -n 1,5p a", "for f in *; do wc $f; done"]
+    writing = ["sed -Ei s/a/b/ a", "cat a > b", "find . -delete", "ls | xargs rm", "git apply p", "./x", "echo 'open"]
+    assert [line for line in (*reading, *writing) if shell_effects.may_write(line)] == writing
+
+
+def test_a_line_is_the_same_try_whatever_its_message():
+    same = shell_effects.identity
+    assert same("git commit -nm one") == same("git  commit -nm \"$(cat <<'EOF'\ntwo\nEOF\n)\"")
+    assert same("git commit -m one") != same("git commit -m one --no-verify")
+    assert same("python -m twine") != same("python -m pytest")
+
+
 @given(st.lists(st.lists(st.text(min_size=1), min_size=1, max_size=4), min_size=1, max_size=3))
 def test_quoted_words_come_back_as_they_were(commands):
     commands = [["run", *words] for words in commands]
@@ -89,6 +292,7 @@ def test_quoted_words_come_back_as_they_were(commands):
 @given(st.text(alphabet="ab '\"`$()<>|&;\\\n#-=EOF", max_size=40))
 def test_any_line_gives_commands_of_nonempty_words(line):
     assert all(all(command.words) for command in shell.parse(line))
+    assert all(write.path.startswith("/") for write in shell_effects.writes(f"echo {line}", "/top"))
 
 
 @pytest.mark.parametrize(
@@ -104,6 +308,13 @@ def test_any_line_gives_commands_of_nonempty_words(line):
         ("echo x > 'sub/my file.py'", "", ["sub/my file.py"]),
         ("python - <<EOF\nopen('sub/b.py')\nEOF", "", ["sub/b.py"]),
         ("wc -l sub/b*.py", "", ["sub/b.py"]),
+        ("wc -l */b.p?", "", ["sub/b.py"]),
+        ("eslint '**/b.py'", "", ["sub/b.py"]),
+        ("cat sub/{b,c}.py {a,b}.py", "", ["sub/b.py", "a.py"]),
+        ("find sub -exec sed -i s/a/b/ {} +", "", ["sub/b.py", "sub/my file.py"]),
+        ("find . -name 'b.*' | xargs wc", "", ["sub/b.py"]),
+        ("grep -rn x sub/", "", ["sub/b.py", "sub/my file.py"]),
+        ("find sub -type f", "", []),
         ("git rm sub/gone.py", "", ["sub/gone.py"]),
         ("ls sub; echo missing.py", "", []),
         ("cd '~\ud800'; cat a.py", "", ["a.py"]),
@@ -115,4 +326,8 @@ def test_the_files_that_a_line_named(home, line, cwd, expected):
     top = home / "top"
     for name in ("a.py", "sub/b.py", "sub/my file.py"):
         write(top, name, "")
-    assert shell.files_named(shell.parse(line), str(top / cwd)) == [str(top / name) for name in expected]
+    (top / ".git").mkdir()
+    commands = shell.parse(line)
+    assert shell_files.named(commands, shell.starting_folder(commands, str(top / cwd))) == [
+        str(top / name) for name in expected
+    ]

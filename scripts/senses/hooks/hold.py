@@ -5,11 +5,12 @@ Whatever goes wrong here ends in silence, and the command runs.
 
 import sqlite3
 
-from senses.hooks import passes, tool_calls
+from senses.hooks import passes
 from senses.hooks.call import Answer, Call
 from senses.hooks.told import Told
 from senses.index import no_wait, queries
-from senses.recall import cues
+from senses.notes.command_routes import Run
+from senses.recall import cues, shell_effects
 from senses.recall.cues import Recall
 
 
@@ -17,13 +18,13 @@ def answer(call: Call) -> Answer:
     arguments = call.sent.get("tool_input")
     if call.text("tool_name") != "Bash" or not isinstance(arguments, dict) or not passes.can_hold(call):
         return {}
-    commands = tool_calls.commands_of(str(arguments.get("command", "")))
+    commands = shell_effects.acts(str(arguments.get("command", "")), call.cwd)
     if not commands:
         return {}
     return no_wait.consult(call.vault, lambda db: _hold(call, db, commands)) or {}
 
 
-def _hold(call: Call, db: sqlite3.Connection, commands: list[list[str]]) -> Answer:
+def _hold(call: Call, db: sqlite3.Connection, commands: list[Run]) -> Answer:
     recall = Recall(call.vault, db, call.project, call.folder)
     notes = list(recall.notes(cues.in_order(cues.constraints(recall.for_commands(commands)))))
     if not notes:

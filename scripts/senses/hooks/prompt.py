@@ -2,6 +2,8 @@
 
 import sqlite3
 import time
+from collections.abc import Callable
+from itertools import islice
 
 from senses.hooks import conversation, routing
 from senses.hooks.call import Answer, Call, client
@@ -13,6 +15,7 @@ from senses.notes.text import counted, one_line
 from senses.recall.cues import Match, Recall
 from senses.vault import events, places
 
+_MOST_CANDIDATES = 20
 _HITS = 5
 _HITS_CHARS = 4000
 _HIT_CHARS = 400  # Of each hit's snippet.
@@ -28,14 +31,16 @@ def answer(call: Call) -> Answer:
     conversation.save(call, state)
     opening_words = prompt[:_OPENING_CHARS].split()
     first_word = opening_words[0] if opening_words else ""
-    if not first_word or first_word in _OWN_COMMANDS or first_word.startswith("<task-notification>"):
+    if not first_word or first_word in _OWN_COMMANDS:
         return {}
+    if first_word.startswith("<task-notification>"):
+        return _after_a_task(call, prompt)
     if route := routing.route(prompt, call.vault.settings):
         return _routed(call, route)
     if not call.vault.settings.pointers:
         return {}
     suggestion = say("prompt", "decision") if routing.announces_a_decision(prompt) else ""
-    return _pointed(call, prompt, suggestion)
+    return _pointed(call, lambda recall: [*recall.for_mentions(prompt, call.cwd), *recall.for_text(prompt)], suggestion)
 
 
 def _open_turn(call: Call, state: Conversation) -> None:
@@ -92,10 +97,20 @@ def _labels(project: str, warnings: list[str]) -> list[str]:
     return [f"project {one_line(project, _HIT_CHARS)}", *warnings] if project else warnings
 
 
-def _pointed(call: Call, prompt: str, suggestion: str) -> Answer:
+def _after_a_task(call: Call, notification: str) -> Answer:
+    from senses.recall import shell_output
+
+    output = shell_output.of_task(notification) if call.vault.settings.pointers else ""
+    return _pointed(call, lambda recall: recall.for_error(output)) if output else {}
+
+
+def _pointed(call: Call, find: Callable[[Recall], list[Match]], suggestion: str = "") -> Answer:
     def recalled(db: sqlite3.Connection) -> list[tuple[Match, queries.Entry]]:
-        recall = Recall(call.vault, db, call.project)
-        return list(recall.notes(recall.for_text(prompt)))
+        recall = Recall(call.vault, db, call.project, call.folder)
+        first: dict[str, Match] = {}
+        for match in find(recall):
+            first.setdefault(match.path, match)
+        return list(islice(recall.notes(first.values()), _MOST_CANDIDATES))
 
     notes = no_wait.consult(call.vault, recalled)
     if not notes:

@@ -41,8 +41,8 @@ def _recalled(call: Call) -> Answer:
 
 def _matches(recall: Recall, touched: Touched) -> list[Match]:
     matches = recall.for_files(touched.files)
-    if touched.commands:
-        matches += recall.for_commands(touched.commands)
+    for runs in touched.commands:
+        matches += recall.for_commands(runs)
     for output in touched.errors[:_MOST_ERRORS]:
         matches += recall.for_error(output)
     for plan in touched.plans[:1]:

@@ -2,15 +2,16 @@
 
 import json
 import os
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from senses.hooks.call import TOOL_PREFIX, Call
+
+if TYPE_CHECKING:
+    from senses.notes.command_routes import Run
 
 _MOST_CALLS = 200
 _MOST_FILES = 200
 _LONGEST_PATH = 4096
-# Of a failed command's output, so many characters are read from each end.
-_OUTPUT_END = 15_000
 _FILE_ARGUMENTS = {
     "Read": "file_path",
     "Write": "file_path",
@@ -19,15 +20,16 @@ _FILE_ARGUMENTS = {
     "NotebookEdit": "notebook_path",
     "Grep": "path",
 }
-_FAILED = ("Exit code ", "Error: Exit code ")
+_TASK_OUTPUT_TOOLS = ("TaskOutput", "BashOutput")
+_LOG_ENDINGS = (".output", ".log")  # The first is a background command's.
 # The results of these name a note that the model has before it.
 _TOOLS_THAT_SHOW_A_NOTE = ("read", "create", "record", "edit", "append")
 
 
 class Touched(NamedTuple):
     files: list[str]  # Absolute paths.
-    commands: list[list[str]]  # Each a list of words.
-    errors: list[str]  # The output of each command that failed.
+    commands: list[list["Run"]]  # Those of each shell line.
+    errors: list[str]  # Output in which an error may stand.
     plans: list[str]
     notes: list[str]  # Those that the model has just read or written.
 
@@ -41,12 +43,6 @@ def touched(call: Call) -> Touched:
     return found._replace(files=list(dict.fromkeys(found.files))[:_MOST_FILES])
 
 
-def commands_of(line: str) -> list[list[str]]:
-    from senses.recall import shell
-
-    return [words for command in shell.parse(line) for words in shell.spellings(command)]
-
-
 def _add(found: Touched, cwd: str, tool: str, arguments: dict[str, Any], response: object) -> None:
     if tool in _FILE_ARGUMENTS:
         written = arguments.get(_FILE_ARGUMENTS[tool])
@@ -54,6 +50,12 @@ def _add(found: Touched, cwd: str, tool: str, arguments: dict[str, Any], respons
             file = os.path.normpath(os.path.join(cwd, os.path.expanduser(written)))
             if not os.path.isdir(file):
                 found.files.append(file)
+            if tool == "Read" and file.endswith(_LOG_ENDINGS):
+                _add_output(found, _text_of(response))
+    elif tool in _TASK_OUTPUT_TOOLS:
+        _add_output(found, _text_of(response))
+    elif tool.startswith("mcp__") and not tool.startswith(TOOL_PREFIX):
+        _add_other_server(found, cwd, arguments, _text_of(response))
     elif tool == "Bash":
         _add_shell_line(found, cwd, str(arguments.get("command", "")), _text_of(response))
     elif tool == "ExitPlanMode":
@@ -63,14 +65,29 @@ def _add(found: Touched, cwd: str, tool: str, arguments: dict[str, Any], respons
 
 
 def _add_shell_line(found: Touched, cwd: str, line: str, output: str) -> None:
-    from senses.recall import shell
+    from senses.recall import shell, shell_files, shell_output
 
     commands = shell.parse(line)
-    found.commands.extend(words for command in commands for words in shell.spellings(command))
-    found.files.extend(shell.files_named(commands, cwd))
-    if output.startswith(_FAILED):
-        is_long = len(output) > 2 * _OUTPUT_END
-        found.errors.append(f"{output[:_OUTPUT_END]}\n{output[-_OUTPUT_END:]}" if is_long else output)
+    start = shell.starting_folder(commands, cwd)
+    runs = [run for spelled in shell.runs(commands, start) for run in spelled]
+    found.commands.append(runs)
+    found.files.extend([*shell_files.named(commands, start), *shell_output.files_shown(runs, output)])
+    if news := shell_output.where_errors_may_be(commands, output):
+        found.errors.append(news)
+
+
+def _add_output(found: Touched, output: str) -> None:
+    from senses.recall import shell_output
+
+    found.errors.append(shell_output.plain(output))
+
+
+def _add_other_server(found: Touched, cwd: str, arguments: dict[str, Any], result: str) -> None:
+    from senses.recall import mentions, shell_output
+
+    found.files.extend([*mentions.in_arguments(arguments, cwd), *shell_output.files_in_diff(result, cwd)])
+    if news := shell_output.of_another_server(arguments, result):
+        found.errors.append(news)
 
 
 def _text_of(response: object) -> str:

@@ -4,8 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 
-from senses.index.routes import COMMAND, COVERS, ERROR, NAMED_FILE, PATTERNS, Row
-from senses.notes import error_quotes, okf, routes
+from senses.index.routes import CODE, COMMAND, COVERS, ERROR, NAMED_FILE, PATTERNS, Row
+from senses.notes import command_routes, error_quotes, okf, routes
 from senses.notes.names import fold
 from senses.vault import drift, patterns
 from senses.vault.rule import packed, rule_of
@@ -27,7 +27,11 @@ def declared(meta: okf.Meta) -> list[Row]:
 def implied(text: str) -> list[Row]:
     """The routes that the note's words give it."""
     rows = [Row(NAMED_FILE, fold(path), path) for path in routes.named_files(text)]
-    for quote, written in error_quotes.quotes(text).items():
+    quotes = error_quotes.quotes(text)
+    for code, written in error_quotes.codes(text).items():
+        if code not in quotes:
+            rows.append(Row(CODE, error_quotes.key_of(code), written))
+    for quote, written in quotes.items():
         # Spaces keep a word from matching inside another. Japanese has none to go by.
         before = " " if quote[:1].isascii() else ""
         after = " " if quote[-1:].isascii() else ""
@@ -37,9 +41,8 @@ def implied(text: str) -> list[Row]:
 
 def _commands(prefixes: list[str]) -> Iterator[Row]:
     for prefix in prefixes:
-        if len(prefix) < _LONGEST:
-            program = prefix.split()[0].rpartition("/")[2]
-            yield Row(COMMAND, program.rstrip("0123456789."), prefix)
+        if len(prefix) < _LONGEST and (key := command_routes.key_of(prefix)):
+            yield Row(COMMAND, key, prefix)
 
 
 def _covers(globs: list[str]) -> Iterator[Row]:

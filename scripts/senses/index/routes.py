@@ -5,9 +5,8 @@ A prompt is matched with their names (title, file name, aliases) and their `read
 
 import json
 import os
-import re
 import sqlite3
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from senses.index import database
@@ -17,6 +16,7 @@ from senses.vault import files, places, state
 from senses.vault.vault import Vault
 
 COVERS, NAMED_FILE, COMMAND, ERROR, PATTERNS = "covers", "file", "command", "error", "patterns"
+CODE = "code"  # A word that is an error's code only if an output reports it as one.
 DECLARED = (COVERS, COMMAND, PATTERNS)  # These come from keys, and the others from the note's words.
 
 # A fact of the index that changes whenever a declared route comes or goes.
@@ -60,12 +60,16 @@ def naming(db: sqlite3.Connection, scope: Scope, folded: str) -> list[Route]:
     return _select(db, scope, NAMED_FILE, [folded])
 
 
-def for_programs(db: sqlite3.Connection, scope: Scope, programs: Iterable[str]) -> list[Route]:
-    return _select(db, scope, COMMAND, [program.rstrip("0123456789.") for program in programs])
+def for_programs(db: sqlite3.Connection, scope: Scope, programs: Collection[str]) -> list[Route]:
+    return _select(db, scope, COMMAND, programs)
 
 
 def quoting(db: sqlite3.Connection, scope: Scope, normalised: str, keys: Collection[str]) -> list[Route]:
     return _select(db, scope, ERROR, keys, "instr(?, test)", storable(f" {normalised} "))
+
+
+def with_code(db: sqlite3.Connection, scope: Scope, keys: Collection[str]) -> list[Route]:
+    return _select(db, scope, CODE, keys)
 
 
 def with_patterns(db: sqlite3.Connection, scope: Scope) -> list[tuple[str, str, str, str]]:
@@ -109,12 +113,12 @@ def has_covers(db: sqlite3.Connection, scope: Scope) -> bool:
 
 def without_route(scope: Scope, too_wide: Sequence[str]) -> Scope:
     """Rules that no file, command or error calls up. A bare name such as `os.path` may be no file at all."""
-    usable = """SELECT 1 FROM routes WHERE routes.id = notes.id
+    usable = """SELECT 1 FROM routes WHERE routes.id = notes.id AND routes.kind != ?
         AND (routes.kind != ? OR written NOT IN (SELECT value FROM json_each(?)))
         AND (routes.kind != ? OR instr(written, '/'))"""
     # SQLite tries the conditions in order, and the type rules out most notes at the least cost.
     rules = Scope().of_types(RULE_TYPES).where(scope.sql, *scope.values)
-    return rules.where(f"NOT EXISTS ({usable})", COVERS, json.dumps(too_wide), NAMED_FILE)
+    return rules.where(f"NOT EXISTS ({usable})", CODE, COVERS, json.dumps(too_wide), NAMED_FILE)
 
 
 def edition(db: sqlite3.Connection) -> str:
@@ -141,12 +145,11 @@ def publish(vault: Vault, db: sqlite3.Connection) -> None:
     database.set_fact(db, _EDITION, os.urandom(8).hex())
     if places.is_read_only(vault.state):
         return
-    query = "SELECT key, written FROM routes CROSS JOIN notes USING (id) WHERE routes.kind = ? AND notes.kind = ?"
-    lines = set()
-    for program, written in db.execute(query, (COMMAND, CONSTRAINT)):
-        words = [program, *(word for word in written.split()[1:] if not word.startswith("-"))]
-        plain = re.findall("[A-Za-z0-9]+", " ".join(words))
-        lines.add("*".join(["", *plain[:3], "\n"]))
+    from senses.notes.command_routes import shell_patterns
+
+    query = "SELECT DISTINCT written FROM routes CROSS JOIN notes USING (id) WHERE routes.kind = ? AND notes.kind = ?"
+    listed = db.execute(query, (COMMAND, CONSTRAINT))
+    lines = {f"{pattern}\n" for (written,) in listed for pattern in shell_patterns(written)}
     files.replace(state.path(state.HELD_COMMANDS, vault), "".join(sorted(lines)).encode(), 0o600)
 
 

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 
 from senses.notes.names import fold
 
+FAILED = "Exit code "  # How Claude Code begins the output of a command that failed.
+
 _MOST_QUOTES = 20
 _LONGEST_QUOTE = 200
 _READ_CHARACTERS = 100_000
@@ -21,6 +23,23 @@ _UNUSUAL_NAME = r"(?a)[A-Z](?<!\w.)(?![a-z]++\b)\w+(?:-\d{4,})?"
 _EXCEPTION = r"[A-Z]\w*[a-z0-9A-Z](?:Error|Exception|Warning|Violation|Timeout)"
 # TS2345, E0502, ORA-00942, ERR_REQUIRE_ESM. RFC3339 and its like are no errors.
 _ERROR_CODE = r"(?!RFC|ISO|IEEE|SHA|AES|RSA|ADR|PEP|ES20|FY)(?:[A-Z]{1,6}-?\d{4,5}|[EFW]\d{3})|ERR_[A-Z_]+"
+_MOST_CODES = 20
+# merchant_suspended, EACCES_BLOB, NoSuchBucket, EBADENGINE, auth/user-disabled. Most such words are names in the code.
+_CODE = (
+    r"`([A-Za-z][A-Za-z0-9]*+(?:_[A-Za-z0-9]++)++|(?:[A-Z][a-z0-9]++){2,}+|E[A-Z]{5,}+|[a-z]++/[a-z]++(?:-[a-z]++)++)`"
+)
+_REPORTS = (
+    r"(?i)error|\berr\b|fail|fatal|panic|exception|denied|refused|rejected|declined|abort|エラー|失敗"
+    r"|\b(?:code|reason|status|[45]\d\d)\b"
+)
+# These report a slip in the code, and give its names.
+_ABOUT_A_NAME = (
+    r"(?:Name|Attribute|Key|Type|Import|NotFound|Reference|Syntax|Assertion)Error|^E? *assert |^FAILED |:\d+[:,]|\(\d+,"
+)
+_USED_AS_CODE_BEFORE = r"(?:[./]|\w[(\[]|\b(?:in|def|class|import|from|function) )\Z"
+_USED_AS_CODE_AFTER = r"""[(\[/]|\.\w| ?=|["']:"""
+_LAST_LINES = 3
+_LONGEST_LINE = 2000
 _TROUBLE = """
     error errors err fail failed failure fails fatal panic exception denied refused rejected forbidden unauthorized
     invalid illegal unknown unexpected unsupported unrecognized undefined missing cannot can unable could not no
@@ -70,6 +89,30 @@ def quotes(text: str) -> dict[str, str]:
         if quote not in everyday and len(written) <= _LONGEST_QUOTE and len(found) < _MOST_QUOTES:
             found.setdefault(quote, written)
     return found
+
+
+def codes(text: str) -> dict[str, str]:
+    """The words in backticks that may be error codes, each normalised and as written. Only an output can tell."""
+    written = dict.fromkeys(re.findall(_CODE, text[:_READ_CHARACTERS]))
+    found = {normalised(code): code for code in list(written)[:_MOST_CODES] if len(code) <= _LONGEST_QUOTE}
+    return {code: as_written for code, as_written in found.items() if f" {code}," not in _EVERYDAY}
+
+
+def reports(output: str, code: str) -> bool:
+    """Whether an output gives this word as what went wrong, not as a name in a traceback, a table or source code."""
+    lines = [line[:_LONGEST_LINE] for line in output.splitlines() if line.strip()]
+    for place, line in enumerate(lines):
+        if code not in line or re.search(_ABOUT_A_NAME, line):
+            continue
+        for found in re.finditer(rf"(?a)(?<!\w){re.escape(code)}(?!\w)", line):
+            before, after = line[: found.start()], line[found.end() :]
+            if re.search(_USED_AS_CODE_BEFORE, before) or re.match(_USED_AS_CODE_AFTER, after):
+                continue
+            is_a_verdict = (not before and after[:1] == ":") or (before.endswith(": ") and not after.strip())
+            is_last_word = output.startswith(FAILED) and place >= len(lines) - _LAST_LINES
+            if is_a_verdict or is_last_word or line.strip() == code or re.search(_REPORTS, f"{before} {after}"):
+                return True
+    return False
 
 
 def _names(text: str) -> Iterator[str]:

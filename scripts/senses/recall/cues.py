@@ -6,7 +6,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from senses.errors import SensesError
 from senses.index import database, queries, routes
@@ -19,6 +19,9 @@ from senses.notes.routes import CONSTRAINT, RECORD, RULE_TYPES, paths_in
 from senses.vault import external, git_files, layout, patterns, places, projects
 from senses.vault.projects import Project
 from senses.vault.vault import Vault
+
+if TYPE_CHECKING:
+    from senses.notes.command_routes import Run
 
 PROMPT, TASK, PLAN, FILE, COMMAND, ERROR = "prompt", "task", "plan", "file", "command", "error"
 
@@ -57,6 +60,8 @@ class Recall:
         self.db = db
         self.project = project
         self.root = project.root if project else folder
+        self._by_root = {self.root: self}
+        self._judges: dict[str, Recall] = {}  # By note. A command brings those of its repository within reach.
         scope = scope_of(projects=("", *(project.offered if project else ())))
         scope = scope.current().saying_something().outside(layout.ABOUT_THE_VAULT)
         self.scope = offered(vault, project, scope.without_those_aside(vault).without_sources(vault))
@@ -67,6 +72,14 @@ class Recall:
         verdict = prompt_gate.judge(self.vault, self.db, text, self.project)
         return [Match(note.path, cue, "", fold(note.type)) for note in verdict.pointers]
 
+    def for_mentions(self, prompt: str, cwd: str) -> list[Match]:
+        """By the files and commands that a prompt names."""
+        from senses.recall import mentions
+
+        found = self.for_files(mentions.files(prompt, cwd, self.root or cwd))
+        found += self.for_commands(mentions.commands(prompt, cwd))
+        return [match._replace(cue=PROMPT) for match in in_order(found)]
+
     def for_plan(self, plan: str) -> list[Match]:
         """A plan counts as a prompt, and as a touch of each file in it, though some may not exist yet."""
         written = [os.path.join(self.root, path) for path in paths_in(plan)[:_MOST_PLANNED_FILES]]
@@ -76,7 +89,6 @@ class Recall:
 
     def for_files(self, files: Iterable[str]) -> list[Match]:
         """By absolute path. Each file is judged in its own repository, which may be a worktree or another project."""
-        by_root = {self.root: self}
         found = []
         for file in files:
             folder, name = os.path.split(file)
@@ -85,9 +97,7 @@ class Recall:
             if places.is_inside(file, self.vault.root) or external.is_private(self.vault, file):
                 continue
             for root in projects.roots_around(folder, self.root):
-                if root not in by_root:
-                    by_root[root] = Recall(self.vault, self.db, projects.identify(self.vault, root), root)
-                found += by_root[root].for_name(os.path.relpath(file, root))
+                found += self._in(root).for_name(os.path.relpath(file, root))
         return found
 
     def for_name(self, name: str) -> list[Match]:
@@ -110,30 +120,53 @@ class Recall:
                 found.append(_match(route, FILE, f"covers {route.written}", _COVERS_ITS_FOLDER))
         return found
 
-    def for_commands(self, commands: Sequence[list[str]]) -> list[Match]:
-        """Each command is a list of words, the program first."""
-        from senses.recall import shell
+    def for_commands(self, runs: Sequence["Run"]) -> list[Match]:
+        """The commands of one line. Each is judged in the repository that it runs in."""
+        from senses.notes import command_routes
 
-        programs = {shell.program_of(words[0]) for words in commands}
+        roots = {folder: self._roots_of_work_in(folder) for folder in {run.folder for run in runs}}
         found = []
-        for route in routes.for_programs(self.db, self.scope, programs):
-            if any(shell.starts_with(words, route.written.split()) for words in commands):
-                found.append(_match(route, COMMAND, f"is about `{route.written}`", _ACTION))
+        for root in sorted(set().union(*roots.values())):
+            judge, there = self._in(root), [run for run in runs if root in roots[run.folder]]
+            for route in routes.for_programs(self.db, judge.scope, set(map(command_routes.key_of_run, there))):
+                if command_routes.matches(route.written, there):
+                    found.append(_match(route, COMMAND, f"is about `{route.written}`", _ACTION))
+                    self._judges[route.path] = judge
         return found
 
+    def _roots_of_work_in(self, folder: str) -> set[str]:
+        """A scratch folder, or a repository inside this one, is still part of the work in hand."""
+        if folder == self.root:
+            return {self.root}
+        folder = os.path.realpath(folder)
+        if external.is_private(self.vault, folder) or places.is_inside(folder, self.vault.root):
+            return {self.root}
+        roots = set(projects.roots_around(folder, self.root))
+        return roots if roots and not places.is_inside(folder, self.root) else {self.root, *roots}
+
     def for_error(self, output: str) -> list[Match]:
-        from senses.notes.error_quotes import keys_in, normalised
+        from senses.notes.error_quotes import keys_in, normalised, reports
 
         words = normalised(output)
-        quoting = routes.quoting(self.db, self.scope, words, keys_in(words))
+        keys = keys_in(words)
+        quoting = routes.quoting(self.db, self.scope, words, keys)
+        quoting += [route for route in routes.with_code(self.db, self.scope, keys) if reports(output, route.written)]
         found = [_match(route, ERROR, f"quotes `{route.written}`", _ACTION) for route in quoting]
         return in_order(found)[:_MOST_THAT_QUOTE_AN_ERROR]
+
+    def _in(self, root: str) -> "Recall":
+        """For another repository, which may be a worktree or another project."""
+        if root not in self._by_root:
+            project = projects.identify(self.vault, root)
+            self._by_root[root] = Recall(projects.seen_from(self.vault, project), self.db, project, root)
+        return self._by_root[root]
 
     def notes(self, matches: Iterable[Match]) -> Iterator[tuple[Match, Entry]]:
         """Each match with its note, less those that have gone or been hidden since they were indexed."""
         for match in matches:
-            if not self.is_of_another_checkout(match.path) and (
-                note := queries.nameable(self.vault, self.db, match.path)
+            judge = self._judges.get(match.path, self)
+            if not judge.is_of_another_checkout(match.path) and (
+                note := queries.nameable(judge.vault, self.db, match.path)
             ):
                 yield match, note
 

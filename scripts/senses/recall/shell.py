@@ -1,17 +1,18 @@
-"""Reading a shell line far enough to tell which commands it runs and which files it names. Nothing is executed.
-
-`shell_effects` says what a line would do: what it writes, whether it commits, and whether it is only a dry run.
-"""
+"""Reading a shell line far enough to tell which commands it runs, and where. Nothing is executed."""
 
 import os
 import re
-from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from senses.notes.command_routes import Run, is_assignment, program_of
+from senses.recall import shell_wrappers
+from senses.recall.shell_wrappers import spellings
+
 _LONGEST_LINE = 100_000
 _DEEPEST_NESTING = 20
-_MOST_WRAPPERS = 8
+_LONGEST_NAME = 1000
+_MOST_VARIABLES = 100
 _SUBSTITUTED = "$_"  # Stands in a word for what a command inside it prints.
 
 _TOKEN = r"""(?xs)
@@ -28,16 +29,8 @@ _TOKEN = r"""(?xs)
   | (?P<plain>     [^\s;&|()<>'"`\\$]+ | [^'\\] )
 """
 _IN_DOUBLE_QUOTES = r"""(?s)"|`|\$\(|\\.|[^"`$\\]+|\$"""
+_ESCAPED_IN_DOUBLE_QUOTES = ('\\"', "\\$", "\\`", "\\\\")
 
-_KEYWORDS = frozenset({"if", "then", "else", "elif", "while", "until", "do", "!", "{"})
-_SHELLS = frozenset({"sh", "bash", "zsh", "dash"})
-# Programs that run the command which follows them, and those that do so under a subcommand.
-_WRAPPERS = frozenset(
-    {"sudo", "doas", "env", "time", "timeout", "nice", "nohup", "command", "exec", "xargs", "npx", "uvx", "bunx"}
-    | {"pnpm", "yarn", "python", *_SHELLS}
-)
-_RUN_SUBCOMMANDS = frozenset({"run", "exec"})
-_RUNNERS = frozenset({"uv", "poetry", "pipx", "pdm", "hatch", "pipenv", "bundle", "npm", "pnpm", "yarn", "conda"})
 _FOLDER_OPTIONS = {
     "git": ("-C",),
     "make": ("-C", "--directory"),
@@ -50,22 +43,14 @@ _FOLDER_OPTIONS = {
     "poetry": ("-C", "--directory"),
 }
 
-# Finding the files that a line names.
-_MOST_COMMANDS = 400
-_MOST_NAMES = 400
-_MOST_GLOBBED = 50
-_LONGEST_NAME = 1000
-# What these name may be gone, or may be a folder that they act on as a whole.
-_REMOVERS = frozenset({"rm", "mv", "git"})
-# A path inside a longer word, as in `--file=a.py`, `a.py::test`, `HEAD:a.py` or a script's `open("a.py")`.
-_NOT_IN_A_PATH = r"""[\s=:,;'"`()<>{}|]+"""
-
 
 class Command(NamedTuple):
     words: list[str]  # Without their quotes.
     redirections: list[tuple[str, str]]  # Each operator with its target, or "<<" with a here-document's text.
     subshell: tuple[int, ...] = ()  # Those around it, the outermost first. A `cd` ends with its subshell.
     is_piped: bool = False  # Into the next command.
+    is_remote: bool = False  # Part of a script for another machine or a container.
+    has_script: bool = False  # Its work is done by the commands of that script, which are listed too.
 
     @property
     def operands(self) -> list[str]:
@@ -91,111 +76,125 @@ def parse(line: str) -> list[Command]:
         return []
 
 
+def runs(commands: list[Command], cwd: str) -> list[list[Run]]:
+    """Each command in all its spellings, for a line that starts in `cwd`."""
+    exported: dict[str, str] = {}
+    found = []
+    for command, folder in zip(commands, folders(commands, cwd), strict=True):
+        own = {word.partition("=")[0]: word for word in command.words if is_assignment(word)}
+        variables = tuple((exported | own).values())
+        spelled = spellings(command.words)
+        is_inherited = not spelled or spelled[0][0] == "export" or command.has_script
+        if is_inherited and len(exported) < _MOST_VARIABLES:
+            exported |= own
+        found.append([Run(words, variables, folder) for words in spelled])
+    return found
+
+
+def starting_folder(commands: list[Command], end: str) -> str:
+    """The folder from which the line's `cd`s would have led to `end`, else `end` itself."""
+    lasting = [command for command in commands if len(command.subshell) == 1]
+    targets = [target for target in map(cd_target, lasting) if target is not None]
+    start = end
+    while targets:
+        if os.path.normpath(os.path.join(start, *targets)) == end:
+            return start
+        if start == os.path.dirname(start):
+            break
+        start = os.path.dirname(start)
+    return end
+
+
 def folders(commands: list[Command], cwd: str) -> list[str]:
-    """The folder that each command runs in, for a line that starts in `cwd`."""
+    """The folder that each command runs in, for a line that starts in `cwd`. Remote ones keep the local folder."""
     current: dict[tuple[int, ...], str] = {(): cwd}
+    previous = cwd
     found = []
     for command in commands:
         subshell = command.subshell
         while subshell not in current:
             subshell = subshell[:-1]
         folder = current[subshell]
-        if (target := _cd_target(command)) is not None:
-            current[command.subshell] = _join(folder, target)
-        found.append(_join(folder, _own_folder(command)))
+        if command.is_remote:
+            found.append(folder)
+            continue
+        if (target := cd_target(command)) is not None:
+            # `cd -` and `popd` go back, and few lines have gone more than one step.
+            previous, current[command.subshell] = folder, previous if target == "-" else join(folder, target)
+        found.append(join(folder, _own_folder(command)))
     return found
 
 
 def _own_folder(command: Command) -> str:
     """The folder of `git -C api push`, and of the like."""
-    for words in spellings(command):
+    for words in spellings(command.words):
         options = _FOLDER_OPTIONS.get(program_of(words[0]), ())
         for word, following in pairwise([*words, ""]):
             option, equals, value = word.partition("=")
-            if option in options and _is_a_name(folder := value if equals else following):
+            if option in options and is_a_name(folder := value if equals else following):
                 return folder
             if word == "commit":  # It has a -C of its own.
                 break
     return "."
 
 
-def program_of(word: str) -> str:
-    """The name that a program goes by, wherever it is installed and whichever Python it is."""
-    name = word.rpartition("/")[2]
-    return "python" if name.rstrip("0123456789.") == "python" else name
+def cd_target(command: Command) -> str | None:
+    words = shell_wrappers.without_preamble(command.words)
+    if words in (["popd"], ["cd", "-"]):
+        return "-"
+    if words[:1] not in (["cd"], ["pushd"]):
+        return None
+    target = words[-1] if len(words) > 1 else "~"
+    return _expanded(target) if is_a_name(target) and _SUBSTITUTED not in target else "."
 
 
-def spellings(command: Command) -> Iterator[list[str]]:
-    """The command as written, and then what each wrapper in it runs: `sudo uv run twine` is also `twine`."""
-    waiting = [_without_preamble(command.words)]
-    for words in waiting:
-        if words:
-            yield words
-            if len(waiting) < _MOST_WRAPPERS:
-                waiting += _wrapped(words)
+def is_a_name(word: str) -> bool:
+    """The file system refuses a NUL or a lone surrogate with an error of its own."""
+    return len(word) < _LONGEST_NAME and word.isprintable() and not word.startswith("-")
 
 
-def starts_with(words: list[str], prefix: list[str]) -> bool:
-    """Whether a command is of the kind that `prefix` names.
-
-    Options may stand anywhere, so `git push --force` also names `git -C api push origin --force`.
-    """
-    if program_of(words[0]) != program_of(prefix[0]):
-        return False
-    options = {word.partition("=")[0] for word in words} | set(words)
-    if any(word.startswith("-") and word not in options for word in prefix):
-        return False
-    wanted = [word for word in prefix[1:] if not word.startswith("-")]
-    may_be_a_value = False
-    for word in words[1:]:
-        if wanted and word == wanted[0]:
-            del wanted[0]
-        elif wanted and not word.startswith("-") and not may_be_a_value:
-            return False
-        may_be_a_value = word.startswith("-") and "=" not in word
-    return not wanted
+def join(folder: str, name: str) -> str:
+    path = os.path.normpath(os.path.join(folder, _expanded(name)))
+    return path if len(path) < _LONGEST_NAME else folder
 
 
-def _without_preamble(words: list[str]) -> list[str]:
-    """Keywords and variable assignments come before the program."""
-    for place, word in enumerate(words):
-        name, equals, _ = word.partition("=")
-        if word not in _KEYWORDS and not (equals and name.isidentifier()):
-            return words[place:]
-    return []
-
-
-def _wrapped(words: list[str]) -> list[list[str]]:
-    """What a wrapper may be running. The word after an option may be its value or the program, so both are given."""
-    program = program_of(words[0])
-    if program in _RUNNERS and not _RUN_SUBCOMMANDS.isdisjoint(words[1:2]):
-        rest = words[2:]
-    elif program in _WRAPPERS and words[:2] != ["command", "-v"]:
-        rest = words[1:]
-    else:
-        return []
-    found = []
-    follows_option = False
-    for place, word in enumerate(rest[:_MOST_WRAPPERS]):
-        if not word.startswith("-") and not word[:1].isdigit():
-            found.append(_without_preamble(rest[place:]))
-            if not follows_option:
-                break
-        follows_option = word.startswith("-") and word not in ("-m", "--")
-    return found
+def _expanded(name: str) -> str:
+    """Of the variables, only these are the same for a hook as for the line."""
+    name = name.replace("${HOME}", "~").replace("$HOME", "~").replace("${PWD}", ".").replace("$PWD", ".")
+    return os.path.expanduser(name)
 
 
 class _Parser:
-    def __init__(self, line: str, subshell: tuple[int, ...]) -> None:
+    def __init__(self, line: str, subshell: tuple[int, ...], *, is_remote: bool = False) -> None:
         self._line = line
         self._position = 0
         self._subshell = subshell
+        self._is_remote = is_remote
         self._found: list[Command] = []
         self._open_documents: list[tuple[str, Command]] = []  # Each one's delimiter, and whose input it is.
 
     def commands(self) -> list[Command]:
         self._read_until(None)
-        return [command for command in self._found if command.words or command.redirections]
+        found: list[Command] = []
+        piped = None
+        for command in self._found:
+            given = piped if command.input is None else command.input
+            piped = printed(command.words, given) if command.is_piped else None
+            script = shell_wrappers.script_of(command.words)
+            if given and not script and shell_wrappers.runs_its_input(command.words):
+                script = given
+            if command.words or command.redirections:
+                found.append(command._replace(has_script=bool(script)))
+            if script:
+                found += self._commands_of(script, command, len(found))
+        return found
+
+    def _commands_of(self, script: str, shell: Command, place: int) -> list[Command]:
+        is_remote = self._is_remote or shell_wrappers.runs_elsewhere(shell.words)
+        try:
+            return _Parser(script, (*shell.subshell, -place), is_remote=is_remote).commands()
+        except _Unparsable:
+            return []  # The rest of the line runs all the same.
 
     def _read_until(self, ending: str | None) -> None:
         """Read commands up to a token of the kind `ending`, or to the end of the line."""
@@ -210,7 +209,7 @@ class _Parser:
 
     def _read_command(self, ending: str | None) -> str | None:
         """Read one simple command. Gives the kind of token that ended it, or None at the end of the line."""
-        command = Command([], [], self._subshell)
+        command = Command([], [], self._subshell, is_remote=self._is_remote)
         operator = ""  # Of a redirection that waits for its target.
         word: list[str] = []
         while True:
@@ -263,13 +262,12 @@ class _Parser:
                 self._read_until("backtick" if token[0] == "`" else "close")
                 pieces.append(_SUBSTITUTED)
             else:
-                pieces.append(token[0].removeprefix("\\"))
+                # A backslash stays, unless it is there to quote what follows.
+                pieces.append(token[0][1:] if token[0] in _ESCAPED_IN_DOUBLE_QUOTES else token[0])
         raise _Unparsable
 
     def _finish(self, command: Command, at_line_end: bool) -> None:
         self._found.append(command)
-        if script := _inline_script(command):
-            self._found += _Parser(script, (*self._subshell, self._position)).commands()
         while at_line_end and self._open_documents:
             delimiter, reader = self._open_documents.pop(0)
             reader.redirections.append(("<<", self._read_document(delimiter)))
@@ -293,98 +291,21 @@ class _Parser:
         return token
 
 
-def _inline_script(command: Command) -> str:
-    """The script of `sh -c SCRIPT`, or of `bash -lc SCRIPT`."""
-    for words in spellings(command):
-        if program_of(words[0]) in _SHELLS:
-            for option, script in pairwise(words[1:5]):
-                if option.startswith("-") and not option.startswith("--") and option.endswith("c"):
-                    return script
-    return ""
+def printed(words: list[str], given: str | None) -> str | None:
+    """What a command prints, if its words and the input that it is `given` say so."""
+    program, *arguments = next(reversed(spellings(words)), [""])
+    if program == "tee" or (program == "cat" and arguments in ([], ["-"])):
+        return given
+    if program == "echo":
+        text = " ".join(word for word in arguments if word not in ("-e", "-n")) + "\n"
+        return _unescaped(text) if "-e" in arguments else text
+    if program == "printf" and arguments:
+        form, *values = arguments
+        if values and form.count("%s") == 1 and len(form) < _LONGEST_NAME:  # The form is used again for each value.
+            return "".join(_unescaped(form).replace("%s", value) for value in values)
+        return _unescaped(form)
+    return None
 
 
-def files_named(commands: list[Command], cwd: str) -> list[str]:
-    """The absolute paths of the files that a line named, judged after it has run. Only names are looked at.
-
-    `cwd` is where the line left the shell, which is not where it began if it ran `cd`.
-    """
-    commands = commands[:_MOST_COMMANDS]
-    found: dict[str, None] = {}
-    folder = _starting_folder(commands, cwd)
-    room = _MOST_NAMES
-    for command in commands:
-        if (target := _cd_target(command)) is not None:
-            folder = _join(folder, target)
-            continue
-        may_be_gone = bool(command.words) and program_of(command.words[0]) in _REMOVERS
-        names = _names(command)[:room]
-        room -= len(names)
-        for name in names:
-            # The second try is for a `cd` that was in a subshell, or that failed.
-            files = _files(_join(folder, name), may_be_gone) or _files(_join(cwd, name), may_be_gone)
-            found.update(dict.fromkeys(files))
-    return list(found)
-
-
-def _starting_folder(commands: list[Command], cwd: str) -> str:
-    """The folder from which the line's `cd`s would have led to `cwd`, else `cwd` itself."""
-    targets = [target for target in map(_cd_target, commands) if target is not None]
-    start = cwd
-    while targets:
-        if os.path.normpath(os.path.join(start, *targets)) == cwd:
-            return start
-        if start == os.path.dirname(start):
-            break
-        start = os.path.dirname(start)
-    return cwd
-
-
-def _cd_target(command: Command) -> str | None:
-    words = _without_preamble(command.words)
-    if words[:1] not in (["cd"], ["pushd"]):
-        return None
-    target = words[-1] if len(words) > 1 else "~"
-    return os.path.expanduser(target) if _is_a_name(target) else "."
-
-
-def _names(command: Command) -> list[str]:
-    """Each argument, and each piece of one that looks like a path. The program counts if it is given by its path."""
-    words = command.words if "/" in "".join(command.words[:1]) else command.words[1:]
-    names = []
-    for word in (*words, *command.operands):
-        pieces = re.split(_NOT_IN_A_PATH, word)
-        names.append(word)
-        names += [piece for piece in pieces if "/" in piece or "." in piece]
-    return list(dict.fromkeys(filter(_is_a_name, names)))
-
-
-def _is_a_name(word: str) -> bool:
-    """The file system refuses a NUL or a lone surrogate with an error of its own."""
-    return len(word) < _LONGEST_NAME and word.isprintable() and not word.startswith("-")
-
-
-def _join(folder: str, name: str) -> str:
-    return os.path.normpath(os.path.join(folder, os.path.expanduser(name)))
-
-
-def _files(path: str, may_be_gone: bool) -> list[str]:
-    folder, name = os.path.split(path)
-    if os.path.isfile(path):
-        return [path]
-    if "*" in name:
-        return _globbed(folder, name)
-    looks_like_a_file = "." in name and " " not in name
-    if may_be_gone and (os.path.isdir(path) or (looks_like_a_file and os.path.isdir(folder))):
-        return [path]
-    return []
-
-
-def _globbed(folder: str, pattern: str) -> list[str]:
-    from fnmatch import fnmatchcase
-
-    try:
-        names = sorted(name for name in os.listdir(folder) if fnmatchcase(name, pattern))
-    except OSError:
-        return []
-    paths = (os.path.join(folder, name) for name in names[:_MOST_GLOBBED])
-    return [path for path in paths if os.path.isfile(path)]
+def _unescaped(text: str) -> str:
+    return text.replace("\\n", "\n").replace("\\t", "\t")

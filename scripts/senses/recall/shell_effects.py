@@ -1,11 +1,13 @@
 """What a shell line would do, judged from its words: what it writes, whether it commits, and whether it only asks."""
 
-import os
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
+from senses.notes.command_routes import Run, program_of, without_message
 from senses.recall import shell
 from senses.recall.shell import Command
+from senses.recall.shell_wrappers import runs_elsewhere, spellings
 
 _REPLACES, _APPENDS = (">", "1>", ">|", "&>"), (">>", "1>>", "&>>")
 
@@ -64,6 +66,9 @@ _DRY_OPTIONS = {
     "git rm": ("-n",),
     "git mv": ("-n",),
     "ansible-playbook": ("-C", "--check", "--syntax-check"),
+    "manage.py": ("--plan", "--check"),
+    "gradle": ("-m",),
+    "gradlew": ("-m",),
     "alembic": ("--sql",),
     "apt": ("-s", "--simulate"),
     "apt-get": ("-s", "--simulate"),
@@ -82,15 +87,10 @@ class Commit(NamedTuple):
     of_working_tree: bool  # Otherwise it takes the index as that stands before the line runs.
 
 
-def acts(line: str, cwd: str) -> dict[str, list[list[str]]]:
-    """The commands of a line that a rule may hold, in all their spellings, by the folder that they run in."""
-    commands = shell.parse(line)
-    found: dict[str, list[list[str]]] = {}
-    for command, folder in zip(commands, shell.folders(commands, cwd), strict=True):
-        spellings = list(shell.spellings(command))
-        if spellings and not any(map(is_dry_run, spellings)):
-            found.setdefault(folder, []).extend(spellings)
-    return found
+def acts(line: str, cwd: str) -> list[Run]:
+    """The commands of a line that a rule may hold, in all their spellings."""
+    spelled = shell.runs(shell.parse(line), cwd)
+    return [run for runs in spelled if not any(is_dry_run(each.words) for each in runs) for run in runs]
 
 
 def writes(line: str, cwd: str) -> list[Write]:
@@ -99,37 +99,19 @@ def writes(line: str, cwd: str) -> list[Write]:
     found = []
     piped = None
     for command, folder in zip(commands, shell.folders(commands, cwd), strict=True):
-        words = next(reversed(list(shell.spellings(command))), [""])
-        text = _printed(words, piped if command.input is None else command.input)
+        text = shell.printed(command.words, piped if command.input is None else command.input)
         piped = text if command.is_piped else None
-        if text is None:
+        if text is None or command.is_remote:
             continue
+        words = spellings(command.words)[-1]
         targets = [(name, how in _APPENDS) for how, name in command.redirections if how in _REPLACES + _APPENDS]
-        if words[0] == "tee":
+        if words[0] == "tee" and not runs_elsewhere(command.words):
             targets += [(name, "-a" in words or "--append" in words) for name in words[1:] if name[0] != "-"]
         for name, appends in targets:
-            if name.isprintable() and "$" not in name and not name.startswith("/dev/"):
-                found.append(Write(os.path.normpath(os.path.join(folder, os.path.expanduser(name))), text, appends))
+            path = shell.join(folder, name) if shell.is_a_name(name) else ""
+            if path and "$" not in path and not path.startswith("/dev/"):
+                found.append(Write(path, text, appends))
     return found
-
-
-def _printed(words: list[str], given: str | None) -> str | None:
-    program, *arguments = words
-    if program == "tee" or (program == "cat" and arguments in ([], ["-"])):
-        return given
-    if program == "echo":
-        text = " ".join(word for word in arguments if word not in ("-e", "-n")) + "\n"
-        return _unescaped(text) if "-e" in arguments else text
-    if program == "printf" and arguments:
-        form, *values = arguments
-        if values and form.count("%s") == 1:  # The form is used again for each value.
-            return "".join(_unescaped(form).replace("%s", value) for value in values)
-        return _unescaped(form)
-    return None
-
-
-def _unescaped(text: str) -> str:
-    return text.replace("\\n", "\n").replace("\\t", "\t")
 
 
 def may_write(line: str) -> bool:
@@ -141,12 +123,12 @@ def may_write(line: str) -> bool:
 def _may_write(command: Command) -> bool:
     if any(">" in how and not name.startswith("/dev/") for how, name in command.redirections):
         return True
-    words = next(shell.spellings(command), None)
+    words = next(iter(spellings(command.words)), None)
     return words is not None and not only_reads(words)
 
 
 def only_reads(words: list[str]) -> bool:
-    program = shell.program_of(words[0])
+    program = program_of(words[0])
     if program in _WRITING_WORD:
         return not any(re.match(_WRITING_WORD[program], word) for word in words[1:])
     return program in _READERS or git_subcommand(words)[0] in _READING_GIT
@@ -158,7 +140,9 @@ def commits(line: str, cwd: str) -> list[Commit]:
     found = []
     has_staged = False
     for command, folder in zip(commands, shell.folders(commands, cwd), strict=True):
-        for words in shell.spellings(command):
+        if command.is_remote or runs_elsewhere(command.words):
+            continue
+        for words in spellings(command.words):
             subcommand, arguments = git_subcommand(words)
             if subcommand in ("add", "stage", "rm", "mv"):
                 has_staged = True
@@ -169,7 +153,7 @@ def commits(line: str, cwd: str) -> list[Commit]:
 
 def git_subcommand(words: list[str]) -> tuple[str, list[str]]:
     """With its arguments. It is "" for another program."""
-    if shell.program_of(words[0]) == "git":
+    if program_of(words[0]) == "git":
         for place, word in enumerate(words[1:], 1):
             if not word.startswith("-") and words[place - 1] not in _GIT_OPTIONS_WITH_A_VALUE:
                 return word, words[place + 1 :]
@@ -188,13 +172,14 @@ def _takes_unstaged(arguments: list[str]) -> bool:
 
 def is_dry_run(words: list[str]) -> bool:
     """Whether one command only asks for help, or shows what it would do."""
-    program = shell.program_of(words[0])
-    if words[-1] == "-h" and program not in _H_IS_NOT_HELP:
+    program = program_of(words[0])
+    words = without_message(words)
+    if (words[-1] == "-h" and program not in _H_IS_NOT_HELP) or (program, words[-1]) == ("aws", "help"):
         return True
     own = _DRY_OPTIONS.get(f"{program} {git_subcommand(words)[0]}".strip(), ())
-    for word in _without_message(words)[1:]:
+    for word, following in pairwise([*words[1:], ""]):
         option, _, value = word.partition("=")
-        if option in _ASKS and value.lower() not in _NOT_DRY:
+        if option in _ASKS and (value or following).lower() not in _NOT_DRY:
             return True
         is_a_bundle = word[0] == "-" and word[1:].isalpha() and len(word) <= 6
         if word in own or (is_a_bundle and any(f"-{letter}" in own for letter in word[1:])):
@@ -206,23 +191,9 @@ def identity(line: str) -> str:
     """What two lines share if they are the same try: all but their spacing, their quoting and a commit's message."""
     kept: list[tuple[list[str], list[tuple[str, str]]]] = []
     for command in shell.parse(line):
-        words = _without_message(command.words)
+        words = without_message(command.words)
         if words != command.words:  # A message may come from `$(cat <<EOF`, which is parsed just before.
             while kept and kept[-1][0] == ["cat"]:
                 kept.pop()
         kept.append((words, command.redirections))
     return repr(kept) if kept else line
-
-
-def _without_message(words: list[str]) -> list[str]:
-    """Less the value of `-m`, where that is a message. To Python it is the program, and to pytest a choice of tests."""
-    takes_a_message = not {"git", "hg", "svn", "jj", "npm"}.isdisjoint(map(shell.program_of, words))
-    if not takes_a_message:
-        return words
-    kept = []
-    is_a_message = False
-    for word in words:
-        if not is_a_message:
-            kept.append(re.sub(r"(?s)^(--message=|-a?m).+", r"\1", word))
-        is_a_message = not is_a_message and bool(re.fullmatch(r"-[a-z]*m|--message", word))
-    return kept

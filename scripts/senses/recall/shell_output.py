@@ -1,0 +1,159 @@
+"""What a command printed: the part in which an error may stand, and the files of a diff. None of it is kept."""
+
+import os
+import re
+
+from senses.notes.command_routes import Run, program_of
+from senses.notes.error_quotes import FAILED
+from senses.recall import shell_effects
+from senses.recall.shell import Command
+from senses.recall.shell_wrappers import spellings
+from senses.vault.git_files import top_of
+
+_OUTPUT_END = 15_000  # So many characters are read from each end.
+_LONGEST_DIFF = 2_000_000
+_MOST_FILES = 200
+_COLOUR = r"\x1b(?:\[[0-9;:?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|\([A-Z])"
+_SEARCHERS = frozenset({"grep", "egrep", "fgrep", "zgrep", "rg", "ag", "ack"})
+_LOG_ENDINGS = (".log", ".out", ".err", ".output")
+# `make | grep error` asks what went wrong. It does not look for an error that is already known.
+_GENERAL_SEARCH = r"[A-Za-z][a-z]*:?|ERR(?:OR)?|FAIL(?:ED)?|FATAL|WARN(?:ING)?"
+
+_DIFF_HEADER = r'(?m)^diff --(?:git (?:"(?:[^"\\\n]|\\.)+"|\S+|a/.+?) (?="|[bwi]/|\S+$)|cc )(.+)$'
+# A line of --stat, --numstat, --name-status or --name-only.
+_LISTED_FILE = r"(?m)^(?:[A-Z]\d*\t(?:.+\t)?|\d+\t\d+\t| )?([^\s|][^|\t\n]{0,300}?)(?: +\| +(?:\d+|Bin).*)?$"
+_LISTING_OPTIONS = ("--stat", "--numstat", "--name-only", "--name-status")
+
+# A hook is not told whether another server's tool failed, and most results are stored text.
+_SOUNDS_FAILED = r"(?i)error|exception|fail|fatal|denied|refused|エラー|失敗"
+_VERDICT_CHARS = 200
+_SEARCH_ARGUMENT = r"(?i)query|pattern|search|regex|keyword|^q$"
+
+_NOTIFIED_FILE = r"<output-file>(/[^<>\0\n]+\.output)</output-file>"
+
+
+def plain(output: str) -> str:
+    """Both ends of an output, without colour codes."""
+    if len(output) > 2 * _OUTPUT_END:
+        output = f"{output[:_OUTPUT_END]}\n{output[-_OUTPUT_END:]}"
+    return _without_colour(output)
+
+
+def where_errors_may_be(commands: list[Command], output: str) -> str:
+    """A pipe or `|| true` hides the exit status, so any output counts, but for stored text and what a search sought."""
+    output = plain(output).replace(f"Error: {FAILED}", FAILED, 1)
+    sought = []
+    has_run_something = output.startswith(FAILED) and not commands
+    is_fed = False
+    for command in commands:
+        words = next(reversed(spellings(command.words)), None)
+        if words and _is_a_search(words):
+            terms = _search_terms(words)
+            sought += [term for term in terms if not (is_fed and re.fullmatch(_GENERAL_SEARCH, term))]
+        elif words and not command.has_script:
+            has_run_something |= not _shows_stored_text(words)
+        is_fed = command.is_piped
+    if not has_run_something:
+        # Of a reader that failed, only its own complaint is news.
+        programs = tuple({f"{program_of(each.words[0])}: " for each in commands if each.words} | {"fatal: ", "error: "})
+        lines = output.splitlines() if output.startswith(FAILED) else []
+        return "\n".join(line for line in lines if line.startswith(programs))
+    return _without_lines(output, sought)
+
+
+def _without_lines(output: str, sought: list[str]) -> str:
+    terms = [term.casefold() for term in sought if term]
+    return "\n".join(line for line in output.splitlines() if not any(term in line.casefold() for term in terms))
+
+
+def _is_a_search(words: list[str]) -> bool:
+    return program_of(words[0]) in _SEARCHERS or shell_effects.git_subcommand(words)[0] == "grep"
+
+
+def _search_terms(words: list[str]) -> list[str]:
+    """The longest plain text in each alternative of a search's pattern."""
+    arguments = shell_effects.git_subcommand(words)[1] or words[1:]
+    if "-v" in arguments:
+        return []
+    patterns = [word for option, word in zip(["", *arguments], arguments, strict=False) if option == "-e"]
+    patterns = patterns or [word for word in arguments if word[0] != "-" and not word.isdigit()][:1]
+    choices = (choice for pattern in patterns for choice in re.split(r"\\?\|", pattern))
+    terms = (max(re.split(r"\\.|[.*+?^$()\[\]{}]", choice), key=len) for choice in choices)
+    return [term for term in terms if term.strip()]
+
+
+def _shows_stored_text(words: list[str]) -> bool:
+    """A log is stored too, but what it tells has happened."""
+    if any(word.endswith(_LOG_ENDINGS) for word in words[1:]):
+        return False
+    if shell_effects.git_subcommand(words)[0] in ("push", "fetch"):
+        return False
+    is_senses = program_of(words[0]) == "senses"  # It prints the very notes that quote an error.
+    return is_senses or _shows_a_diff(words) or words[0] in ("sed", "awk", "find") or shell_effects.only_reads(words)
+
+
+def of_another_server(arguments: dict[str, object], result: str) -> str:
+    """A tool's result, if it opens as a failure does, less any line with what the tool was asked to find."""
+    result = plain(result)
+    if not re.search(_SOUNDS_FAILED, result[:_VERDICT_CHARS]):
+        return ""
+    sought = [text for name, text in arguments.items() if isinstance(text, str) and re.search(_SEARCH_ARGUMENT, name)]
+    return _without_lines(result, sought)
+
+
+def of_task(notification: str) -> str:
+    """What a background command printed, given the client's word that it failed."""
+    named = re.search(_NOTIFIED_FILE, notification)
+    if not named or "<status>failed</status>" not in notification or not os.path.isfile(named[1]):
+        return ""
+    try:
+        with open(named[1], "rb") as file:
+            start = file.read(_OUTPUT_END)
+            file.seek(max(file.tell(), os.path.getsize(named[1]) - _OUTPUT_END))
+            printed = start + file.read(_OUTPUT_END)
+    except OSError:
+        return ""
+    return f"{FAILED}1\n{plain(printed.decode(errors='replace'))}"
+
+
+def files_shown(runs: list[Run], output: str) -> list[str]:
+    """The files of a diff that these commands printed, by absolute path."""
+    showing = [run for run in runs if _shows_a_diff(run.words)]
+    folder = next((run.folder for run in (*showing, *runs)), "")
+    found = files_in_diff(output, folder) if folder else []
+    top = top_of(folder) if any(word.startswith(_LISTING_OPTIONS) for run in showing for word in run.words) else ""
+    if top:
+        listed = (os.path.join(top, _unquoted(name)) for name in re.findall(_LISTED_FILE, plain(output))[:_MOST_FILES])
+        found += filter(os.path.isfile, listed)
+    return found
+
+
+def files_in_diff(output: str, folder: str) -> list[str]:
+    """git gives paths from the top of the repository, behind `b/` unless it is set otherwise."""
+    if "diff --" not in output or not (top := top_of(folder)):
+        return []
+    found = []
+    for written in re.findall(_DIFF_HEADER, _without_colour(output[:_LONGEST_DIFF]))[:_MOST_FILES]:
+        name = _unquoted(written.rstrip("\r"))
+        if name[:2] in ("b/", "w/", "i/") and not os.path.exists(os.path.join(top, name)):
+            name = name[2:]
+        if name.isprintable():
+            found.append(os.path.normpath(os.path.join(top, name)))
+    return found
+
+
+def _shows_a_diff(words: list[str]) -> bool:
+    is_a_review = program_of(words[0]) in ("gh", "glab") and words[2:3] == ["diff"]
+    return is_a_review or shell_effects.git_subcommand(words)[0] in ("diff", "show")
+
+
+def _unquoted(name: str) -> str:
+    """git puts a name that is not ASCII in quotes, with its bytes in octal."""
+    if not (name.startswith('"') and name.endswith('"')):
+        return name
+    written = name[1:-1].encode(errors="replace")
+    return re.sub(rb"\\([0-3][0-7]{2})", lambda code: bytes([int(code[1], 8)]), written).decode(errors="replace")
+
+
+def _without_colour(text: str) -> str:
+    return re.sub(_COLOUR, "", text) if "\x1b" in text else text

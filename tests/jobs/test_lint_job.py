@@ -24,11 +24,22 @@ def test_the_daily_run_mends_what_it_can_and_reports_the_rest(fake, memory, root
     assert (run.job, run.outcome, run.cost_usd, fake.starts()) == ("lint", "done", 0, [])
     assert "See [[Target]]." in settled.read_text() and "`[[Target]]`" in being_edited.read_text()
     assert run.message.startswith("Mended 1 note. Found ") and "broken-link 1, dead-link 1" in run.message
-    for shown in (senses().stdout, senses("job", "list").stdout, (root / "Home.md").read_text()):
-        assert "Mended 1 note. Found " in shown
+    assert "Mended 1 note. Found " in senses("job", "list").stdout
 
     senses("undo", run.id)
     assert "`[[Target]]`" in settled.read_text()
+
+
+def test_home_and_the_status_tell_of_a_warning_only_while_it_is_new(root):
+    def is_told():
+        job_run("lint")
+        told = {"1 new warning" in shown for shown in (senses().stdout, (root / "Home.md").read_text())}
+        return told.pop() if len(told) == 1 else None
+
+    note(root, "wiki/a.md", "[[Unwritten]]\n", description="A page.")
+    assert is_told() is False
+    note(root, "wiki/a.md", "[[Unwritten]] [[Neither]]\n", description="A page.")
+    assert (is_told(), is_told()) == (True, False)
 
 
 def test_it_leaves_a_persons_text_as_it_was_typed(memory, root):

@@ -25,12 +25,28 @@ def test_on_day_one_home_says_what_to_do(root):
     assert layout.is_generated(text)
     assert frontmatter.parse(text).meta["type"]
     assert "**Answer:** [What do you" in text
-    views = [yaml.safe_load(block)["views"][0]["name"] for block in re.findall(r"(?s)```base\n(.*?)```", text)]
-    assert views == ["Decisions", "Open questions", "Stale notes", "Who wrote and checked what"]
+    assert re.findall(r"(?m)^#.*", text) == ["## This week", "## Needs you", "## How it is going"]
+
+
+def test_a_table_comes_only_once_it_has_rows(memory, root):
+    def views():
+        pages.regenerate(memory)
+        blocks = re.findall(r"(?s)```base\n(.*?)```", (root / "Home.md").read_text())
+        return [yaml.safe_load(block)["views"][0]["name"] for block in blocks]
+
+    creating.create(memory, "Tea", "concept", "A drink.", "Hot.")
+    kpi.write_review(memory)
+    assert views() == [] and "Pointers" not in (root / "Home.md").read_text()
+    note(root, "wiki/Old.md", type="decision", stale_after="2001-01-01", project="h/x/shop")
+    for number in range(6):
+        questions.add(memory, f"What of {number}?")
+    memory.refresh()
+    assert views() == ["Decisions", "Open questions", "Stale notes", "Who wrote and checked what"]
+    assert "Pointers" in (root / "Home.md").read_text()
 
 
 def test_home_lists_what_needs_the_person(memory, root, vault):
-    assert needs(memory) == "Nothing."
+    assert needs(memory) == ""
     note(root, "wiki/a.md", contested=True)
     note(root, "wiki/a (Conflicted copy phone 2026).md")
     note(root, "wiki/b.md", "<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n")
@@ -41,7 +57,7 @@ def test_home_lists_what_needs_the_person(memory, root, vault):
         runs.save(vault, runs.Run(f"r{number}", job, time.time() + number, outcome, 0.5, "Not logged in."))
     said = needs(memory)
     kinds = re.findall(r"(?m)^- \*\*(.*?):", said)
-    assert kinds == ["Job failed", "Sync conflict", "Sync conflict", "Settle", "Tick", "Answer"]
+    assert kinds == ["Job failed", "Sync conflict", "Sync conflict", "Tick", "Answer"]
     assert "Not logged in." in said
     assert r"Is \[\[this\]\] \<b\>{bold}\</b\>?" in said
 

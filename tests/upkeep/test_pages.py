@@ -18,7 +18,7 @@ def page(memory, root, name):
 
 
 def section(memory, root, heading):
-    text = page(memory, root, "Home.md").partition(f"## {heading}\n")[2].partition("\n## ")[0]
+    text = page(memory, root, "Home.md").partition(f"## {heading}\n")[2].partition("\n##")[0]
     return re.findall(r"(?m)^- (.*)", text)
 
 
@@ -28,7 +28,9 @@ def test_changes_say_what_the_note_says_once_and_follow_its_moves(memory, root):
     restructuring.supersede(memory, "Old", "Tax", reason="the law changed")
     moving.move(memory, "Tax", "wiki/a/")
     moving.move(memory, "Tax", "wiki/b/")
-    assert section(memory, root, "What changed") == [
+    assert section(memory, root, "New") == [r"**Added** [Tax](wiki/b/Tax.md): Round \*once\*. · Claude"]
+    assert [line[:18] for line in section(memory, root, "Changed")] == ["**Replaced** [Old]"]
+    assert re.findall(r"(?m)^\* (.*), `c", page(memory, root, "log.md")) == [
         r"**Moved** [Tax](wiki/b/Tax.md) from wiki/a/Tax.md: Round \*once\*. · Claude",
         "**Moved** [Tax](wiki/b/Tax.md) from wiki/Tax.md · Claude",
         "**Replaced** [Old](wiki/Old.md) with [Tax](wiki/b/Tax.md) (why: the law changed) · Claude",
@@ -67,7 +69,7 @@ def test_home_lists_what_may_be_outdated_but_no_excluded_source(memory, root):
     (root / "raw/Secret source.md").unlink()
     configure(exclude=["raw/Secret*"])
     with open_memory() as later:
-        assert section(later, root, "May be outdated") == [
+        assert section(later, root, "In doubt") == [
             "[Changed](wiki/Changed.md) rests on [Changed source](raw/Changed%20source.md), which has changed.",
             "[Due](wiki/Due.md) was due for a check on 2001-01-01.",
             "[Gone](wiki/Gone.md) rests on raw/Gone source.md, which is gone.",

@@ -119,7 +119,7 @@ def _describe_jobs(listing: Listing) -> str:
     else:
         lines.append("Nothing is scheduled until you run `senses cron install`.")
     for each in listing.jobs:
-        if each.last and (_went_wrong(each.last) or runs.lint_report([each.last])):
+        if each.last and (_went_wrong(each.last) or any(runs.lint_findings(each.last))):
             lines.append(f"{each.name}: {each.last.message}")
     return "\n".join(lines)
 

@@ -11,6 +11,7 @@ from senses.errors import Busy, SensesError
 from senses.index import database, gate
 from senses.index import refresh as indexing
 from senses.index.refresh import Progress, Refreshed
+from senses.language import speaking
 from senses.ops import confinement
 from senses.ops.draft import Draft
 from senses.vault import callers, events, lock, projects
@@ -127,7 +128,7 @@ class Memory:
         from senses.vault import transaction
 
         reason = checks.checked_reason(reason)
-        with lock.locked(self.vault):
+        with lock.locked(self.vault), speaking(self.vault.language):
             change = new_change(self.caller.actor, op, reason, self.caller.run)
             draft = Draft(self.vault, self.db, change)
             self._draft = draft

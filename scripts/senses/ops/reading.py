@@ -154,6 +154,7 @@ def _without_withheld(memory: Memory, path: str, text: str) -> str:
     # Imported late: they load YAML, which `search` has no time for.
     from senses.ops import withholding
     from senses.upkeep import pages
+    from senses.vault import reports
 
     vault = memory.vault
     if not layout.is_generated(text):
@@ -163,6 +164,11 @@ def _without_withheld(memory: Memory, path: str, text: str) -> str:
         return _visible_changes(memory, text)
     if path in tables.names(vault, "reads"):
         return tables.only_rows(text, lambda cells: gate.shows(vault, memory.db, read_counts.note_of(cells)))
+    if reports.is_report(path):
+        report = reports.read(vault, path)
+        if not (report and report.is_within(vault.reach) and report.may_quote(note_paths.Whereabouts(vault))):
+            raise SensesError(f"{path} is kept back: it may quote a note that is hidden, gone or another project's.")
+        return text
     if page := pages.current(memory, path):
         return page
     # A copy, or the page of a project that is no more. Nothing will bring it up to date.

@@ -15,7 +15,7 @@ from senses.notes import dream_note, frontmatter, okf
 from senses.notes.dream_note import Proposal
 from senses.notes.text import decode
 from senses.ops.memory import Memory
-from senses.vault import files, journal, layout, lock
+from senses.vault import files, journal, layout, lock, reports
 from senses.vault.note_paths import Whereabouts
 from senses.vault.vault import Vault
 
@@ -114,8 +114,9 @@ def standing_lines(vault: Vault, places: Whereabouts, paths: Iterable[str], seen
 
 
 def forget_hidden(memory: Memory) -> list[str]:
-    """Rewrite the dreams that quote a note which is hidden, gone or rewritten. Gives their paths."""
+    """Rewrite the dreams that quote a hidden, gone or rewritten note, and give their paths. Erase such reports."""
     with lock.locked(memory.vault):
+        reports.erase_withheld(memory.vault)
         return _rewrite_files(memory, Judge(memory.vault))
 
 
@@ -123,6 +124,7 @@ def forget_purged(memory: Memory, purged: Collection[str]) -> list[str]:
     """The same for notes that are about to be erased, and in the journal's copies too. The caller holds the lock."""
     vault = memory.vault
     judge = Judge(vault, purged)
+    reports.erase_withheld(vault, purged)
     for path in filter(layout.is_dream, journal.paths(vault)):
         journal.rewrite(vault, path, partial(_forgetting, judge))
     return _rewrite_files(memory, judge)

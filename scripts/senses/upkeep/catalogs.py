@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from senses.errors import SensesError
 from senses.index import gate, queries
 from senses.index.queries import Entry
+from senses.language import tr, translatable
 from senses.notes import frontmatter, okf
 from senses.notes.inline import escape
 from senses.notes.links import markdown_link
@@ -23,15 +24,19 @@ from senses.vault.vault import Vault
 
 _LONGEST_SUMMARY = 300
 # Our folders with their headings, in order. The person's own folders stand between these two groups.
-_FIRST = {"wiki": "Wiki", "projects": "Projects", "qa": "Questions and answers"}
-_LAST = {
-    "artifacts": "Records of work",
-    "questions": "Questions for you",
-    "dreams": "Proposals",
-    "reviews": "Reviews",
-    "archive": "Archive",
+_FIRST = {
+    "wiki": translatable("Wiki"),
+    "projects": translatable("Projects"),
+    "qa": translatable("Questions and answers"),
 }
-_SOURCES = "Sources"
+_LAST = {
+    "artifacts": translatable("Records of work"),
+    "questions": translatable("Questions for you"),
+    "dreams": translatable("Proposals"),
+    "reviews": translatable("Reviews"),
+    "archive": translatable("Archive"),
+}
+_SOURCES = translatable("Sources")
 
 
 def of_vault(memory: Memory) -> str:
@@ -44,7 +49,7 @@ def of_vault(memory: Memory) -> str:
         if heading != last_heading:
             lines += ["", f"# {escape(heading)}"]
             last_heading = heading
-        subheading = folder if heading == _SOURCES else folder.partition("/")[2]
+        subheading = folder if heading == tr(_SOURCES) else folder.partition("/")[2]
         lines += ["", f"## {escape(subheading)}", ""] if subheading else [""]
         lines += [_line(memory, "index.md", entry) for entry in in_folder]
     return "\n".join(lines) + "\n"
@@ -76,10 +81,10 @@ def _part(vault: Vault, path: str) -> tuple[int, str]:
     top = layout.top_folder(path)
     ranked = [*_FIRST, "the person's own", *_LAST]
     if vault.is_source(path):
-        return len(ranked), _SOURCES
+        return len(ranked), tr(_SOURCES)
     if top in _FIRST or top in _LAST:
-        return ranked.index(top), _FIRST.get(top) or _LAST[top]
-    return len(_FIRST), top or "Vault"
+        return ranked.index(top), tr(_FIRST.get(top) or _LAST[top])
+    return len(_FIRST), top or tr("Vault")
 
 
 def _line(memory: Memory, page: str, entry: Entry) -> str:
@@ -97,7 +102,7 @@ def _successor(memory: Memory, page: str, entry: Entry) -> str:
     if not path or layout.is_external(path) or not gate.reaches(memory.vault, memory.db, path):
         return ""
     newer = queries.entry(memory.vault, memory.db, path)
-    return f"Replaced by {markdown_link(page, newer.path, newer.title)}." if newer else ""
+    return tr("Replaced by {note}.", note=markdown_link(page, newer.path, newer.title)) if newer else ""
 
 
 def _review(entry: Entry) -> str:
@@ -109,7 +114,8 @@ def _review(entry: Entry) -> str:
     by_people = [review for review in reviews if okf.text_of(review, "by").lower().startswith("human:")]
     latest = max(by_people, key=lambda review: parse_time(okf.value_of(review, "at")) or 0)
     day = okf.text_of(latest, "at")[: len("YYYY-MM-DD")]
-    return f"*Reviewed by {escape(one_line(name_of(okf.text_of(latest, 'by'))))} on {escape(day)}.*"
+    name = one_line(name_of(okf.text_of(latest, "by")))
+    return tr("*Reviewed by {name} on {day}.*", name=escape(name), day=escape(day))
 
 
 def _kept_head(vault: Vault) -> str:

@@ -1,10 +1,11 @@
 """Changes in words, one line each, for log.md and Home."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from senses.index import gate, queries
+from senses.language import tr, translatable
 from senses.notes.inline import escape
 from senses.notes.links import markdown_link
 from senses.notes.text import one_line
@@ -17,41 +18,41 @@ _MOST_NAMED = 5
 _LONGEST_GIST = 200
 # An operation that is in neither table is shown under its own name. These are about one note, and may touch others.
 _VERBS_FOR_ONE = {
-    "create": "Added",
-    "record": "Recorded",
-    "append": "Added to",
-    "edit": "Rewrote",
-    "set": "Changed the properties of",
-    "move": "Moved",
-    "rename": "Renamed",
-    "archive": "Archived",
-    "restore": "Restored",
-    "split": "Split off",
-    "merge": "Merged",
-    "supersede": "Replaced",
-    "confirm": "Checked",
-    "verify": "Reviewed",
-    "question": "Asked",
-    "answer": "Answered",
-    "dismiss": "Dismissed",
+    "create": translatable("Added"),
+    "record": translatable("Recorded"),
+    "append": translatable("Added to"),
+    "edit": translatable("Rewrote"),
+    "set": translatable("Changed the properties of"),
+    "move": translatable("Moved"),
+    "rename": translatable("Renamed"),
+    "archive": translatable("Archived"),
+    "restore": translatable("Restored"),
+    "split": translatable("Split off"),
+    "merge": translatable("Merged"),
+    "supersede": translatable("Replaced"),
+    "confirm": translatable("Checked"),
+    "verify": translatable("Reviewed"),
+    "question": translatable("Asked"),
+    "answer": translatable("Answered"),
+    "dismiss": translatable("Dismissed"),
 }
 _VERBS_FOR_SEVERAL = {
-    "link": "Linked",
-    "unlink": "Unlinked",
-    "lint": "Mended",
-    "fold": "Dealt with a sync conflict:",
-    "undo": "Undid a change to",
-    "import": "Imported",
-    "ingested": "Updated the citations of",
-    "map": "Mapped the code in",
-    "project-init": "Started a project with",
-    "kpi": "Saved the figures in",
-    "propose": "Proposed changes in",
-    "dream": "Applied a proposal to",
-    "decline": "Declined a proposal in",
-    "refuse": "Could not apply a proposal in",
+    "link": translatable("Linked"),
+    "unlink": translatable("Unlinked"),
+    "lint": translatable("Mended"),
+    "fold": translatable("Dealt with a sync conflict:"),
+    "undo": translatable("Undid a change to"),
+    "import": translatable("Imported"),
+    "ingested": translatable("Updated the citations of"),
+    "map": translatable("Mapped the code in"),
+    "project-init": translatable("Started a project with"),
+    "kpi": translatable("Saved the figures in"),
+    "propose": translatable("Proposed changes in"),
+    "dream": translatable("Applied a proposal to"),
+    "decline": translatable("Declined a proposal in"),
+    "refuse": translatable("Could not apply a proposal in"),
 }
-_WORD_BEFORE_SUCCESSOR = {"merge": "into", "supersede": "with"}
+_WORD_BEFORE_SUCCESSOR = {"merge": translatable(" into {note}"), "supersede": translatable(" with {note}")}
 
 
 class Line(NamedTuple):
@@ -59,6 +60,7 @@ class Line(NamedTuple):
     day: str
     what: str  # Markdown.
     who: str
+    notes: tuple[str, ...]  # Those that it was about, where they are now.
 
     def with_id(self) -> str:
         return f"{self.what} · {self.who}, `{self.row.id}`"
@@ -71,11 +73,14 @@ def newest_first(memory: Memory) -> Iterator[Row]:
     return (row for row in rows if not any(map(layout.is_external, row.paths)))
 
 
-def lines(memory: Memory, rows: Iterable[Row]) -> Iterator[Line]:
+def lines(memory: Memory, rows: Iterable[Row], *, each_gist_once: bool = True) -> Iterator[Line]:
     """A line for each row. The rows come newest first, so an old one can link to where its note has moved since."""
     describer = _Describer(memory)
     for row in rows:
-        yield Line(row, row.at[: len("YYYY-MM-DD")], describer.what(row), escape(name_of(row.actor)))
+        notes = tuple(map(describer.current_path, _subjects(row)))
+        yield Line(row, row.at[: len("YYYY-MM-DD")], describer.what(row, notes), escape(name_of(row.actor)), notes)
+        if not each_gist_once:
+            describer.described.clear()
         describer.follow_moves(row)
 
 
@@ -108,17 +113,17 @@ class _Describer:
     def current_path(self, path: str) -> str:
         return self.moved_to.get(path, path)
 
-    def what(self, row: Row) -> str:
-        verb = _VERBS_FOR_ONE.get(row.op) or _VERBS_FOR_SEVERAL.get(row.op) or escape(row.op)
-        subjects = [self.current_path(path) for path in _subjects(row)]
+    def what(self, row: Row, subjects: Sequence[str]) -> str:
+        known = _VERBS_FOR_ONE.get(row.op) or _VERBS_FOR_SEVERAL.get(row.op)
+        verb = tr(known) if known else escape(row.op)
         named = [self.mention(path) for path in subjects[:_MOST_NAMED]]
         if len(subjects) > len(named):
-            named.append(f"and {len(subjects) - len(named):,} more")
+            named.append(tr("and {count} more", count=f"{len(subjects) - len(named):,}"))
         words = f"**{verb}** {', '.join(named)}"
         if len(subjects) == 1:
             words += self.outcome(row, subjects[0])
             words += self.gist(subjects[0])
-        return f"{words} (why: {escape(row.reason)})" if row.reason else words
+        return words + tr(" (why: {reason})", reason=escape(row.reason)) if row.reason else words
 
     def mention(self, path: str) -> str:
         """A link to the note, or its bare name if it is gone."""
@@ -131,12 +136,12 @@ class _Describer:
     def outcome(self, row: Row, path: str) -> str:
         """Where a note came from, or what took its place."""
         if row.op in ("move", "rename") and row.moved:
-            return f" from {escape(next(iter(row.moved.values())))}"
+            return tr(" from {path}", path=escape(next(iter(row.moved.values()))))
         entry = queries.entry(self.vault, self.db, path) if row.op in _WORD_BEFORE_SUCCESSOR else None
         successor = queries.successor(self.db, entry) if entry else None
         if successor and not layout.is_external(successor) and gate.shows(self.vault, self.db, successor):
             self.described.add(path)  # What it said no longer holds.
-            return f" {_WORD_BEFORE_SUCCESSOR[row.op]} {self.mention(successor)}"
+            return tr(_WORD_BEFORE_SUCCESSOR[row.op], note=self.mention(successor))
         return ""
 
     def gist(self, path: str) -> str:

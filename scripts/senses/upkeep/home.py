@@ -1,34 +1,34 @@
-"""Rendering Home.md: what needs the person's attention, what changed, what holds, and how it is going.
+"""Rendering Home.md: the week, what needs the person's attention, what holds, and how it is going.
 
 It is rewritten after every change, so it opens no note and never looks at the clock.
 """
 
-import os
 from collections.abc import Iterable, Iterator
-from itertools import groupby, islice
+from itertools import islice
 from urllib.parse import unquote
 
 from senses.errors import SensesError
 from senses.index import gate, queries
 from senses.index.queries import Entry
 from senses.index.scope import Scope
-from senses.notes import okf, routes
+from senses.language import tr, tr_count, translatable
+from senses.notes import frontmatter, okf, routes
 from senses.notes.inline import escape
 from senses.notes.links import markdown_link
 from senses.notes.question_note import is_open
-from senses.notes.text import counted, listed, one_line
+from senses.notes.text import listed, one_line
 from senses.notes.times import DAY, parse_time, timestamp
 from senses.ops.memory import Memory
 from senses.recall import opening
 from senses.sources import backlog
-from senses.upkeep import change_lines, trends, typed
+from senses.upkeep import change_lines, digest, home_tables, trends, typed
 from senses.vault import changelog, citations, layout, runs
 
 PATH = "Home.md"
 _MOST_OF_A_KIND = 5
-_RECENT_CHANGES = 8
+_RECENT_CHANGES = 200
 _MOST_RULES = 20
-_MOST_OUTDATED = 10
+_MOST_IN_THE_DIGEST = 10
 _STEP_CHARS = 200
 _RUNS_LOOKED_BACK = 100 * DAY
 _DAY_LENGTH = len("YYYY-MM-DD")
@@ -40,31 +40,66 @@ _MOST_ROUTES = 3
 
 
 def render(memory: Memory) -> str:
-    vault = memory.vault
+    """A section with nothing in it is left out."""
     every = change_lines.newest_first(memory)
     rows = list(islice((row for row in every if row.op != "kpi"), _RECENT_CHANGES))
-    latest = parse_time(rows[0].at) if rows else None
-    ran = runs.since(vault, (latest or 0) - _RUNS_LOOKED_BACK)
+    latest = (parse_time(rows[0].at) if rows else None) or 0
+    ran = runs.since(memory.vault, latest - _RUNS_LOOKED_BACK)
+    has_code = _has_any(memory, Scope().in_vault().of_projects(queries.project_keys(memory.db)))
     needs = [*_failed_jobs(memory, ran), *_conflicts(memory), *_dreams(memory), *_questions(memory)]
     needs += [*_backlog(memory), *_lint_report(ran), *_typed(memory)]
-    rules = _first_few(_rules(memory), "rules, which `senses catalog` lists.", _MOST_RULES)
-    outdated = _first_few(_outdated(memory, latest or 0), "notes.", _MOST_OUTDATED)
-    return _template().format(
-        marker=layout.MARKER,
-        needs=_bullets(needs) or "Nothing.",
-        steps=_bullets(_steps(memory)) or "None.",
-        changes=_changes(memory, rows)
-        or "Nothing yet. In Claude Code, start a prompt with `remember:` to keep something.",
-        rules=_bullets(rules) or "None yet. Tell Claude what must always or never happen, and it keeps a rule.",
-        outdated=_bullets(outdated) or "Nothing that the vault can tell.",
-        figures=_figures(memory),
-        jobs=_cost(ran),
+    steps = _bullets(_steps(memory))
+    rules = _first_few(
+        _rules(memory), translatable("… and {count} more rules, which `senses catalog` lists."), _MOST_RULES
     )
+    sections = {
+        tr("## This week"): _week(memory, rows, latest),
+        tr("## Needs you"): _bullets(needs),
+        tr("## Open steps"): steps and _paragraphs(steps, tr("To clear one, untick `next_open` in its record.")),
+        tr("## Rules"): _bullets(rules),
+        tr("## How it is going"): _paragraphs(_cost(ran), _figures(memory, has_code)),
+        **{tr(heading): home_tables.block(heading) for heading in _tables(memory, latest, has_code)},
+    }
+    head = {"type": "dashboard", "description": tr("The week in this vault, and what needs you.")}
+    filled = [_paragraphs(heading, text) for heading, text in sections.items() if text]
+    return frontmatter.compose(head, _paragraphs(layout.MARKER, *filled) + "\n")
 
 
-def _template() -> str:
-    with open(os.path.join(os.path.dirname(__file__), "home.md"), encoding="utf-8") as file:
-        return file.read()
+def _week(memory: Memory, rows: list[changelog.Row], latest: float) -> str:
+    week = digest.of(memory, rows)
+    doubts = [*_contested(memory), *_outdated(memory, latest)]
+    parts = {
+        tr("### New"): week.new[:_MOST_IN_THE_DIGEST],
+        tr("### Changed"): week.changed[:_MOST_IN_THE_DIGEST],
+        tr("### In doubt"): _first_few(doubts, translatable("… and {count} more notes."), _MOST_IN_THE_DIGEST),
+        tr("### Reports"): week.reported,
+    }
+    filled = [_paragraphs(heading, _bullets(lines)) for heading, lines in parts.items() if lines]
+    if not filled:
+        return "" if rows else tr("Nothing yet. In Claude Code, start a prompt with `remember:` to keep something.")
+    more = f"{_link('log.md', tr('More changes'))} · {_link('index.md', tr('All notes'))}"
+    return _paragraphs(week.last_day and f"{week.first_day} – {week.last_day}", *filled, more)
+
+
+def _tables(memory: Memory, latest: float, has_code: bool) -> Iterator[str]:
+    """The headings of the live tables that have something to add to the page."""
+    if _has_any(memory, _current(memory).of_types(["decision"])):
+        yield home_tables.DECISIONS
+    if len(_open_questions(memory)) > _MOST_OF_A_KIND:
+        yield home_tables.QUESTIONS
+    dated = queries.select(memory.vault, memory.db, _current(memory).mentioning_key("stale_after"))
+    if any("stale" in okf.labels(entry.path, entry.meta, latest) for entry in dated):
+        yield home_tables.STALE
+    if has_code and _has_any(memory, _current(memory).mentioning_key("generated")):
+        yield home_tables.WRITERS
+
+
+def _has_any(memory: Memory, scope: Scope) -> bool:
+    return bool(queries.first(memory.vault, memory.db, scope, "path", 1))
+
+
+def _paragraphs(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))
 
 
 def _bullets(lines: Iterable[str]) -> str:
@@ -79,14 +114,7 @@ def _first_few(lines: list[str], more: str, most: int = _MOST_OF_A_KIND) -> list
     left_out = len(lines) - most
     if left_out <= 0:
         return lines
-    return [*lines[:most], f"… and {left_out} more {more}"]
-
-
-def _changes(memory: Memory, rows: list[changelog.Row]) -> str:
-    days = []
-    for day, lines in groupby(change_lines.lines(memory, rows), key=lambda line: line.day):
-        days.append(f"**{day}**\n\n" + _bullets(f"{line.what} · {line.who}" for line in lines))
-    return "\n\n".join(days)
+    return [*lines[:most], tr(more, count=left_out)]
 
 
 def _failed_jobs(memory: Memory, ran: list[runs.Run]) -> Iterator[str]:
@@ -96,7 +124,11 @@ def _failed_jobs(memory: Memory, ran: list[runs.Run]) -> Iterator[str]:
         if run.outcome in (runs.FAILED, runs.SKIPPED):
             day = timestamp(run.started)[:_DAY_LENGTH]
             cause = escape(one_line(run.message).replace("`", '"')) if memory.vault.reach is None else ""
-            yield f"**Job {run.outcome}:** {escape(job)}, on {day}. {cause}".rstrip()
+            if run.outcome == runs.FAILED:
+                line = tr("**Job failed:** {job}, on {day}.{cause}", job=escape(job), day=day, cause=f" {cause}")
+            else:
+                line = tr("**Job skipped:** {job}, on {day}.{cause}", job=escape(job), day=day, cause=f" {cause}")
+            yield line.rstrip()
 
 
 def _backlog(memory: Memory) -> Iterator[str]:
@@ -104,54 +136,61 @@ def _backlog(memory: Memory) -> Iterator[str]:
     try:
         waiting = backlog.of(memory.vault, backlog.in_vault(memory))
     except SensesError:
-        yield "**Waiting:** the sources cannot be counted. `senses scan` says why."
+        yield tr("**Waiting:** the sources cannot be counted. `senses scan` says why.")
         return
     if waiting.sources:
-        yield f"**Waiting:** {waiting.in_words()}. `senses job backlog --budget USD` does it now."
+        yield tr("**Waiting:** {backlog}. `senses job backlog --budget USD` does it now.", backlog=waiting.in_words())
 
 
 def _typed(memory: Memory) -> Iterator[str]:
     for page in (PATH, "index.md", "log.md"):
         if entry := queries.entry(memory.vault, memory.db, typed.note_for(page)):
-            yield f"**Kept:** what you typed in {page} is in {_link(entry.path, entry.title)}."
+            yield tr("**Kept:** what you typed in {page} is in {note}.", page=page, note=_link(entry.path, entry.title))
 
 
 def _lint_report(ran: list[runs.Run]) -> Iterator[str]:
-    if run := runs.lint_report(ran):
-        day = timestamp(run.started)[:_DAY_LENGTH]
-        yield f"**Lint,** on {day}: {escape(one_line(run.message))} `senses lint` lists them."
+    if linted := runs.lint_report(ran):
+        day = timestamp(linted.started)[:_DAY_LENGTH]
+        yield tr("**Lint,** on {day}: {found}. `senses lint` lists them.", day=day, found=linted.in_words())
 
 
 def _conflicts(memory: Memory) -> list[str]:
     vault, db = memory.vault, memory.db
     # The index still has the copies of generated files that were removed just now.
     lines = [
-        f"**Sync conflict:** {_link(path)}. Take what it adds into the note, then delete it."
+        tr("**Sync conflict:** {copy}. Take what it adds into the note, then delete it.", copy=_link(path))
         for path in queries.conflict_copies(vault, db)
         if not layout.is_external(path) and gate.shows(vault, db, path)
     ]
     in_vault = Scope().in_vault()
     for entry in queries.select(vault, db, in_vault.with_merge_markers()):
-        lines.append(f"**Sync conflict:** {_link(entry.path, entry.title)} has a merge's markers in it.")
-    for entry in queries.contested(vault, db):
+        lines.append(tr("**Sync conflict:** {note} has a merge's markers in it.", note=_link(entry.path, entry.title)))
+    return _first_few(lines, translatable("… and {count} more conflicts."))
+
+
+def _contested(memory: Memory) -> Iterator[str]:
+    for entry in queries.contested(memory.vault, memory.db):
         if not layout.is_external(entry.path):
-            lines.append(f"**Settle:** {_link(entry.path, entry.title)} holds claims that contradict each other.")
-    return _first_few(lines, "conflicts.")
+            yield tr("**Settle:** {note} holds claims that contradict each other.", note=_link(entry.path, entry.title))
 
 
 def _dreams(memory: Memory) -> Iterator[str]:
     for entry, count in queries.waiting_dreams(memory.vault, memory.db):
-        proposals = counted(count, "proposal")
-        yield f"**Tick:** {proposals} in {_link(entry.path, entry.title)}, then run `/memory dream-apply`."
+        proposals = tr_count("{count} proposal", "{count} proposals", count)
+        note = _link(entry.path, entry.title)
+        yield tr("**Tick:** {proposals} in {note}, then run `/memory dream-apply`.", proposals=proposals, note=note)
 
 
-def _questions(memory: Memory) -> list[str]:
+def _open_questions(memory: Memory) -> list[Entry]:
     entries = queries.entries(memory.vault, memory.db, folder="questions")
     asked = [entry for entry in entries if is_open(entry.meta)]
     # Ties go by path, because the times of files differ from one device to the next.
-    asked.sort(key=lambda entry: (-okf.importance_of(entry.meta), entry.path))
-    lines = [f"**Answer:** {_link(entry.path, entry.title)}" for entry in asked]
-    return _first_few(lines, "questions, listed below.")
+    return sorted(asked, key=lambda entry: (-okf.importance_of(entry.meta), entry.path))
+
+
+def _questions(memory: Memory) -> list[str]:
+    lines = [tr("**Answer:** {note}", note=_link(entry.path, entry.title)) for entry in _open_questions(memory)]
+    return _first_few(lines, translatable("… and {count} more questions, listed below."))
 
 
 def _steps(memory: Memory) -> list[str]:
@@ -165,20 +204,21 @@ def _steps(memory: Memory) -> list[str]:
     return lines
 
 
-def _figures(memory: Memory) -> str:
+def _figures(memory: Memory, has_code: bool) -> str:
+    """Most figures are about hooks at work on code. Where there is none, a link to them is enough."""
     weeks = trends.weeks(memory)
     if not weeks:
-        return "Figures and charts come with the first weekly review. `senses kpi --save` writes one now."
-    review = _link(weeks[-1].path, "the latest weekly review")
-    return f"From {review}.\n\n{trends.table(weeks)}\n\n{trends.drawn(weeks)}"
+        return ""
+    source = tr("Figures from {review}.", review=_link(weeks[-1].path, tr("the latest weekly review")))
+    return _paragraphs(source, trends.table(weeks), trends.drawn(weeks)) if has_code else source
 
 
 def _cost(ran: list[runs.Run]) -> str:
     if not ran:
-        return "No job has run lately. `senses cron install` lets the vault look after itself."
+        return tr("No job has run lately. `senses cron install` lets the vault look after itself.")
     month = timestamp(ran[-1].started)[:_MONTH_LENGTH]
     costs = [run.cost_usd for run in ran if timestamp(run.started).startswith(month)]
-    return f"Jobs have cost \\${sum(costs):,.2f} in {month}."
+    return tr("Jobs have cost {cost} in {month}.", cost=f"\\${sum(costs):,.2f}", month=month)
 
 
 def _rules(memory: Memory) -> list[str]:
@@ -200,7 +240,7 @@ def _rule_line(entry: Entry) -> str:
         parts.insert(0, f"**{escape(entry.project.rpartition('/')[2])}:**")
     cues = [one_line(cue, _LONGEST_ROUTE) for cue in (*routes.covers(entry.meta), *routes.commands(entry.meta))]
     if cues:
-        parts.append(f"*Comes up at* {escape(listed(cues, _MOST_ROUTES))}")
+        parts.append(tr("*Comes up at* {routes}", routes=escape(listed(cues, _MOST_ROUTES))))
     return " ".join(parts)
 
 
@@ -214,16 +254,18 @@ def _outdated(memory: Memory, latest_change: float) -> list[str]:
     for entry in queries.select(vault, db, _current(memory).mentioning_key("stale_after")):
         if "stale" in okf.labels(entry.path, entry.meta, latest_change):
             day = okf.text_of(entry.meta, "stale_after")[:_DAY_LENGTH]
-            doubts[entry.path] = f"{_link(entry.path, entry.title)} was due for a check on {escape(day)}."
+            note = _link(entry.path, entry.title)
+            doubts[entry.path] = tr("{note} was due for a check on {day}.", note=note, day=escape(day))
     for entry in queries.select(vault, db, _current(memory).mentioning_key("version")):
         if doubt := next(_doubts_about_sources(memory, entry), None):
-            doubts[entry.path] = f"{_link(entry.path, entry.title)} rests on {doubt}."
+            doubts[entry.path] = doubt
     return [doubts[path] for path in sorted(doubts)]
 
 
 def _doubts_about_sources(memory: Memory, note: Entry) -> Iterator[str]:
     """This runs after every change, so it takes versions from the index, and opens no source."""
     vault = memory.vault
+    link = _link(note.path, note.title)
     for citation in citations.entries(note.meta):
         resource, cited_version = okf.text_of(citation, "resource"), okf.text_of(citation, "version")
         path = unquote(resource.removeprefix("/"))
@@ -232,9 +274,9 @@ def _doubts_about_sources(memory: Memory, note: Entry) -> Iterator[str]:
             continue
         source = queries.entry(vault, memory.db, path)
         if source and source.version not in ("", cited_version):
-            yield f"{_link(path, source.title)}, which has changed"
+            yield tr("{note} rests on {source}, which has changed.", note=link, source=_link(path, source.title))
         elif not source and vault.is_source(path) and citations.is_gone(vault, path):
-            yield f"{escape(path)}, which is gone"
+            yield tr("{note} rests on {source}, which is gone.", note=link, source=escape(path))
 
 
 def _current(memory: Memory) -> Scope:

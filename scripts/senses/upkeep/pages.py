@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import partial
 
 from senses.index import queries
+from senses.language import speaking, tr
 from senses.notes.names import fold, is_conflict_copy, original_of
 from senses.notes.text import MAX_NOTE_BYTES
 from senses.ops.memory import Memory, whole_vault
@@ -25,7 +26,7 @@ def regenerate(memory: Memory) -> list[str]:
     """Rewrite the generated files that differ, and name them."""
     memory.catch_up()
     vault = memory.vault
-    with lock.locked(vault):
+    with lock.locked(vault), speaking(vault.language):
         read_counts.publish(vault)
         pages = _pages(memory)
         conflict_files.ignore_in_syncthing(vault.root, pages)
@@ -45,7 +46,8 @@ def regenerate(memory: Memory) -> list[str]:
 @whole_vault
 def drifted(memory: Memory) -> dict[str, str]:
     """The right text of each generated file that is missing or out of date."""
-    return _drifted(memory, _pages(memory))
+    with speaking(memory.vault.language):
+        return _drifted(memory, _pages(memory))
 
 
 def _pages(memory: Memory) -> dict[str, Callable[[Memory], str]]:
@@ -63,7 +65,8 @@ def _drifted(memory: Memory, pages: dict[str, Callable[[Memory], str]]) -> dict[
 def current(memory: Memory, path: str) -> str | None:
     """The text that this page would be given now. None if it is not one of those generated here."""
     render = (PAGES | _project_pages(memory)).get(path)
-    return render(memory) if render else None
+    with speaking(memory.vault.language):
+        return render(memory) if render else None
 
 
 def is_page(memory: Memory, path: str) -> bool:
@@ -124,9 +127,9 @@ def _log(memory: Memory) -> str:
     lines = [
         layout.MARKER,
         "",
-        "# Recent changes",
+        tr("# Recent changes"),
         "",
-        "To take one back, run `senses undo` with the id that ends its line.",
+        tr("To take one back, run `senses undo` with the id that ends its line."),
     ]
     for day, group in itertools.groupby(change_lines.lines(memory, recent), key=lambda line: line.day):
         lines += ["", f"## {day}", ""]

@@ -59,7 +59,7 @@ def _status(memory: Memory, installed: bool) -> Status:
     if sources.sources:
         waiting.append(sources.in_words())
     if linted := runs.lint_report(runs.since(vault, time.time() - _LINT_REPORT_SECONDS)):
-        waiting.append(f"`senses lint`, on {local_day(linted.started)}: {linted.message}")
+        waiting.append(f"`senses lint`, on {local_day(linted.started)}: {linted.in_words()}")
 
     if not installed:
         step = "`senses install` connects Claude Code to this vault."

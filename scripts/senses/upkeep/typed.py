@@ -7,11 +7,14 @@ keeps a hash of each line that it wrote. It keeps no text, which could be of a n
 import difflib
 import posixpath
 import re
+from functools import cache
 from itertools import groupby
 
 from senses.errors import naming
+from senses.language import NAMES, catalog, in_every_language, speaking, tr
 from senses.notes import frontmatter
 from senses.notes.text import decode, unix_newlines, version
+from senses.upkeep import home_tables
 from senses.vault import files, layout, state
 from senses.vault.vault import Vault
 
@@ -20,12 +23,18 @@ _LINK = r"\[(?:[^\[\]\\\n]|\\.)*+\]\((?!https?:)[^()\n]*+\)"
 # The lines that change from one writing of a page to the next, for a page that another device or release wrote.
 _USUAL_LINE = re.compile(
     rf"\* (?:{_LINK}(?: - .*)?|.*, `c[0-9a-f]+`)"
-    rf"|- (?:{_LINK}.*|\*\*.*{_LINK}.*|\*\*.* · .*|… and \d+ more .*|\*\*(?:Job \w+:|Waiting:|Lint,)\*\* .*)"
-    r"|\*\*\d{4}-\d\d-\d\d\*\*|## \d{4}-\d\d-\d\d"
-    r"|Nothing\.|None\.|Nothing yet\. In Claude .*|None yet\. Tell Claude .*|Nothing that the vault can tell\."
-    r"|Figures and charts come with .*|From \[the latest weekly review\].*|No job has run lately\. .*|Jobs have cost .*"
+    rf"|- (?:{_LINK}.*|\*\*.*{_LINK}.*|\*\*.* · .*)"
+    rf"|{_LINK} · {_LINK}|\*\*\d{{4}}-\d\d-\d\d\*\*|## \d{{4}}-\d\d-\d\d|\d{{4}}-\d\d-\d\d – \d{{4}}-\d\d-\d\d"
 )
-_FIGURES = re.compile(r"(?ms)^From \[the latest weekly review\].*?(?=^## )")
+# In the catalogs, the messages that start so are whole lines of a page.
+_LINE_STARTS = ("#", "**", "…", "Jobs have", "No job has run l", "Nothing yet", "Figures from", "To clear", "To take o")
+# What Home had up to release 0.2.
+_FORMER_LINE = re.compile(
+    r"## (?:What changed|May be outdated)|- (?:… and \d+ more .*|\*\*(?:Job \w+:|Waiting:|Lint,)\*\* .*)"
+    r"|Nothing\.|None\.|None yet\. Tell Claude .*|Nothing that the vault can tell\.|Figures and charts come with .*"
+    r"|`senses lint` also compares .*| +displayName: Checked|description: What needs you, what changed, .*"
+)
+_FIGURES = re.compile(r"(?m)^[^|\n]*\]\(reviews/.*\n\n(?:\|.*\n)+(?:\n```mermaid\n(?:[% x].*\n)+```\n)*")
 
 
 def with_checksum(page: str) -> str:
@@ -80,15 +89,32 @@ def _unusual(text: str, fresh_lines: list[str]) -> list[list[str]]:
     # A catalog's heading stands over its first note, and goes when that folder empties.
     headings = set(re.findall(r"(?m)^(#+ .*)\n\n(?=\* \[|## .*\n\n\* \[)", text))
 
+    worded = _worded_lines()
+
     def is_ours(line: str) -> bool:
-        return _line_hash(line) in known or line in headings or bool(_USUAL_LINE.fullmatch(line))
+        is_usual = _USUAL_LINE.fullmatch(line) or _FORMER_LINE.fullmatch(line) or worded.fullmatch(line)
+        return _line_hash(line) in known or line in headings or bool(is_usual)
 
     return [list(run) for ours, run in groupby(lines, key=is_ours) if not ours]
 
 
+@cache
+def _worded_lines() -> re.Pattern[str]:
+    """Matches the lines that come and go with Home's sections, in every language."""
+    messages = {message for name in NAMES for message in catalog(name) if message.startswith(_LINE_STARTS)}
+    messages.add("Trends appear once there are two weeks to compare.")
+    forms = {form for message in messages for form in in_every_language(message)}
+    patterns = [".*".join(map(re.escape, re.split(r"\{\w+\}", form))) for form in forms]
+    for name in NAMES:
+        with speaking(name):
+            patterns += [re.escape(line) for each in home_tables.ALL for line in home_tables.block(each).splitlines()]
+    return re.compile(f"(?:- )?(?:{'|'.join(patterns)})")
+
+
 def _append(vault: Vault, page: str, typed: str) -> None:
     path = note_for(page)
-    head = {"type": "note", "description": f"What was typed in {posixpath.basename(page)}, which senses rewrites."}
+    description = tr("What was typed in {page}, which senses rewrites.", page=posixpath.basename(page))
+    head = {"type": "note", "description": description}
     data = files.read_bytes(vault.file(path))
     text = unix_newlines(decode(data)[0]) if data else frontmatter.compose(head, "")
     if f"\n{typed}\n" not in text:  # An editor that still has the page open saves it again.

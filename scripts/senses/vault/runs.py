@@ -2,9 +2,11 @@
 
 import math
 import os
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from senses.language import tr_count
 from senses.notes.inline import escape, unescape
 from senses.notes.secrets import mask
 from senses.notes.text import one_line
@@ -82,12 +84,31 @@ def save(vault: Vault, run: Run) -> Run:
     return run
 
 
-def lint_report(history: Iterable[Run]) -> Run | None:
-    """The latest `lint` run, if it has left any findings."""
+class Linted(NamedTuple):
+    started: float
+    errors: int
+    new_warnings: int
+
+    def in_words(self) -> str:
+        errors = tr_count("{count} error", "{count} errors", self.errors)
+        warnings = tr_count("{count} new warning", "{count} new warnings", self.new_warnings)
+        return ", ".join(words for words, count in ((errors, self.errors), (warnings, self.new_warnings)) if count)
+
+
+def lint_report(history: Iterable[Run]) -> Linted | None:
+    """What the latest `lint` run has left for the person. A warning that the run before had too is no news."""
     linted = [run for run in history if run.job == "lint" and run.outcome == DONE]
-    if not linted or linted[-1].message.endswith(NO_FINDINGS):
+    if not linted:
         return None
-    return linted[-1]
+    errors, warnings = lint_findings(linted[-1])
+    new_warnings = max(warnings - lint_findings(linted[-2])[1], 0) if len(linted) > 1 else 0
+    return Linted(linted[-1].started, errors, new_warnings) if errors or new_warnings else None
+
+
+def lint_findings(run: Run) -> tuple[int, int]:
+    """How many errors and warnings a run of `lint` has left."""
+    found = re.search(r"Found (\d+) errors? and (\d+) warning", run.message.replace(",", ""))
+    return (int(found[1]), int(found[2])) if found else (0, 0)
 
 
 def _ordered(runs: Iterable[Run], start: float) -> list[Run]:

@@ -12,6 +12,7 @@ from senses.vault.settings import Settings
 from senses.vault.spelling import Spelling
 
 HOUSEKEEPING = "index, log and schema"
+LANGUAGE_FILE = "log/language.md"  # Markdown, since that is all that every sync service carries.
 
 
 class Vault:
@@ -80,6 +81,23 @@ class Vault:
         written = [setting] if isinstance(setting, str) else setting
         folders = [self.path_of(os.path.expanduser(folder)) for folder in written]
         return [folder for folder in folders if folder and folder != "."]
+
+    @property
+    def language(self) -> str:
+        """The language that senses writes in here. English too if a later release has chosen one that we lack."""
+        import re
+
+        from senses.language import ENGLISH, NAMES
+        from senses.vault import files
+
+        try:
+            stored = files.read_bytes(self.file(LANGUAGE_FILE)) or b""
+        except OSError:
+            return ENGLISH
+        # Without YAML, which a search has no time to load. The zeros are those of UTF-16.
+        found = re.search(rb"(?m)^language: *[\"']?(\w+)", stored.replace(b"\0", b""))
+        language = found[1].decode().lower() if found else ""
+        return language if language in NAMES else ENGLISH
 
     def is_template(self, path: str) -> bool:
         return any(fold(path).startswith(fold(folder)) for folder in self.obsidian.templates)

@@ -1,44 +1,14 @@
----
-type: dashboard
-description: What needs you, what changed, which rules hold, and how the memory is doing.
----
-{marker}
+"""The live tables at the foot of Home, which Obsidian's core plugin Bases draws."""
 
-## Needs you
+from senses.language import tr, translatable
 
-{needs}
+DECISIONS = translatable("## Decisions")
+QUESTIONS = translatable("## Open questions")
+STALE = translatable("## Stale notes")
+WRITERS = translatable("## Who wrote and checked what")
 
-## Open steps
-
-{steps}
-
-To clear one, untick `next_open` in its record.
-
-## What changed
-
-{changes}
-
-[More changes](log.md) · [All notes](index.md)
-
-## Rules
-
-{rules}
-
-## May be outdated
-
-{outdated}
-
-`senses lint` also compares notes with the code, and with sources that are not notes of this vault.
-
-## How it is going
-
-{jobs}
-
-{figures}
-
-## Decisions
-
-```base
+_BASES = {
+    DECISIONS: """\
 filters:
   and:
     - note.type == "decision"
@@ -46,7 +16,7 @@ filters:
     - '!file.inFolder("archive")'
 views:
   - type: table
-    name: Decisions
+    name: {name}
     order:
       - file.name
       - description
@@ -56,11 +26,8 @@ views:
       - property: decided_at
         direction: DESC
     limit: 20
-```
-
-## Open questions
-
-```base
+""",
+    QUESTIONS: """\
 filters:
   and:
     - file.inFolder("questions")
@@ -69,7 +36,7 @@ filters:
     - note.state != "dismissed"
 views:
   - type: table
-    name: Open questions
+    name: {name}
     order:
       - file.name
       - importance
@@ -77,18 +44,15 @@ views:
     sort:
       - property: importance
         direction: DESC
-```
-
-## Stale notes
-
-```base
+""",
+    STALE: """\
 filters:
   and:
     - if(note.stale_after, date(note.stale_after.toString().slice(0, 10)) <= today(), false)
     - '!file.inFolder("archive")'
 views:
   - type: table
-    name: Stale notes
+    name: {name}
     order:
       - file.name
       - description
@@ -96,11 +60,8 @@ views:
     sort:
       - property: stale_after
         direction: ASC
-```
-
-## Who wrote and checked what
-
-```base
+""",
+    WRITERS: """\
 filters:
   and:
     - file.hasProperty("generated")
@@ -111,14 +72,14 @@ formulas:
   checked: if(note.verified, list(note.verified).map(value.by + " " + value.at).join(", "), "")
 properties:
   formula.written:
-    displayName: Written
+    displayName: {written}
   formula.writer:
-    displayName: By
+    displayName: {by}
   formula.checked:
-    displayName: Checked
+    displayName: {checked}
 views:
   - type: table
-    name: Who wrote and checked what
+    name: {name}
     order:
       - file.name
       - formula.written
@@ -128,4 +89,12 @@ views:
       - property: formula.written
         direction: DESC
     limit: 20
-```
+""",
+}
+ALL = tuple(_BASES)
+
+
+def block(heading: str) -> str:
+    name = tr(heading).removeprefix("## ")
+    base = _BASES[heading].format(name=name, written=tr("Written"), by=tr("By"), checked=tr("Checked by"))
+    return f"```base\n{base}```"

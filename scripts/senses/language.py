@@ -1,0 +1,66 @@
+"""Saying things in the vault's language, from the gettext catalogs in `locales/`.
+
+Messages are English except inside `speaking`, so what goes to a model or into JSON stays as it is.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+
+ENGLISH = "en"
+NAMES = {ENGLISH: "English", "ja": "Japanese"}
+
+_spoken = ContextVar("language", default=ENGLISH)
+
+
+@contextmanager
+def speaking(language: str) -> Iterator[None]:
+    token = _spoken.set(language)
+    try:
+        yield
+    finally:
+        _spoken.reset(token)
+
+
+def tr(message: str, /, **values: object) -> str:
+    """The message in the language being spoken, with its `{fields}` filled in."""
+    return catalog(_spoken.get()).get(message, message).format(**values)
+
+
+def tr_count(one: str, several: str, count: int, /, **values: object) -> str:
+    """As `tr`, for a message with a `{count}`."""
+    return tr(one if count == 1 else several, count=f"{count:,}", **values)
+
+
+def translatable(message: str) -> str:
+    """Marks a message for the catalogs where it is defined. `tr` is called on it later."""
+    return message
+
+
+def in_every_language(message: str) -> list[str]:
+    return [catalog(language).get(message, message) for language in NAMES]
+
+
+def of_locale() -> str:
+    """By the variables that gettext reads. `locale.getlocale` knows only the locales that are installed."""
+    chosen = next(filter(None, map(os.environ.get, ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))), "")
+    return chosen[:2] if chosen[:2] in NAMES and not chosen[2:3].isalpha() else ENGLISH
+
+
+@cache
+def catalog(language: str) -> dict[str, str]:
+    """From each English message to its translation."""
+    if language == ENGLISH:
+        return {}
+    import polib
+
+    messages: dict[str, str] = {}
+    for entry in polib.pofile(os.path.join(os.path.dirname(__file__), "locales", f"{language}.po"), encoding="utf-8"):
+        if entry.msgid_plural:
+            forms = list(entry.msgstr_plural.values())
+            messages |= {entry.msgid: forms[0], entry.msgid_plural: forms[-1]}
+        else:
+            messages[entry.msgid] = entry.msgstr
+    return messages

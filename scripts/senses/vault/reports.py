@@ -1,0 +1,109 @@
+"""The closing reports of the jobs' models, each in a file of its own under `log/reports/`.
+
+A report may quote whatever its model was shown, so it lists those files, and is shown only while they all may be.
+It is a generated file, so no search or hook can serve it.
+"""
+
+import os
+import re
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from senses.errors import SensesError
+from senses.notes import frontmatter, okf
+from senses.notes.inline import escape, unescape
+from senses.notes.secrets import mask
+from senses.notes.text import decode
+from senses.notes.times import parse_time, timestamp
+from senses.vault import files, layout
+from senses.vault.note_paths import Whereabouts
+from senses.vault.state import device_id
+from senses.vault.vault import Vault
+
+FORMAT = 1
+FOLDER = "log/reports"
+_EVERY_PROJECT = "*"
+_MOST_CHARS = 4000
+_DAY_LENGTH = len("YYYY-MM-DD")
+
+
+class Report(NamedTuple):
+    path: str
+    job: str
+    at: float
+    project: str  # Empty for the general notes.
+    seen: list[str]  # The files that its model was shown.
+    text: str
+
+    def may_quote(self, places: Whereabouts) -> bool:
+        return all(places.may_name(path, self.at) for path in self.seen)
+
+    def is_within(self, reach: Collection[str] | None) -> bool:
+        return reach is None or self.project in reach
+
+
+def save(vault: Vault, turn: str, job: str, at: float, project: str | None, seen: Iterable[str], text: str) -> None:
+    """`project` is None for a turn that saw the whole vault."""
+    path = f"{FOLDER}/{timestamp(at)[:_DAY_LENGTH]} {turn} {device_id()}.md"
+    if not text.strip() or vault.path_of(path) != path:
+        return
+    meta = {
+        "type": "log",
+        "format": FORMAT,
+        "job": job,
+        "at": timestamp(at),
+        "project": _EVERY_PROJECT if project is None else project,
+        "seen": sorted(seen),
+    }
+    # A source may have talked the model into writing an image's address, which an editor would fetch.
+    lines = [_as_text(line.strip()) for line in mask(text)[:_MOST_CHARS].strip().splitlines()]
+    files.replace(vault.file(path), frontmatter.compose(meta, "\n".join([layout.MARKER, "", *lines, ""])).encode())
+
+
+def is_report(path: str) -> bool:
+    return path.startswith(f"{FOLDER}/")
+
+
+def names(vault: Vault) -> list[str]:
+    """Oldest day first."""
+    return sorted(path for path, _ in vault.walk(FOLDER) if layout.is_note(path))
+
+
+def day_of(path: str) -> str:
+    return os.path.basename(path)[:_DAY_LENGTH]
+
+
+def read(vault: Vault, path: str) -> Report | None:
+    """None for a file that is no report, or is damaged, or is of a later format."""
+    try:
+        text = decode(files.read_bytes(vault.file(path)) or b"")[0]
+    except (OSError, SensesError):
+        return None
+    parsed = frontmatter.parse(text)
+    meta, seen = parsed.meta, parsed.meta.get("seen")
+    if not layout.is_generated(text) or meta.get("format") != FORMAT or not isinstance(seen, list):
+        return None
+    at = parse_time(okf.value_of(meta, "at")) or 0
+    said = unescape(parsed.body.partition(layout.MARKER)[2].strip())
+    return Report(path, okf.text_of(meta, "job"), at, okf.text_of(meta, "project"), [*map(str, seen)], said)
+
+
+def erase_withheld(vault: Vault, purged: Collection[str] = ()) -> None:
+    """Delete the reports that may quote a file which is hidden, gone or about to be purged.
+
+    Only a purge deletes another device's: here, its notes may not have arrived yet, or its folders not be listed.
+    """
+    places = Whereabouts(vault)
+    for path in names(vault):
+        is_own = path.endswith(f" {device_id()}.md")
+        if not (is_own or purged) or not (report := read(vault, path)):
+            continue
+        is_purged = any(places.path_now(each, report.at) in purged for each in report.seen)
+        if is_purged or (is_own and not report.may_quote(places)):
+            files.remove(vault.file(path))
+
+
+def _as_text(line: str) -> str:
+    """The line as plain text. An item of a list stays one."""
+    item = re.fullmatch(r"[-*] +(.*)", line)
+    return f"- {escape(item[1])}" if item else escape(line)

@@ -5,9 +5,11 @@ import warnings
 from typing import Any, NamedTuple
 
 from senses.errors import SensesError
+from senses.notes.text import one_line
 
-MOST = 100  # Under one key.
-LONGEST = 500
+_MOST = 100  # Under one key.
+_LONGEST = 500
+_LONGEST_QUOTE = 80
 _WORD = "[A-Za-z0-9_]"
 _EXPRESSION = r"(?s)/(?!\*)(.+)/(i?)"  # "/* eslint-disable */" is plain text.
 _ESCAPED_BY_YAML = {"\a": "a", "\b": "b", "\f": "f", "\v": "v", "\x1b": "e", "\0": "0"}
@@ -23,8 +25,8 @@ class Pattern(NamedTuple):
 
 def parse(written: str) -> Pattern:
     """Raises SensesError with what is wrong, in words that can follow the pattern."""
-    if len(written) > LONGEST:
-        raise SensesError(f"is longer than {LONGEST} characters")
+    if len(written) > _LONGEST:
+        raise SensesError(f"is longer than {_LONGEST} characters")
     for character, letter in _ESCAPED_BY_YAML.items():
         if character in written:
             raise SensesError(
@@ -52,7 +54,7 @@ def parse(written: str) -> Pattern:
 def usable(items: list[str]) -> list[Pattern]:
     """Those that parse. Lint reports the others."""
     patterns = []
-    for written in items[:MOST]:
+    for written in filter(None, items[:_MOST]):
         try:
             patterns.append(parse(written))
         except SensesError:
@@ -60,10 +62,40 @@ def usable(items: list[str]) -> list[Pattern]:
     return patterns
 
 
-def doubt(written: str) -> str:
-    """Why a pattern that parses may not mean what its writer did, in words that can follow it."""
+def problems(value: Any) -> list[str]:
+    """What is wrong with a key's value as YAML read it, each as a clause."""
+    items = _as_list(value)
+    found = [f"there are more than {_MOST} patterns"] if len(items) > _MOST else []
+    for item in items[:_MOST]:
+        if not isinstance(item, str):
+            found.append(f"{_quoted(item)} is not text. Put it in quotes")
+        elif not item.strip():
+            found.append("a pattern is empty")
+        else:
+            try:
+                parse(item.strip())
+            except SensesError as error:
+                found.append(f"{_quoted(item)} {error}")
+    return found
+
+
+def doubts(value: Any) -> list[str]:
+    """Why patterns that parse may not mean what their writer did, each as a clause."""
+    texts = [item.strip() for item in _as_list(value)[:_MOST] if isinstance(item, str)]
+    return [f"`{each.written}` {doubt}" for each in usable(texts) if (doubt := _doubt(each.written))]
+
+
+def _as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [] if value in (None, "") else [value]
+
+
+def _quoted(item: Any) -> str:
+    return one_line(f"`{item}`" if isinstance(item, str) and item.isprintable() else repr(item), _LONGEST_QUOTE)
+
+
+def _doubt(written: str) -> str:
     if re.fullmatch(r"/[\w./-]+/", written) and (written.count("/") > 2 or re.fullmatch(r"/[a-z]+/", written)):
-        as_path = "/" + re.escape(written).replace("/", r"\/") + "/"
+        as_path = "/" + re.escape(written) + "/"
         return (
             f"is a regular expression, which finds `{written[1:-1]}` inside any word. For the path, write `{as_path}`"
         )

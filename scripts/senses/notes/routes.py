@@ -34,11 +34,11 @@ def commands(meta: okf.Meta) -> list[str]:
 
 
 def when_added(meta: okf.Meta) -> list[str]:
-    return okf.list_of(meta, "when_added")
+    return _patterns(meta, "when_added")
 
 
 def when_removed(meta: okf.Meta) -> list[str]:
-    return okf.list_of(meta, "when_removed")
+    return _patterns(meta, "when_removed")
 
 
 def declared(meta: okf.Meta) -> dict[str, list[str]]:
@@ -76,6 +76,13 @@ def paths_in(text: str) -> list[str]:
         if has_extension and not path.startswith("//") and len(path) < _LONGEST_PATH:
             found.append(path)
     return list(dict.fromkeys(found))
+
+
+def _patterns(meta: okf.Meta, key: str) -> list[str]:
+    """Only what YAML read as text. It would have respelt anything else, such as `True` or `1.10`."""
+    value = okf.value_of(meta, key)
+    items = value if isinstance(value, list | tuple) else [value]
+    return [item.strip() for item in items if isinstance(item, str) and item.strip()]
 
 
 def _items(meta: okf.Meta, key: str) -> list[str]:

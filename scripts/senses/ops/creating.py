@@ -1,25 +1,24 @@
 """Creating notes: `create` for any note, and `record` for a record of work done, with its open next step.
 
-The result advises the writer of what the note may contradict, and of a rule that nothing would call up.
+The result advises the writer of what the note may contradict, and of how its routes would fare.
 """
 
 import os
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from senses.errors import SensesError
-from senses.index import route_rows, routes
 from senses.notes import frontmatter, okf, sections
 from senses.notes.links import markdown_link
 from senses.notes.text import one_line
-from senses.ops import checks, footnotes, own_keys, ownership, paths, properties, stamping
+from senses.ops import checks, footnotes, own_keys, ownership, paths, properties, route_checks, stamping
 from senses.ops.draft import Draft
 from senses.ops.memory import Memory
 from senses.ops.results import Written
-from senses.recall import opening, similar, transcript
-from senses.vault import external, git, layout, places, projects
+from senses.recall import opening, similar
+from senses.vault import layout, projects
 from senses.vault.git_files import branch_of
 from senses.vault.projects import Project
 
@@ -31,10 +30,6 @@ _LONGEST_FIRST_SENTENCE = 160
 _FOLDER_OF_TYPE = {"qa": "qa", "artifact": "artifacts", "question": "questions", "review": "reviews"}
 # Up to the first . ! or ? that ends a word, the first Japanese full stop or mark, or else the end of the text.
 _FIRST_SENTENCE = re.compile(r".+?(?:[.!?](?=\s|$)|[。！？]|$)")
-
-_TYPES_THAT_NEED_A_ROUTE = ("decision", "constraint")
-_FILES_OFFERED = 6
-_GIT_SECONDS = 2
 
 
 def create(
@@ -84,10 +79,11 @@ def create(
         draft.write(path, frontmatter.compose(values, text) if values else text)
         footnotes.update(draft, path)
         stamping.stamp_description(draft, path)
-        advice = [*_conflict_notices(memory, path, values), *_route_notices(memory, values, text)]
+        advice = [*_conflict_notices(memory, path, values), *route_checks.missing(memory, values, text)]
         if is_wiki_page:
             advice.append(own_keys.reminder(memory))
-        return stamping.written(draft, path, *advice, similar=[other for other in duplicates if other not in sources])
+        written = stamping.written(draft, path, *advice, similar=[each for each in duplicates if each not in sources])
+    return replace(written, notices=[*written.notices, *route_checks.advice(memory, path, values)])
 
 
 def record(
@@ -172,36 +168,6 @@ def _conflict_notices(memory: Memory, path: str, meta: Mapping[str, Any]) -> lis
         f'If that no longer holds, `supersede` it (`reorganise` with note="{conflict.path}", to="{path}"). '
         "If only a part has changed, `edit` it."
     ]
-
-
-def _route_notices(memory: Memory, meta: Mapping[str, Any], body: str) -> list[str]:
-    """Advice for a rule without a route, given while the files that it is about are still at hand."""
-    if okf.text_of(meta, "type").lower() not in _TYPES_THAT_NEED_A_ROUTE:
-        return []
-    rows = [*route_rows.declared(meta), *route_rows.implied(f"{okf.text_of(meta, 'description')}\n{body}")]
-    if any(row.kind != routes.NAMED_FILE or "/" in row.written for row in rows):
-        return []
-    advice = (
-        "This note has no route, so only a conversation's opening will name it. If it is about particular files or "
-        "commands, set `covers` (globs) or `commands` (such as `git push`); if about an error, quote that in backticks."
-    )
-    files = _files_touched(memory, memory.project)[:_FILES_OFFERED] if memory.project else []
-    return [f"{advice} Files touched here: {', '.join(files)}." if files else advice]
-
-
-def _files_touched(memory: Memory, project: Project) -> list[str]:
-    """What this conversation wrote, then what is not committed, then what it read. Only names are taken."""
-    written, read = transcript.recent_files(memory.caller.session)
-    uncommitted = []
-    with suppress(SensesError):
-        changed = git.names(project.root, "ls-files", "-mo", "--exclude-standard", seconds=_GIT_SECONDS)
-        uncommitted = [os.path.join(project.root, name) for name in changed[:_FILES_OFFERED]]
-    names = []
-    for file in dict.fromkeys([*written, *uncommitted, *read]):
-        is_ours = places.is_inside(file, project.root) and not places.is_inside(file, memory.vault.root)
-        if is_ours and file.isprintable() and not external.is_private(memory.vault, file):
-            names.append(os.path.relpath(file, project.root))
-    return names
 
 
 def _keep_steps_open(memory: Memory, draft: Draft) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from senses.errors import SensesError
-from senses.notes import okf
+from senses.notes import okf, routes
 from senses.notes.names import fold
 from senses.notes.text import listed
 from senses.ops.memory import Memory
@@ -12,12 +12,10 @@ from senses.vault import external, layout, places, projects
 from senses.vault.git_files import top_of
 from senses.vault.projects import Project
 
-_ROUTE_KEYS = ("covers", "commands", "when_added", "when_removed")
-
 
 def is_about_the_person(meta: Mapping[str, Any]) -> bool:
     """A preference holds wherever they work, unless it has a route, which speaks of one project's files or commands."""
-    return okf.text_of(meta, "type").lower() == "preference" and not any(okf.list_of(meta, key) for key in _ROUTE_KEYS)
+    return okf.text_of(meta, "type").lower() == "preference" and not routes.declared(meta)
 
 
 def on_gaining_a_route(memory: Memory, path: str, meta: Mapping[str, Any], keys: Mapping[str, Any]) -> dict[str, str]:

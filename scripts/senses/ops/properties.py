@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from senses.errors import SensesError
-from senses.notes import descriptions, frontmatter, okf
+from senses.notes import descriptions, frontmatter, okf, routes
 from senses.notes.times import local_day
-from senses.ops import checks, own_keys, ownership, paths, sharing, stamping
+from senses.ops import checks, own_keys, ownership, paths, route_checks, sharing, stamping
 from senses.ops.memory import Memory
 from senses.ops.results import Written
 from senses.vault import layout
@@ -29,8 +30,7 @@ _FILING = {
     "pinned",
     "parent",
     "project",
-    "covers",
-    "commands",
+    *routes.KEYS,
     "stale_after",
 }
 
@@ -64,7 +64,10 @@ def set_properties(
         if values.get("decided_before"):
             who = values["decided_before"][-1]
             notices.append(f"The earlier decision, by {who}, is kept in `decided_before`.")
-        return stamping.written(draft, path, *notices)
+        written = stamping.written(draft, path, *notices)
+    if any(key.lower() in routes.KEYS for key in values):
+        return replace(written, notices=[*written.notices, *route_checks.advice(memory, path, meta | values)])
+    return written
 
 
 def checked(memory: Memory, path: str, meta: Mapping[str, Any], keys: Mapping[str, Any]) -> dict[str, Any]:
@@ -83,6 +86,7 @@ def checked(memory: Memory, path: str, meta: Mapping[str, Any], keys: Mapping[st
             continue
         checks.refuse_secrets(f"{key}: {value}", "the keys")
         _check_key(memory, path, key.lower(), value)
+        route_checks.refuse_unparsable(key.lower(), value, meta.get(key))
         values[key] = own_keys.as_people_write(value) if has_own_keys else value
     for key, problem in okf.problems({**meta, **values}):
         is_the_wikis_way = key == "sources" and has_own_keys

@@ -75,7 +75,7 @@ def split(
             inherited["project"] = layout.project_folder_name(parent)
         if own["type"].lower() in routes.RULE_TYPES:
             # Nothing tells which of the two now holds the rule, so both are told.
-            inherited |= {key: items for key in ("covers", "commands") if (items := okf.list_of(parent_meta, key))}
+            inherited |= {key: items for key in routes.KEYS if (items := okf.list_of(parent_meta, key))}
         # Keys can hold links too, and links are repaired in text.
         head = frontmatter.compose(inherited | own, "")
         head = Repair(draft, draft.named, follow).text(head, was=parent, now=child)

@@ -4,10 +4,13 @@ from typing import Any
 
 from senses.errors import SensesError
 from senses.notes import error_quotes, frontmatter, okf, routes, sections
+from senses.notes.text import listed
 from senses.ops import stamping
 from senses.ops.draft import Draft
 from senses.ops.memory import Memory
 from senses.vault import layout, projects
+
+_ALL_CODE = ("**", "!*.{md,mdx,rst,txt,adoc}")  # Near to what patterns apply to where there is no `covers`.
 
 
 def is_rule_in_force(draft: Draft, path: str) -> bool:
@@ -53,18 +56,31 @@ def pass_on_routes(memory: Memory, draft: Draft, old: frontmatter.Parsed, succes
         lost_files = [file for file in routes.named_files(_words(old)) if file not in still_named]
 
     meta = stamping.meta_of(draft, successor)
-    had = {"covers": routes.covers(meta), "commands": routes.commands(meta), "read_if": okf.list_of(meta, "read_if")}
-    joined = {
-        "covers": _joined_covers(had["covers"], routes.covers(old.meta), lost_files),
-        "commands": list(dict.fromkeys([*had["commands"], *routes.commands(old.meta)])),
-        "read_if": list(dict.fromkeys([*had["read_if"], *okf.list_of(old.meta, "read_if")])),
-    }
+    had, passed = _cues(meta), _cues(old.meta)
+    joined = {key: list(dict.fromkeys([*had[key], *passed[key]])) for key in had}
+    if _watches_all_code(meta):
+        joined["covers"] = had["covers"]  # Any more would narrow it.
+    elif not _watches_all_code(old.meta):
+        joined["covers"] = _joined_covers(had["covers"], passed["covers"], lost_files)
+    elif had["covers"]:
+        joined["covers"] = [*_ALL_CODE, *had["covers"]]
+    if gained := [f"`{item}`" for key in routes.PATTERN_KEYS for item in joined[key] if item not in had[key]]:
+        draft.warn(f"{successor} now watches for {listed(gained)}. `set` away any that no longer holds.")
     values: dict[str, Any] = {okf.spelling_of(meta, key): items for key, items in joined.items() if items != had[key]}
     if okf.flag_of(old.meta, "pinned"):
         values[okf.spelling_of(meta, "pinned")] = True
     if joined["covers"] != had["covers"]:
         values |= stamping.code_stamp(memory, successor, meta | values)
     stamping.set_keys(draft, successor, values)
+
+
+def _cues(meta: okf.Meta) -> dict[str, list[str]]:
+    return {key: [] for key in routes.KEYS} | routes.declared(meta) | {"read_if": okf.list_of(meta, "read_if")}
+
+
+def _watches_all_code(meta: okf.Meta) -> bool:
+    has_patterns = bool(routes.when_added(meta) or routes.when_removed(meta))
+    return has_patterns and all(glob.startswith("!") for glob in routes.covers(meta))
 
 
 def _is_told_at(draft: Draft, path: str, meta: okf.Meta) -> bool:

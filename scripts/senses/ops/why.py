@@ -1,15 +1,15 @@
 """`why`: the notes that bear on some files, or on a change, for a person or a reviewer."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from senses.errors import SensesError
 from senses.notes.text import listed
 from senses.ops.memory import Memory, refreshed
-from senses.recall import cues
+from senses.recall import cues, rules
 from senses.recall.cues import Recall
-from senses.vault import git, places
+from senses.vault import external, git, places, projects
 from senses.vault.git_files import top_of
 
 _MOST_FILES = 20_000
@@ -44,14 +44,38 @@ def why(memory: Memory, paths: Sequence[str] = (), *, diff: str | None = None, a
         recall = Recall(memory.vault, memory.db, memory.project, folder)
     matches = []
     files_of: dict[str, list[str]] = {}
+    rules_by_root: dict[str, list[rules.Rule]] = {}
     for file in dict.fromkeys(files):
-        for match in cues.in_order(recall.for_files([file])):
+        for match in cues.in_order([*_watching(recall, file, rules_by_root), *recall.for_files([file])]):
             matches.append(match)
             files_of.setdefault(match.path, []).append(os.path.relpath(file, recall.root))
     notes = []
     for match, note in recall.notes(cues.in_order(matches)):
         notes.append(Bearing(note.path, note.gist or note.title, _reason(match, files_of[note.path])))
     return Why(notes)
+
+
+def _watching(recall: Recall, file: str, rules_by_root: dict[str, list[rules.Rule]]) -> Iterator[cues.Match]:
+    """The notes whose patterns apply to a file. Hooks keep quiet about them until one matches."""
+    folder = os.path.realpath(os.path.dirname(file))
+    if places.is_inside(folder, recall.vault.root) or external.is_private(recall.vault, file):
+        return
+    for root in projects.roots_around(folder, recall.root):
+        if root not in rules_by_root:
+            rules_by_root[root] = rules.rules_of(recall.vault, recall.db, projects.identify(recall.vault, root))
+        name = os.path.relpath(os.path.join(folder, os.path.basename(file)), root)
+        for rule in rules_by_root[root]:
+            if rule.applies_to(name):
+                yield cues.Match(rule.note, cues.FILE, f"watches for {_watched(rule)}", rule.type)
+
+
+def _watched(rule: rules.Rule) -> str:
+    """As in "adding `print`, and removing `audit(`"."""
+    parts = []
+    for change, patterns in (("adding", rule.when_added), ("removing", rule.when_removed)):
+        if patterns:
+            parts.append(f"{change} {listed([f'`{pattern.written}`' for pattern in patterns])}")
+    return ", and ".join(parts)
 
 
 def _reason(match: cues.Match, files: list[str]) -> str:

@@ -162,6 +162,8 @@ class _File:
         for removed, patterns in ((False, self._present(rule.when_added)), (True, self._present(rule.when_removed))):
             with _TimeLimit():
                 old, new = self._hits(before, patterns), self._hits(after, patterns)
+            if removed:
+                old, new = [_as_signature(before, hit) for hit in old], [_as_signature(after, hit) for hit in new]
             # First by their neighbours too, so that of two equal lines the right one is left.
             old, new = _unpaired(old, new, _in_place(before), _in_place(after))
             old, new = _unpaired(old, new, _text_and_waiver, _text_and_waiver)
@@ -313,7 +315,7 @@ def _in_place(source: Source) -> _Key:
     return lambda hit: (_text_and_waiver(hit), *source.whole[max(hit.number - 1, 0) : hit.number + 2])
 
 
-def _unwrapped(source: Source) -> _Key:
+def _unwrapped(source: Source) -> Callable[[_Hit], str]:
     """A line joined with those that close its brackets, which is the same however a formatter wraps it."""
 
     def key(hit: _Hit) -> str:
@@ -325,6 +327,13 @@ def _unwrapped(source: Source) -> _Key:
         return joined.replace(",)", ")").replace(",]", "]").replace("'", '"').rstrip(",;")
 
     return key
+
+
+def _as_signature(source: Source, hit: _Hit) -> _Hit:
+    """A signature that is wrapped over several lines counts as one line, so that a changed parameter shows."""
+    joined = _unwrapped(source)(hit)
+    is_closed = joined.count("(") == joined.count(")")
+    return hit._replace(key=joined) if is_closed and joined.endswith((":", "{")) else hit
 
 
 def _squeezed(line: str) -> str:

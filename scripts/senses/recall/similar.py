@@ -112,7 +112,7 @@ def conflict(vault: Vault, db: sqlite3.Connection, meta: okf.Meta, projects: Seq
 
 
 def _routes(meta: okf.Meta) -> set[str]:
-    return {*routes.covers(meta), *routes.commands(meta)}
+    return {item for items in routes.declared(meta).values() for item in items}
 
 
 def _statement(text: str) -> _Statement:

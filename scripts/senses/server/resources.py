@@ -18,7 +18,17 @@ MOST_NOTES = 1000
 MARKDOWN = "text/markdown"
 _SCHEME = "note:///"
 _DESCRIPTION_CHARS = 120
-_SHOWN_KEYS = ("type", "description", "decided_by", "decided_at", "covers", "commands", "next")
+_SHOWN_KEYS = (
+    "type",
+    "description",
+    "decided_by",
+    "decided_at",
+    "covers",
+    "commands",
+    "when_added",
+    "when_removed",
+    "next",
+)
 # The client asks for the list while it starts, so a vault that was never indexed must not hold it up.
 _INDEXING_SECONDS = 1.0
 

@@ -6,7 +6,7 @@ import re
 import time
 
 from senses.errors import SensesError
-from senses.notes import frontmatter, okf, sections
+from senses.notes import frontmatter, line_patterns, okf, routes, sections
 from senses.notes.links import Link, dead_links
 from senses.notes.names import conflict_marker_line
 from senses.notes.resolve import name_key
@@ -46,6 +46,20 @@ def _bad_values(note: Note) -> InNote:
     if _needs_our_keys(note):
         for key, problem in okf.problems(note.parsed.meta):
             yield _line_of(note.parsed, key), problem
+
+
+@CHECKS.add("bad-pattern", is_error=True)
+def _bad_patterns(note: Note) -> InNote:
+    for key in routes.PATTERN_KEYS:
+        for problem in line_patterns.problems(okf.value_of(note.parsed.meta, key)):
+            yield _line_of(note.parsed, key), f"In `{key}`, {problem}."
+
+
+@CHECKS.add("doubtful-pattern")
+def _doubtful_patterns(note: Note) -> InNote:
+    for key in routes.PATTERN_KEYS:
+        for doubt in line_patterns.doubts(okf.value_of(note.parsed.meta, key)):
+            yield _line_of(note.parsed, key), f"In `{key}`, {doubt}."
 
 
 @CHECKS.add("stale")

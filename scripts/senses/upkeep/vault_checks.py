@@ -159,7 +159,7 @@ def _rules_without_route(survey: Survey) -> InVault:
         rules = list(queries.select(memory.vault, memory.db, scope))
         if sum(len(rule.title) + _SEPARATOR_CHARS for rule in rules) > room:
             crowded.update(rule.path for rule in rules)
-    message = "No file, command or error calls it up, and the opening cannot name all such rules. Set `covers`."
+    message = "No file, command or error calls it up, and the opening cannot name all such rules. Give it a route."
     for path in sorted(crowded):
         yield path, 1, message
 

@@ -79,6 +79,11 @@ def changed(root: str, old: str, new: str, *, index_file: str = "", seconds: flo
     return list(by_path.values())
 
 
+def as_new(path: str) -> Entry:
+    """A file of the working tree, as if it had just been added."""
+    return Entry(path, "", _ON_DISK)
+
+
 def of_commits(root: str, commits: list[str]) -> dict[str, list[Entry]]:
     """What each of these commits changed. A merge changes nothing."""
     raw = git.output(

@@ -1,0 +1,149 @@
+"""Writing a rule with patterns: what is refused, what is said at once, and where the patterns count as a route."""
+
+import pytest
+
+from senses import api
+from senses.errors import SensesError
+from senses.ops.memory import open_memory
+from senses.recall import rules
+from senses.recall.cues import Recall
+from support import git, senses_json, write
+from support.rules import rule
+
+
+@pytest.fixture
+def memory(root, project):
+    with open_memory(folder=str(project)) as opened:
+        yield opened
+
+
+def create(memory, title="Pools", type="constraint", **keys):
+    return api.create(memory, title, type, f"{title} are a rule.", keys=keys)
+
+
+def in_force(memory):
+    memory.catch_up()
+    return {each.note: each for each in rules.rules_of(memory.vault, memory.db, memory.project)}
+
+
+def findings(project):
+    return {(each["code"], each["path"]) for each in senses_json("lint", cwd=project, status=1)["findings"]}
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"when_added": ["ok", "/(open/"]}, "not a regular expression"),
+        ({"When_Removed": "/[[:space:]]x/"}, "not a regular expression"),
+        ({"when_added": ["/\bfloat\b/"]}, "single quotes"),
+        ({"when_added": ["/x|/"]}, "every line"),
+        ({"when_added": ["a\nb"]}, "one line"),
+        ({"when_added": [{"shell": True}]}, "in quotes"),
+        ({"when_added": [" "]}, "empty"),
+        ({"when_added": ["x" * 501]}, "longer"),
+        ({"when_added": [f"x{number}" for number in range(101)]}, "more than 100"),
+        ({"covers": ["billing\\totals.py"]}, "forward slash"),
+        ({"covers": ["../other/**"]}, "relative"),
+    ],
+)
+def test_a_route_that_cannot_parse_is_refused(memory, root, keys, cause):
+    with pytest.raises(SensesError, match=cause):
+        create(memory, **keys)
+    assert not (root / "wiki/Pools.md").exists()
+    path = create(memory).path
+    with pytest.raises(SensesError, match=cause):
+        api.set_properties(memory, path, keys)
+
+
+def test_a_typed_mistake_is_reported_by_lint_and_stops_no_other_pattern(memory, root, project):
+    write(root, "wiki/Typed.md", '---\ntype: constraint\nwhen_added: ["/\\bx\\b/", "/(/", eval]\n---\nNo.\n')
+    rule(root, "Path", when_added=["/tmp/"])
+    assert {("bad-pattern", "wiki/Typed.md"), ("doubtful-pattern", "wiki/Path.md")} <= findings(project)
+    assert [each.written for each in in_force(memory)["wiki/Typed.md"].when_added] == ["eval"]
+
+
+def test_the_writer_learns_how_many_lines_match_today(memory, project):
+    write(project, "billing/totals.py", "# float\nx = float(1)\ny = float(2)\n")
+    write(project, "app.py", "float(3)\n")
+    written = create(memory, covers=["billing/**"], when_added=["float", "Decimal"], when_removed=["audit("])
+    floats, decimals, audits = written.notices
+    assert "2 lines today (billing/totals.py:2, billing/totals.py:3)" in floats
+    assert "0 lines" in decimals and "check its spelling" in audits
+    assert "3 lines" in api.set_properties(memory, written.path, {"covers": None}).notices[0]
+    assert (
+        "no file"
+        in api.edit(
+            memory, written.path, "New.", expect=api.read(memory, written.path).version, keys={"covers": ["nowhere/**"]}
+        ).notices[-1]
+    )
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"covers": ["*.py"]},
+        {"covers": ["**"]},
+        {"covers": ["lib/**"]},
+        {"when_added": ["import"]},
+        {"commands": ["git"]},
+    ],
+)
+def test_the_writer_learns_that_a_route_is_too_wide(memory, project, keys):
+    for number in range(30):
+        write(project, f"lib/m{number}.py", "import os\n")
+    git(project, "add", "-A")
+    assert "too wide" in create(memory, **keys).notices[-1]
+
+
+def test_wide_covers_are_fine_beside_patterns_and_a_doubtful_pattern_is_pointed_out(memory):
+    assert "too wide" not in str(create(memory, covers=["*.py"], when_added=["eval"]).notices)
+    assert "`//tmp//`" in create(memory, "Paths", when_added=["/tmp/"]).notices[0]
+    assert "plain text" in create(memory, "Floats", when_added=[r"\bfloat\("]).notices[0]
+
+
+def test_a_runaway_pattern_is_named_at_writing(memory, project):
+    write(project, "app.py", "a" * 60 + "!\n")
+    assert "took too long" in create(memory, when_added=["/(a+)+$/"]).notices[0]
+
+
+def test_a_note_with_patterns_is_silent_but_at_a_file_that_it_spells_out(memory, root, project):
+    covers = ["billing/**", "billing", "billing/totals.py", "web/[id]/page.tsx"]
+    api.create(memory, "Pools", "constraint", "See app.py.", keys={"covers": covers, "when_added": ["eval"]})
+    recall = Recall(memory.vault, memory.db, memory.project)
+    names = ["app.py", "billing/export/csv.py", "billing/totals.py", "web/[id]/page.tsx"]
+    assert [name for name in names if recall.for_name(name)] == names[2:]
+
+
+def test_why_shows_the_patterns_that_apply(memory, project):
+    create(memory, covers=["billing/**"], when_added=["float"], when_removed=["audit("])
+    [note] = senses_json("why", "billing/totals.py", "app.py", cwd=project)["notes"]
+    assert note["reason"] == "watches for adding `float`, and removing `audit(` (billing/totals.py)"
+
+
+def test_patterns_are_a_route_for_offering_and_for_a_preferences_project(memory, root, project):
+    write(root, "Diary/Mine.md", "---\nwhen_added: eval\n---\nNo eval.\n")
+    rule(root, "Theirs", project="example.com/acme/other", when_added=["eval"])
+    rule(root, "Over", status="deprecated", when_added=["eval"])
+    path = create(memory, type="preference", when_added=["eval"]).path
+    assert set(in_force(memory)) == {"Diary/Mine.md", path}
+    assert f"project: {memory.project.id}" in (root / path).read_text()
+
+
+@pytest.mark.parametrize("operation", [api.supersede, api.merge])
+@pytest.mark.parametrize("old_covers", [None, ["app.py"]])
+@pytest.mark.parametrize("new_keys", [{}, {"covers": ["billing/**"]}, {"when_added": ["exec"]}])
+def test_what_the_old_rule_held_its_successor_holds(memory, operation, old_covers, new_keys):
+    old = create(memory, "Old", covers=old_covers, when_added=["eval"], when_removed=["one"]).path
+    new = create(memory, "New", **new_keys).path
+    operation(memory, old, new)
+    changes = [rules.FileChange("app.py", "one\n", "eval(x)\n"), rules.FileChange("web/a.ts", "", "exec(x)\n")]
+    found = rules.breaches(list(in_force(memory).values()), changes)
+    assert {each.note for each in found} == {new}
+    assert {each.pattern for each in found} == {"eval", "one", *new_keys.get("when_added", ())}
+
+
+def test_both_halves_of_a_split_rule_keep_its_patterns(memory):
+    body = "Never.\n\n## Detail\n\nMore.\n"
+    path = api.create(memory, "Pools", "constraint", "No pools.", body, keys={"when_added": ["eval"]}).path
+    api.split(memory, path, ["Detail"], "Detail")
+    assert len(in_force(memory)) == 2

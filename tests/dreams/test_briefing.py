@@ -38,6 +38,20 @@ def test_code_finds_each_kind_of_candidate(memory, root):
     assert "- wiki/Rounding.md (note, 5 lines, 0 reads) How we round" in section(briefing, "Catalog")
 
 
+def test_summaries_of_sources_are_no_duplicates_and_crowd_nothing_out(memory, root, monkeypatch):
+    monkeypatch.setattr(dream_survey, "CATALOG_CHARS", 1500)
+    note(root, "wiki/concepts/Rounding.md", ROUNDING)
+    note(root, "wiki/people/Auditor.md", "Signs the accounts.")
+    for number in range(60):
+        note(root, f"wiki/sources/Circular {number}.md", ROUNDING)
+        note(root, f"wiki/tools/Tool {number}.md", f"Number {number}.")
+    briefing = dreams.briefing(memory)
+    assert "Circular" not in "".join(section(briefing, "Near-duplicates"))
+    catalog = "".join(section(briefing, "Catalog"))
+    assert "wiki/concepts/Rounding.md" in catalog
+    assert "wiki/people/Auditor.md" in catalog
+
+
 def test_idle_notes_are_candidates_unless_pinned(memory, root, monkeypatch):
     note(root, "wiki/Old.md")
     note(root, "wiki/Kept.md", pinned=True)
@@ -67,8 +81,8 @@ def test_a_huge_catalog_is_cut_and_says_what_it_left_out(root, monkeypatch):
     monkeypatch.setattr(dream_survey, "CATALOG_CHARS", 400)
     with open_memory() as memory:
         briefing = dreams.briefing(memory)
-    assert len(section(briefing, "Catalog")) == 10
-    assert "30 notes (30 in wiki/)" in briefing
+    assert len(section(briefing, "Catalog")) == 20
+    assert "20 notes (20 in wiki/)" in briefing
     assert section(briefing, "Orphans")[-1] == "- (there are more)"
     assert "Diary" not in briefing
 

@@ -5,6 +5,7 @@ Notes that say much the same, or of which one names the other, are paired in abo
 
 import itertools
 import math
+import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
@@ -38,6 +39,8 @@ _LONGEST_NAME = 12  # In terms. A longer title is not looked for.
 _LONGEST_LINE = 600
 _LONGEST_DESCRIPTION = 160
 _MOST_FOLDERS_NAMED = 20
+# The type, or the folder, of the pages that each retell one source.
+_SUMMARIES = ("source", "sources", "source-summary", "summary", "summaries", "literature", "ソース", "要約")
 
 
 def briefing(memory: Memory, earlier: Sequence[tuple[str, list[Step]]], last_dream: float) -> str | None:
@@ -90,10 +93,15 @@ def _candidates(memory: Memory, movable: dict[str, Entry]) -> dict[str, Iterable
 
 
 def _is_live_page(entry: Entry) -> bool:
-    # Records of work are history, and pages of a code map resemble each other by design.
-    if layout.is_record(entry.path) or entry.type == "map":
+    # Records of work are history. By design, a code map's pages resemble each other, and a summary its subject.
+    if layout.is_record(entry.path) or entry.type == "map" or _is_summary(entry):
         return False
     return "deprecated" not in okf.labels(entry.path, entry.meta, 0)
+
+
+def _is_summary(entry: Entry) -> bool:
+    folders = entry.path.lower().split("/")[:-1]
+    return any(name in _SUMMARIES for name in (entry.type.lower(), *folders))
 
 
 def _is_orphan(memory: Memory, path: str) -> bool:
@@ -195,25 +203,37 @@ def _mentions(notes: Terms, titles: Terms) -> list[Pair]:
 
 
 def _catalog(memory: Memory, entries: list[Entry]) -> str:
-    """Every note, or else as many as fit: those that can be changed first, and of them the pinned and important."""
+    """Every note with a line about it. If they do not fit, half of the room goes to those, and half to bare paths."""
     vault = memory.vault
     counts = read_counts.counts(vault)
-    lines = []
-    left_out = Counter[str]()
-    room = CATALOG_CHARS
-    for entry in sorted(entries, key=lambda entry: not vault.is_writable(entry.path)):
-        reads = counts.get(entry.path, read_counts.Usage()).reads
-        line = _catalog_line(vault, entry, reads)
-        room -= len(line) + len("- \n")
-        if room >= 0:
-            lines.append(line)
-        else:
-            left_out[layout.top_folder(entry.path) + "/"] += 1
+    ordered = _most_wanted_first(vault, entries)
+    full = [_catalog_line(vault, entry, counts.get(entry.path, read_counts.Usage()).reads) for entry in ordered]
+    lines = _fitting(full, CATALOG_CHARS)
+    if len(lines) < len(full):
+        lines = _fitting(full, CATALOG_CHARS // 2)
+        lines += _fitting([entry.path for entry in ordered[len(lines) :]], CATALOG_CHARS // 2)
+    left_out = Counter(layout.top_folder(entry.path) + "/" for entry in ordered[len(lines) :])
     text = _section("Catalog", sorted(lines))
     if left_out:
         missing = ", ".join(f"{count} in {folder}" for folder, count in left_out.most_common(_MOST_FOLDERS_NAMED))
         text += f"\nLeft out for lack of room: {left_out.total()} notes ({missing}). `search` finds them.\n"
     return text
+
+
+def _most_wanted_first(vault: Vault, entries: list[Entry]) -> list[Entry]:
+    """The folders take turns, so that none crowds out the others. Summaries and read-only notes come last."""
+    taken = Counter[str]()
+    ranks = {}
+    for entry in entries:  # The pinned and important come first.
+        folder = posixpath.dirname(entry.path)
+        taken[folder] += 1
+        ranks[entry.path] = (not vault.is_writable(entry.path), _is_summary(entry), taken[folder])
+    return sorted(entries, key=lambda entry: ranks[entry.path])
+
+
+def _fitting(lines: list[str], room: int) -> list[str]:
+    ends = itertools.accumulate(len(f"- {line}\n") for line in lines)
+    return [line for line, end in zip(lines, ends, strict=True) if end <= room]
 
 
 def _catalog_line(vault: Vault, entry: Entry, reads: int) -> str:

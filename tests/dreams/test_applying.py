@@ -57,7 +57,7 @@ def test_a_proposal_and_its_outcome_are_one_change(memory, root, propose):
     before = contents(root / "wiki"), dream.text
     dream.tick(1)
     (applied,) = dreams.apply(memory).applied
-    assert "Refund%20rules.md" in (root / "wiki/c.md").read_text()
+    assert "[[Refund rules]]" in (root / "wiki/c.md").read_text()
     history.undo(memory, applied.change)
     assert (contents(root / "wiki"), dream.text) == before
 
@@ -94,7 +94,7 @@ def test_own_link_repairs_do_not_count_on_another_day_and_device(memory, home, r
     dream = propose({"op": "move", "note": "b", "to": "Beta"}, archive("a"), {"op": "link", "a": "a", "b": "c"})
     dream.tick(1)
     dreams.apply(memory)
-    assert "[[Beta]]" in (root / "wiki/a.md").read_text()
+    assert "[[Beta|b]]" in (root / "wiki/a.md").read_text()
     dream.tick(3)
     dreams.apply(memory)
     dream.tick(2)

@@ -136,8 +136,8 @@ def test_escaped_text_fits_one_cell_and_comes_back(text):
 
 STYLES = [
     ("[[Old#H|text]]", "[[New one#H|text]]"),
-    ("[[w/Old.md]]", "[[New one.md]]"),
-    ("[[../w/Old]]", "[[../x/New one]]"),
+    ("[[w/Old.md]]", "[[New one.md|w/Old.md]]"),
+    ("[[../w/Old]]", "[[../x/New one|../w/Old]]"),
     ("| ![[Old\\|200]] |", "| ![[New one\\|200]] |"),
     ('[![i](https://e.com/i.png)](Old.md "t")', '[![i](https://e.com/i.png)](../x/New%20one.md "t")'),
     ("[t](</w/Old.md#H>)", "[t](</x/New one.md#H>)"),
@@ -161,7 +161,7 @@ def test_a_link_is_retargeted_in_its_own_style(old, new):
 
 def test_a_wikilink_grows_only_as_far_as_it_must():
     [link] = find_links("[[Old]]")
-    assert retarget("[[Old]]", "n.md", [(link, "a/b/N.md", "")], among("a/b/N.md", "N.md")) == "[[b/N]]"
+    assert retarget("[[Old]]", "n.md", [(link, "a/b/N.md", "")], among("a/b/N.md", "N.md")) == "[[b/N|Old]]"
 
 
 @settings(max_examples=400)

@@ -48,7 +48,7 @@ def warnings(memory):
 def test_cards_follow_a_move_and_no_other_byte_changes(memory, root, board):
     before = notes_in(root)
     assert library.move(memory, "Plan", "wiki/計画.md").notices == []
-    assert board.read_text() == CANVAS.replace('"wiki/Plan.md"', '"wiki/計画.md"').replace("[[Plan]]", "[[計画]]")
+    assert board.read_text() == CANVAS.replace('"wiki/Plan.md"', '"wiki/計画.md"').replace("[[Plan]]", "[[計画|Plan]]")
     assert warnings(memory) == []
     history.undo(memory)
     assert notes_in(root) == before

@@ -17,13 +17,13 @@ def test_move_repairs_each_link_in_its_own_style_and_no_other_byte(memory, root)
     note(root, "wiki/Old name.md", "## Part\n\n[up](../Mine/own.md) ![](pic.png)\n")
     write(root, "wiki/pic.png", b"\x89PNG")
     forms = (
-        '---\nup: "[[{0}]]"\n---\n[[{0}]] ![[{0}#Part|200]] [t](../{1}) [t](<../{2}>) [t](/{1}#Part)\n\n'
+        '---\nup: "[[{0}]]"\n---\n[[{0}{3}]] ![[{0}#Part|200]] [t](../{1}) [t](<../{2}>) [t](/{1}#Part)\n\n'
         "| [[{0}\\|cell]] |\n\n`[[Old name]]`\n"
     ).replace("\n", "\r\n")
-    own = write(root, "Mine/own.md", forms.format("Old name", "wiki/Old%20name.md", "wiki/Old name.md"))
+    own = write(root, "Mine/own.md", forms.format("Old name", "wiki/Old%20name.md", "wiki/Old name.md", ""))
     library.move(memory, "Old name", "wiki/deep/新しい 名前")
     new = "wiki/deep/新しい 名前.md"
-    assert own.read_bytes().decode() == forms.format("新しい 名前", new.replace(" ", "%20"), new)
+    assert own.read_bytes().decode() == forms.format("新しい 名前", new.replace(" ", "%20"), new, "|Old name")
     assert body(root, new) == "## Part\n\n[up](../../Mine/own.md) ![](../pic.png)\n"
 
 
@@ -39,9 +39,9 @@ def test_link_repair_neither_restamps_a_note_nor_voids_its_review(memory, root):
     note(root, "wiki/a.md")
     note(root, "wiki/b.md", "See [[a]] and [it](a.md).")
     library.verify(memory, "b")
-    keys = meta(root, "wiki/b.md")
+    keys = list(meta(root, "wiki/b.md"))
     library.move(memory, "a", "qa/c.md")
-    assert (meta(root, "wiki/b.md"), reading.read(memory, "b").trust) == (keys, "human-reviewed")
+    assert (list(meta(root, "wiki/b.md")), reading.read(memory, "b").trust) == (keys, "human-reviewed")
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,10 @@ def test_split_does_not_cut_at_a_comment_in_code_and_links_follow_the_headings(m
     assert body(root, child) == part.replace("[[#Intro]]", "[[ops#Intro]]") + "\n[^src]: The runbook.\n"
     assert (meta(root, child)["decided_by"], meta(root, child)["project"]) == ("ops team", "api")
     assert "make" not in body(root, "wiki/ops.md")
-    assert body(root, "qa/q.md") == "[[Deploying#Roll back]] [[Deploying#^undo]] [[ops#End]] [[ops]]"
+    assert (
+        body(root, "qa/q.md")
+        == "[[Deploying#Roll back|ops > Roll back]] [[Deploying#^undo|ops > ^undo]] [[ops#End]] [[ops]]"
+    )
     assert not broken(memory)
 
 
@@ -113,7 +116,7 @@ def test_merge_keeps_the_text_the_decider_and_the_links(memory, root):
     expected = "Main.\n\n## Lesser\n\nDecided by finance.\n\nFact. [c](c.md)\n\n### Detail\n\nMore.\n"
     assert body(root, "wiki/Better.md") == expected
     assert (meta(root, "wiki/Better.md")["tags"], meta(root, "wiki/Better.md")["aliases"]) == (["b", "a"], ["Lesser"])
-    assert body(root, "wiki/c.md") == "[[Better]] [[Better#Detail]]"
+    assert body(root, "wiki/c.md") == "[[Better|Lesser]] [[Better#Detail|Lesser > Detail]]"
     assert reading.read(memory, "archive/wiki/x/Lesser.md").labels == ["archived", "deprecated"]
     assert not broken(memory)
 
@@ -165,7 +168,7 @@ def test_a_move_waits_for_an_index_that_knows_every_link(memory, root):
     assert (root / "wiki/a.md").exists()
 
 
-@pytest.mark.parametrize(("text", "name", "new"), [("$[[c`lg]]!$", "c`lg", "plain"), ("$5 for [[a]]", "a", "b$ x")])
+@pytest.mark.parametrize(("text", "name", "new"), [("$[[c`lg|x]]!$", "c`lg", "plain"), ("$5 for [[a]]", "a", "b$ x")])
 def test_a_name_that_would_turn_a_link_into_math_is_refused(memory, root, text, name, new):
     note(root, f"wiki/{name}.md")
     note(root, "wiki/linker.md", text)
@@ -193,5 +196,5 @@ def test_a_merge_leaves_each_claim_with_its_own_source_and_each_link_with_its_ow
         root, "wiki/a.md"
     )
     assert [each["id"] for each in meta(root, "wiki/a.md")["sources"]] == ["docs", "docs-2"]
-    assert body(root, "wiki/linker.md") == "[[a#b#One]] [t](a.md#b#One) [[a#One]]\n"
+    assert body(root, "wiki/linker.md") == "[[a#b#One|b > One]] [t](a.md#b#One) [[a#One]]\n"
     assert not broken(memory)

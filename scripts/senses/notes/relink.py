@@ -1,11 +1,11 @@
-"""Point links at new targets, each in the style that it was written in."""
+"""Point links at new targets, each in the style that it was written in, and with the words that it showed."""
 
 import posixpath
 import re
 from collections.abc import Sequence
 from urllib.parse import unquote
 
-from senses.notes.links import Link, markdown_link, percent_encode, relative_path
+from senses.notes.links import Link, line_around, markdown_link, percent_encode, relative_path
 from senses.notes.resolve import Candidates, resolve
 from senses.notes.spans import is_url
 from senses.notes.splice import Edit, apply_edits
@@ -16,6 +16,7 @@ _UNFIT_FOR_WIKILINK = re.compile(r"[\[\]|#\r\n]|\A\s|[\s\\]\Z")
 _UNFIT_FOR_WIKILINK_ANCHOR = re.compile(r"[\[\]|\\]")
 _UNFIT_FOR_ANGLES = re.compile(r"[<>\\#|\x00-\x1f]|%(?=[0-9A-Fa-f]{2})|&(?=#?\w+;)")
 _UNFIT_FOR_PROPERTY = re.compile(r"#|%[0-9A-Fa-f]{2}|\A[\s\[~!]|\s\Z|[\r\n*]")
+_WIKILINK = re.compile(r"\[\[[^\[\]]*\]\]")
 
 
 def retarget(text: str, source: str, changes: Sequence[tuple[Link, str, str]], candidates: Candidates) -> str:
@@ -45,11 +46,38 @@ def _edit(text: str, source: str, link: Link, target: str, anchor: str, candidat
     else:
         anchor_words = _UNFIT_FOR_WIKILINK_ANCHOR.sub(" ", anchor).split()
         new = _joined(path, " ".join(anchor_words))
+        if link.key is None and not link.embed:
+            new, end = _keeping_words(text, link, path, new)
     if link.key is None:
         return link.start + start, link.start + end, new
     # In frontmatter the whole value is written again, in the quotes that it had.
     style = text[link.start] if text[link.start] in "'\"" else ""
     return link.start, link.end, in_style(link.written[:start] + new + link.written[end:], style)
+
+
+def _keeping_words(text: str, link: Link, path: str, new: str) -> tuple[str, int]:
+    """A wikilink's new target, with a label if a reader would otherwise see other words, and where it ends."""
+    start, end = link.place
+    if link.label:
+        is_needless = link.label == new
+        return new, len(link.written) - len("]]") if is_needless else end
+    is_same_name = posixpath.basename(link.target) == posixpath.basename(path)
+    if not link.target or link.target == path or (is_same_name and "/" in link.target):
+        return new, end
+    line_start, line_end = line_around(text, link)
+    is_in_table = "|" in _WIKILINK.sub("", text[line_start:line_end])
+    shown = link.written[start:end].replace("#", " > ")  # As Obsidian shows a link to a heading.
+    return new + ("\\|" if is_in_table else "|") + shown, end
+
+
+def wikilink(source: str, target: str, label: str, candidates: Candidates) -> str:
+    """A new wikilink by the shortest name that leads to the target, or a Markdown link where none can."""
+    bare = Link("wiki", "", "", "", False, 0, 0, 0)
+    path = _path(source, bare, target, "", candidates)
+    if _UNFIT_FOR_WIKILINK.search(path):
+        return markdown_link(source, target, label)
+    is_worth_a_label = label != path and not _UNFIT_FOR_WIKILINK.search(label)
+    return f"[[{path}|{label}]]" if is_worth_a_label else f"[[{path}]]"
 
 
 def _path(source: str, link: Link, target: str, anchor: str, candidates: Candidates) -> str:

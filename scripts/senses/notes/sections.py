@@ -13,6 +13,9 @@ from senses.notes.frontmatter import body_start
 from senses.notes.names import fold
 from senses.notes.text import listed, match_newlines, one_line, unix_newlines
 
+# The headings, in lower case, under which a page lists the pages that it is related to.
+RELATED = ("related", "related pages", "related notes", "see also", "関連", "関連ページ", "関連項目", "関連ノート")
+
 _MAX_LISTED = 30
 # `^id` at the end of a line, with a space, a `]` or nothing before it.
 _BLOCK_ID = re.compile(r"\^(?<![^\s\]]\^)([A-Za-z0-9-]++)[ \t]*+(?![^\r\n])")

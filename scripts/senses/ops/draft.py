@@ -22,7 +22,7 @@ class Draft:
         self.change = change
         self.warnings: list[str] = []  # What the change had to leave undone.
         self.after_commit: list[Callable[[], None]] = []  # Run under the lock, once the change is on disk.
-        self._db = db
+        self.db = db
         self._spelling = Spelling()
         # In both of these, None stands for a file that does not exist.
         self._read: dict[str, bytes | None] = {}
@@ -98,7 +98,7 @@ class Draft:
 
     def named(self, key: str) -> list[str]:
         """The files that a link with this name key could mean."""
-        indexed = queries.files_named(self._db, key)
+        indexed = queries.files_named(self.db, key)
         written = self._written_by_name.get(key, ())
         paths = dict.fromkeys([*indexed, *written])
         return [path for path in paths if not self._is_removed(path)]
@@ -119,11 +119,11 @@ class Draft:
         """Every note that may hold a link to a file named like one of these."""
         candidates = set(self._written)  # The index does not know their new links yet.
         for path in paths:
-            candidates.update(queries.linkers(self._db, name_key(path)))
+            candidates.update(queries.linkers(self.db, name_key(path)))
         return [path for path in sorted(candidates) if self.exists(path)]
 
     def canvases(self) -> list[str]:
-        return queries.canvases(self.vault, self._db)
+        return queries.canvases(self.vault, self.db)
 
     def edits(self) -> list[Edit]:
         """One edit for each file that now differs from the disk."""
@@ -143,7 +143,7 @@ class Draft:
         paths = [edit.path for edit in self.edits()]
         if self.change.actor.startswith("human:"):
             return paths
-        return [path for path in paths if gate.reaches(self.vault, self._db, self._origins.get(path, path))]
+        return [path for path in paths if gate.reaches(self.vault, self.db, self._origins.get(path, path))]
 
     def _is_on_disk(self, path: str) -> bool:
         """A file has one name, also on a disk that would open it by another letter case."""

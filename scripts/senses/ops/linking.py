@@ -4,17 +4,16 @@ import re
 
 from senses.errors import SensesError, naming
 from senses.notes import plugin_blocks, references, sections
-from senses.notes.links import Link, find_links, lead_in, line_around, markdown_link
+from senses.notes.links import Link, find_links, lead_in, line_around
 from senses.notes.resolve import resolve
-from senses.ops import paths, stamping
+from senses.ops import paths, stamping, style
 from senses.ops.draft import Draft
 from senses.ops.memory import Memory
 from senses.ops.results import Written
 from senses.vault import layout
 
-_RELATED = "Related"
 # A "Related" heading at the end of a note with nothing left under it, and the blank line before it.
-_EMPTY_RELATED_SECTION = re.compile(rf"(?m)(?:^\r?\n)?^## {_RELATED}\s*\Z")
+_EMPTY_RELATED_SECTION = re.compile(rf"(?mi)(?:^\r?\n)?^## (?:{'|'.join(sections.RELATED)})\s*\Z")
 
 
 def link(
@@ -67,7 +66,7 @@ def pair(memory: Memory, note: str, other: str, expect: str | None) -> tuple[str
 
 
 def link_to(draft: Draft, source: str, target: str) -> str:
-    return markdown_link(source, target, stamping.title_of(draft, target))
+    return style.link(draft, source, target, stamping.title_of(draft, target))
 
 
 def links_between(draft: Draft, source: str, target: str) -> list[Link]:
@@ -93,10 +92,9 @@ def add_link(draft: Draft, source: str, target: str, section: str | None = None)
         return
     text = draft.text(source)
     item = f"- {link_to(draft, source, target)}"
-    if section is None and not any(each.title == _RELATED for each in sections.sections(text)):
-        item = f"## {_RELATED}\n\n{item}"
-    else:
-        section = section or _RELATED
+    section = section or style.related_heading_in(text) or None
+    if section is None:
+        item = f"## {style.of_the_wiki(draft).related or 'Related'}\n\n{item}"
     with naming(source):
         draft.write(source, sections.append(text, item, section))
 

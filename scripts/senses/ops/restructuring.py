@@ -7,9 +7,9 @@ from typing import Any
 from senses.errors import SensesError, naming
 from senses.notes import frontmatter, gist, okf, plugin_blocks, references, routes, sections
 from senses.notes.inline import escape
-from senses.notes.links import markdown_link, percent_encode
+from senses.notes.links import percent_encode
 from senses.notes.text import match_newlines
-from senses.ops import creating, footnotes, linking, moving, paths, properties, rules, stamping
+from senses.ops import creating, footnotes, linking, moving, own_keys, paths, properties, rules, stamping, style
 from senses.ops.draft import Draft
 from senses.ops.link_repair import Repair, relocate
 from senses.ops.memory import Memory
@@ -48,8 +48,10 @@ def split(
         child = paths.free_path(memory, folder or posixpath.dirname(parent), title)
         if layout.is_external(child) != layout.is_external(parent):
             raise SensesError("A child note stays on its parent's side, shared or private.")
+        names = draft.names_now(child)
+        draft.write(child, "")  # It must exist before links can be led to it.
         with naming(parent):
-            pointer = f"- {markdown_link(parent, child, title)}\n\n"
+            pointer = f"- {style.link(draft, parent, child, title)}\n\n"
             rest, moved = _cut(draft.text(parent), headings, pointer)
 
         def follow(target: str, anchor: str) -> tuple[str, str]:
@@ -59,8 +61,7 @@ def split(
                 return child, anchor
             return parent, anchor
 
-        repair = Repair(draft, draft.names_now(child), follow)
-        draft.write(child, "")  # It must exist before links can be led to it.
+        repair = Repair(draft, names, follow)
         with stamping.revising(draft, parent):
             stamping.revise(memory, draft, parent, repair.text(rest, was=parent, now=parent))
 
@@ -76,12 +77,16 @@ def split(
         if own["type"].lower() in routes.RULE_TYPES:
             # Nothing tells which of the two now holds the rule, so both are told.
             inherited |= {key: items for key in routes.KEYS if (items := okf.list_of(parent_meta, key))}
+        has_own_keys = memory.vault.has_own_keys(parent, parent_meta)
+        if has_own_keys:
+            own = own_keys.in_its_words(memory, posixpath.dirname(child), own)
         # Keys can hold links too, and links are repaired in text.
         head = frontmatter.compose(inherited | own, "")
         head = Repair(draft, draft.named, follow).text(head, was=parent, now=child)
         values = own | frontmatter.parse(head).meta
         values["parent"] = linking.link_to(draft, child, parent)
-        values |= stamping.generated(draft, {})
+        if not has_own_keys:
+            values |= stamping.generated(draft, {})
 
         body = repair.text(moved, was=parent, now=child)
         draft.write(child, frontmatter.compose(values, match_newlines(body, "\n")))

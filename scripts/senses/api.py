@@ -29,7 +29,8 @@ from senses.ops import (
 )
 from senses.ops import why as reasons
 from senses.ops.memory import Memory as Memory
-from senses.projects import code_map, commits, promoting, setup
+from senses.projects import audit as auditing
+from senses.projects import code_map, commits, promoting, setup, shared_rules
 from senses.sources import ingest_queue, ledger, scanning
 from senses.sync import driver
 from senses.upkeep import kpi as kpis
@@ -92,6 +93,8 @@ supersede = _masking(restructuring.supersede)
 archive = _masking(moving.archive)
 restore = _masking(moving.restore)
 
+audit = _masking(auditing.audit)
+audit_history = _masking(auditing.rehearse)
 lint = _masking(linting.lint)
 log = _masking(history.log)
 undo = _masking(history.undo)
@@ -106,6 +109,7 @@ project_init = _masking(setup.init)
 project_map = _masking(code_map.refresh)
 project_history = _masking(commits.history)
 project_promote = _masking(promoting.promote)
+project_rules = _masking(shared_rules.write_rule_files)
 project_link = _masking(setup.link)
 
 job_run = _masking(tick.run_now)

@@ -215,11 +215,10 @@ def test_a_write_from_a_worktree_never_lands_in_another_checkout(in_api, api, bu
     commit(api)
     git(api, "worktree", "add", "-q", str(home / "branch"))
     with open_memory(folder=str(home / "branch")) as memory:
-        with pytest.raises(SensesError, match="another checkout"):
-            editing.append(memory, "Queue", "More.")
-        allow(api, home / "branch")
-        memory.refresh()
         assert editing.append(memory, "Queue", "More.").path == str(home / "branch/knowledge/Queue.md")
+        promoting.promote(in_api, create(in_api, "Later"))
+        with pytest.raises(SensesError, match="another checkout"):
+            editing.append(memory, "Later", "More.")
 
 
 def test_notes_that_link_to_each_other_are_promoted_together(in_api, root, bundle):

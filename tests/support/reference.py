@@ -36,6 +36,7 @@ These are `senses.__all__`, with `open` and `Memory`. [From Python](python.md) s
 """
 # A function has its command's name, as `question_add`. These differ, or are one of several.
 FUNCTIONS = {
+    "senses audit": ["audit", "audit_history"],
     "senses": ["status"],
     "senses install": ["install_client"],
     "senses search": ["search"],

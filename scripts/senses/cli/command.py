@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -15,7 +16,9 @@ from senses.notes.text import MAX_NOTE_BYTES, decode_surely, listed
 from senses.ops.memory import Memory, open_memory
 from senses.ops.results import Written, plain
 from senses.upkeep.running import run_operation
-from senses.vault import callers
+from senses.vault import callers, places
+from senses.vault.settings import Settings
+from senses.vault.vault import chosen_root
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -30,11 +33,11 @@ def command(
     *,
     name: str | None = None,
     group: click.Group | None = None,
-    failed: Callable[[Any], bool] = lambda result: False,
+    failed: Callable[[Any], int] = lambda result: False,
 ) -> Callable[[Callback], click.Command]:
     """Turn a function that returns a result into a command, with an example in its help and a `--json` option.
 
-    `render` gives the text to print for the result. The command exits with status 1 if `failed` is true of it.
+    `render` gives the text to print for the result. `failed` gives the exit status, where true means 1.
     """
 
     def decorate(function: Callback) -> click.Command:
@@ -44,8 +47,8 @@ def command(
             result = function(**arguments)
             json_before_command = click.get_current_context().meta.get("json", False)  # As in `senses --json log`.
             show(result, render, as_json or json_before_command)
-            if failed(result):
-                sys.exit(1)
+            if status := failed(result):
+                sys.exit(int(status))
 
         # The \b keeps click from rewrapping the example.
         made = click.command(name, epilog=f"\b\nExample:\n  {example}")(callback)
@@ -88,6 +91,11 @@ def run(
 ) -> Result:
     """Call an operation on the chosen vault."""
     return run_operation(open_memory, lambda memory: operation(memory, *args, **kwargs))
+
+
+def has_vault() -> bool:
+    """False on a machine where senses was never set up, such as a CI runner. Asking creates no state."""
+    return os.path.lexists(places.config_file()) or os.path.lexists(chosen_root(Settings()))
 
 
 def argument(name: str, **options: Any) -> Callable[[Callback], Callback]:

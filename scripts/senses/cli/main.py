@@ -23,6 +23,7 @@ COMMANDS = {
         "senses.ops.commands": ["link", "unlink", "move", "split", "merge", "supersede", "archive", "restore"]
     },
     "Check": {
+        "senses.projects.audit_command": ["audit"],
         "senses.upkeep.commands": ["lint"],
         "senses.ops.commands": ["log", "undo", "confirm", "verify", "purge"],
     },

@@ -17,7 +17,7 @@ from senses.index.scope import Scope, marks, storable
 from senses.notes.names import fold, original_of
 from senses.notes.text import counted
 from senses.vault import external, layout
-from senses.vault.projects import Project
+from senses.vault.projects import BUNDLE, Project
 from senses.vault.projects import seen_from as seen_from
 from senses.vault.vault import Vault
 from senses.vault.visibility import is_open as is_open
@@ -36,6 +36,8 @@ def within(vault: Vault, scope: Scope) -> Scope:
     """The part of a scope that is within reach."""
     if vault.reach is None:
         return scope
+    for worktree in vault.other_worktrees:
+        scope = scope.where("instr(path, ?) != 1", f"{worktree}/{BUNDLE}/")
     return scope.of_projects(vault.reach).where(_NOT_OF_EVERY_PROJECT)
 
 

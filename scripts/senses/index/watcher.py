@@ -16,7 +16,7 @@ from watchdog.observers import Observer
 
 from senses.errors import SensesError
 from senses.index import database, refresh
-from senses.vault import errorlog, exclusions, external, places, presence, settings, state
+from senses.vault import errorlog, exclusions, external, files, places, presence, settings, state
 from senses.vault.vault import Vault
 
 UPGRADED = (
@@ -75,7 +75,7 @@ class _Changes(events.FileSystemEventHandler):
         if started < self._next_poll:
             return set()
         before = self._outside
-        self._outside = set(external.stamps(self._vault).items())
+        self._outside = {(path, files.stamp(status)) for path, status in external.listing(self._vault)}
         self._next_poll = _next_poll(started)
         return {path for path, _ in before ^ self._outside}
 

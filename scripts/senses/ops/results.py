@@ -16,6 +16,8 @@ class Written:
 
 def plain(value: Any) -> Any:
     """The value as JSON's own types."""
+    if hasattr(value, "as_json"):
+        return plain(value.as_json())
     if is_dataclass(value):
         return {each.name: plain(getattr(value, each.name)) for each in fields(value)}
     if hasattr(value, "_asdict"):

@@ -8,7 +8,7 @@ import click
 from senses.cli.command import argument, command, describe_write, run, write_options
 from senses.notes.text import counted, listed
 from senses.ops.results import Written
-from senses.projects import code_map, commits, promoting, setup
+from senses.projects import code_map, commits, promoting, setup, shared_rules
 
 
 @click.group(epilog="Example: senses project init")
@@ -79,6 +79,19 @@ def history() -> commits.History:
 def promote(**options: Any) -> Written:
     """Move notes into the repository's knowledge/ bundle."""
     return run(promoting.promote, **options)
+
+
+def _describe_rules(result: shared_rules.RuleFiles) -> str:
+    lines = [*(f"Wrote {path}" for path in result.written), *(f"Removed {path}" for path in result.removed)]
+    if not lines:
+        return f".claude/rules/ is up to date, with {counted(len(result.files), 'shared rule')}."
+    return "\n".join([*lines, "Commit that, and Claude Code tells the rules to teammates who do not have senses."])
+
+
+@command("senses project rules", _describe_rules, group=project)
+def rules() -> shared_rules.RuleFiles:
+    """Write the shared rules to .claude/rules/, for teammates without senses."""
+    return shared_rules.write_rule_files()
 
 
 @command("senses project link github.com/acme/old-name", describe_write, group=project)

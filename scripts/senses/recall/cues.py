@@ -178,7 +178,7 @@ class Recall:
         copy = external.in_checkout(self.vault, self.project, path)
         if copy != path and queries.nameable(self.vault, self.db, copy):
             return True
-        return git_files.is_linked_worktree(root) and places.is_inside(root, git_files.main_checkout(root))
+        return git_files.is_linked_worktree(root)
 
     def rules_without_route(self) -> Scope:
         return routes.without_route(self.scope, self._too_wide)

@@ -3,13 +3,16 @@
 import os
 import stat
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from senses.errors import NotFound, SensesError
 from senses.notes.names import fold
-from senses.vault import files, git_files, layout, ledger, places, projects
+from senses.vault import files, git_files, layout, ledger, places, projects, worktrees
 from senses.vault.git_files import top_of
 from senses.vault.vault import Vault
+
+_BUNDLE_INDEX = f"/{projects.BUNDLE}/index.md"
 
 
 class Source(NamedTuple):
@@ -18,17 +21,53 @@ class Source(NamedTuple):
 
 
 def stamps(vault: Vault, on_error: Callable[[OSError], None] = lambda _: None) -> dict[str, int]:
-    """The stamp of each file that `listing` finds."""
-    return {path: files.stamp(status) for path, status in listing(vault, on_error)}
+    """The stamp of each file in the ledger's own folders."""
+    return {path: files.stamp(status) for path, status in _in_listed_folders(vault, on_error)}
 
 
-def listing(vault: Vault, on_error: Callable[[OSError], None] = lambda _: None) -> Iterator[tuple[str, os.stat_result]]:
-    """Every external file that may be read: none if the ledger is invalid."""
+def listing(vault: Vault) -> Iterator[tuple[str, os.stat_result]]:
+    """Every external file to index: none if the ledger is invalid."""
+    roots = {top_of(folder.path) for folder in ledger.load().folders if not folder.private} - {""}
+    for path, status in _in_listed_folders(vault, lambda _: None):
+        yield path, status
+        if path.endswith(_BUNDLE_INDEX):
+            roots.add(path.removesuffix(_BUNDLE_INDEX))
+    for checkout in sorted({other for root in roots for other in worktrees.others(root)}):
+        yield from _own_shared_notes(vault, checkout)
+
+
+def _in_listed_folders(vault: Vault, on_error: Callable[[OSError], None]) -> Iterator[tuple[str, os.stat_result]]:
     current = ledger.load()
     # Of a folder that is listed twice, the first entry counts.
     by_path = {folder.path: folder for folder in reversed(current.folders)}
     for folder in by_path.values():
         yield from ledger.walk(current, folder, vault.root, on_error)
+
+
+def _own_shared_notes(vault: Vault, checkout: str) -> Iterator[tuple[str, os.stat_result]]:
+    """The bundle of a checkout that was approved through another, less what the main checkout has word for word."""
+    import filecmp
+
+    main = git_files.main_checkout(checkout)
+    current = ledger.load()
+    for path in bundle_notes(checkout):
+        original = main + path.removeprefix(checkout)
+        with suppress(OSError):
+            is_copy = original != path and os.path.isfile(original) and filecmp.cmp(path, original, shallow=False)
+            if is_copy and not ledger.judge(current, original).layer:
+                continue
+            if ledger.judge(current, path).layer and allows(vault, path):
+                yield path, os.lstat(path)
+
+
+def bundle_notes(root: str) -> list[str]:
+    """The notes in a checkout's bundle, whatever the ledger says. No symlink is followed."""
+    bundle = os.path.join(root, projects.BUNDLE)
+    notes = []
+    for folder, inner, names in () if os.path.islink(bundle) else os.walk(bundle):
+        inner[:] = [name for name in inner if not name.startswith(".")]
+        notes += [f"{folder}/{name}" for name in names if layout.is_note(name) and not name.startswith(".")]
+    return sorted(path for path in notes if os.path.isfile(path) and not os.path.islink(path))
 
 
 def judge(vault: Vault, path: str) -> ledger.Verdict:
@@ -40,11 +79,12 @@ def judge(vault: Vault, path: str) -> ledger.Verdict:
         return ledger.Verdict("ledger", "it is in the vault, which the ledger does not govern")
     current = ledger.load()
     verdict = ledger.judge(current, real)
+    if verdict.layer in ("ledger", "path"):
+        # One approval of a bundle holds for every worktree of its repository.
+        approved = (copy for copy in _in_other_checkouts(current, real) if not ledger.judge(current, copy).layer)
+        real = next(approved, real)
+        verdict = ledger.judge(current, real)
     folder = ledger.folder_for(current, real)
-    # A worktree inside the listed checkout has the same bundle, which the entry's patterns name from the top.
-    original = _in_main_checkout(real) if verdict.layer == "path" else ""
-    if original and ledger.folder_for(current, original) == folder:
-        verdict = ledger.judge(current, original)
     if verdict.layer or not folder:
         return verdict
     if lost := ledger.lost_private(current, folder):
@@ -52,13 +92,14 @@ def judge(vault: Vault, path: str) -> ledger.Verdict:
     return verdict
 
 
-def _in_main_checkout(path: str) -> str:
-    """For a file in a worktree's bundle, its place in the main checkout. Otherwise empty."""
+def _in_other_checkouts(current: ledger.Ledger, path: str) -> list[str]:
+    """A shared note's places in its repository's other checkouts. None if its own has an entry, which then decides."""
     bundle = bundle_of(path) if f"/{projects.BUNDLE}/" in path else ""
     root = os.path.dirname(bundle)
-    if not bundle or not git_files.is_linked_worktree(root):
-        return ""
-    return git_files.main_checkout(root) + path.removeprefix(root)
+    folder = ledger.folder_for(current, path)
+    if not bundle or (folder and places.is_inside(folder.path, root)):
+        return []
+    return [other + path.removeprefix(root) for other in worktrees.others(root)]
 
 
 def in_checkout(vault: Vault, project: projects.Project | None, path: str) -> str:

@@ -59,7 +59,7 @@ def is_linked_worktree(root: str) -> bool:
     """Whether `git worktree add` made this folder. The repository then points back at it."""
     git_dir = _git_dir(root)
     way_back = _text(os.path.join(git_dir, "gitdir")).strip()
-    return os.path.realpath(os.path.join(git_dir, way_back)) == os.path.join(root, ".git")
+    return bool(way_back) and os.path.realpath(os.path.join(git_dir, way_back)) == os.path.join(root, ".git")
 
 
 def superproject(root: str) -> str:

@@ -1,10 +1,11 @@
 """Wording the `senses ledger add` line that lets in parts of a repository. Only the person may run it."""
 
+import os
 import re
 import shlex
 from collections.abc import Sequence
 
-from senses.vault import ledger, places, projects
+from senses.vault import git_files, ledger, places, projects
 from senses.vault.ledger import Ledger
 
 
@@ -34,6 +35,10 @@ def for_parts(current: Ledger, root: str, parts: Sequence[str], *, but: Sequence
 
 
 def for_bundle(root: str) -> str:
+    """An approval of the main checkout holds in every worktree, and outlives them."""
+    main = git_files.main_checkout(root)
+    if os.path.isfile(f"{main}/{projects.BUNDLE}/index.md"):
+        root = main
     return for_parts(ledger.load(), root, [f"{projects.BUNDLE}/"], from_now=False)
 
 

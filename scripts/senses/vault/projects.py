@@ -117,7 +117,7 @@ def seen_from(vault: Vault, project: Project | None) -> Vault:
     """The vault as work on this project sees it. With no project, or with the setting `all_projects`, it is whole."""
     if project is None or vault.settings.all_projects:
         return vault.whole()
-    return vault.reaching(("", *project.offered))
+    return vault.reaching(("", *project.offered), project.root)
 
 
 def named(vault: Vault, key: str) -> Project:

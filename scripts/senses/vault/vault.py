@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 
 from senses.notes.names import fold
-from senses.vault import conflict_files, exclusions, layout, obsidian, places, presence, settings
+from senses.vault import conflict_files, exclusions, git_files, layout, obsidian, places, presence, settings, worktrees
 from senses.vault.exclusions import Exclusions
 from senses.vault.obsidian import Obsidian
 from senses.vault.settings import Settings
@@ -16,16 +16,17 @@ LANGUAGE_FILE = "log/language.md"  # Markdown, since that is all that every sync
 
 
 class Vault:
-    def __init__(self, root: str, settings: Settings, reach: tuple[str, ...] | None = None) -> None:
+    def __init__(self, root: str, settings: Settings, reach: tuple[str, ...] | None = None, checkout: str = "") -> None:
         self.root = root
         self.settings = settings
         self.reach = reach  # The keys of the projects whose notes are listed, or None for all. See `index/gate.py`.
+        self.checkout = checkout  # The top of the worktree from which it is seen, if any.
         self.state = places.vault_state(root)
 
-    def reaching(self, reach: tuple[str, ...] | None) -> "Vault":
-        if reach == self.reach:
+    def reaching(self, reach: tuple[str, ...] | None, checkout: str = "") -> "Vault":
+        if (reach, checkout) == (self.reach, self.checkout):
             return self
-        other = Vault(self.root, self.settings, reach)
+        other = Vault(self.root, self.settings, reach, checkout)
         other.exclusions = self.exclusions
         return other
 
@@ -63,6 +64,12 @@ class Vault:
     @cached_property
     def exclusions(self) -> Exclusions:
         return Exclusions(self.root, self.settings)
+
+    @cached_property
+    def other_worktrees(self) -> list[str]:
+        """Those beside `checkout`, whose shared notes are other branches'. The main checkout's hold in all."""
+        others = worktrees.others(self.checkout) if self.checkout else []
+        return [other for other in others if git_files.is_linked_worktree(other)]
 
     @cached_property
     def obsidian(self) -> Obsidian:

@@ -1,0 +1,193 @@
+"""`senses audit`, mostly in a clone on a machine that has never had senses."""
+
+import pytest
+
+import senses as library
+from support import contents, git, note, repository, senses, senses_json, write
+from support.rules import API, rule
+
+POOL = "pool = ThreadPoolExecutor()\n"
+RULE = "knowledge/threads.md"
+BREACH = {"path": "app/jobs.py", "line": 2, "note": RULE, "description": "Never use a thread pool."}
+
+
+def threads(folder, **keys):
+    keys = {"description": BREACH["description"], "covers": ["app/"], "when_added": ["ThreadPoolExecutor"], **keys}
+    return note(folder, RULE, type="constraint", **keys)
+
+
+def commit(folder, message="Work"):
+    git(folder, "add", "-A")
+    git(folder, "commit", "-qm", message)
+
+
+@pytest.fixture
+def api(home, monkeypatch):
+    threads(home / "api")
+    files = {"knowledge/index.md": "", "app/jobs.py": "import os\n", "app/old.py": "old = ThreadPoolExecutor(2)\n"}
+    monkeypatch.chdir(repository(home / "api", f"https://{API}", files))
+    return home / "api"
+
+
+@pytest.fixture
+def branch(api):
+    git(api, "switch", "-qc", "topic")
+    write(api, "app/jobs.py", f"import os\n{POOL}")
+    commit(api)
+    return api
+
+
+def places(*arguments, status=1):
+    return [(each["path"], each["line"]) for each in senses_json("audit", *arguments, status=status)["breaches"]]
+
+
+def test_uncommitted_work_is_checked_and_nothing_is_left_behind(api, home):
+    assert senses_json("audit") == {"breaches": []}
+    write(api, "app/jobs.py", f"import os\n{POOL}")
+    before, names = contents(home), set(home.rglob("*"))
+    assert senses_json("audit", status=1, cwd=api / "app") == {"breaches": [BREACH]}
+    said = senses("audit", status=1).stdout
+    assert "app/jobs.py:2: Never use a thread pool." in said and "pool =" not in said
+    assert "Never use a thread pool." in senses("why", "app/jobs.py").stdout
+    assert (contents(home), set(home.rglob("*"))) == (before, names)
+
+
+def test_each_mode_checks_its_own_part(branch):
+    write(branch, "app/staged.py", "a = ThreadPoolExecutor()\n")
+    git(branch, "add", "app/staged.py")
+    write(branch, "app/新しい.py", "b = ThreadPoolExecutor()\n")
+    write(branch, "other/free.py", "c = ThreadPoolExecutor()\n")
+    assert places("--staged") == [("app/staged.py", 1)]
+    assert places() == [("app/staged.py", 1), ("app/新しい.py", 1)]
+    assert places("--diff", "main") == [("app/jobs.py", 2), *places()]
+    assert places("--diff", "main...topic") == [("app/jobs.py", 2)]
+    assert places("--all") == [("app/jobs.py", 2), ("app/old.py", 1), *places()]
+
+
+def test_what_main_has_gained_since_is_not_the_branchs(api):
+    git(api, "branch", "topic")
+    write(api, "app/old.py", "")
+    commit(api)
+    git(api, "switch", "-q", "topic")
+    assert places("--diff", "main", status=0) == []
+
+
+def test_waivers_are_listed_and_pass(api):
+    write(api, "app/jobs.py", f"# senses-allow: runs before the patch\n{POOL}")
+    assert senses_json("audit") == {"breaches": [], "waivers": [{**BREACH, "reason": "runs before the patch"}]}
+    assert "app/jobs.py:2: waived: runs before the patch" in senses("audit").stdout
+
+
+@pytest.mark.parametrize(
+    "weaken",
+    [
+        lambda api: (api / RULE).unlink(),
+        lambda api: git(api, "rm", "-qr", "knowledge"),
+        lambda api: git(api, "mv", RULE, "threads.md"),
+        lambda api: threads(api, covers=["app/", "!app/jobs.py"]),
+        lambda api: threads(api, when_added=["ProcessPoolExecutor"]),
+        lambda api: threads(api, status="deprecated"),
+    ],
+)
+def test_a_branch_cannot_weaken_the_rule_that_it_breaks(branch, weaken):
+    weaken(branch)
+    commit(branch)
+    found = senses_json("audit", "--diff", "main", status=1)
+    assert found["breaches"] == [BREACH] and "merge a change to a rule" in found["notices"][0]
+
+
+def test_a_rule_that_is_moved_or_widened_fires_once(branch):
+    threads(branch, when_added=["ThreadPoolExecutor", "Thread"])
+    assert senses_json("audit", "--diff", "main", status=1) == {"breaches": [BREACH]}
+    threads(branch).rename(branch / "knowledge/pools.md")
+    assert places("--diff", "main") == [("app/jobs.py", 2)]
+
+
+def test_a_rule_that_is_being_mended_is_taken_as_it_now_stands(api):
+    write(api, "app/jobs.py", POOL)
+    threads(api, covers=["app/", "!app/jobs.py"])
+    assert RULE in senses("audit").stderr
+
+
+def test_what_a_merge_brings_is_not_blamed_on_whoever_commits_it(branch):
+    git(branch, "switch", "-q", "main")
+    git(branch, "merge", "--no-ff", "--no-commit", "topic")
+    assert places("--staged", status=0) == []
+    write(branch, "app/own.py", "own = ThreadPoolExecutor()\n")
+    assert places() == [("app/own.py", 1)]
+
+
+def test_history_counts_commits(branch):
+    note(branch, "knowledge/quiet.md", type="constraint", when_added=["eval"])
+    write(branch, "app/jobs.py", f"import os, sys\n{POOL}")
+    commit(branch)
+    counts = [{"note": RULE, "fired": 1}, {"note": "knowledge/quiet.md", "fired": 0}]
+    assert senses_json("audit", "--history", 2) == {"commits": 2, "notes": counts}
+    assert senses_json("audit", "--history", 99)["commits"] == 3
+    assert git(branch, "rev-parse", "--short=12", "HEAD~") in senses("audit", "--history", 2).stdout
+
+
+@pytest.mark.parametrize("more", [[], ["--no-single-branch"]])
+def test_a_shallow_clone_never_passes_for_want_of_history(branch, home, more):
+    git(home, "clone", "-q", "--depth=1", *more, branch.as_uri(), "ci")
+    for arguments in (["--diff", "origin/main"], ["--diff", "HEAD~1"], ["--history", "5"]):
+        assert "shallow" in senses("audit", *arguments, cwd=home / "ci", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [["--diff", "nowhere"], ["--diff", ""], ["--diff=--output=x"], ["--staged", "--all"], ["--history", "0"]],
+)
+def test_a_check_that_cannot_be_made_exits_with_2(api, arguments):
+    assert senses("audit", *arguments, status=2).stderr and not (api / "x").exists()
+
+
+def test_outside_a_repository_or_without_any_notes_nothing_passes(home):
+    assert "not in a git repository" in senses("audit", status=2).stderr
+    assert "no rules to check" in senses("audit", cwd=repository(home / "plain"), status=2).stderr
+
+
+@pytest.mark.parametrize("keys", ["when_added: ['/(/']", "when_added: [a\nb: ]]", "when_added: ['/(a+)+$/']"])
+def test_a_rule_that_cannot_be_applied_does_not_pass_or_stop_the_others(api, keys):
+    write(api, "knowledge/bad.md", f"---\ntype: constraint\n{keys}\n---\n")
+    write(api, "app/long.py", "a" * 60 + "!\n")
+    assert "knowledge/bad.md" in senses_json("audit", status=2)["unchecked"][0]
+    write(api, "app/jobs.py", f"import os\n{POOL}")
+    assert senses_json("audit", status=1)["breaches"] == [BREACH]
+
+
+def test_code_that_is_too_large_does_not_pass_but_a_picture_does(api):
+    write(api, "app/logo.png", b"\0" * 3_000_000)
+    assert "logo.png" in senses("audit").stderr
+    write(api, "app/big.py", "a = 1\n" * 500_000)
+    assert "big.py" in senses("audit", status=2).stdout
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_rules_and_code_are_read_as_they_were_saved(api, encoding):
+    for path, text in ((RULE, (api / RULE).read_text()), ("app/jobs.py", f"import os\n{POOL}")):
+        write(api, path, text.replace("\n", "\r\n").encode(encoding))
+    assert senses_json("audit", status=1) == {"breaches": [BREACH]}
+
+
+def test_a_strangers_words_stay_inside_one_annotation(api):
+    threads(api, description="100%0A sure\n::stop-commands::x \x1b[2J")
+    write(api, "app/a,line=9::b\n::c.py", POOL)
+    write(api, "app/##[group].png", b"\0" * 3_000_000)
+    done = senses("audit", "--format", "github", status=1)
+    warning, error, summary = done.stdout.splitlines()
+    assert error.startswith(f"::error file=app/a%2Cline=9%3A%3Ab%0A%3A%3Ac.py,line=1,title={RULE}::100%250A sure ")
+    assert warning.startswith("::warning ") and summary.startswith("1 breach")
+    assert "\x1b" not in error and not done.stderr
+
+
+def test_with_a_vault_its_rules_count_too_and_a_shared_one_counts_once(api, root):
+    rule(root, "No eval", when_added=["eval"])
+    rule(root, "Elsewhere", when_added=["os"], project="example.com/acme/web")
+    senses("ledger", "add", api, "--include", "/knowledge/")
+    write(api, "app/jobs.py", f"eval(os.name)\n{POOL}")
+    write(api, "app/more.py", "import os\n")
+    assert [each["note"] for each in senses_json("audit", status=1)["breaches"]] == ["wiki/No eval.md", RULE]
+    with library.open() as memory:
+        assert [each.line for each in library.audit(memory).breaches] == [1, 2]
+        assert library.audit_history(memory, 5).commits == 1

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -11,6 +12,8 @@ from hypothesis import strategies as st
 from senses.errors import SensesError
 from senses.notes import line_patterns, source_code
 from senses.recall.rules import LONGEST_TEXT, FileChange, breaches, rule_of
+from senses.vault import git_changes
+from support import git
 from support.hooks import swallowed
 
 
@@ -71,10 +74,48 @@ def test_text_matches_as_whole_words_and_an_expression_on_one_line(pattern, matc
         ("Dockerfile.dev", "# bad\nRUN bad", [2]),
         ("bin/run", "#!/usr/bin/env python\n'''bad'''\nbad()", [3]),
         ("a.unknown", "# bad", [1]),
+        ("a.tsx", "<p>Any image/* file</p>\nbad(a/* bad */)\nf(a/* bad */)\ndefault:// bad", [2]),
+        ("a.rs", 'r#"\n" /*\n"#;\nbad();\n"a\n// bad"', [4, 6]),
+        ("a.cs", 'p = @"C:\\"; // bad\nq = @"\n/*"; bad', [3]),
+        ("a.cpp", 'R"x(\n/* )" )x"; bad\nn = 1\'000; // bad\n#include <bad>', [2, 4]),
+        ("A.java", '/** bad\n * bad */\nvar s = """\n// bad""";', [4]),
+        ("a.kt", "// bad\nval c = '\"' // bad\nbad()", [3]),
+        ("a.php", "# bad\n#[bad]\n$a = '//'; bad(); // bad", [2, 3]),
+        ("a.rb", "x = /#/; bad\ny = a / b # bad", [1]),
+        ("a.ex", '@doc """\nbad\n"""\nx = """\nbad\n"""', [5]),
+        ("a.jl", "#=\nbad\n=#\nx' * bad # it's", [4]),
+        ("a.pm", "=head1 bad\n\nbad\n=cut\n$#bad;", [5]),
+        ("a.cmake", "#[=[\nbad\n]=]\nbad()", [4]),
+        ("a.lua", "--[[\nbad ]]\nx = '--'; bad -- bad", [3]),
+        ("a.hs", "{- bad -}\nf' = bad -- bad", [2]),
+        ("a.tf", '# bad\n// bad\nx = "a/*"\nbad = 1', [4]),
+        ("a.toml", "# bad\nx = '#bad'", [2]),
+        ("a.ini", "; bad\nx = a;bad", [2]),
+        ("a.ps1", "<#\nbad\n#>\nbad # x", [4]),
+        ("a.html", "{# bad #}\n<!--\nbad -->\n<a href='#x' bad>", [4]),
+        ("a.svelte", "{#if bad}", [1]),
+        ("tsconfig.json", '// bad\n{"@/*": "bad"}', [2]),
+        (".env.local", "# bad\nbad=1", [2]),
+        ("設定.PY", '"""badは禁止。"""\n# badは禁止\ns = "＃badを使う"', [3]),
     ],
 )
-def test_comments_and_docstrings_do_not_count(path, text, lines):
-    assert added("bad", text, path=path) == lines
+def test_comments_and_docstrings_do_not_count_whatever_the_line_ends(path, text, lines):
+    for saved in (text, "\ufeff" + text.replace("\n", "\r\n"), text.replace("\n", "\r")):
+        assert added("bad", saved, path=path) == lines
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp932", "euc-jp"])
+def test_a_source_file_is_matched_as_it_was_saved(project, encoding):
+    # In Shift-JIS, the second byte of 表 and of 能 is a backslash.
+    old = '# 顧客の一覧を表示する。個人番号は出力しないこと。\nprint("一覧表")  # 個人番号\ncheck("可能")\n'
+    (project / "app.py").write_bytes(old.encode(encoding))
+    git(project, "commit", "-qam", "Old")
+    keys = {"when_added": ["個人番号", "print"], "when_removed": ["可能"]}
+    (project / "app.py").write_bytes(old.replace("\n", "\r\n").encode("utf-16"))
+    assert not found(git_changes.between(str(project)), **keys)
+    (project / "app.py").write_bytes(old.replace("可能", "お個人番号を").encode(encoding))
+    result = found(git_changes.between(str(project)), **keys)
+    assert {(each.line, each.pattern) for each in result} == {(3, "個人番号"), (3, "可能")}
 
 
 @pytest.mark.parametrize(
@@ -101,6 +142,7 @@ def test_only_a_rise_counts_and_the_new_line_is_the_one_named():
     assert added("bad", "a\nbad()\nb\nc\nbad()\n", "a\nbad()\nb\nc\n") == [5]
     assert added("bad", "bad()\n", "# bad()\n") == [1]
     assert not added("bad", "f(\n  bad(1),\n  bad(2),\n)\n", "f(bad(1), bad(2))\n")
+    assert added("bad", "f(bad(1))\nother = bad(3)\n", "f(bad(1), bad(2))\n") == [2]
 
 
 def test_a_line_is_removed_when_its_text_is_gone_but_for_white_space():
@@ -186,6 +228,10 @@ def test_a_runaway_pattern_is_named_for_the_doctor_and_stops_no_other_rule(root,
     assert swallowed() and all("Slow.md" in message for message in swallowed())
 
 
+def test_reading_a_pattern_never_runs_it():
+    assert rule_of("Slow.md", {"when_added": ["/(?:){1000000000}x/", "/" + "(|)" * 99 + "(?!)/", "/^$/"]}).when_added[2]
+
+
 def test_a_huge_file_is_passed_over_and_named(root):
     assert not added("bad", "bad\n" * LONGEST_TEXT)
     [message] = swallowed()
@@ -203,6 +249,34 @@ def test_as_many_lines_are_named_as_the_count_rose(before, after):
         return len([line for line in lines if "bad(" in line or line == "x = bad"])
 
     assert len(added("bad", "\n".join(after), "\n".join(before))) == max(count(after) - count(before), 0)
+
+
+@given(LINES, LINES)
+def test_as_many_removals_are_named_as_texts_are_gone(before, after):
+    def texts(lines):
+        return Counter(line.replace(" ", "") for line in lines if "bad(" in line or line == "x = bad")
+
+    assert len(removed("bad", "\n".join(before), "\n".join(after))) == (texts(before) - texts(after)).total()
+
+
+@given(st.text("ab_1.(*\\ 顧é", min_size=1, max_size=3).filter(lambda text: text == text.strip()), st.data())
+def test_plain_text_matches_wherever_no_ascii_word_runs_on(text, data):
+    def joins(left, right):
+        return len(left + right) == 2 and all(each in "ab_1" for each in left + right)
+
+    before, after = (data.draw(st.sampled_from(["", "b", "_", "1", "-", "の", "é"])) for _ in range(2))
+    line = before + text + after
+    starts = [at for at in range(len(line)) if line.startswith(text, at)]
+    is_whole = any(
+        not joins(line[:at][-1:], text[0]) and not joins(text[-1], line[at + len(text) :][:1]) for at in starts
+    )
+    assert bool(added(text, line, path="a.unknown")) == is_whole
+
+
+@given(st.text("ab\"'#\\\n (", max_size=8), st.text("ab\"'#\\ (", max_size=8))
+def test_no_python_string_or_comment_hides_or_fakes_code(string, comment):
+    text = f"def f():\n    {string + ' bad'!r}\n    x = {string!r}  # {comment} bad\n    g({string!r}, bad)\n"
+    assert added("bad", text) == [4]
 
 
 @given(LINES, st.randoms(use_true_random=False))

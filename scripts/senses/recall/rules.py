@@ -6,6 +6,7 @@ import sqlite3
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple, NoReturn
 
@@ -142,7 +143,7 @@ class _File:
     def __init__(self, change: FileChange) -> None:
         self.path = change.path
         self._texts = [source_code.plain(change.path, text) for text in (change.before, change.after)]
-        self._syntax = source_code.syntax_of(change.path, change.after or change.before)
+        self._syntax = source_code.syntax_of(change.path, self._texts[1] or self._texts[0])
         self._folded = "\n".join(self._texts).casefold()
 
     @cached_property
@@ -185,9 +186,10 @@ class _File:
         from difflib import SequenceMatcher
 
         found = []
-        for kind, start, end, first, _ in SequenceMatcher(None, self.before.whole, self.after.whole).get_opcodes():
-            if kind == "replace":
-                found.append((range(start, end), self._reason(self.after, first)))
+        with suppress(TimeoutError), _TimeLimit():  # Many equal lines take difflib minutes.
+            for kind, start, end, first, _ in SequenceMatcher(None, self.before.whole, self.after.whole).get_opcodes():
+                if kind == "replace":
+                    found.append((range(start, end), self._reason(self.after, first)))
         return [(lines, reason) for lines, reason in found if reason]
 
     def _present(self, patterns: list[Pattern]) -> list[Pattern]:
@@ -268,17 +270,28 @@ def _rise(gone: list[_Hit], new: list[_Hit]) -> Iterator[_Hit]:
     for is_waived in (False, True):
         old = [hit for hit in gone if bool(hit.waiver) == is_waived]
         now = [hit for hit in new if bool(hit.waiver) == is_waived]
-        # A formatter that spreads a line's matches over several lines has added none.
-        if sum(hit.times for hit in now) > sum(hit.times for hit in old):
+        if not _is_rewrapped(old, now):
             rewritten = set(_successors(old, now).values())
             yield from (hit for hit in now if hit not in rewritten)
+
+
+def _is_rewrapped(old: list[_Hit], new: list[_Hit]) -> bool:
+    """A formatter that spreads a line's matches over several lines adds no match, and no word."""
+    if sum(hit.times for hit in new) > sum(hit.times for hit in old):
+        return False
+    had = "".join(hit.key for hit in old)
+    return all(word in had for hit in new for word in _words(hit))
+
+
+def _words(hit: _Hit) -> set[str]:
+    return set(re.findall(r"\w+", hit.key))
 
 
 def _successors(gone: list[_Hit], new: list[_Hit]) -> dict[_Hit, _Hit]:
     """For as many old lines as there are new ones, the new line that is most like it."""
     if len(gone) * len(new) > _MOST_COMPARISONS:
         return dict(zip(gone, new, strict=False))
-    words = {hit: set(re.findall(r"\w+", hit.key)) for hit in (*gone, *new)}
+    words = {hit: _words(hit) for hit in (*gone, *new)}
     pairs = [(len(words[old] ^ words[now]), abs(old.number - now.number), old, now) for old in gone for now in new]
     found: dict[_Hit, _Hit] = {}
     taken = set()

@@ -57,8 +57,10 @@ def test_a_route_that_cannot_parse_is_refused(memory, root, keys, cause):
 
 def test_a_typed_mistake_is_reported_by_lint_and_stops_no_other_pattern(memory, root, project):
     write(root, "wiki/Typed.md", '---\ntype: constraint\nwhen_added: ["/\\bx\\b/", "/(/", eval]\n---\nNo.\n')
+    write(root, "wiki/Bare.md", "---\ntype: constraint\nwhen_added: # noqa\n---\nNo.\n")
     rule(root, "Path", when_added=["/tmp/"])
-    assert {("bad-pattern", "wiki/Typed.md"), ("doubtful-pattern", "wiki/Path.md")} <= findings(project)
+    expected = {("bad-pattern", "wiki/Typed.md"), ("bad-pattern", "wiki/Bare.md"), ("doubtful-pattern", "wiki/Path.md")}
+    assert expected <= findings(project)
     assert [each.written for each in in_force(memory)["wiki/Typed.md"].when_added] == ["eval"]
 
 
@@ -95,15 +97,50 @@ def test_the_writer_learns_that_a_route_is_too_wide(memory, project, keys):
     assert "too wide" in create(memory, **keys).notices[-1]
 
 
+def test_the_writer_learns_of_a_glob_that_starts_too_low_and_of_a_type_that_stops_nothing(memory):
+    [notice] = create(memory, covers=["export/**", "later/**", "billing/*.py"]).notices
+    assert "`export/**` matches no file" in notice and "billing/export/csv.py" in notice
+    assert "Only a `constraint`" in create(memory, "Evals", "decision", when_added=["eval"]).notices[0]
+
+
 def test_wide_covers_are_fine_beside_patterns_and_a_doubtful_pattern_is_pointed_out(memory):
     assert "too wide" not in str(create(memory, covers=["*.py"], when_added=["eval"]).notices)
     assert "`//tmp//`" in create(memory, "Paths", when_added=["/tmp/"]).notices[0]
     assert "plain text" in create(memory, "Floats", when_added=[r"\bfloat\("]).notices[0]
 
 
+@pytest.mark.parametrize(
+    ("value", "doubt"),
+    [
+        (["@ts-ignore"], "comment mark"),
+        ([r"/\bnoqa\b/"], "comment mark"),
+        ("eval, exec", "one pattern"),
+        ([r"/(\w+\s*)+=/"], "too slow"),
+        (["/eval/g"], "only flag"),
+        (["# noqa", r"/\/\/\s*@ts-ignore/", r"/x(\.\w+)+/", "a, b"], "matches 0 lines"),
+    ],
+)
+def test_a_pattern_that_would_not_do_what_was_meant_is_pointed_out_first(memory, value, doubt):
+    assert doubt in create(memory, when_added=value).notices[0]
+
+
+def test_the_options_of_create_take_routes_as_they_are_typed(memory, project):
+    patterns = ["# type: ignore", "/a{1,2}: [b]/", "True", "@cache", "1.10", r"/\bx\b/", 'it\'s "so"', "[[x]]", "*"]
+    options = [
+        "--covers=*.py",
+        "--command=make x",
+        "--when-removed=one",
+        *(f"--when-added={each}" for each in patterns),
+    ]
+    written = senses_json("create", "Typed", "--type=constraint", "--description=No.", *options, cwd=project)
+    made = in_force(memory)[written["path"]]
+    assert ([each.written for each in made.when_added], made.covers) == (patterns, ["*.py"])
+    assert "`one` matches 4 lines today (app.py:1, " in written["notices"][-1]
+
+
 def test_a_runaway_pattern_is_named_at_writing(memory, project):
     write(project, "app.py", "a" * 60 + "!\n")
-    assert "took too long" in create(memory, when_added=["/(a+)+$/"]).notices[0]
+    assert "took too long" in create(memory, when_added=["/(a+)+$/"]).notices[-1]
 
 
 def test_a_note_with_patterns_is_silent_but_at_a_file_that_it_spells_out(memory, root, project):

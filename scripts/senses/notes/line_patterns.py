@@ -12,6 +12,12 @@ _LONGEST = 500
 _LONGEST_QUOTE = 80
 _WORD = "[A-Za-z0-9_]"
 _EXPRESSION = r"(?s)/(?!\*)(.+)/(i?)"  # "/* eslint-disable */" is plain text.
+_ASSERTION = r"\(\?<?[=!]|\\[bB]|\^.*\$"
+_IN_COMMENTS = (
+    r"noqa|nosec|nolint|NOLINT|TODO|FIXME|no cover|type:.{0,3}ignore|pylint:|rubocop:"
+    r"|ts-(?:ignore|nocheck|expect-error)|eslint-disable|(?:prettier|biome)-ignore"
+)
+_REPEATED_TWICE = r"\((?:\?:)?(?:\\?.|\[[^\]]*\])[+*](?:\\?.[?*])?\)[+*]"  # Such as `(\w+\s*)+`.
 _ESCAPED_BY_YAML = {"\a": "a", "\b": "b", "\f": "f", "\v": "v", "\x1b": "e", "\0": "0"}
 
 
@@ -41,13 +47,14 @@ def parse(written: str) -> Pattern:
     regex = f"(?i){expression[1]}" if expression[2] else expression[1]
     try:
         with warnings.catch_warnings(action="error"):  # Python only warns of `[[:space:]]`, and matches something else.
-            matches_nothing = re.compile(regex).search("")
+            re.compile(regex)
     except (re.error, Warning, OverflowError, RecursionError) as error:
         raise SensesError(
             f"is not a regular expression as Python reads them ({getattr(error, 'msg', error)})"
         ) from error
-    if matches_nothing and re.search(regex, "x"):
-        raise SensesError("matches every line")
+    # It is not tried on any text here, where nothing would stop one that runs away.
+    if _steps(regex).getwidth()[0] == 0 and not re.search(_ASSERTION, regex):
+        raise SensesError("matches every line, even an empty one. For any line with text, write `/./`")
     return Pattern(written, regex, needles_of(regex))
 
 
@@ -81,6 +88,8 @@ def problems(value: Any) -> list[str]:
 
 def doubts(value: Any) -> list[str]:
     """Why patterns that parse may not mean what their writer did, each as a clause."""
+    if isinstance(value, str) and re.fullmatch(r'[\w.]+(?:, ?[\w.]+)+|\[".*"\]', value):
+        return [f"{_quoted(value)} is one pattern. For several, write a list"]
     texts = [item.strip() for item in _as_list(value)[:_MOST] if isinstance(item, str)]
     return [f"`{each.written}` {doubt}" for each in usable(texts) if (doubt := _doubt(each.written))]
 
@@ -99,8 +108,10 @@ def _doubt(written: str) -> str:
         return (
             f"is a regular expression, which finds `{written[1:-1]}` inside any word. For the path, write `{as_path}`"
         )
+    if re.search(_IN_COMMENTS, written) and not re.search(r"#|/\\?[/*]|--", written):
+        return "is written in comments, which are skipped. Include the comment mark, as in `# noqa` or `// @ts-ignore`"
     if re.fullmatch(_EXPRESSION, written):
-        return ""
+        return "repeats a repetition, and may be too slow to check" if re.search(_REPEATED_TWICE, written) else ""
     if re.fullmatch(r"/.+/[gimsux]{1,3}", written):
         return "is plain text, since `i` is the only flag that may follow a regular expression"
     if re.search(r"\\[bsdw.(]|\.[*+]|\(\?|^\^|\w\|\w", written):
@@ -117,7 +128,11 @@ def spelled(pattern: Pattern) -> str:
 
 def needles_of(regex: str) -> list[str]:
     """Case-folded texts of which every match contains one. With nothing to go by, that is the empty text."""
-    return _needles(re._parser.parse(regex))  # type: ignore[attr-defined]
+    return _needles(_steps(regex))
+
+
+def _steps(regex: str) -> Any:
+    return re._parser.parse(regex)  # type: ignore[attr-defined]
 
 
 def _needles(steps: Any) -> list[str]:

@@ -16,7 +16,7 @@ from senses.cli.command import (
     write_options,
 )
 from senses.errors import SensesError
-from senses.notes import yaml12
+from senses.notes import routes, yaml12
 from senses.notes.text import listed
 from senses.ops import (
     creating,
@@ -65,16 +65,26 @@ def _parse_value(key: str, source: str) -> Any:
     describe_write,
 )
 @click.argument("title")
-@click.option("--type", required=True, help="Such as decision, concept, how-to, preference or qa.")
+@click.option("--type", required=True, help="Such as constraint, decision, concept, how-to, preference or qa.")
 @click.option("--description", required=True, help="One sentence, for the catalog.")
 @click.option("--folder", default="", help="Where it goes, if not where its type suggests.")
 @click.option("--general", is_flag=True, help="It holds for every project, not just the current one.")
+@click.option("--covers", metavar="GLOB", multiple=True, help="Files that it is about. Repeatable, as are the next.")
+@click.option("--command", "commands", metavar="START", multiple=True, help="How a command that it restricts starts.")
+@click.option("--when-added", metavar="TEXT|/REGEX/", multiple=True, help="Code that must not be added.")
+@click.option("--when-removed", metavar="TEXT|/REGEX/", multiple=True, help="Code that must not be removed or changed.")
 @_keys
 @_sources
 @reason_option
 def create(title: str, pairs: tuple[str, ...], **options: Any) -> Written:
     """Write a new note, with its body from stdin."""
-    return run(creating.create, title, body=stdin_text(), keys=_parse_pairs(pairs), **options)
+    keys = _parse_pairs(pairs)
+    for key in routes.KEYS:
+        if items := options.pop(key):
+            if key in keys:
+                raise click.UsageError(f"`{key}` is given both by its option and by --set. Use one.")
+            keys[key] = list(items)
+    return run(creating.create, title, body=stdin_text(), keys=keys, **options)
 
 
 @command('echo "- Credit notes too." | senses append "Invoice rounding"', describe_write)

@@ -10,6 +10,7 @@ from senses.errors import SensesError
 from senses.index import route_rows
 from senses.index.routes import NAMED_FILE
 from senses.notes import line_patterns, okf, routes, source_code
+from senses.notes.names import fold
 from senses.notes.text import counted, listed, one_line
 from senses.ops.memory import Memory
 from senses.recall import rules, transcript
@@ -61,11 +62,25 @@ def advice(memory: Memory, path: str, meta: Mapping[str, Any]) -> list[str]:
             notices.append(f"In `commands`, `{command}` is too wide: it matches every use. Add the words that follow.")
     project = memory.project
     rule = rules.rule_of(path, meta)
+    if rule and not routes.is_constraint(meta):
+        notices.append("Only a `constraint` stops a change. A note of this type is told after one that matches.")
     if project and (rule or routes.covers(meta)) and drift.is_about(project, path, meta):
         with suppress(SensesError):  # Without git there is no list of files.
             files = git.names(project.root, "ls-files", "-co", "--exclude-standard", seconds=_GIT_SECONDS)
             notices += _matches_today(memory, project, rule, files) if rule else _too_wide(meta, files)
+            notices += _misplaced(meta, files)
     return notices
+
+
+def _misplaced(meta: Mapping[str, Any], files: list[str]) -> Iterator[str]:
+    """A glob that matches nothing may be for files to come. One that would match further down is likely a slip."""
+    folded = {file: fold(file) for file in files}
+    for glob in routes.covers(meta):
+        path = drift.spelled_out(glob).removeprefix("!")
+        deeper = drift.matching([f"**/{path.lstrip('/')}"], folded)
+        if deeper and not drift.matching([path], folded):
+            example = one_line(deeper[0])
+            yield f"In `covers`, `{glob}` matches no file, as it starts at the project's top. Is {example} meant?"
 
 
 def _too_wide(meta: Mapping[str, Any], files: list[str]) -> Iterator[str]:

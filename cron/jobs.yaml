@@ -25,7 +25,7 @@ jobs:
     minutes: 15.0
     turns: 60
     prompt: check.md
-    tools: [read, "check:confirm", "question:add"]
+    tools: [read, "check:confirm", "check:reject"]
   retrospective:
     schedule: daily
     hour: 3

@@ -12,7 +12,7 @@ from senses.vault.host import Pace
 from support import configure, note, senses, senses_json, write
 from support.claude import say
 from support.hooks import Chat
-from support.jobs import only, pending, tool
+from support.jobs import COSTLY, only, pending, tool
 from support.ledger import allow
 from support.mcp import server
 
@@ -114,7 +114,7 @@ def test_what_a_wiki_has_taken_in_by_itself_does_not_wait(root):
 
 def test_one_command_works_the_backlog_off(claude, root):
     paths = clip(root, 7)
-    claude.script(*skipping(paths[:5]), *skipping(paths[5:]))
+    claude.script(*skipping(paths[:5], **COSTLY), *skipping(paths[5:]))
 
     done = senses("job", "backlog", "--budget", "2")
 
@@ -126,7 +126,7 @@ def test_one_command_works_the_backlog_off(claude, root):
 def test_no_batch_starts_unless_it_fits_the_budget_and_the_cap(claude, root, budget, cap, stopped):
     configure(jobs=only("maintain"), monthly_cap_usd=cap)
     paths = clip(root, 7)
-    claude.script(*skipping(paths[:5]), *skipping(paths[5:]))
+    claude.script(*skipping(paths[:5], **COSTLY), *skipping(paths[5:]))
 
     result = job_backlog(budget)
 

@@ -45,10 +45,11 @@ def given():
     return [each["path"] for each in json.loads(job_preview("maintain").prompt)["sources"]]
 
 
-def test_the_maker_and_the_checker_both_see_the_screenshot(claude, root, vault):
-    write(root, SHOT, png())
-    making = [*ingesting(SHOT), say("Done.")]
-    claude.script(*making, tool("read", note=PAGE), tool("read", note=SHOT), tool("check", action="confirm", note=PAGE))
+def test_the_maker_and_the_checker_both_see_a_clipped_image(claude, root, vault):
+    shot = "Clippings/図 1.png"
+    write(root, shot, png())
+    making = [*ingesting(shot), say("Done.")]
+    claude.script(*making, tool("read", note=PAGE), tool("read", note=shot), tool("check", action="confirm", note=PAGE))
 
     made, checked = job_run("maintain").runs
 
@@ -72,7 +73,7 @@ def test_a_large_screenshot_arrives_within_the_limits_of_the_api(claude, root, w
     assert len(seen) < width * height, "the client has scaled it down"
 
 
-def test_a_damaged_image_that_the_model_never_saw_stays_waiting(claude, root, vault):
+def test_a_damaged_image_that_the_model_never_saw_is_named(claude, root, vault):
     configure(jobs=only("maintain"))
     write(root, SHOT, png()[:12] + b"cut short")
     claude.script(*ingesting(SHOT))
@@ -80,7 +81,7 @@ def test_a_damaged_image_that_the_model_never_saw_stays_waiting(claude, root, va
     run = job_run("maintain").runs[0]
 
     assert images_seen(claude.requests()[1]) == []
-    assert run.outcome == "failed" and scanning.scan(vault).images == [SHOT]
+    assert run.outcome == "done" and [each.path for each in scanning.scan(vault).problems] == [SHOT]
 
 
 def test_texts_come_before_images(root, source):

@@ -21,6 +21,8 @@ SUCCESS = {
     "total_cost_usd": 0.01,
     "result": "NOTHING TO ADD",
 }
+# For a reply that takes over half of `maintain`'s budget, so that the run starts no further turn.
+COSTLY = {"usage": {"output_tokens": 500_000}}
 
 
 class FakeClaude:

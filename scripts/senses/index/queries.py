@@ -223,6 +223,12 @@ def backlinks(vault: Vault, db: sqlite3.Connection, path: str, limit: int = -1) 
     return sorted(_shown(vault, db, path, sources))
 
 
+def links_to_nothing(db: sqlite3.Connection) -> list[tuple[str, str, str]]:
+    """The path, kind and target of each link to a name that no file has, whether or not its note may be shown."""
+    query = "SELECT path, kind, target FROM links JOIN files USING (id) WHERE links.key NOT IN (SELECT key FROM files)"
+    return db.execute(f"{query} ORDER BY path").fetchall()
+
+
 def link_counts(db: sqlite3.Connection, scope: Scope) -> dict[str, int]:
     """How many notes link to each of these notes. It goes by name alone, which is quick and near enough."""
     linkers = "SELECT count(DISTINCT links.id) FROM files JOIN links USING (key) WHERE files.id = notes.id"

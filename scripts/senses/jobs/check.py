@@ -1,100 +1,131 @@
-"""The `check` job: a model confirms or questions the pages that `maintain` wrote, by reading their sources."""
+"""The `check` job: a second model holds what `maintain` wrote against what it was written from.
 
-import time
+A page that fails goes back to `maintain` with the finding. If it fails again, the person is asked.
+"""
+
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from senses.errors import SensesError
-from senses.index import gate, queries
-from senses.jobs import work
+from senses.index import queries
+from senses.jobs import mending, provenance, work
 from senses.jobs.replies import Reply
 from senses.jobs.work import Work
-from senses.notes import okf, question_note
-from senses.notes.times import DAY
-from senses.ops import confinement
+from senses.notes import okf
+from senses.notes.secrets import mask
+from senses.ops import confinement, questions, stamping
 from senses.ops.memory import Memory
-from senses.vault import citations, journal, layout
-from senses.vault.vault import Vault
+from senses.vault import unchecked
+from senses.vault.unchecked import Page, Passage
 
-_BATCH = 10
-_RECENT_DAYS = 14  # A page that was written longer ago is no longer checked.
-
-
-def prepare(memory: Memory) -> list[Work]:
-    batch = work.next_batch(memory.vault, _waiting(memory), _BATCH)
-    groups = work.by_project(memory.vault, batch, lambda key: batch[key].project)
-    return [_turn(memory, project, {key: batch[key] for key in keys}) for project, keys in groups.items()]
+_PAGES_A_TURN = 10
+_IMPORTANCE = 0.9
 
 
-def _turn(memory: Memory, project: str, batch: Mapping[str, queries.Entry]) -> Work:
-    sources = {page.path: _sources(memory, page) for page in batch.values()}
-    listed = [{"path": path, "sources": cited} for path, cited in sources.items()]
+def prepare(memory: Memory, *, may_retry: bool = True) -> list[Work]:
+    waiting = _waiting(memory)
+    batch = work.next_batch(memory.vault, waiting, _PAGES_A_TURN, may_retry=may_retry)
+    pages = _as_many_as_fit(memory, dict(batch.values()))
+    groups = work.by_project(memory.vault, pages, partial(confinement.owner, memory.vault, memory.db))
+    return [_turn(memory, project, {path: pages[path] for path in paths}) for project, paths in groups.items()]
+
+
+def _as_many_as_fit(memory: Memory, pages: Mapping[str, Page]) -> dict[str, Page]:
+    """Pages of the same sources go together, since those are read once for all of them."""
+    chosen: dict[str, Page] = {}
+    sources: set[Passage] = set()
+    for path, whole in pages.items():
+        page = provenance.first_part(memory, whole)
+        together = sources.union(page.sources)
+        if not chosen or together == sources or provenance.cost(memory, together) <= work.TURN_BYTES:
+            chosen[path], sources = page, together
+    return chosen
+
+
+def _turn(memory: Memory, project: str, pages: Mapping[str, Page]) -> Work:
     with work.inside(memory, project):
-        prompt = work.as_prompt(memory, pages=listed)
+        prompt = work.as_prompt(memory, pages=[_described(memory, path, page) for path, page in pages.items()])
+    keys = [_key(path, page) for path, page in pages.items()]
     return Work(
         prompt=prompt,
-        judge=partial(_judge, sources),
+        judge=partial(_judge, pages),
         project=project,
-        tried=lambda after: work.count_tries(after.vault, batch, _waiting(after)),
+        tried=lambda after: work.count_tries(after.vault, keys, _waiting(after)),
     )
 
 
-def _judge(sources: Mapping[str, list[str]], memory: Memory, reply: Reply) -> str:
-    edits = work.edits_of(memory.vault, memory.caller.run)
-    confirmed = {edit.path for edit in edits if not layout.is_question(edit.path)}
-    for path in sorted(confirmed):
-        if path not in reply.read or reply.read.isdisjoint(sources.get(path, ())):
+def _described(memory: Memory, path: str, page: Page) -> dict[str, Any]:
+    described = {
+        "path": path,
+        "wrote": provenance.added(memory, path, page),
+        "sources": provenance.describe(memory, page.sources),
+        "also_read": provenance.describe(memory, page.also_read),
+        "earlier_finding": page.finding,
+    }
+    return {key: value for key, value in described.items() if value}
+
+
+def _judge(pages: Mapping[str, Page], memory: Memory, reply: Reply) -> str:
+    calls = [call for call in reply.calls if call.tool == "check" and call.path]
+    findings = {call.path: str(call.arguments["reason"]) for call in calls if call.arguments.get("action") == "reject"}
+    confirmed = {call.path for call in calls if call.arguments.get("action") == "confirm"} - findings.keys()
+    for path in confirmed:
+        page = pages.get(path)
+        if not (page and path in reply.read and all(provenance.was_read(memory, reply, each) for each in page.sources)):
             raise SensesError("It confirmed a page without reading it beside its sources.")
-    left = sources.keys() & {page.path for page in _waiting(memory).values()}
-    if len(left) == len(sources):
-        raise work.no_evidence(reply, "no page was confirmed, or named in a question")
-    questioned = len(sources.keys() - left - confirmed)
-    return f"Pages confirmed: {len(confirmed)}. Questioned: {questioned}. Left for the next run: {len(left)}."
+    # A person's own list of tools may let it ask at once.
+    asked = " ".join(memory.view.text(path) for path in work.created(memory, "questions/"))
+    closed = {path: page for path, page in pages.items() if path in confirmed or path in asked}
+    listed, returned = unchecked.load(memory.vault), {}
+    for path in sorted(findings.keys() & pages.keys() & listed.keys() - closed.keys()):
+        finding = mask(findings[path])
+        if pages[path].finding:
+            _ask(memory, path, pages[path], finding)
+            closed[path] = pages[path]
+        else:
+            returned[path] = listed[path]._replace(finding=finding, is_returned=True)
+    if not closed and not returned:
+        raise work.no_evidence(reply, "no page was confirmed or rejected")
+    unchecked.update(memory.vault, returned)
+    unchecked.close(memory.vault, closed)
+    questioned = len(closed) - len(confirmed)
+    return f"Pages confirmed: {len(confirmed)}. Sent back: {len(returned)}. Questioned: {questioned}."
 
 
-def _waiting(memory: Memory) -> dict[str, queries.Entry]:
-    """The pages that `maintain` wrote lately, newest first, less those that were confirmed or questioned since."""
-    written = _written_by_maintain(memory.vault)
-    doubts = _doubts(memory) if written else []
-    waiting = {}
-    for path, written_at in written.items():
-        if layout.is_question(path):
-            continue
-        page = queries.entry(memory.vault, memory.db, path)
-        if not page or okf.trust(page.meta) != "unverified" or not _sources(memory, page):
-            continue
-        is_questioned = any(path in text and open_until >= written_at for text, open_until in doubts)
-        if not is_questioned:
-            waiting[work.tries_key(page.path, page.version)] = page
+def _ask(memory: Memory, path: str, page: Page, finding: str) -> None:
+    entry = queries.entry(memory.vault, memory.db, path)
+    sources = ", ".join(dict.fromkeys(source.path for source in page.sources))
+    questions.add(
+        memory,
+        f"What should {stamping.title_of(memory.view, path)} say? {finding}",
+        context=f"{path} has twice failed the check against {sources}.\n\nThe first finding: {page.finding}",
+        importance=_IMPORTANCE,
+        origin=memory.caller.actor,
+        general=True,
+        keys={"project": okf.value_of(entry.meta, "project") or entry.project or None} if entry else {},
+    )
+
+
+def _waiting(memory: Memory) -> dict[str, tuple[str, Page]]:
+    """Each under the key that its tries are counted by. A page that `maintain` could not mend comes back as it is."""
+    vault = memory.vault
+    waiting, needless = {}, {}
+    for path, page in provenance.waiting(memory).items():
+        if _is_vouched_for(memory, path):
+            needless[path] = page
+        elif work.is_given_up(vault, _key(path, page)):
+            needless[path] = provenance.first_part(memory, page)
+        elif not page.is_returned or work.is_given_up(vault, mending.key_of(path, page)):
+            waiting[_key(path, page)] = (path, page)
+    unchecked.close(vault, needless)
     return waiting
 
 
-def _written_by_maintain(vault: Vault) -> dict[str, float]:
-    """When `maintain` last wrote each path, counting only recent changes that have not been undone."""
-    changes = [change for change in journal.done(vault) if change.at > time.time() - _RECENT_DAYS * DAY]
-    undone = {change_id for change in changes for change_id in change.undoes.split()}
-    written: dict[str, float] = {}
-    for change in changes:
-        if change.run.startswith("maintain-") and not change.undoes and change.id not in undone:
-            for edit in journal.edits(vault, change.id):
-                written.setdefault(edit.path, change.at)
-    return written
+def _is_vouched_for(memory: Memory, path: str) -> bool:
+    entry = queries.entry(memory.vault, memory.db, path)
+    return entry is not None and okf.trust(entry.meta) == "human-reviewed"
 
 
-def _doubts(memory: Memory) -> list[tuple[str, float]]:
-    """Each question's text, and until when it stood open."""
-    found = []
-    for question in queries.entries(memory.vault, memory.db, folder="questions"):
-        until = time.time() if question_note.is_open(question.meta) else question.mtime
-        with suppress(SensesError):
-            found.append((memory.view.text(question.path), until))
-    return found
-
-
-def _sources(memory: Memory, page: queries.Entry) -> list[str]:
-    vault = memory.vault
-    cited = (path for path, _ in citations.cited_files(vault, page.path, page.meta, memory.view.named))
-    may_read = partial(confinement.may_read, vault, memory.db, confinement.to(vault, page.project))
-    present = [path for path in cited if gate.is_open(vault, path) and not citations.is_gone(vault, path)]
-    return [path for path in present if may_read(path)]
+def _key(path: str, page: Page) -> str:
+    return work.tries_key(path, (page.writings[0].turn, page.finding, "check"))

@@ -18,6 +18,8 @@ from senses.vault import runs
 class Kind(NamedTuple):
     # Finds the work at the given time. The model is started once for each item, as far as the job's budget goes.
     prepare: Callable[[Memory, float], list[Work]] = lambda memory, now: []
+    # Finds further work, for as long as every turn has succeeded and the budget lasts.
+    more: Callable[[Memory], list[Work]] = lambda memory: []
     # Text for the system prompt, after the job's own prompt file.
     extra_prompt: Callable[[], str] = lambda: ""
     # The job to run straight after a successful run, unless that job is switched off.
@@ -53,10 +55,14 @@ def _write_kpi_review(memory: Memory) -> str:
 KINDS = {
     "maintain": Kind(
         prepare=lambda memory, now: maintain.prepare(memory),
+        more=maintain.more,
         extra_prompt=maintain.skill_reference,
         followed_by="check",
     ),
-    "check": Kind(prepare=lambda memory, now: check.prepare(memory)),
+    "check": Kind(
+        prepare=lambda memory, now: check.prepare(memory),
+        more=lambda memory: check.prepare(memory, may_retry=False),
+    ),
     "retrospective": Kind(prepare=retrospective.prepare),
     "blindspots": Kind(prepare=reflect.blindspots),
     "dream": Kind(prepare=lambda memory, now: reflect.dream(memory)),

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from senses.index import queries
-from senses.jobs import dreams
+from senses.jobs import dreams, subjects
 from senses.jobs.replies import Reply
 from senses.jobs.work import Work, as_prompt, by_project, created, inside, no_evidence
 from senses.notes.text import version
@@ -21,6 +21,7 @@ NOTHING = "NOTHING TO ADD"
 _LOOKUP_DAYS = 30
 _MOST_LISTED = 30
 _MOST_LINKERS = 3
+_STATEMENTS_REMEMBERED = 20_000
 
 Item = dict[str, Any]
 
@@ -40,11 +41,14 @@ def blindspots(memory: Memory, now: float) -> list[Work]:
         unseen = [item for item in found if _key(item) not in shown]
         for project, items in by_project(vault, unseen, lambda item: item.get("project", "")).items():
             fresh[project][kind] = items[:_MOST_LISTED]
+    compared = set(state.load(state.JOBS, vault).get("compared", ()))
+    alike = by_project(vault, subjects.to_compare(memory, compared), lambda subject: subject.page.project)
     works = []
-    for project, lists in fresh.items():
+    for project in dict.fromkeys([*fresh, *alike]):
+        lists, same = fresh[project], alike.get(project, [])
         with inside(memory, project):
-            prompt = as_prompt(memory, **lists)
-        works.append(Work(prompt, _judge_questions, project, kept=partial(_remember, vault, shown, lists)))
+            prompt = as_prompt(memory, **lists, same_subject=[subject.described() for subject in same])
+        works.append(Work(prompt, _judge_questions, project, kept=partial(_remember, vault, shown, lists, same)))
     return works
 
 
@@ -53,10 +57,12 @@ def dream(memory: Memory) -> list[Work]:
     return [Work(briefing, _judge_dream)] if briefing else []
 
 
-def _remember(vault: Vault, shown: set[str], lists: dict[str, list[Item]]) -> None:
+def _remember(vault: Vault, shown: set[str], lists: dict[str, list[Item]], same: list[subjects.Subject]) -> None:
     """`shown` is shared by the turns of a run."""
     shown.update(_key(item) for items in lists.values() for item in items)
-    state.update(state.JOBS, {"shown": sorted(shown)}, vault)
+    compared = state.load(state.JOBS, vault).get("compared", [])
+    compared += [statement.key for subject in same for statement in subject.statements]
+    state.update(state.JOBS, {"shown": sorted(shown), "compared": compared[-_STATEMENTS_REMEMBERED:]}, vault)
 
 
 def _judge_questions(memory: Memory, reply: Reply) -> str:

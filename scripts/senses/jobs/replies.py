@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from senses.jobs import login
 from senses.jobs.definitions import Job
-from senses.vault import convert
+from senses.vault.marks import Shown
 from senses.vault.runs import SAID
 
 SERVER = "vault"
@@ -20,13 +20,56 @@ Message = Mapping[str, Any]
 _FAULTS_OF_THE_REQUEST = (400, 413)  # Malformed or too large: these HTTP statuses are no outage.
 
 
+class Call(NamedTuple):
+    """A call of one of our tools that was answered, and not refused."""
+
+    tool: str
+    arguments: Message
+    answer: Message
+    has_image: bool = False
+
+    @property
+    def path(self) -> str:
+        return str(self.answer.get("path", ""))
+
+    @property
+    def is_lost_image(self) -> bool:
+        """The client leaves out an image that it cannot decode, and passes on the rest of the answer."""
+        return self.tool == "read" and "body" not in self.answer and not self.has_image
+
+
 class Reply(NamedTuple):
     cost_usd: float
     failure: str = ""
     text: str = ""
-    read: frozenset[str] = frozenset()  # The notes and sources that the server handed to the model.
-    asked: bool = False  # Whether the server took a question, be it new or known.
+    calls: Sequence[Call] = ()
     outage: bool = False  # Whether the API failed, whatever it was asked.
+
+    @property
+    def read(self) -> set[str]:
+        """The notes and sources of which the model was handed anything."""
+        return {call.path for call in self.calls if call.tool == "read" and not call.is_lost_image}
+
+    @property
+    def unseen(self) -> set[str]:
+        """The files with a picture that never reached the model."""
+        return {call.path for call in self.calls if call.is_lost_image}
+
+    @property
+    def asked(self) -> bool:
+        """Whether the server took a question, be it new or known."""
+        return any(call.tool == "question" for call in self.calls)
+
+    def shown(self, path: str) -> list[Shown]:
+        reads = [call for call in self.calls if (call.tool, call.path) == ("read", path) and not call.is_lost_image]
+        return [_shown(call) for call in reads if not call.arguments.get("section")]
+
+
+def _shown(read: Call) -> Shown:
+    def number(name: str) -> int:
+        return int(float(read.arguments.get(name) or 0))  # A model may send it as text.
+
+    return Shown(page=number("page")) if read.has_image else Shown(number("offset"), read.answer.get("next_offset"))
 
 
 def parse(job: Job, status: int, stdout: str, stderr: str) -> Reply:
@@ -47,8 +90,7 @@ def parse(job: Job, status: int, stdout: str, stderr: str) -> Reply:
         cost_usd=cost,
         failure=_failure(job, status, result) or _dead_server(job, messages),
         text=str(result.get("result") or ""),
-        read=_paths(messages, "read"),
-        asked=bool(_paths(messages, "question")),
+        calls=_calls(messages),
         outage=is_api_error and result.get("api_error_status") not in _FAULTS_OF_THE_REQUEST,
     )
 
@@ -93,22 +135,21 @@ def _dead_server(job: Job, messages: Sequence[Message]) -> str:
     return ""
 
 
-def _paths(messages: Sequence[Message], tool: str) -> frozenset[str]:
-    """The `path` in each answer that one of our tools gave."""
+def _calls(messages: Sequence[Message]) -> list[Call]:
     bodies = _mappings([message.get("message") for message in messages])
     blocks = [block for body in bodies for block in _mappings(body.get("content"))]
-    calls = {block.get("id") for block in blocks if block.get("name") == f"mcp__{SERVER}__{tool}"}
-    paths = set()
+    prefix = f"mcp__{SERVER}__"
+    uses = {block.get("id"): block for block in blocks if str(block.get("name")).startswith(prefix)}
+    calls = []
     for block in blocks:
-        if block.get("type") == "tool_result" and block.get("tool_use_id") in calls:
+        if block.get("type") == "tool_result" and (use := uses.get(block.get("tool_use_id"))):
             content = block.get("content")
-            with suppress(ValueError, KeyError, TypeError):  # A refusal, or an answer too long for the client.
-                path = json.JSONDecoder().raw_decode(_text_of(content))[0]["path"]
-                # The client leaves out an image that it cannot decode, and passes on the rest of the answer.
+            with suppress(ValueError):  # A refusal, or an answer too long for the client.
+                answer = json.JSONDecoder().raw_decode(_text_of(content))[0]
                 has_image = any(part.get("type") == "image" for part in _mappings(content))
-                if has_image or not convert.is_image(str(path)):
-                    paths.add(path)
-    return frozenset(paths)
+                if isinstance(answer, dict):
+                    calls.append(Call(use["name"].removeprefix(prefix), use.get("input") or {}, answer, has_image))
+    return calls
 
 
 def _text_of(content: Any) -> str:

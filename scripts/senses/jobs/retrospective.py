@@ -6,6 +6,7 @@ from collections import defaultdict
 from functools import cache, partial
 from typing import Any
 
+from senses.errors import SensesError
 from senses.index import queries
 from senses.jobs.replies import Reply
 from senses.jobs.work import Work, as_prompt, by_project, created, inside, no_evidence
@@ -98,4 +99,6 @@ def _unrecorded(vault: Vault, start: float) -> list[Item]:
 def _judge(memory: Memory, reply: Reply) -> str:
     if not created(memory, "reviews/"):
         raise no_evidence(reply, "no review was written")
+    if not all(path.startswith(("reviews/", "questions/")) for path in created(memory)):
+        raise SensesError("It wrote a page besides its review, and had no source against which that could be checked.")
     return f"Wrote a review. New questions: {len(created(memory, 'questions/'))}."

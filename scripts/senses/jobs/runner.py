@@ -4,6 +4,7 @@ What differs from one job to another is in `kinds`.
 """
 
 import os
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -29,13 +30,14 @@ from senses.vault.vault import Vault
 
 Result = TypeVar("Result")
 _INSTRUCTIONS_CHARS = 4000
+_COUNT = r"([A-Z][a-z ]+): (\d+)\.(?: |$)"
 
 
 @contextmanager
 def exclusive(vault: Vault, now: float) -> Iterator[None]:
     """Hold the lock that lets only one process run jobs.
 
-    A run that is still recorded as running, on entry or after Ctrl-C, was cut short: it is undone and marked failed.
+    A run that is still recorded as running, on entry or after Ctrl-C, was cut short: it is marked failed.
     """
     with state.Lock(state.path(state.JOBS_LOCK, vault), seconds=0) as is_ours:
         if not is_ours:
@@ -96,14 +98,14 @@ def _with_model(vault: Vault, job: Job, begun: Run) -> Run:
     # Recorded at its whole budget until the real cost is known, in case this process is killed.
     runs.save(vault, begun._replace(cost_usd=job.budget_usd))
     turns = _take_turns(vault, job, begun, works)
-    for work, turn in zip(works, turns, strict=False):
-        if turn.outcome == runs.DONE:
-            work.kept()
     return _summed_up(begun, works, turns)
 
 
 def _take_turns(vault: Vault, job: Job, begun: Run, works: list[Work]) -> list[Run]:
-    """Start the model for one project after another, each with what is left of the job's money and time."""
+    """Start the model for one piece of work after another, each with what is left of the job's money and time.
+
+    Further work that is found on the way is added to `works`.
+    """
     deadline = time.monotonic() + job.minutes * 60
     turns: list[Run] = []
     rest = job
@@ -111,6 +113,7 @@ def _take_turns(vault: Vault, job: Job, begun: Run, works: list[Work]) -> list[R
     for number, work in enumerate(works, 1):
         started = time.monotonic()
         turn = begun._replace(id=runs.turn_id(begun.id, number))
+        state.update(state.JOBS, {"turn": turn.id}, vault)
         try:
             call = _invocation(vault, rest, turn.id, work)
             reply = client.ask(vault, rest, call)
@@ -121,6 +124,9 @@ def _take_turns(vault: Vault, job: Job, begun: Run, works: list[Work]) -> list[R
             # The earlier turns left it too little, which is no fault of its work.
             return [*turns, turn._replace(outcome=runs.SKIPPED)]
         turns.append(turn)
+        if turn.outcome == runs.DONE:
+            state.update(state.JOBS, {"turn": runs.turn_id(begun.id, number + 1)}, vault)
+            work.kept()
         if reply.cost_usd and not reply.outage:
             with suppress(SensesError, OSError):  # An error here must not keep the cost from being recorded.
                 operate(vault, turn.id, work.tried)
@@ -131,6 +137,9 @@ def _take_turns(vault: Vault, job: Job, begun: Run, works: list[Work]) -> list[R
         is_enough = rest.budget_usd >= max(each.cost_usd for each in turns) and seconds >= longest
         if reply.failure or not is_enough:
             break
+        if len(turns) == len(works) and all(each.outcome == runs.DONE for each in turns):
+            with suppress(SensesError, OSError):  # The next run meets the same error, and reports it.
+                works += operate(vault, begun.id, KINDS[job.name].more)
     return turns
 
 
@@ -153,8 +162,20 @@ def _summed_up(begun: Run, works: list[Work], turns: list[Run]) -> Run:
             return run._replace(outcome=runs.FAILED, message=(runs.IN_A_PROJECT if work.project else "") + turn.message)
     done = [turn.message for turn in turns if turn.outcome == runs.DONE]
     if left := len(works) - len(done):
-        done.insert(0, f"Projects left for the next run: {left}.")
-    return run._replace(outcome=runs.DONE, message=" ".join(done))
+        done.insert(0, f"Turns left for the next run: {left}.")
+    return run._replace(outcome=runs.DONE, message=_added_up(" ".join(done)))
+
+
+def _added_up(message: str) -> str:
+    """The turns' counts ("Sources done: 2.") as one of each. What is still left is as the last turn found it."""
+    totals: dict[str, int] = {}
+    for label, count in re.findall(_COUNT, message):
+        totals[label] = int(count) + (0 if label.startswith("Still") else totals.get(label, 0))
+
+    def once(count: re.Match[str]) -> str:
+        return f"{count[1]}: {totals.pop(count[1])}. " if count[1] in totals else ""
+
+    return re.sub(_COUNT, once, message).strip()
 
 
 def _taken_back(vault: Vault, failed: Run, cause: str) -> Run:
@@ -174,9 +195,13 @@ def _taken_back(vault: Vault, failed: Run, cause: str) -> Run:
 
 
 def _close_interrupted(vault: Vault, now: float) -> None:
+    """Only the turn that was under way is undone. Those before it had ended, and stand."""
+    turn = str(state.load(state.JOBS, vault).get("turn", ""))
     for each in runs.own(vault, now - due.HISTORY_SECONDS):
         if each.outcome == runs.RUNNING:
-            runs.save(vault, _taken_back(vault, each, "It was interrupted, and is charged its whole budget."))
+            cut_short = each._replace(id=turn) if runs.includes(each.id, turn) else each
+            failed = _taken_back(vault, cut_short, "It was interrupted, and is charged its whole budget.")
+            runs.save(vault, failed._replace(id=each.id))
 
 
 def _explained(job: Job, error: Exception) -> str:

@@ -13,12 +13,14 @@ from senses.jobs.replies import Reply
 from senses.notes.text import version
 from senses.ops import confinement, questions
 from senses.ops.memory import Memory
+from senses.sources.progress import Text
 from senses.vault import journal, runs, state
 from senses.vault.journal import Change, Edit
 from senses.vault.runs import SAID
 from senses.vault.vault import Vault
 
 MOST_TRIES = 3  # At one source or page, so that a hard one cannot use up the month's money.
+TURN_BYTES = 60_000  # What the sources of one turn may cost, as `progress` counts it.
 _QUESTIONS_SHOWN = 100
 
 Item = TypeVar("Item")
@@ -34,7 +36,7 @@ class Work(NamedTuple):
     project: str | None = None
     # Called after a turn that cost money, whether it succeeded or not, unless the API was down.
     tried: Callable[[Memory], None] = lambda memory: None
-    # Called for a turn that succeeded, once the run has ended and can no longer be interrupted.
+    # Called for a turn that succeeded, once it can no longer be taken back by an interruption.
     kept: Callable[[], None] = lambda: None
 
 
@@ -46,13 +48,16 @@ def tries_key(path: str, condition: object) -> str:
     return version(os.fsencode(f"{path} {condition}"))
 
 
-def next_batch(vault: Vault, waiting: Mapping[str, Item], size: int) -> dict[str, Item]:
-    """Up to `size` untried items. If there are none, the least tried one alone, so that it cannot fail others too."""
+def next_batch(vault: Vault, waiting: Mapping[str, Item], size: int, *, may_retry: bool = True) -> dict[str, Item]:
+    """Up to `size` untried items. If there are none, the least tried one alone, so that it cannot fail others too.
+
+    A run retries only at its start, or it would spend all of an item's tries at once.
+    """
     counts = _tries(vault)
     untried = [each for each in waiting if each not in counts]
     retries = [each for each in waiting if 0 < counts.get(each, 0) < MOST_TRIES]
     retries.sort(key=lambda each: counts[each])
-    batch = untried[:size] if untried else retries[:1]
+    batch = untried[:size] if untried or not may_retry else retries[:1]
     return {each: waiting[each] for each in batch}
 
 
@@ -64,6 +69,14 @@ def count_tries(vault: Vault, batch: Collection[str], still_waiting: Collection[
         if each in still_waiting:
             counts[each] = before + 1
     state.update(state.JOBS, {"tries": counts}, vault)
+
+
+def give_up(vault: Vault, keys: Iterable[str]) -> None:
+    state.update(state.JOBS, {"tries": _tries(vault) | dict.fromkeys(keys, MOST_TRIES)}, vault)
+
+
+def is_given_up(vault: Vault, key: str) -> bool:
+    return _tries(vault).get(key, 0) >= MOST_TRIES
 
 
 def _tries(vault: Vault) -> dict[str, int]:
@@ -90,6 +103,12 @@ def as_prompt(memory: Memory, **lists: Any) -> str:
     open_first = sorted(known, key=lambda each: each.state != "open")
     asked = [each.text for each in open_first[:_QUESTIONS_SHOWN]]
     return json.dumps({**lists, "asked": asked}, ensure_ascii=False, indent=1)
+
+
+def stretch(text: Text, offset: int, until: int | None) -> dict[str, Any]:
+    """How a prompt says which part of a source to read. For the whole of a plain text, it says nothing."""
+    part = {"offset": offset, "until": until, "pictures": text.pictures_in(offset, until)}
+    return {key: value for key, value in part.items() if value}
 
 
 def changes_of(vault: Vault, run_id: str) -> list[Change]:

@@ -41,7 +41,7 @@ def look(memory: Memory, source: str, page: int = 0) -> Image:
     data = external.read_bytes(vault, external.locate(vault, path))
     shown = convert.page_as_jpeg(path, data, page) if page else data
     image = Image(path, version(data), media_type, shown)
-    marks.note_reading(vault, path, image.version)
+    marks.note_reading(vault, path, image.version, marks.Shown(page=page))
     return image
 
 

@@ -11,7 +11,19 @@ from senses.notes.resolve import name_key
 from senses.notes.text import version
 from senses.ops import history, moving, paths, withholding
 from senses.ops.memory import Memory, refreshed, whole_vault
-from senses.vault import changelog, conflict_files, events, files, journal, layout, lock, note_paths, read_counts, state
+from senses.vault import (
+    changelog,
+    conflict_files,
+    events,
+    files,
+    journal,
+    layout,
+    lock,
+    note_paths,
+    read_counts,
+    state,
+    unchecked,
+)
 from senses.vault.conflict_times import ConflictTimes
 from senses.vault.vault import Vault
 
@@ -76,6 +88,7 @@ def purge(memory: Memory, note: str, *, expect: str | None = None) -> Purged:
         read_counts.publish(vault, erase=free_names)
         events.erase(vault, {*free_names, *copies})
         state.forget_notes(vault, {*free_names, *copies})
+        unchecked.forget(vault, free_names.__contains__)
         ConflictTimes(vault).erase(free_names)
         for each in copies:
             files.remove(vault.file(each))

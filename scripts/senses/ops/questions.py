@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,8 +10,10 @@ from senses.errors import SensesError
 from senses.index import gate, queries
 from senses.notes import frontmatter, okf, sections
 from senses.notes.inline import escape
+from senses.notes.links import find_links
 from senses.notes.names import fold
 from senses.notes.question_note import ANSWER, BLANK_ANSWER, HINT, state_of, typed_answer
+from senses.notes.resolve import resolve
 from senses.notes.text import one_line
 from senses.notes.times import local_day
 from senses.ops import checks, creating, editing, linking, paths, stamping
@@ -137,6 +139,43 @@ def answered_in_editor(memory: Memory) -> list[str]:
     return [question.path for question in listing(memory).questions if _typed_answer(view, question.path)]
 
 
+@whole_vault
+def pages_in_question(memory: Memory, asked: Iterable[str]) -> dict[str, list[queries.Entry]]:
+    """The pages that each question names above its answer: by path, by a link or, if contested, by title."""
+    vault, view = memory.vault, memory.view
+    texts = {path: _asking(view.text(path)) for path in asked}
+    pages = [page for page in queries.knowledge(vault, memory.db) if not vault.is_source(page.path)] if texts else []
+    contested = {page.path for page in queries.contested(vault, memory.db)} if texts else set()
+    found = {}
+    for path, text in texts.items():
+        linked = set(_linked(view, path, text))
+        found[path] = [
+            page
+            for page in pages
+            if page.path in linked or _names(text, page.path) or (page.path in contested and _names(text, page.title))
+        ]
+    return found
+
+
+def kept_in(memory: Memory, path: str) -> str:
+    """The note that an answered question's answer went to, or "" if it is gone."""
+    return next(reversed(_linked(memory.view, path, _typed_answer(memory.view, path))), "")
+
+
+def _asking(question: str) -> str:
+    answers = [each for each in sections.sections(question) if fold(each.title) == fold(ANSWER)]
+    return question[: answers[0].start] if answers else question
+
+
+def _names(text: str, name: str) -> bool:
+    return name in text and bool(re.search(rf"(?a)(?<![\w-])(?<!\w/){re.escape(name)}(?![\w-])", text))
+
+
+def _linked(view: Draft, path: str, text: str) -> list[str]:
+    targets = (resolve(path, link.kind, link.target, view.named) for link in find_links(text) if link.target)
+    return [target for target in targets if target]
+
+
 def _all(vault: Vault, db: sqlite3.Connection) -> list[Question]:
     return [
         Question(
@@ -193,6 +232,17 @@ def _typed_answer(draft: Draft, path: str) -> str:
         return ""
 
 
+def _scope_of_answer(memory: Memory, path: str, meta: okf.Meta) -> Any:
+    """The project of the pages in question, wherever the question happened to be filed."""
+    projects = {page.project: page.meta.get("project") for page in pages_in_question(memory, [path])[path]}
+    owners = [written or key for key, written in projects.items() if key]
+    if len(owners) == 1:
+        return owners[0]
+    # What a job asked in a project comes from that project's sources, even if it names only general pages.
+    is_general = projects and not owners and not meta.get("origin")
+    return None if is_general else meta.get("project")
+
+
 def _keep_in_wiki(memory: Memory, draft: Draft, path: str, said: str, who: str, into: str) -> str:
     """Append the answer to the note `into`, or else write a new note for it. Returns that note's path."""
     meta = stamping.meta_of(draft, path)
@@ -200,7 +250,7 @@ def _keep_in_wiki(memory: Memory, draft: Draft, path: str, said: str, who: str, 
     statement = f"{said}\n\nSaid by {escape(who)} on {local_day()}, in answer to: {escape(asked)}"
     if into:
         return editing.append(memory, into, statement).path
-    keys = {"read_if": asked, "project": meta.get("project"), "decided_by": who}
+    keys = {"read_if": asked, "project": _scope_of_answer(memory, path, meta), "decided_by": who}
     title = f"{one_line(asked, _LONGEST_TITLE).rstrip('?？')} (answer)"
     description = creating.first_sentence(said)
     created = creating.create(memory, title, "fact", description, body=statement, general=True, keys=keys)

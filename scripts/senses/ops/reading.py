@@ -63,7 +63,7 @@ def read(memory: Memory, note: str, *, section: str | None = None, offset: int =
     path = paths.find(memory, note)
     if is_conflict_copy(path):
         raise SensesError(f"{path} is a sync conflict copy, which is never served as fact. The person settles it.")
-    text, version = _content(memory, path)
+    text, version = peek(memory, path)
     trust = _trust(text)
     text = without_embedded_files(text)
     parsed = frontmatter.parse(text)
@@ -90,6 +90,8 @@ def read(memory: Memory, note: str, *, section: str | None = None, offset: int =
         notices.append(f"This is part of {len(body):,} characters. Read on with offset={next_offset}.")
     if next_offset and not offset:
         notices += _outline(body)
+    if layout.is_external(path) or memory.vault.is_source(path):
+        marks.note_reading(memory.vault, path, version, marks.Shown() if section else marks.Shown(offset, next_offset))
     # What a job opens says nothing of what the person finds useful, and a further page is no further read.
     if not memory.caller.run and not offset:
         events.count_read(memory.vault, path, memory.caller.session)
@@ -115,7 +117,7 @@ def links(memory: Memory, note: str, *, all_projects: bool = False) -> Links:
         vault, view = memory.vault, memory.view
     unresolved = set()
     if layout.is_note(path):
-        text, _ = _content(memory, path)
+        text, _ = peek(memory, path)
         for link in find_links(text):
             if link.target and not resolve(path, link.kind, link.target, view.named):
                 unresolved.add(link.target)
@@ -139,14 +141,6 @@ def peek(memory: Memory, path: str) -> tuple[str, str]:
         with memory.widened(memory.caller.is_person):
             text = _without_withheld(memory, path, text)
     return text, view.version(path)
-
-
-def _content(memory: Memory, path: str) -> tuple[str, str]:
-    """As `peek`, and for a source, remember which version was read."""
-    text, version = peek(memory, path)
-    if layout.is_external(path) or memory.vault.is_source(path):
-        marks.note_reading(memory.vault, path, version)
-    return text, version
 
 
 def _without_withheld(memory: Memory, path: str, text: str) -> str:

@@ -6,7 +6,7 @@ from senses.errors import SensesError
 from senses.notes import frontmatter, okf, routes
 from senses.notes.spans import is_url
 from senses.notes.times import timestamp
-from senses.ops import paths, stamping
+from senses.ops import checks, paths, stamping
 from senses.ops.draft import Draft
 from senses.ops.memory import Memory, person
 from senses.ops.results import Written
@@ -25,6 +25,15 @@ def confirm(memory: Memory, note: str, *, expect: str | None = None, reason: str
     return _review(memory, "confirm", actor, note, expect, reason)
 
 
+def reject(memory: Memory, note: str, finding: str) -> Written:
+    """A job's verdict that a page is wrong. The job takes it from the call, and nothing is written."""
+    if not memory.caller.run:
+        raise SensesError("Only a scheduled job rejects a page. Correct it with `edit`.")
+    checks.refuse_secrets(finding, "the reason")
+    path = paths.find(memory, note)
+    return Written(path, memory.view.version(path), change=None, notices=["The finding is noted."])
+
+
 def verify(memory: Memory, note: str, *, expect: str | None = None, reason: str = "") -> Written:
     """The person's review."""
     if memory.caller.run:
@@ -37,6 +46,8 @@ def _review(memory: Memory, op: str, actor: str, note: str, expect: str | None, 
         path = paths.find_writable(memory, note, expect)
         parsed = frontmatter.parse(draft.text(path))
         meta, body = parsed.meta, parsed.body
+        if memory.caller.run and memory.vault.has_own_keys(path, meta):
+            return stamping.written(draft, path, "It is confirmed. The page keeps the keys that its schema gives it.")
         keys = stamping.code_stamp(memory, path, meta)
         if op == "confirm" and _has_seen_only_code(memory, path, meta):
             keys |= _shared_code_stamp(draft, path, meta)

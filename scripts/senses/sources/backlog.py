@@ -14,7 +14,7 @@ from senses.vault import host
 from senses.vault.host import Pace
 from senses.vault.vault import Vault
 
-BATCH = 5  # Sources in one run of `maintain`.
+BATCH = 5  # Sources in one turn of `maintain`. A run takes at least one turn.
 _DAYS_IN_A_MONTH = 30
 _MOST_DAYS_SPELT_OUT = 90
 _PERIODS = {1: "day", 7: "week", 30: "month"}
@@ -57,15 +57,24 @@ def of(vault: Vault, sources: int) -> Backlog:
 
 def in_vault(memory: Memory) -> int:
     """How many sources wait in raw/ and the clippings. Every device counts the same, and nothing gets marked."""
+    return len(scanning.queue_of(memory.vault, _differences(memory)))
+
+
+def unreadable(memory: Memory) -> list[scanning.Problem]:
+    """The sources in raw/ and the clippings that wait for the person, because no job can read them."""
+    return [scanning.Problem(each.path, each.problem) for each in _differences(memory) if each.problem]
+
+
+def _differences(memory: Memory) -> list[changes.Difference]:
     vault = memory.vault
     stamps = changes.inbox_stamps(vault)
     fingerprint = changes.fingerprint_of(vault, stamps)
     rows = database.cached(memory.db, "inboxes", fingerprint, lambda: changes.in_inboxes(vault, stamps))
     differences = [changes.Difference(*row) for row in rows]
-    if vault.schema and differences:
+    if differences:
         taken_in = cited.taken_in_by_the_wiki(memory, differences)
         differences = [each for each in differences if each.path not in taken_in]
-    return len(scanning.queue_of(vault, differences))
+    return differences
 
 
 def leave_for_the_opening(memory: Memory) -> None:

@@ -21,7 +21,7 @@ class Difference(NamedTuple):
     """How a source differs from its mark."""
 
     path: str
-    state: str  # new, changed, moved or removed
+    state: str  # new, changed, unfinished, moved or removed
     version: str
     was: str = ""  # Where a moved source was.
     problem: str = ""
@@ -184,7 +184,8 @@ def _compare(vault: Vault, seen: Mapping[str, _Seen], known: Mapping[str, marks.
     marked = {path: mark.version for path, mark in known.items() if mark.version != marks.GONE}
     vanished = defaultdict(list)
     for path in sorted(marked.keys() - seen.keys()):
-        if is_source(vault, path):
+        was_never_read = known[path] == known[path].unreadable() and not known[path].notes
+        if is_source(vault, path) and not was_never_read:
             vanished[marked[path]].append(path)
     differences = []
     for path, (_, current, problem) in seen.items():
@@ -192,6 +193,10 @@ def _compare(vault: Vault, seen: Mapping[str, _Seen], known: Mapping[str, marks.
             continue
         if path not in marked and not problem and vanished.get(current):
             differences.append(Difference(path, "moved", current, was=vanished[current].pop()))
+        elif path in marked and known[path].file_version == current:
+            mark = known[path]
+            cause = problem or (mark.skipped if mark == mark.unreadable() else "")
+            differences.append(Difference(path, "unfinished" if mark.offset else "new", current, problem=cause))
         else:
             differences.append(Difference(path, "changed" if path in marked else "new", current, problem=problem))
     differences += [Difference(path, "removed", marks.GONE) for paths in vanished.values() for path in paths]

@@ -81,8 +81,6 @@ def _describe_marks(result: ingest_queue.Ingested) -> str:
     for source in result.marked:
         outcome = f"cited by {listed(source.cited_by)}" if source.cited_by else source.skipped
         lines.append(f"{source.path}: {outcome}")
-    for path in result.still_pending:
-        lines.append(f"{path} has changed since it was read, so it is still pending.")
     return "\n".join(lines)
 
 

@@ -7,6 +7,7 @@ import os
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from senses.errors import NotFound, SensesError
 from senses.index import gate
@@ -16,7 +17,8 @@ from senses.notes.text import unix_newlines
 from senses.notes.times import local_day
 from senses.ops import checks, own_keys, paths, stamping
 from senses.ops.memory import Memory
-from senses.sources import changes, scanning
+from senses.ops.results import plain
+from senses.sources import changes, progress, scanning
 from senses.sources.changes import Difference
 from senses.sources.cited import citing_notes
 from senses.vault import citations, external, layout, lock, mark_history, marks, places
@@ -56,6 +58,7 @@ class Assignment:
     footnote: str
     cited_by: list[str]
     project: str  # That pages made from it belong to.
+    offset: int = 0  # Where to go on reading an unfinished source.
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,8 @@ class Marked:
 @dataclass(frozen=True)
 class Ingested:
     marked: list[Marked]
-    still_pending: list[str]  # These have changed since the version that was read.
+    still_pending: list[str]  # These have changed since the version that was read, or were read only in part.
+    notices: list[str] = field(default_factory=list)
 
 
 def batch(memory: Memory, limit: int = _BATCH) -> Batch:
@@ -101,25 +105,26 @@ def batch(memory: Memory, limit: int = _BATCH) -> Batch:
 
 def assignments(memory: Memory, sources: Sequence[scanning.Pending]) -> list[Assignment]:
     citing = citing_notes(memory) if sources else {}
-    known = marks.load(memory.vault) if sources and memory.vault.schema else {}
+    known = marks.load(memory.vault) if sources else {}
     work = []
     for each in sources:
         project = external.project_key_of(memory.vault, each.path) if layout.is_external(each.path) else ""
         cited = each.was or each.path
-        written_from_it = known[cited].notes if cited in known else []
+        written_from_it = known[cited].notes if cited in known and memory.vault.schema else []
         assignment = Assignment(
             path=each.path,
             state=each.state,
             footnote=f"[^{citations.footnote_id(each.path)}]",
             cited_by=list(citing.get(cited, written_from_it)),
             project=project,
+            offset=known[each.path].offset if each.state == "unfinished" else 0,
         )
         work.append(assignment)
     return work
 
 
 def ingested(memory: Memory, paths: Sequence[str], *, skipped: str = "", pages: Sequence[str] = ()) -> Ingested:
-    """Mark sources as done, all or none, at the version that was read.
+    """Mark sources as done, all or none, at the version that was read, and for a model as far as it has read.
 
     `skipped` says why no note cites one. `pages` were written from them, in a wiki that cites in its own way.
     """
@@ -137,6 +142,8 @@ def ingested(memory: Memory, paths: Sequence[str], *, skipped: str = "", pages: 
     marked = []
     for path, source in by_path.items():
         notes = sorted({*citing.get(path, ()), *citing.get(source.was, ()), *written_from_them})
+        if source.state == "unfinished":
+            notes = sorted({*notes, *known[path].notes})
         needs_citation = source.state not in ("moved", "removed", "done")
         if needs_citation and not notes and not skipped:
             remedy = "Name the `pages` that you wrote from it" if vault.schema else "Cite it"
@@ -149,12 +156,34 @@ def ingested(memory: Memory, paths: Sequence[str], *, skipped: str = "", pages: 
         marked.append(Marked(path=path, version=version, cited_by=notes, skipped="" if notes else skipped))
     moves = {source.was: source.path for source in chosen if source.was}
     _follow_moves(memory, moves, citing)
-    _save_marks(memory, marked, moves)
+    unfinished = _read_in_part(memory, by_path, marked, known)
+    _save_marks(memory, marked, moves, unfinished)
     memory.changed = True  # Perhaps no note has, but Home shows how many sources wait.
     versions_marked = {each.path: each.version for each in marked}
     still_pending = {source.path for source in chosen if versions_marked[source.path] != source.version}
     shown = [replace(each, cited_by=[*filter(memory.may_open, each.cited_by)]) for each in marked]
-    return Ingested(shown, sorted(still_pending))
+    notices = [f"{path} has changed since it was read, so it is still pending." for path in sorted(still_pending)]
+    for path, offset in unfinished.items():
+        notices.append(f"{path} is not yet read whole, with any scanned pages. Read on with offset={offset}.")
+    return Ingested(shown, sorted({*still_pending, *unfinished}), notices)
+
+
+def _read_in_part(
+    memory: Memory, sources: Mapping[str, Difference], marked: Sequence[Marked], known: Mapping[str, marks.Mark]
+) -> dict[str, int]:
+    """Where a model stopped short in a source. A job's marks are judged afterwards, by what reached its model."""
+    if memory.caller.is_person or memory.caller.run:
+        return {}
+    stops = {}
+    for each in marked:
+        source = sources[each.path]
+        start = known[each.path].offset if source.state == "unfinished" else 0
+        shown = marks.shown_of(memory.vault, each.path, source.version)
+        if source.state in scanning.TO_READ and not source.problem and (shown or start):
+            reached = progress.text_of(memory, each.path).reached(start, shown)
+            if reached is not None:
+                stops[each.path] = reached
+    return stops
 
 
 def _wiki_pages(memory: Memory, pages: Sequence[str]) -> list[str]:
@@ -163,9 +192,12 @@ def _wiki_pages(memory: Memory, pages: Sequence[str]) -> list[str]:
     return [paths.find(memory, page) for page in pages]
 
 
-def _save_marks(memory: Memory, marked: Sequence[Marked], moves: Mapping[str, str]) -> None:
+def _save_marks(
+    memory: Memory, marked: Sequence[Marked], moves: Mapping[str, str], unfinished: Mapping[str, int]
+) -> None:
     now = time.time()
     new = {each.path: marks.Mark(each.version, now, each.cited_by, each.skipped) for each in marked}
+    new |= {path: new[path].up_to(offset) for path, offset in unfinished.items()}
     for old, path in moves.items():
         new[old] = marks.Mark(version=marks.GONE, at=now, notes=new[path].notes, skipped="moved")
     with lock.locked(memory.vault):
@@ -238,6 +270,14 @@ def describe(memory: Memory) -> Wiki | None:
         log=_excerpt(memory, log_path, _masked_text(memory, log_path)),
         today=local_day(),
     )
+
+
+def for_a_prompt(memory: Memory, project: str) -> dict[str, Any]:
+    """The `wiki` of a job's prompt, if any. A project's turn cannot write its index and log, which are general."""
+    wiki = describe(memory)
+    if wiki and project:
+        wiki = replace(wiki, index=None, index_sections=[], log=None)
+    return {"wiki": plain(wiki)} if wiki else {}
 
 
 def _masked_text(memory: Memory, path: str) -> str:

@@ -10,13 +10,13 @@ from senses.sources import changes
 from senses.vault import convert, layout, ledger
 from senses.vault.vault import Vault
 
-_TO_READ = ("new", "changed")
+TO_READ = ("new", "changed", "unfinished")
 
 
 @dataclass(frozen=True)
 class Pending:
     path: str
-    state: str  # new, changed, moved or removed
+    state: str  # new, changed, unfinished, moved or removed
     was: str | None = None  # Where a moved source was.
 
 
@@ -81,7 +81,7 @@ def _changes(vault: Vault) -> changes.Scan:
         with open_memory(vault=vault) as memory:
             cited.mark_cited(memory, found.differences)
         found = changes.scan(vault)._replace(hashed=found.hashed)
-    if vault.schema and any(each.state == "new" for each in found.differences):
+    if any(each.state == "new" and not layout.is_external(each.path) for each in found.differences):
         from senses.sources import cited
 
         with open_memory(vault=vault) as memory:
@@ -91,13 +91,11 @@ def _changes(vault: Vault) -> changes.Scan:
 
 
 def _problem(source: changes.Difference) -> str:
-    if source.state not in _TO_READ:
-        return ""
-    return source.problem or convert.missing_converter(source.path)
+    return source.problem if source.state in TO_READ else ""
 
 
 def _is_image_to_describe(source: changes.Difference) -> bool:
-    return source.state in _TO_READ and convert.is_image(source.path)
+    return source.state in TO_READ and convert.is_image(source.path)
 
 
 def _misplaced_private_folders() -> list[Problem]:

@@ -56,7 +56,7 @@ def _cited(survey: Survey) -> Iterator[_Cited]:
             version = okf.text_of(entry, "version")
             # A citation that was typed in has no version, and then the ingested one stands for it.
             if not version and path in load_marks():
-                version = load_marks()[path].version
+                version = load_marks()[path].file_version
             names_a_file = bool(version) or "/" in okf.text_of(entry, "resource")
             yield _Cited(note.path, entry, path, version, names_a_file and citations.is_gone(vault, path))
 

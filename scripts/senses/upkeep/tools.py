@@ -44,7 +44,7 @@ def _inspect(memory: Memory, action: str, note: str, limit: int) -> object:
 
 def check(
     memory: Memory,
-    action: Literal["lint", "fix", "links", "log", "forgotten", "confirm"],
+    action: Literal["lint", "fix", "links", "log", "forgotten", "confirm", "reject"],
     note: str = "",
     limit: int = 30,
     expect: str = "",
@@ -52,12 +52,15 @@ def check(
 ) -> object:
     """lint: findings, of all notes or of `note`. fix: lint, making the safe repairs. links, log: a note's links, or
     changes. forgotten: candidates for the archive. confirm: say that you checked `note` against its sources or code,
-    and it still holds."""
+    and it still holds. reject (jobs): `reason` says what is wrong."""
     if action == "fix":
         return _lint(memory, note, max(limit, 1), fix=True)
     if action == "confirm":
         needed(action, note=note)
         return verifying.confirm(memory, note, expect=expect, reason=reason)
+    if action == "reject":
+        needed(action, note=note, reason=reason.strip())
+        return verifying.reject(memory, note, reason)
     return inspect(memory, action, note, limit)
 
 

@@ -6,6 +6,7 @@ of memory or time.
 
 import os
 import sys
+from functools import lru_cache
 
 from senses.errors import SensesError
 from senses.notes.text import MAX_NOTE_BYTES, decode, one_line
@@ -49,7 +50,7 @@ def to_text(path: str, data: bytes) -> str:
         raise SensesError(f"{path} is an image. In a conversation, look at it with the Read tool and describe it.")
     if not is_document(path):
         return _plain_text(path, data)
-    text = _converted(path, data, page=0).decode()
+    text = _document_text(path, data)
     if not text.strip():
         raise SensesError(f"{path} holds no text.")
     return text
@@ -78,6 +79,11 @@ def _plain_text(path: str, data: bytes) -> str:
         ) from error
 
 
+@lru_cache(maxsize=1)  # A long document is read a page at a time.
+def _document_text(path: str, data: bytes) -> str:
+    return _converted(path, data, page=0).decode()
+
+
 def _converted(path: str, data: bytes, page: int) -> bytes:
     import subprocess  # Hooks load this module, and never come here.
 
@@ -91,8 +97,3 @@ def _converted(path: str, data: bytes, page: int) -> bytes:
         cause = done.stdout.decode(errors="replace") or "it is damaged, or needs too much memory"
         raise SensesError(f"{path} cannot be read: {one_line(cause, _ERROR_CHARS).rstrip('.')}.")
     return done.stdout
-
-
-def missing_converter(path: str) -> str:
-    """None is: the converters come with every install."""
-    return ""

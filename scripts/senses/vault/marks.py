@@ -10,14 +10,16 @@ import time
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from senses import __version__
 from senses.notes.inline import escape, unescape
 from senses.notes.times import DAY, parse_time, timestamp
-from senses.vault import files, layout, state
+from senses.vault import files, layout, state, unchecked
 from senses.vault.state import device_id
 from senses.vault.vault import Vault
 
 FORMAT = 1
 GONE = "gone"  # The version of a source whose removal has been dealt with.
+_UNREADABLE = f"unread-by-{__version__}"
 _COLUMNS = ("source", "version", "when", "cited by", "skipped")
 _READING_SECONDS = DAY
 
@@ -27,6 +29,34 @@ class Mark(NamedTuple):
     at: float
     notes: list[str]
     skipped: str
+
+    # A source that is not done has more after its version, so that to any release it differs from its mark.
+
+    def up_to(self, offset: int) -> "Mark":
+        """The mark of a source that has been ingested only so far."""
+        return self._replace(version=f"{self.file_version}+{offset}")
+
+    def unreadable(self) -> "Mark":
+        """The mark of a source that could not be read. `skipped` says why. Another release tries again."""
+        return self._replace(version=f"{self.file_version}+{_UNREADABLE}")
+
+    @property
+    def file_version(self) -> str:
+        return self.version.partition("+")[0]
+
+    @property
+    def offset(self) -> int:
+        """Where the next reading starts."""
+        rest = self.version.partition("+")[2]
+        return int(rest) if rest.isdecimal() else 0
+
+
+class Shown(NamedTuple):
+    """What one `read` gave of a source: a stretch of its text, or a page as a picture."""
+
+    offset: int = 0
+    until: int | None = 0  # None for the end.
+    page: int = 0
 
 
 def load(vault: Vault) -> dict[str, Mark]:
@@ -73,6 +103,7 @@ def keep_external(vault: Vault, keep: Callable[[str], bool]) -> None:
     """Forget the other external files, names and all. The caller holds the lock."""
     _save_external(vault, {path: mark for path, mark in _external(vault).items() if keep(path)})
     _keep_readings(vault, lambda path: not layout.is_external(path) or keep(path))
+    unchecked.forget(vault, lambda path: layout.is_external(path) and not keep(path))
     files.filter_json_lines(history_file(vault), lambda row: not layout.is_external(row["path"]) or keep(row["path"]))
 
 
@@ -81,9 +112,16 @@ def history_file(vault: Vault) -> str:
     return state.path(state.MARK_HISTORY, vault)
 
 
-def note_reading(vault: Vault, path: str, version: str) -> None:
+def note_reading(vault: Vault, path: str, version: str, shown: Shown) -> None:
     """Remember which version a reader was shown: that is the one to cite and to mark."""
-    files.append_if_writable(_readings_file(vault), {"v": FORMAT, "at": time.time(), "path": path, "version": version})
+    row = {"v": FORMAT, "at": time.time(), "path": path, "version": version, "shown": shown}
+    files.append_if_writable(_readings_file(vault), row)
+
+
+def shown_of(vault: Vault, path: str, version: str) -> list[Shown]:
+    """What has been read of that version since it was last marked."""
+    rows = files.read_json_lines(_readings_file(vault))
+    return [Shown(*row["shown"]) for row in rows if (row["path"], row["version"]) == (path, version) and "shown" in row]
 
 
 def readings(vault: Vault) -> dict[str, str]:

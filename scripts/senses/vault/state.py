@@ -75,6 +75,7 @@ MARK_HISTORY = StateFile("mark-history.jsonl", KEPT)
 CHECKOUTS = StateFile("checkouts.json", KEPT)
 PLAIN_FOLDERS = StateFile("plain-folders.json", KEPT)
 JOBS = StateFile("jobs.json", KEPT, formerly=("tries.json", "reviewed.json", "blindspots.json"))
+UNCHECKED = StateFile("unchecked.json", KEPT)
 DESCRIBED = StateFile("described/*.json", KEPT, saved_by_readers=True)
 EXCLUDED = StateFile("excluded.json", KEPT, saved_by_readers=True)
 

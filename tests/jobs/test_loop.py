@@ -1,0 +1,309 @@
+"""The wiki's loop, through the real Claude Code and a scripted model: ingest, check, mend, ask, answer, mend."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from senses import job_preview, job_run
+from senses.notes import frontmatter
+from senses.ops import questions, reading
+from senses.vault import errorlog
+from support import configure, note, senses, senses_json, write
+from support.claude import say
+from support.documents import docx, scan, sheets, slides
+from support.jobs import COSTLY, age, ingesting, only, pending, tool
+
+KILN, GLAZE, NOTES = "wiki/kiln.md", "wiki/glaze.md", "raw/firing.md"
+END = say("Done.")
+
+
+def at_once(*calls):
+    return {"tools": list(calls)}
+
+
+def reads(*paths):
+    return [tool("read", note=path) for path in paths]
+
+
+def given(job):
+    return json.loads(job_preview(job).prompt or "{}")
+
+
+def messages(job):
+    ran = job_run(job).runs
+    assert {run.outcome for run in ran} <= {"done", "idle"}, ran
+    return [run.message for run in ran]
+
+
+def confirm(path):
+    return tool("check", action="confirm", note=path)
+
+
+def reject(path, reason):
+    return tool("check", action="reject", note=path, reason=reason)
+
+
+@pytest.fixture
+def wiki(root):
+    """A wiki whose schema has no key for sources."""
+    write(root, "SCHEMA.md", "A page has a `name` and no other key.\n")
+    configure(schema="SCHEMA.md", folders={"concept": "wiki"})
+    age(write(root, GLAZE, "---\nname: Glaze\n---\nOur glaze is celadon.\n"))
+    write(root, NOTES, "The kiln fires at 1,200 degrees. The glaze dries for 2 days.\n")
+
+
+def first_draft():
+    """Both pages come out wrong."""
+    kiln = {"title": "kiln", "type": "concept", "description": "The kiln.", "keys": {"name": "Kiln"}}
+    return [
+        tool("read", note=NOTES),
+        at_once(
+            tool("create", **kiln, body="It fires at 2,100 degrees."),
+            tool("append", note=GLAZE, body="It dries for 5 days."),
+            tool("sources", action="ingested", paths=[NOTES], pages=[KILN]),
+        ),
+        END,
+    ]
+
+
+def test_the_whole_loop_under_a_schema(claude, root, wiki):
+    faults = [reject(KILN, "The source says 1,200."), reject(GLAZE, "The source says 2 days.")]
+    claude.script(*first_draft(), at_once(*reads(KILN, GLAZE, NOTES)), at_once(*faults), END)
+    assert messages("maintain")[1] == "Pages confirmed: 0. Sent back: 2. Questioned: 0."
+    checked = json.loads(claude.sent(3)[claude.sent(3).index('{\n "pages"') :].partition("\n}")[0] + "}")
+    assert checked["pages"] == [
+        {"path": KILN, "wrote": "all", "sources": [{"path": NOTES}]},
+        {"path": GLAZE, "wrote": ["It dries for 5 days."], "sources": [{"path": NOTES}]},
+    ]
+    assert not list(root.glob("questions/*")) and given("check") == {}
+
+    # One page is mended and passes. The other fails again, and only then is the person asked.
+    assert [each["finding"] for each in given("maintain")["findings"]] == [each["input"]["reason"] for each in faults]
+    mend = [tool("edit", note=KILN, old="2,100", body="1,200"), tool("edit", note=GLAZE, old="5 days", body="3 days")]
+    verdicts = at_once(confirm(KILN), reject(GLAZE, "It says 3 days, the source 2."))
+    claude.script(at_once(*reads(NOTES), *mend), END, at_once(*reads(KILN, GLAZE, NOTES)), verdicts, END)
+    assert messages("maintain")[1] == "Pages confirmed: 1. Sent back: 0. Questioned: 1."
+    assert "verified" not in frontmatter.parse((root / KILN).read_text()).meta, "the schema has no such key"
+    (question,) = senses_json("question", "list")["questions"]
+    assert "3 days, the source 2" in question["text"] and given("maintain") == given("check") == {}
+
+    # The answer is the next run's source, and what is written from it is checked against it.
+    senses("question", "answer", question["path"], "Two days in summer, three in winter.")
+    assert given("maintain")["answers"] == [{"answer": question["path"], "pages": [GLAZE]}]
+    mend = tool("edit", note=GLAZE, old="3 days", body="2 days in summer and 3 in winter")
+    looking = reads(question["path"], GLAZE)
+    claude.script(at_once(*looking, mend), END, at_once(*looking, confirm(GLAZE)), END)
+    assert messages("maintain") == [
+        "Findings taken up: 0. Answers applied: 1. Notes written: 1.",
+        "Pages confirmed: 1. Sent back: 0. Questioned: 0.",
+    ]
+    assert "2 days in summer and 3 in winter" in (root / GLAZE).read_text()
+    assert given("maintain") == given("check") == {} and errorlog.since(0) == []
+
+
+def test_a_page_that_cites_itself_is_not_confirmed_by_reading_it(claude, root, wiki):
+    citing_itself = tool("edit", note=GLAZE, old="celadon", body="tenmoku", keys={"sources": ["[[glaze]]"]})
+    marking = tool("sources", action="ingested", paths=[NOTES], pages=[GLAZE])
+    claude.script(at_once(*reads(NOTES, GLAZE), citing_itself, marking), END, at_once(*reads(GLAZE), confirm(GLAZE)))
+
+    assert [run.outcome for run in job_run("maintain").runs] == ["done", "failed"]
+    assert given("check")["pages"][0]["sources"] == [{"path": NOTES}]
+
+
+def test_what_is_undone_is_not_checked(claude, wiki):
+    configure(schema="SCHEMA.md", folders={"concept": "wiki"}, jobs=only("maintain"))
+    claude.script(*first_draft())
+    (run,) = job_run("maintain").runs
+    assert len(given("check")["pages"]) == 2
+    senses("undo", run.id)
+    assert given("check") == {} and pending() == [NOTES]
+
+
+def test_a_contradiction_between_pages_is_asked_about_and_the_answer_ends_it(claude, root):
+    age(note(root, KILN, "It holds 40 pots.\n", contested=True))
+    age(note(root, "wiki/Studio.md", "We open at nine.\n\nThe [[kiln]] holds 60 pots.\n\n## See also\n\n- [[kiln]]\n"))
+    others = [{"page": "wiki/Studio.md", "says": ["The [[kiln]] holds 60 pots."]}]
+    assert given("blindspots")["same_subject"] == [{"page": KILN, "others": others}]
+    claude.script(tool("question", action="add", text="40 pots or 60?", context=f"{KILN} and wiki/Studio.md differ."))
+    assert messages("blindspots") == ["New questions: 1."] and given("blindspots") == {}
+
+    asked = "questions/40 pots or 60.md"
+    senses("question", "answer", asked, "40.")
+    configure(jobs=only("maintain"))
+    claude.script(at_once(*reads(asked, KILN), tool("edit", note="Studio", old="60", body="40")))
+    (run,) = job_run("maintain").runs
+
+    assert "contested" not in (root / KILN).read_text() and "40 pots" in (root / "wiki/Studio.md").read_text()
+    assert given("maintain") == {}
+    senses("undo", run.id)
+    assert sorted(given("maintain")["answers"][0]["pages"]) == ["wiki/Studio.md", KILN]
+
+
+def test_an_answer_has_its_pages_scope(memory, root):
+    note(root, "wiki/Rate.md", "It is 731 or 750.\n", project="example.com/acme/api", contested=True)
+    asked = questions.add(memory, "Which rate holds?", context="See wiki/Rate.md.", general=True).path
+    questions.answer(memory, asked, "750.")
+    assert reading.read(memory, questions.kept_in(memory, asked)).frontmatter["project"] == "example.com/acme/api"
+    assert "SENSES_RUN_PROJECT=example.com/acme/api" in job_preview("maintain").server
+
+
+def test_a_much_linked_page_that_a_source_can_fill_is_written_once_and_checked(claude, root, source):
+    senses("ingested", source, "--skipped", "later")
+    for name in "abc":
+        note(root, f"wiki/{name}.md", "[[Invoice]], [[Nobody knows]] and ![[invoice.png]]\n")
+    note(root, "wiki/d.md", "[[Tax]] [[Rounded]]\n")
+    assert [(each["name"], each["sources"]) for each in given("maintain")["wanted"]] == [
+        ("Invoice", [{"path": source}])
+    ]
+    page = "wiki/Invoice.md"
+    claude.script(*ingesting(source, "Invoice")[:2], END, at_once(*reads(page, source), confirm(page)))
+
+    assert messages("maintain") == ["Wanted pages written: 1.", "Pages confirmed: 1. Sent back: 0. Questioned: 0."]
+    assert given("maintain") == {}
+
+
+LONG = "raw/請求書.md"
+LINE = "消費税は請求書ごとに一度だけ丸める。\n"
+PAGE = reading.PAGE // len(LINE) * len(LINE)
+
+
+def taking_in(*pages, **ending):
+    """One turn's work on these pages of the long source."""
+    looking = [tool("read", note=LONG, offset=page * PAGE) for page in pages]
+    return [at_once(*looking, tool("sources", action="ingested", paths=[LONG], skipped="dull")), say("Done.", **ending)]
+
+
+@pytest.fixture
+def long_source(root):
+    configure(jobs=only("maintain"))
+    write(root, LONG, LINE * 3000)
+
+
+def test_a_long_source_is_done_only_when_all_of_it_has_been_read(claude, long_source):
+    claude.script(*taking_in(0, 2, **COSTLY))
+    assert "Read in part: 1" in messages("maintain")[0]
+    assert [(each["state"], each["offset"]) for each in given("maintain")["sources"]] == [("unfinished", PAGE)]
+
+
+def test_a_run_goes_on_for_as_long_as_its_budget_allows(claude, long_source):
+    claude.script(*taking_in(0, 1), *taking_in(2, 3))
+    assert messages("maintain") == ["Sources done: 1. Read in part: 1. Notes written: 0. Still pending: 0."]
+
+
+def test_a_killed_run_keeps_what_its_earlier_turns_read(claude, long_source):
+    marking, _ = taking_in(2, 3)
+    claude.script(*taking_in(0, 1), marking, {"wait": True})
+    with subprocess.Popen([sys.executable, "-m", "senses", "job", "run", "maintain"]) as job:
+        while job.poll() is None and len(claude.requests()) < 4:
+            time.sleep(0.2)
+        os.kill(job.pid, signal.SIGKILL)
+
+    job_run("kpi")
+
+    assert given("maintain")["sources"][0]["offset"] == 2 * PAGE
+
+
+def test_an_unreadable_source_fails_no_run_and_is_named_until_it_changes(claude, root, source):
+    configure(jobs=only("maintain"))
+    write(root, "raw/broken.docx", b"PK\x03\x04 and no more")
+    claude.script(*ingesting(source))
+
+    assert messages("maintain") == ["Sources done: 1. Notes written: 1. Still pending: 0."]
+    assert messages("maintain") == ["Nothing to do."]
+    assert [each["path"] for each in senses_json("scan")["problems"]] == ["raw/broken.docx"]
+    write(root, "raw/broken.docx", b"PK\x03\x04 and a little more")
+    assert pending() == ["raw/broken.docx"]
+
+
+def test_slides_and_sheets_are_taken_in_and_an_epub_is_named(claude, root):
+    configure(jobs=only("maintain"))
+    documents = {"raw/a.pptx": slides("端数は切り捨て"), "raw/b.xlsx": sheets("Pots"), "raw/c.epub": docx("A book")}
+    for path, data in documents.items():
+        write(root, path, data)
+    *readable, book = documents
+    claude.script(at_once(*reads(*readable), tool("sources", action="ingested", paths=readable, skipped="dull")), END)
+
+    assert messages("maintain") == ["Sources done: 2. Notes written: 0. Still pending: 0."]
+    assert "端数は切り捨て" in claude.sent() and "612" in claude.sent()
+    assert [each["path"] for each in senses_json("scan")["problems"]] == [book]
+
+
+SCAN = "raw/scan.pdf"
+
+
+def looking_at(*pages):
+    return [tool("read", note=SCAN, page=page) for page in pages]
+
+
+def test_a_scan_is_read_whole_only_when_each_page_has_been_seen_by_maker_and_checker(claude, root):
+    write(root, SCAN, scan(*["red"] * 11))
+    assert given("maintain")["sources"][0]["pictures"] == [1, 2, 3, 4, 5, 6, 7, 8, 9]
+    text, writing, marking = ingesting(SCAN)
+    page = "wiki/Invoice rounding.md"
+    making = [at_once(text, *looking_at(1, 2, 4), writing, marking), say("Done.", **COSTLY)]
+    claude.script(*making, at_once(text, *reads(page), *looking_at(1), confirm(page)))
+
+    made, checked = job_run("maintain").runs
+
+    assert "Read in part: 1" in made.message and "without reading it beside its sources" in checked.message
+    assert given("check")["pages"][0]["sources"][0]["pictures"] == [1, 2]
+    claude.script(
+        at_once(*looking_at(*range(3, 12)), marking), END, at_once(*reads(page), *looking_at(1, 2), confirm(page))
+    )
+    assert messages("maintain") == [
+        "Sources done: 1. Notes written: 0. Still pending: 0.",
+        "Pages confirmed: 1. Sent back: 0. Questioned: 0.",
+    ]
+
+
+def test_a_page_that_grew_from_more_than_one_turn_can_read_is_checked_a_part_at_a_time(claude, root, long_source):
+    age(note(root, KILN, "The person's own sentence.\n"))
+    script = []
+    for pages, sentence in (((0, 1), "First claim."), ((2, 3), "Second claim.")):
+        marking, ending = taking_in(*pages)
+        script += [tool("edit", note=KILN, old="sentence.", body=f"sentence. {sentence}"), marking, ending]
+    claude.script(*script)
+    messages("maintain")
+
+    (first,) = given("check")["pages"]
+    assert (first["wrote"], first["sources"]) == (["First claim."], [{"path": LONG, "until": 2 * PAGE}])
+    claude.script(reject(KILN, "Not in the source."), END)
+    messages("check")
+    assert given("maintain")["findings"][0]["sources"] == first["sources"]
+    claude.script(tool("edit", note=KILN, old=" First claim.", body=""), END)
+    messages("maintain")
+    assert given("check")["pages"] == [
+        {"path": KILN, "wrote": ["Second claim."], "sources": [{"path": LONG, "offset": 2 * PAGE}]}
+    ]
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("A firing takes 14 hours to reach full heat.", "Reaching full heat takes a firing 41 hours."),
+        ("本焼きは最高温度まで14時間かけて上げる。", "本焼きでは４１時間かけて最高温度まで上げる。"),
+    ],
+)
+def test_sentences_that_differ_in_a_figure_are_compared_first_however_old(root, one, other):
+    for number in range(12):
+        note(root, f"wiki/Glaze {number}.md", f"It goes well with [[Glaze {(number + 1) % 12}]] on stoneware.\n")
+    age(note(root, KILN, f"{one}\n"), minutes=10**6)
+    age(note(root, "wiki/Studio.md", f"We open at 9. {other}\n\n- [[kiln]]\n"), minutes=10**6)
+    assert given("blindspots")["same_subject"][0] == {
+        "page": KILN,
+        "others": [{"page": "wiki/Studio.md", "says": [other]}],
+    }
+
+
+def test_a_retrospective_leaves_no_page_that_nothing_could_check(claude, root):
+    senses("create", "Tax", "--type", "concept", "--description", "About tax.")
+    review = tool("create", title="Review", type="review", description="A day.", body="Tax.")
+    claude.script(
+        at_once(review, tool("create", title="VAT", type="concept", description="A tax.", body="It is 7%.")), END
+    )
+    assert job_run("retrospective").runs[0].outcome == "failed" and not (root / "wiki/VAT.md").exists()

@@ -9,7 +9,7 @@ from senses.hooks import passes
 from senses.hooks.call import Answer, Call
 from senses.hooks.told import Told
 from senses.index import no_wait, queries
-from senses.notes.command_routes import Run
+from senses.notes.command_words import Run
 from senses.recall import cues, shell_effects
 from senses.recall.cues import Recall
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from senses.hooks.call import TOOL_PREFIX, Call
 
 if TYPE_CHECKING:
-    from senses.notes.command_routes import Run
+    from senses.notes.command_words import Run
 
 _MOST_CALLS = 200
 _MOST_FILES = 200
@@ -55,7 +55,7 @@ def _add(found: Touched, cwd: str, tool: str, arguments: dict[str, Any], respons
     elif tool in _TASK_OUTPUT_TOOLS:
         _add_output(found, _text_of(response))
     elif tool.startswith("mcp__") and not tool.startswith(TOOL_PREFIX):
-        _add_other_server(found, cwd, arguments, _text_of(response))
+        _add_other_server(found, cwd, tool, arguments, _text_of(response))
     elif tool == "Bash":
         _add_shell_line(found, cwd, str(arguments.get("command", "")), _text_of(response))
     elif tool == "ExitPlanMode":
@@ -82,11 +82,11 @@ def _add_output(found: Touched, output: str) -> None:
     found.errors.append(shell_output.plain(output))
 
 
-def _add_other_server(found: Touched, cwd: str, arguments: dict[str, Any], result: str) -> None:
+def _add_other_server(found: Touched, cwd: str, tool: str, arguments: dict[str, Any], result: str) -> None:
     from senses.recall import mentions, shell_output
 
     found.files.extend([*mentions.in_arguments(arguments, cwd), *shell_output.files_in_diff(result, cwd)])
-    if news := shell_output.of_another_server(arguments, result):
+    if news := shell_output.of_another_server(tool, result):
         found.errors.append(news)
 
 

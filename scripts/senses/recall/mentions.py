@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from senses.notes.command_routes import Run, is_assignment
+from senses.notes.command_words import Run, is_assignment
 from senses.notes.routes import paths_in
 from senses.recall import shell, shell_files
 

@@ -5,7 +5,7 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from senses.notes.command_routes import Run, is_assignment, program_of
+from senses.notes.command_words import Run, is_assignment, program_of
 from senses.recall import shell_wrappers
 from senses.recall.shell_wrappers import spellings
 
@@ -17,6 +17,7 @@ _SUBSTITUTED = "$_"  # Stands in a word for what a command inside it prints.
 
 _TOKEN = r"""(?xs)
     (?P<blank>     [ \t\r]+ | \\\n )
+  | (?P<sum>       \$?\(\( (?: [^();]++ | \([^()]*+\) )*+ \)\) )
   | (?P<heredoc>   <<-? (?!<) [ \t]* (?P<delimiter> '[^'\n]*' | "[^"\n]*" | [^\s;&|()<>]+ ) )
   | (?P<redirect>  \d* (?: [<>]&\d*-? | <<< | >> | >\| | [<>](?!\() ) | &>>? )
   | (?P<separator> \|\| | \|& | [;&|\n] )
@@ -46,7 +47,7 @@ _FOLDER_OPTIONS = {
 
 class Command(NamedTuple):
     words: list[str]  # Without their quotes.
-    redirections: list[tuple[str, str]]  # Each operator with its target, or "<<" with a here-document's text.
+    redirections: list[tuple[str, str]]  # Each operator with its target, or with the text that it feeds in.
     subshell: tuple[int, ...] = ()  # Those around it, the outermost first. A `cd` ends with its subshell.
     is_piped: bool = False  # Into the next command.
     is_remote: bool = False  # Part of a script for another machine or a container.
@@ -58,8 +59,8 @@ class Command(NamedTuple):
 
     @property
     def input(self) -> str | None:
-        """The text of its here-document or here-string."""
-        return next((text for operator, text in self.redirections if operator in ("<<", "<<<")), None)
+        """The text of its here-document or here-string, or what an `echo` pipes into it."""
+        return next((text for operator, text in self.redirections if operator in ("<<", "<<<", "|")), None)
 
 
 class _Unparsable(Exception):
@@ -87,7 +88,7 @@ def runs(commands: list[Command], cwd: str) -> list[list[Run]]:
         is_inherited = not spelled or spelled[0][0] == "export" or command.has_script
         if is_inherited and len(exported) < _MOST_VARIABLES:
             exported |= own
-        found.append([Run(words, variables, folder) for words in spelled])
+        found.append([Run(words, variables, folder, command.input or "") for words in spelled])
     return found
 
 
@@ -178,7 +179,9 @@ class _Parser:
         found: list[Command] = []
         piped = None
         for command in self._found:
-            given = piped if command.input is None else command.input
+            if piped is not None and command.input is None:
+                command.redirections.append(("|", piped))
+            given = command.input
             piped = printed(command.words, given) if command.is_piped else None
             script = shell_wrappers.script_of(command.words)
             if given and not script and shell_wrappers.runs_its_input(command.words):
@@ -189,8 +192,8 @@ class _Parser:
                 found += self._commands_of(script, command, len(found))
         return found
 
-    def _commands_of(self, script: str, shell: Command, place: int) -> list[Command]:
-        is_remote = self._is_remote or shell_wrappers.runs_elsewhere(shell.words)
+    def _commands_of(self, script: str, shell: Command, place: int, *, is_local: bool = False) -> list[Command]:
+        is_remote = self._is_remote or (not is_local and shell_wrappers.runs_elsewhere(shell.words))
         try:
             return _Parser(script, (*shell.subshell, -place), is_remote=is_remote).commands()
         except _Unparsable:
@@ -229,7 +232,7 @@ class _Parser:
                 is_duplication = "&" in token[0][1:]
                 operator = "" if is_duplication else token[0]
             elif token and kind == "heredoc":
-                self._open_documents.append((token["delimiter"].strip("'\"\\"), command))
+                self._open_documents.append((token["delimiter"], command))
             elif kind != "blank":
                 separator = token[0] if token else ""
                 self._finish(command._replace(is_piped=separator in ("|", "|&")), at_line_end=separator == "\n")
@@ -243,15 +246,24 @@ class _Parser:
             self._position = len(self._line) if end < 0 else end
             return ""
         if kind in ("open", "backtick"):
+            first = len(self._found)
             self._read_until("close" if kind == "open" else "backtick")
+            if self._line.endswith("=(", 0, token.end()):  # The items of an array are no command.
+                self._found[first:] = [each for each in self._found[first:] if each.subshell[:-1] != self._subshell]
             return "" if text == "(" else _SUBSTITUTED
         if kind == "double":
-            return self._read_double_quoted()
+            return self._read_double_quoted() or self._empty(starts_word)
         if kind == "single":
-            return text.removeprefix("$")[1:-1]
+            return text.removeprefix("$")[1:-1] or self._empty(starts_word)
+        if kind == "sum":
+            return _SUBSTITUTED
         if kind == "escaped":
             return text[1:]
         return text if kind == "plain" else None
+
+    def _empty(self, starts_word: bool) -> str:
+        """An empty word, as in `-m ""`, stands as a space, so that every word has a first character."""
+        return " " if starts_word and self._line[self._position : self._position + 1] in " \t\n;&|)" else ""
 
     def _read_double_quoted(self) -> str:
         pieces: list[str] = []
@@ -270,7 +282,12 @@ class _Parser:
         self._found.append(command)
         while at_line_end and self._open_documents:
             delimiter, reader = self._open_documents.pop(0)
-            reader.redirections.append(("<<", self._read_document(delimiter)))
+            text = self._read_document(delimiter.strip("'\"\\"))
+            reader.redirections.append(("<<", text))
+            if delimiter[0] not in "'\"\\" and ("$(" in text or "`" in text):
+                # The shell runs these, as it does between double quotes.
+                quoted = '"' + text.replace('\\"', "").replace('"', '\\"') + '"'
+                self._found += self._commands_of(quoted, reader, len(self._found), is_local=True)[:-1]
 
     def _read_document(self, delimiter: str) -> str:
         start = self._position

@@ -4,37 +4,16 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from senses.notes.command_routes import Run, program_of, without_message
+from senses.notes.command_words import DRY_RUN, Run, program_of, read, without_message
 from senses.recall import shell
 from senses.recall.shell import Command
 from senses.recall.shell_wrappers import runs_elsewhere, spellings
 
 _REPLACES, _APPENDS = (">", "1>", ">|", "&>"), (">>", "1>>", "&>>")
 
-_READERS = frozenset(
-    {
-        "cat",
-        "head",
-        "tail",
-        "less",
-        "more",
-        "bat",
-        "nl",
-        "tac",
-        "wc",
-        "cut",
-        "tr",
-        "uniq",
-        "column",
-        "jq",
-        "diff",
-        "cmp",
-    }
-    | {"grep", "egrep", "fgrep", "zgrep", "zcat", "rg", "ag", "ack", "ls", "tree", "stat", "file", "du", "df", "ps"}
-    | {"echo", "printf", "pwd", "cd", "pushd", "popd", "which", "type", "whoami", "date", "uname", "printenv"}
-    | {"true", "false", "test", "[", "[[", ":", "sleep", "export", "set", "basename", "dirname", "realpath", "man"}
-    | {"for", "done", "fi", "}", "read"}
-)
+_READERS = """cat head tail less more bat nl tac wc cut tr uniq column jq diff cmp grep egrep fgrep zgrep zcat rg ag ack
+    ls tree stat file du df ps echo printf pwd cd pushd popd which type whoami date uname printenv true false test [ [[
+    : sleep export set basename dirname realpath man for done fi } read"""
 # These only read too, unless a word matches.
 _WRITING_WORD = {
     "sed": r"-[A-Za-z]*i|--in-place|-f|.*(?:^|[/;\d ])w ",
@@ -52,28 +31,17 @@ _COMMIT_OPTION_WITH_A_VALUE = (
     r"-[a-z]*[mFCct]|--(?:message|file|author|date|fixup|squash|trailer|template|cleanup|re(?:use|edit)-message)"
 )
 
-_ASKS = frozenset({"--help", "-help", "--dry-run", "--dryrun", "--dry", "--what-if", "--noop"})
+_ASKS = frozenset({DRY_RUN, "--dryrun", "--dry", "--what-if", "--noop"})
 _NOT_DRY = frozenset({"false", "none", "no", "0"})
 # Spellings of a dry run that mean something else to other programs.
 _DRY_OPTIONS = {
-    "make": ("-n", "--just-print", "--recon", "-q", "--question"),
-    "just": ("-n",),
-    "rsync": ("-n",),
-    "cargo": ("-n",),
-    "git push": ("-n",),
-    "git clean": ("-n",),
-    "git add": ("-n",),
-    "git rm": ("-n",),
-    "git mv": ("-n",),
-    "ansible-playbook": ("-C", "--check", "--syntax-check"),
+    "make": ("--just-print", "--recon", "--question"),
+    "ansible-playbook": ("--check", "--syntax-check", "--list-tasks", "--list-hosts"),
     "manage.py": ("--plan", "--check"),
-    "gradle": ("-m",),
-    "gradlew": ("-m",),
     "alembic": ("--sql",),
-    "apt": ("-s", "--simulate"),
-    "apt-get": ("-s", "--simulate"),
+    "apt": ("--simulate",),
 }
-_H_IS_NOT_HELP = frozenset({"shutdown", "halt", "rsync", "chown", "ln", "ls", "du", "df", "sort"})
+_H_IS_NOT_HELP = frozenset({"shutdown", "halt", "rsync", "chown", "ln", "ls", "du", "df", "free", "sort"})
 
 
 class Write(NamedTuple):
@@ -97,10 +65,8 @@ def writes(line: str, cwd: str) -> list[Write]:
     """The text that a line puts into files, where the line itself spells it: here-documents, `echo` and `printf`."""
     commands = shell.parse(line)
     found = []
-    piped = None
     for command, folder in zip(commands, shell.folders(commands, cwd), strict=True):
-        text = shell.printed(command.words, piped if command.input is None else command.input)
-        piped = text if command.is_piped else None
+        text = shell.printed(command.words, command.input)
         if text is None or command.is_remote:
             continue
         words = spellings(command.words)[-1]
@@ -131,7 +97,7 @@ def only_reads(words: list[str]) -> bool:
     program = program_of(words[0])
     if program in _WRITING_WORD:
         return not any(re.match(_WRITING_WORD[program], word) for word in words[1:])
-    return program in _READERS or git_subcommand(words)[0] in _READING_GIT
+    return program in _READERS.split() or git_subcommand(words)[0] in _READING_GIT
 
 
 def commits(line: str, cwd: str) -> list[Commit]:
@@ -170,21 +136,22 @@ def _takes_unstaged(arguments: list[str]) -> bool:
     return False
 
 
+def asks_for_help(words: list[str]) -> bool:
+    words = without_message(words)
+    # With a value, `-h` names a host.
+    has_h = any(word == "-h" and following.startswith("-") for word, following in pairwise([*words, "-"]))
+    if has_h and _H_IS_NOT_HELP.isdisjoint(map(program_of, words)):
+        return True
+    is_a_topic = program_of(words[0]) == "aws" and words[-1] == "help"
+    return is_a_topic or "--help" in words or "-help" in words or words[1:] == ["--version"]
+
+
 def is_dry_run(words: list[str]) -> bool:
     """Whether one command only asks for help, or shows what it would do."""
-    program = program_of(words[0])
-    words = without_message(words)
-    if (words[-1] == "-h" and program not in _H_IS_NOT_HELP) or (program, words[-1]) == ("aws", "help"):
-        return True
-    own = _DRY_OPTIONS.get(f"{program} {git_subcommand(words)[0]}".strip(), ())
-    for word, following in pairwise([*words[1:], ""]):
-        option, _, value = word.partition("=")
-        if option in _ASKS and (value or following).lower() not in _NOT_DRY:
-            return True
-        is_a_bundle = word[0] == "-" and word[1:].isalpha() and len(word) <= 6
-        if word in own or (is_a_bundle and any(f"-{letter}" in own for letter in word[1:])):
-            return True
-    return False
+    reading = read(words)
+    turned_off = {word.follows for word in reading.words if word.text.lower() in _NOT_DRY}
+    asking = _ASKS.union(_DRY_OPTIONS.get(reading.program, ())) - turned_off
+    return asks_for_help(words) or not asking.isdisjoint(reading.options)
 
 
 def identity(line: str) -> str:

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import islice, pairwise
 
-from senses.notes.command_routes import program_of
+from senses.notes.command_words import program_of
 from senses.recall import shell
 from senses.recall.shell import Command
 

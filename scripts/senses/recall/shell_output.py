@@ -3,7 +3,7 @@
 import os
 import re
 
-from senses.notes.command_routes import Run, program_of
+from senses.notes.command_words import Run, program_of
 from senses.notes.error_quotes import FAILED
 from senses.recall import shell_effects
 from senses.recall.shell import Command
@@ -15,7 +15,11 @@ _LONGEST_DIFF = 2_000_000
 _MOST_FILES = 200
 _COLOUR = r"\x1b(?:\[[0-9;:?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|\([A-Z])"
 _SEARCHERS = frozenset({"grep", "egrep", "fgrep", "zgrep", "rg", "ag", "ack"})
-_LOG_ENDINGS = (".log", ".out", ".err", ".output")
+_LOG_ENDINGS = (".log", ".out", ".err", ".output", "log.txt")
+_LOG_FOLDERS = ("/var/log/", "log/", "logs/")
+_SHOW_FILES = frozenset({"cat", "sed", "head", "tail", "nl", "bat", "git"})
+# Where one line both shows a file and runs something, these come from the file.
+_SOURCE_LINE = r"""(?m)^(?:.*\b(?:raise|throw|except|catch|class|import|return) .*|.*\w\(f?["'].*|[\d \t+-]*(?:#|//).*)$"""
 # `make | grep error` asks what went wrong. It does not look for an error that is already known.
 _GENERAL_SEARCH = r"[A-Za-z][a-z]*:?|ERR(?:OR)?|FAIL(?:ED)?|FATAL|WARN(?:ING)?"
 
@@ -24,10 +28,9 @@ _DIFF_HEADER = r'(?m)^diff --(?:git (?:"(?:[^"\\\n]|\\.)+"|\S+|a/.+?) (?="|[bwi]
 _LISTED_FILE = r"(?m)^(?:[A-Z]\d*\t(?:.+\t)?|\d+\t\d+\t| )?([^\s|][^|\t\n]{0,300}?)(?: +\| +(?:\d+|Bin).*)?$"
 _LISTING_OPTIONS = ("--stat", "--numstat", "--name-only", "--name-status")
 
-# A hook is not told whether another server's tool failed, and most results are stored text.
-_SOUNDS_FAILED = r"(?i)error|exception|fail|fatal|denied|refused|エラー|失敗"
-_VERDICT_CHARS = 200
-_SEARCH_ARGUMENT = r"(?i)query|pattern|search|regex|keyword|^q$"
+# A hook is not told whether another server's tool failed, nor whether it only reads.
+_OPENS_AS_A_FAILURE = r"(?i)\W*(?:(?:MCP |tool_use_)?error|failed|fatal|エラー)"
+_GIVES_STORED_TEXT = r"(?i)senses|read|search|find|grep|fetch|doc(?!ker)|content|page|diff|symbol|edit|write|replace"
 
 _NOTIFIED_FILE = r"<output-file>(/[^<>\0\n]+\.output)</output-file>"
 
@@ -41,24 +44,33 @@ def plain(output: str) -> str:
 
 def where_errors_may_be(commands: list[Command], output: str) -> str:
     """A pipe or `|| true` hides the exit status, so any output counts, but for stored text and what a search sought."""
+    if not output:
+        return ""
     output = plain(output).replace(f"Error: {FAILED}", FAILED, 1)
     sought = []
     has_run_something = output.startswith(FAILED) and not commands
-    is_fed = False
+    is_fed = shows_source = False
     for command in commands:
         words = next(reversed(spellings(command.words)), None)
         if words and _is_a_search(words):
             terms = _search_terms(words)
-            sought += [term for term in terms if not (is_fed and re.fullmatch(_GENERAL_SEARCH, term))]
+            is_in_news = is_fed or _names_a_log(words)
+            sought += [term for term in terms if not (is_in_news and re.fullmatch(_GENERAL_SEARCH, term))]
+            has_run_something |= _names_a_log(words)
+            shows_source |= not is_in_news
         elif words and not command.has_script:
-            has_run_something |= not _shows_stored_text(words)
+            is_stored = _shows_stored_text(words)
+            has_run_something |= not is_stored
+            shows_source |= is_stored and not is_fed and words[0] in _SHOW_FILES
+            if shell_effects.git_subcommand(words)[0] == "commit":  # It repeats the message.
+                sought += [word.strip().partition("\n")[0] for word in words if " " in word]
         is_fed = command.is_piped
     if not has_run_something:
         # Of a reader that failed, only its own complaint is news.
         programs = tuple({f"{program_of(each.words[0])}: " for each in commands if each.words} | {"fatal: ", "error: "})
         lines = output.splitlines() if output.startswith(FAILED) else []
         return "\n".join(line for line in lines if line.startswith(programs))
-    return _without_lines(output, sought)
+    return _without_lines(re.sub(_SOURCE_LINE, "", output) if shows_source else output, sought)
 
 
 def _without_lines(output: str, sought: list[str]) -> str:
@@ -82,23 +94,24 @@ def _search_terms(words: list[str]) -> list[str]:
     return [term for term in terms if term.strip()]
 
 
-def _shows_stored_text(words: list[str]) -> bool:
+def _names_a_log(words: list[str]) -> bool:
     """A log is stored too, but what it tells has happened."""
-    if any(word.endswith(_LOG_ENDINGS) for word in words[1:]):
-        return False
-    if shell_effects.git_subcommand(words)[0] in ("push", "fetch"):
-        return False
-    is_senses = program_of(words[0]) == "senses"  # It prints the very notes that quote an error.
-    return is_senses or _shows_a_diff(words) or words[0] in ("sed", "awk", "find") or shell_effects.only_reads(words)
+    return any(word.endswith(_LOG_ENDINGS) or word.startswith(_LOG_FOLDERS) for word in words[1:])
 
 
-def of_another_server(arguments: dict[str, object], result: str) -> str:
-    """A tool's result, if it opens as a failure does, less any line with what the tool was asked to find."""
+def _shows_stored_text(words: list[str]) -> bool:
+    if _names_a_log(words) or shell_effects.git_subcommand(words)[0] in ("push", "fetch"):
+        return False
+    if program_of(words[0]) in ("senses", "sed", "awk", "find") or "--help" in words:
+        return True
+    is_a_page = program_of(words[0]) in ("gh", "glab") and words[1:2] in (["pr"], ["mr"], ["issue"]) and "view" in words
+    return is_a_page or _shows_a_diff(words) or shell_effects.only_reads(words)
+
+
+def of_another_server(tool: str, result: str) -> str:
+    """The part of a tool's result in which an error may stand."""
     result = plain(result)
-    if not re.search(_SOUNDS_FAILED, result[:_VERDICT_CHARS]):
-        return ""
-    sought = [text for name, text in arguments.items() if isinstance(text, str) and re.search(_SEARCH_ARGUMENT, name)]
-    return _without_lines(result, sought)
+    return result if re.match(_OPENS_AS_A_FAILURE, result) or not re.search(_GIVES_STORED_TEXT, tool) else ""
 
 
 def of_task(notification: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from senses.notes.command_routes import is_assignment, program_of
+from senses.notes.command_words import is_assignment, program_of
 
 _MOST_SPELLINGS = 16
 _MOST_WORDS_BEFORE = 40  # Of a wrapper's own.
@@ -15,10 +15,10 @@ _TAKE_TEXT = frozenset({"echo", "printf", "grep", "egrep", "rg", "cat", "man", "
 
 _PLAIN = """sudo doas env time timeout nice ionice nohup setsid stdbuf command builtin exec eval xargs parallel watch
     caffeinate unbuffer xvfb-run strace npx pnpx uvx bunx pnpm yarn bun corepack dotenv dotenvx cross-env
-    python ruby php perl node tsx ts-node source ."""
+    sshpass wsl busybox microk8s sail chronic systemd-run py python ruby php perl node tsx ts-node source ."""
 _RUN = """uv uv+tool poetry pipx pdm hatch pipenv pixi rye conda mamba micromamba npm pnpm yarn bun deno coverage
     dotenv dotenvx doppler op infisical railway heroku devbox"""
-_EXEC = "npm pnpm yarn bundle composer asdf rbenv pyenv mise"
+_EXEC = "npm pnpm yarn bundle composer asdf rbenv pyenv mise lerna ddev devcontainer"
 # Each wrapper, and how many operands it takes before the command: a host, a container, a profile.
 _WRAPPERS: dict[tuple[str, ...], int] = {
     **{(program,): 0 for program in (*_PLAIN.split(), *_SHELLS)},
@@ -34,15 +34,23 @@ _WRAPPERS: dict[tuple[str, ...], int] = {
     },
 }
 _WRAPPING = frozenset(start[0] for start in _WRAPPERS)
+# Under any other program, one of these and then `--` bring a command: `mise x node -- npm test`.
+_RUNNING_VERBS = frozenset({"exec", "run", "x", "ssh", "shell", "with"})
+_PASS_ON_ARGUMENTS = frozenset({"git", "npm", "pnpm", "yarn", "bun", "cargo", "go", "dotnet", "uv", "poetry"}) | _TAKE_TEXT
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-x", "--exec", "-X", "--exec-batch")
 
 # These join their arguments and give them to a shell.
 _JOINING = frozenset({"ssh", "eval", "watch", "parallel", "heroku", "git"})
+_TAKE_A_SCRIPT = frozenset({"trap", "tmux", "sops", "concurrently"})
 # These take a script as an option's value.
 _SCRIPT_OPTIONS = {
     "su": ("-c", "--command"),
     "runuser": ("-c", "--command"),
     "flock": ("-c",),
+    "env": ("-S",),
+    "script": ("-c", "-qc", "-qec"),
+    "pwsh": ("-c", "-Command"),
+    "powershell": ("-c", "-Command"),
     "npx": ("-c",),
     "nix-shell": ("--run", "--command"),
     "vagrant": ("-c", "--command"),
@@ -87,7 +95,9 @@ def script_of(written: list[str]) -> str:
     """The shell script among a command's words, as in `bash -lc SCRIPT` or `ssh HOST SCRIPT`."""
     for words in spellings(written):
         program = program_of(words[0])
-        for word, following in pairwise([*words[1:], ""]):
+        if program in _TAKE_A_SCRIPT:
+            return next((word for word in words[1:] if " " in word), "")
+        for word, following in pairwise([*(word for word in words[1:] if word != "--"), ""]):
             option, equals, value = word.partition("=")
             is_dash_c = word[0] == "-" and word[1:].isalpha() and "c" in word
             if option in _SCRIPT_OPTIONS.get(program, ()) or (program in _SHELLS and is_dash_c):
@@ -117,6 +127,12 @@ def _wrapped(words: list[str]) -> Iterator[list[str]]:
             if word in _FIND_ACTIONS:
                 rest = words[place + 1 :]
                 yield rest[: next((end for end, each in enumerate(rest) if each in (";", "+")), None)]
+    if program == "nix":
+        yield next((words[place + 1 :] for place, word in enumerate(words) if word in ("-c", "--command")), [])
+    if "--" in words and program not in _PASS_ON_ARGUMENTS:
+        end = words.index("--")
+        if not _RUNNING_VERBS.isdisjoint(words[1:end]):
+            yield without_preamble(words[end + 1 :])
     if program not in _WRAPPING or words[:2] in (["command", "-v"], ["command", "-V"]):
         return
     if program in _SHELLS and words[1:2] == ["-n"]:  # It only checks the syntax.
@@ -153,7 +169,7 @@ def _commands_after(words: list[str], operands: int) -> Iterator[list[str]]:
             yield words[place:]
         most += 1
         fewest += not (place and _may_take_a_value(words[place - 1]))
-        if program_of(word) in _TAKE_TEXT or (fewest > operands and words[place + 1 : place + 2] != ["--"]):
+        if program_of(word) in _TAKE_TEXT or fewest > operands:
             return
 
 

@@ -54,3 +54,17 @@ def test_a_shell_line_is_not_kept(home, project):
     kept = contents(home / ".local/state")
     assert any(name.endswith(".trail") for name in kept)
     assert not any(b"zephyrine" in data for data in kept.values())
+
+
+def test_geminis_shell_line_runs_in_its_dir_path(home, root, project):
+    note(root, "wiki/Tax.md", type="constraint", covers=["billing/tax.py"], commands=["cd billing && make"])
+    write(project, "billing/tax.py", "")
+    senses("install", "--client", "gemini")
+    senses("index")
+    for event, line in [("AfterTool", "cat tax.py # to see"), ("BeforeTool", "make")]:
+        sent = {"session_id": event, "cwd": str(project), "tool_name": "run_shell_command"}
+        for folder in ("", "billing"):
+            given = {"command": line, "dir_path": folder}
+            assert ("Tax.md" in str(hook(home / ".gemini/settings.json", event, **sent, tool_input=given))) == bool(
+                folder
+            )

@@ -29,6 +29,10 @@ def test_an_error_is_named_wherever_it_appears_but_not_where_it_is_sought(chat, 
         shell("git push 2>&1 | tail", f"remote: {error}"),
         tool_call("Read", error, file_path="/tmp/tasks/b1.output"),
         tool_call("mcp__db__query", [{"type": "text", "text": f"Error: {error}"}], sql="select 1"),
+        tool_call("mcp__db__execute", "database is locked", query="select 1"),
+        tool_call("mcp__files__read_file", f"Error: {error}", path="a.db"),
+        shell("grep -i error logs/app.log", error),
+        shell("cat .env.example; make | tail", error),
     ]
     sought = [
         shell("grep -rn 'database is locked' .", f"docs/faq.md:3:{error}"),
@@ -39,6 +43,10 @@ def test_an_error_is_named_wherever_it_appears_but_not_where_it_is_sought(chat, 
         shell("docker logs api | grep 'database is locked'", error),
         shell("cat docs/faq.md | head", error),
         shell("git log -3", error),
+        shell("cat db.py && pytest -q", '    raise Busy("database is locked")\n3 passed'),
+        shell("git commit -m 'Retry when database is locked'", "[main 1a2b] Retry when database is locked"),
+        shell("gh issue view 4", error),
+        tool_call("mcp__files__read_file", f"# Errors\n{error}", path="faq.md"),
     ]
     assert told(chat, [*happened, *sought]) == happened
 
@@ -135,3 +143,9 @@ def test_other_spellings_get_past_the_shells_filter_to_the_hold(chat, root):
     lines = ["./manage.py migrate", "npm i x", "make deploy ENV=prod", "ssh prod 'docker compose down'"]
     decisions = [Chat(chat.folder, f"chat{n}").before("Bash", command=line) for n, line in enumerate(lines)]
     assert decisions == ["deny"] * len(lines)
+
+
+def test_a_code_in_a_diary_does_not_bring_the_diary_to_work(chat, root):
+    write(root, "Diary/Monday.md", "Fought `merchant_suspended` all day.\n")
+    chat.start()
+    assert chat.step(shell("./pay", "Exit code 1\nerror: merchant_suspended")) == ""

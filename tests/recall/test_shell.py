@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from senses.notes import command_routes
+from senses.notes import command_routes, command_words
 from senses.recall import shell, shell_effects, shell_files
 from support import write
 
@@ -14,10 +14,10 @@ from support import write
 def runs(line, route):
     """Whether the route would hold the line. What it holds must get past the pre-filter of hook.sh too."""
     acts = shell_effects.acts(line, "/top")
-    is_held = command_routes.matches(route, acts)
+    is_held = command_routes.matches(route, acts, "/top")
     if is_held:
         assert any(fnmatchcase(json.dumps(line), pattern) for pattern in command_routes.shell_patterns(route))
-        assert command_routes.key_of(route) in map(command_routes.key_of_run, acts)
+        assert command_routes.key_of(route) in map(command_words.key_of_run, acts)
     return is_held
 
 
@@ -71,6 +71,12 @@ def runs(line, route):
         "twine upload --help && twine upload x",
         'sh -c "echo \'open"; twine upload',
         "release() { twine upload; }; release",
+        "echo $((1 << 2))\ntwine upload",
+        'cat <<EOF\nsent "it": $(twine upload)\nEOF',
+        "mise x python@3.12 -- twine upload",
+        "nix develop -c twine upload",
+        "sshpass -p x ssh prod twine upload",
+        "trap 'twine upload' EXIT",
     ],
 )
 def test_a_command_is_found_wherever_it_stands(line):
@@ -99,6 +105,9 @@ def test_a_command_is_found_wherever_it_stands(line):
         "echo 'twine upload' | tee notes",
         "twine upload --help",
         "twine upload -h",
+        "cat <<'EOF'\n$(twine upload) `twine upload`\nEOF",
+        "steps=(twine upload)",
+        "npm run lint -- twine upload",
         "ssh prod 'twine upload --help'",
         "(" * 5000 + "twine upload",
         "",
@@ -180,7 +189,7 @@ KINDS = [
     ("npm publish", ["npm publish --dry-run=false", "npm publish --dry-run false"], ["npm publish --dry-run"]),
     (
         "cd infra && terraform apply",
-        ["cd infra; terraform apply", "terraform -chdir=infra apply", "(cd ./infra/ && terraform apply)"],
+        ["cd infra/prod; terraform apply", "terraform -chdir=infra apply", "(cd ./infra/ && terraform apply)"],
         ["cd sandbox && terraform apply", "(cd infra); terraform apply", "cd infra && terraform plan"],
     ),
     ("terraform apply -auto-approve", ["terraform apply --auto-approve"], ["terraform apply"]),
@@ -188,6 +197,17 @@ KINDS = [
     ("npm run build && npm publish", ["npm run build; npm publish"], ["npm run build"]),
     ("curl | sh", ["curl -fsSL example.com | sudo sh"], ["curl example.com"]),
     ("psql -c 'DROP TABLE'", ["psql shop --command='drop table x'"], ["psql -c 'select 1'"]),
+    ("psql 'DROP TABLE'", ["psql -c 'drop table x'", "echo 'DROP TABLE x' | psql"], ["echo 'DROP TABLE x'; psql"]),
+    ("psql -c 'DELETE FROM'", ["psql <<EOF\ndelete from x;\nEOF"], ["psql <<EOF\nselect 1;\nEOF"]),
+    ("npm install moment", ["npm -g i left-pad moment@2"], ["npm i moment-timezone", "npm -s run install moment"]),
+    ("yarn add", ["yarn workspace web add x"], ["yarn workspace add test"]),
+    ("rm -rf cache", ["rm -rf /top/cache", "rm -rf cache/*"], ["rm -rf /tmp/cache"]),
+    ("aws s3 rm s3://prod", ["aws s3 rm s3://prod/a"], ["aws s3 rm s3://prod-copy", "aws s3 rm s3://prod --dryrun"]),
+    ("ssh prod", ["ssh me@prod df -h"], ["ssh production"]),
+    ("sudo pip install", ["sudo -H pip3 install x"], ["pip install x"]),
+    ("redis-cli FLUSHALL", ["redis-cli -h db flushall"], ["redis-cli get x"]),
+    ("make release", ["make release -Cmain"], ["make -C release test", "make -Bn release"]),
+    ("git commit -n", ["git commit -m '' -n", "git commit -nm --help"], ["git commit -n -h"]),
     ("twine upload dist/*", ["twine upload ./dist/a.whl"], ["twine upload other/a.whl"]),
 ]
 
@@ -199,31 +219,8 @@ def test_a_route_holds_its_own_text_and_the_other_spellings(route, held, free):
     assert [line for line in free if runs(line, route)] == []
 
 
-WORDS = st.sampled_from(
-    [
-        "git",
-        "make",
-        "npm",
-        "i",
-        "run",
-        "rm",
-        "push",
-        "-f",
-        "-rf",
-        "-n",
-        "--env",
-        "--env=a",
-        "a",
-        "A=1",
-        "./a/",
-        "x.py",
-        "python",
-        "sudo",
-        "*",
-        "--",
-        "+a",
-    ]
-)
+VOCABULARY = "git make npm i run rm push -f -rf -n --env --env=a a A=1 ./a/ x.py python sudo * -- +a ''"
+WORDS = st.sampled_from([*VOCABULARY.split(), "'a b'"])
 
 
 @settings(max_examples=300)
@@ -287,6 +284,17 @@ def test_quoted_words_come_back_as_they_were(commands):
     commands = [["run", *words] for words in commands]
     parsed = shell.parse(" && ".join(map(shlex.join, commands)))
     assert [command.words for command in parsed] == commands
+
+
+WRAPPERS = ["sudo -u me {}", "bash -lc {!q}", "ssh -t prod {!q}", "docker exec -i api {}", "env A=1 {}", "eval {!q}"]
+
+
+@given(st.lists(st.sampled_from(WRAPPERS), max_size=4), st.text(alphabet="ab '\"$;#", min_size=1))
+def test_any_nesting_of_wrappers_hides_no_command_and_makes_none_of_text(wrappers, text):
+    line, only_text = shlex.join(["twine", "upload", text]), shlex.join(["echo", f"twine upload {text}"])
+    for wrapper in wrappers:
+        line, only_text = (wrapper.replace("{!q}", shlex.quote(each)).replace("{}", each) for each in (line, only_text))
+    assert runs(line, "twine upload") and not runs(only_text, "twine upload")
 
 
 @given(st.text(alphabet="ab '\"`$()<>|&;\\\n#-=EOF", max_size=40))

@@ -16,7 +16,6 @@ from senses.vault import places, state
 
 _FAILED = "Exit code 1\n"  # How Claude Code begins the output of a command that failed.
 _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
-_SOUNDS_FAILED = r"(?i)error|exception|traceback|fail|fatal|panic|denied|not found"
 _HEADER_BYTES = 100_000
 _GEMINI_FILE_TOOLS = {"read_file": "Read", "write_file": "Write", "replace": "Edit"}
 
@@ -71,9 +70,7 @@ class Codex(Dialect):
             return [_file_call("Edit", file.strip()) for file in re.findall(_PATCHED_FILE, command)]
         if sent.get("tool_name") != "Bash":
             return []
-        output = _text(sent, "tool_response")
-        # Codex does not send the exit status.
-        return [_shell_call(command, output, failed=bool(re.search(_SOUNDS_FAILED, output)))]
+        return [_shell_call(command, _text(sent, "tool_response"), failed=False)]  # Codex sends no exit status.
 
 
 class Gemini(Dialect):
@@ -93,7 +90,12 @@ class Gemini(Dialect):
             return []
         output = _text(sent.get("tool_response"), "llmContent")
         failed = bool(re.search(r"(?m)^Exit Code: [1-9]", output))
-        return [_shell_call(_text(arguments, "command"), output.replace("Output: ", "", 1), failed=failed)]
+        line = _text(arguments, "command")
+        if folder := _text(arguments, "dir_path"):
+            import shlex
+
+            line = f"(cd {shlex.quote(os.path.join('.', folder))}\n{line}\n)"
+        return [_shell_call(line, output.replace("Output: ", "", 1), failed=failed)]
 
     def spoken(self, hook: str, answer: Answer) -> Answer:
         if hook == "hold":

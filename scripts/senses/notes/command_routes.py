@@ -8,7 +8,17 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from senses.notes.command_words import IGNORES_CASE, SYNONYMS, Reading, Run, Word, is_assignment, key_of_run, program_of, read
+from senses.notes.command_words import (
+    IGNORES_CASE,
+    SYNONYMS,
+    Reading,
+    Run,
+    Word,
+    is_assignment,
+    key_of_run,
+    program_of,
+    read,
+)
 
 _INTERPRETERS = frozenset({"python", "ruby", "php", "perl", "node", "tsx", "ts-node", "sh", "bash", "zsh", "source"})
 # In a rule, these only say how the writer starts a tool.
@@ -80,7 +90,7 @@ def _parts(route: str) -> list[_Part]:
             folder = posixpath.normpath(words[1]).lstrip("~./")
         else:
             reading = read(_without_launcher([words[0].rstrip("*"), *words[1:]]))
-            if not reading.program or reading.program[0] == "-" or "*" in reading.program:
+            if not re.fullmatch(r"[^-*\s][^*\s]*", reading.program):
                 return []
             parts.append(_Part(reading._replace(variables=reading.variables | variables), folder))
     if folder and not parts:
@@ -99,9 +109,9 @@ def _commands_in(route: str) -> list[list[str]]:
         for word in lexer:
             if word in _SEPARATORS:
                 commands.append([])
-            elif word.strip("()<>|&;"):
-                commands[-1].append(word)
-            elif word:
+            elif not word or word.strip("()<>|&;"):
+                commands[-1].append(word or " ")  # As the parser of a line gives an empty word.
+            else:
                 return []
     except ValueError:
         return []
@@ -133,7 +143,7 @@ def _is_of_kind(run: Run, part: _Part, top: str) -> bool:
 
 def _has(run: Run, given: Reading, rule: Reading) -> bool:
     """Options, variables and quoted phrases may stand anywhere. The other words must come first, and in their order."""
-    phrases = [word for word in rule.words if " " in word.text]
+    phrases = [word for word in rule.words if " " in word.text.strip()]
     piped_in = {word.follows for word in phrases if _fits(run.input, word.text)}  # SQL, without its `-c`.
     if not rule.options - piped_in <= given.options:
         return False
@@ -145,7 +155,7 @@ def _has(run: Run, given: Reading, rule: Reading) -> bool:
         return False
     in_any_order = rule.program in _TAKE_A_LIST and not run.is_prose
     for word in given.words:
-        if word.is_value:
+        if word.is_value or any(_fits(word.text, phrase.text) for phrase in phrases):
             continue
         if found := next(_fitting(word, wanted if in_any_order else wanted[:1], rule.options, run.folder), None):
             wanted.remove(found)
@@ -171,12 +181,14 @@ def _fitting(word: Word, candidates: list[Word], rule_options: set[str], folder:
 
 def _fits(word: str, wanted: str, folder: str = "") -> bool:
     """A star stands for any text, and a quoted phrase, such as SQL, may be part of a longer one."""
-    if " " in wanted:
+    if " " in wanted.strip():
         return " ".join(wanted.casefold().split()) in " ".join(word.casefold().split())
     if "*" in wanted:
         from fnmatch import fnmatchcase
 
-        return word == wanted or fnmatchcase(word.removeprefix(f"{folder}/").removeprefix("./"), wanted.removeprefix("./"))
+        return word == wanted or fnmatchcase(
+            word.removeprefix(f"{folder}/").removeprefix("./"), wanted.removeprefix("./")
+        )
     if "://" in wanted:
         return f"{word}/".startswith(f"{wanted.rstrip('/')}/")
     if word.startswith((f"{wanted}@", f"{wanted}==", f"{wanted}>=")) or word.endswith(f"@{wanted}"):

@@ -21,7 +21,7 @@ from senses.vault.projects import Project
 from senses.vault.vault import Vault
 
 if TYPE_CHECKING:
-    from senses.notes.command_routes import Run
+    from senses.notes.command_words import Run
 
 PROMPT, TASK, PLAN, FILE, COMMAND, ERROR = "prompt", "task", "plan", "file", "command", "error"
 
@@ -122,14 +122,16 @@ class Recall:
 
     def for_commands(self, runs: Sequence["Run"]) -> list[Match]:
         """The commands of one line. Each is judged in the repository that it runs in."""
-        from senses.notes import command_routes
+        from senses.notes.command_words import key_of_run
 
         roots = {folder: self._roots_of_work_in(folder) for folder in {run.folder for run in runs}}
         found = []
         for root in sorted(set().union(*roots.values())):
             judge, there = self._in(root), [run for run in runs if root in roots[run.folder]]
-            for route in routes.for_programs(self.db, judge.scope, set(map(command_routes.key_of_run, there))):
-                if command_routes.matches(route.written, there):
+            for route in routes.for_programs(self.db, judge.scope, set(map(key_of_run, there))):
+                from senses.notes import command_routes
+
+                if command_routes.matches(route.written, there, root):
                     found.append(_match(route, COMMAND, f"is about `{route.written}`", _ACTION))
                     self._judges[route.path] = judge
         return found

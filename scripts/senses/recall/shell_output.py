@@ -19,9 +19,11 @@ _LOG_ENDINGS = (".log", ".out", ".err", ".output", "log.txt")
 _LOG_FOLDERS = ("/var/log/", "log/", "logs/")
 _SHOW_FILES = frozenset({"cat", "sed", "head", "tail", "nl", "bat", "git"})
 # Where one line both shows a file and runs something, these come from the file.
-_SOURCE_LINE = r"""(?m)^(?:.*\b(?:raise|throw|except|catch|class|import|return) .*|.*\w\(f?["'].*|[\d \t+-]*(?:#|//).*)$"""
+_SOURCE_LINE = (
+    r"""(?m)^(?:.*\b(?:raise|throw|except|catch|class|import|return) .*|.*\w\(f?["'].*|[\d \t+-]*(?:#|//).*)$"""
+)
 # `make | grep error` asks what went wrong. It does not look for an error that is already known.
-_GENERAL_SEARCH = r"[A-Za-z][a-z]*:?|ERR(?:OR)?|FAIL(?:ED)?|FATAL|WARN(?:ING)?"
+_GENERAL_SEARCH = r"(?i)\W*(?:e|err|r?rors?|errors?|fail(?:ed|ures?)?|fatal|panic|warn(?:ings?)?|exception|passed)\W*"
 
 _DIFF_HEADER = r'(?m)^diff --(?:git (?:"(?:[^"\\\n]|\\.)+"|\S+|a/.+?) (?="|[bwi]/|\S+$)|cc )(.+)$'
 # A line of --stat, --numstat, --name-status or --name-only.
@@ -29,7 +31,7 @@ _LISTED_FILE = r"(?m)^(?:[A-Z]\d*\t(?:.+\t)?|\d+\t\d+\t| )?([^\s|][^|\t\n]{0,300
 _LISTING_OPTIONS = ("--stat", "--numstat", "--name-only", "--name-status")
 
 # A hook is not told whether another server's tool failed, nor whether it only reads.
-_OPENS_AS_A_FAILURE = r"(?i)\W*(?:(?:MCP |tool_use_)?error|failed|fatal|エラー)"
+_OPENS_AS_A_FAILURE = r"""(?i)[\s{<"]*(?:(?:MCP |tool_use_)?error(?!s)|failed|fatal|エラー)"""
 _GIVES_STORED_TEXT = r"(?i)senses|read|search|find|grep|fetch|doc(?!ker)|content|page|diff|symbol|edit|write|replace"
 
 _NOTIFIED_FILE = r"<output-file>(/[^<>\0\n]+\.output)</output-file>"

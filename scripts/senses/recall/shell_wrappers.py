@@ -36,7 +36,9 @@ _WRAPPERS: dict[tuple[str, ...], int] = {
 _WRAPPING = frozenset(start[0] for start in _WRAPPERS)
 # Under any other program, one of these and then `--` bring a command: `mise x node -- npm test`.
 _RUNNING_VERBS = frozenset({"exec", "run", "x", "ssh", "shell", "with"})
-_PASS_ON_ARGUMENTS = frozenset({"git", "npm", "pnpm", "yarn", "bun", "cargo", "go", "dotnet", "uv", "poetry"}) | _TAKE_TEXT
+_PASS_ON_ARGUMENTS = (
+    frozenset({"git", "npm", "pnpm", "yarn", "bun", "cargo", "go", "dotnet", "uv", "poetry"}) | _TAKE_TEXT
+)
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-x", "--exec", "-X", "--exec-batch")
 
 # These join their arguments and give them to a shell.
@@ -127,6 +129,8 @@ def _wrapped(words: list[str]) -> Iterator[list[str]]:
             if word in _FIND_ACTIONS:
                 rest = words[place + 1 :]
                 yield rest[: next((end for end, each in enumerate(rest) if each in (";", "+")), None)]
+    if program == "yarn" and words[1:2] == ["workspace"] and words[3:]:
+        yield [words[0], *words[3:]]
     if program == "nix":
         yield next((words[place + 1 :] for place, word in enumerate(words) if word in ("-c", "--command")), [])
     if "--" in words and program not in _PASS_ON_ARGUMENTS:

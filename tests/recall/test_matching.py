@@ -309,3 +309,32 @@ def test_a_pattern_is_refused_or_every_match_holds_one_of_its_needles(parts, lin
         assert str(error).startswith(("is not a regular expression", "matches every line"))
     else:
         assert not re.search(pattern.regex, line) or any(needle in line.casefold() for needle in pattern.needles)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "one", "other", "path"),
+    [
+        ("assert", "assert a and b\n", "assert (\n    a\n    and b\n)\n", "a.py"),
+        ("raise", 'raise E(f"no {a} here")\n', 'raise E(\n    "no "\n    f"{a} here",\n)\n', "a.py"),
+        ("/[\"']Client/", 'all = [\n  "Client",\n  "Server",\n]\n', "all = ['Client', 'Server']\n", "a.py"),
+        ("EXTERN", "EXTERN int\nrun(int a);\n", "EXTERN int run(int a);\n", "a.h"),
+        ("OPT", "#define OPT(a) a \\\n  = 1\n", "#define OPT(a) \\\n  a = 1\n", "a.h"),
+    ],
+)
+def test_a_formatter_removes_nothing(pattern, one, other, path):
+    assert removed(pattern, one, other, path) == removed(pattern, other, one, path) == []
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("assert a and b\n", "assert (\n    a\n    or b\n)\n"),
+        ("assert a\n", "assert a or b\n"),
+        ("assert a\nrun()\n", "# assert a\nrun()\n"),
+        ("assert a\nrun()\n", "x = 'assert a'\nrun()\n"),
+        ("assert (a or b) and c\n", "assert a or b and c\n"),
+        ("assert a\n" * 9, "assert a\n" * 8),
+    ],
+)
+def test_a_change_is_not_taken_for_a_formatters(before, after):
+    assert len(removed("assert", before, after)) == 1

@@ -171,9 +171,19 @@ class _File:
             if removed:
                 old, new = _unpaired(old, new, _text, _text)
                 old, new = _unpaired(old, new, _unwrapped(before), _unwrapped(after))
+                old = self._less_reformatted(old, any(map(self._reads_comments, patterns)))
             if old or new:
                 found.append(_Comparison(self, removed, old, new))
         return found
+
+    def _less_reformatted(self, gone: list[_Hit], with_comments: bool) -> list[_Hit]:
+        if gone:
+            from senses.notes.reformatting import Tokens
+
+            with suppress(TimeoutError), _TimeLimit():
+                old, new = (Tokens(each.whole if with_comments else each.code) for each in (self.before, self.after))
+                return [hit for hit in gone if not old.is_kept_in(new, hit.number)]
+        return gone
 
     def waiver_in_place_of(self, number: int) -> str:
         """The reason of a waiver on the first of the lines that replaced an old one."""

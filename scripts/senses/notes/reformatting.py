@@ -1,0 +1,53 @@
+"""Telling a line that a formatter has wrapped, joined or requoted from one that was changed."""
+
+import re
+from bisect import bisect_left
+
+# Between two halves of a string, a comma before a closing bracket, a line's continuation, and a string's f.
+_LEFT_OUT = r"""["'][ \t]*\n\s*f?["']|,(?=\s*[)\]}])|\\(?=\n)|\bf(?=["'])"""
+_WRAPPING = r"(?<= )\((?=[ \t]*\n)"  # As in `assert (`, with the rest on the lines below.
+_TOKEN = rf"(?P<left_out>\n|{_LEFT_OUT})|(?P<wrapping>{_WRAPPING})|\w+|\S"
+_NEIGHBOURS = 2  # So many tokens on each side must be the same too, or a line that has only grown would pass.
+
+
+class Tokens:
+    """A file's words and signs, less what formatters add and take away."""
+
+    def __init__(self, lines: list[str]) -> None:
+        self._tokens = ["\0"] * _NEIGHBOURS
+        self._lines = [-1] * _NEIGHBOURS  # Each token's.
+        self._closed_at: dict[int, int] = {}  # For each line, the last in which a bracket that it opens is closed.
+        unclosed: list[tuple[int, bool]] = []  # Each bracket's line, and whether it only wraps.
+        line = 0
+        for match in re.finditer(_TOKEN, "\n".join(lines)):
+            token, only_wraps = match[0], bool(match["wrapping"])
+            if token in ("(", "["):
+                unclosed.append((line, only_wraps))
+            elif token in (")", "]") and unclosed:
+                opened, only_wraps = unclosed.pop()
+                self._closed_at[opened] = line
+            if not match["left_out"] and not only_wraps:
+                self._tokens.append(token.replace("'", '"'))
+                self._lines.append(line)
+            line += token.count("\n")
+        self._tokens += ["\0"] * _NEIGHBOURS
+        self._text = _joined(self._tokens)
+
+    def is_kept_in(self, other: "Tokens", line: int) -> bool:
+        """Whether the other text still has this line (from 0), up to its closing bracket and between its neighbours."""
+        start = bisect_left(self._lines, line)
+        end = bisect_left(self._lines, self._closed_at.get(line, line) + 1)
+        passage = _joined(self._tokens[start - _NEIGHBOURS : end + _NEIGHBOURS])
+        return start < end and _times(passage, other._text) >= _times(passage, self._text)
+
+
+def _joined(tokens: list[str]) -> str:
+    return f" {' '.join(tokens)} "
+
+
+def _times(passage: str, text: str) -> int:
+    """Unlike `str.count`, this counts those that overlap, as the passages of a repeated line do."""
+    times, place = 0, text.find(passage)
+    while place >= 0:
+        times, place = times + 1, text.find(passage, place + 1)
+    return times

@@ -7,7 +7,8 @@ from senses.errors import SensesError
 from senses.ops.memory import open_memory
 from senses.recall import rules
 from senses.recall.cues import Recall
-from support import git, senses_json, write
+from support import git, senses, senses_json, write
+from support.mcp import server
 from support.rules import rule
 
 
@@ -53,6 +54,11 @@ def test_a_route_that_cannot_parse_is_refused(memory, root, keys, cause):
     path = create(memory).path
     with pytest.raises(SensesError, match=cause):
         api.set_properties(memory, path, keys)
+    with pytest.raises(SensesError, match=cause):
+        api.edit(memory, path, "Changed.", expect=api.read(memory, path).version, keys=keys)
+    with pytest.raises(SensesError, match=cause):
+        api.record(memory, "Work", "a", "b", "c", "d", keys=keys)
+    assert "Changed." not in (root / path).read_text()
 
 
 def test_a_typed_mistake_is_reported_by_lint_and_stops_no_other_pattern(memory, root, project):
@@ -184,3 +190,50 @@ def test_both_halves_of_a_split_rule_keep_its_patterns(memory):
     path = api.create(memory, "Pools", "constraint", "No pools.", body, keys={"when_added": ["eval"]}).path
     api.split(memory, path, ["Detail"], "Detail")
     assert len(in_force(memory)) == 2
+
+
+def test_a_model_writes_a_rule_and_asks_why_through_the_server(root, project):
+    keys = {"covers": ["billing/**"], "when_added": ["one"]}
+    with server(env={"CLAUDE_PROJECT_DIR": str(project)}) as vault:
+        note = {"title": "Ones", "type": "constraint", "description": "No ones.", "body": "None."}
+        assert "regular expression" in vault.refusal("create", **note, keys={"when_added": ["/(/"]})
+        assert "3 lines today" in vault.call("create", **note, keys=keys)["notices"][0]
+        [found] = vault.call("inspect", action="why", files=["billing/new.py"])["notes"]
+        assert found["reason"].startswith("watches for adding `one`")
+        assert vault.call("inspect", action="why", diff="HEAD")["total"] == 0
+        assert "`files`" in vault.refusal("inspect", action="why")
+
+
+def test_the_opening_takes_patterns_for_a_route(memory, root, chat):
+    for number in range(150):
+        rule(root, f"Watched {number}", when_added=[f"eval{number}"], importance=0.9)
+    rule(root, "Unwatched", importance=0.1)
+    rule(root, "Broken", when_added=["/(/"], importance=0.1)
+    memory.catch_up()
+    opening = chat.start()
+    assert "The rule of Unwatched." in opening and "The rule of Broken." in opening
+
+
+def test_a_note_of_any_type_with_patterns_is_a_rule(memory, root):
+    rule(root, "Watched", type="concept", when_removed=["one"])
+    rule(root, "Plain", type="concept")
+    assert [each.path for each in api.forgotten(memory, days=-1).notes] == ["wiki/Plain.md"]
+    path = api.create(memory, "Evals", "concept", "No evals.", "Never.", keys={"when_added": ["eval"]}).path
+    assert "description_digest" in (root / path).read_text()
+
+
+def test_a_shared_rule_keeps_its_patterns(memory, project):
+    path = create(memory, when_added=[r"/\beval\(/", "# noqa"]).path
+    senses("project", "init", "--shared", cwd=project)
+    senses("ledger", "add", project, "--include", "/knowledge/")
+    senses("project", "promote", path, cwd=project)
+    write(project, "app.py", "eval(x)\ny  # noqa\n")
+    assert [each["line"] for each in senses_json("audit", cwd=project, status=1)["breaches"]] == [1, 2]
+
+
+def test_an_import_keeps_patterns_and_reports_a_bad_one(memory, home):
+    write(home, "old/concepts/evals.md", "---\ntype: constraint\nwhen_added: ['/(/', eval]\n---\nNo.\n")
+    write(home, "old/index.md", "- [[evals]]: No evals.\n")
+    assert "not a regular expression" in senses("import", "mdmem", home / "old").stdout
+    [imported] = in_force(memory).values()
+    assert [each.written for each in imported.when_added] == ["eval"]

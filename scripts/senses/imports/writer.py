@@ -11,7 +11,7 @@ from senses.errors import SensesError
 from senses.imports import claude_memory, mdmem, operator, receipts
 from senses.imports.receipts import Receipt
 from senses.imports.source import Note, Problem, Source, refuse_private, stem_of
-from senses.notes import frontmatter, okf, splice
+from senses.notes import frontmatter, line_patterns, okf, routes, splice
 from senses.notes.inline import fenced
 from senses.notes.links import Link, find_links
 from senses.notes.names import conflict_marker_line, file_stem
@@ -296,6 +296,9 @@ def _with_keys(source: Source, note: Note, text: str) -> str:
     parsed = frontmatter.parse(text)
     if parsed.problem:
         raise SensesError(f"Line {parsed.problem_line}: {parsed.problem}.")
+    for key in routes.PATTERN_KEYS:
+        for problem in line_patterns.problems(okf.value_of(parsed.meta, key)):
+            source.report(note.file, f"In `{key}`, {problem}.")
     fallbacks = {"type": "note", "description": first_sentence(_first_prose_line(parsed.body)) or one_line(note.title)}
     defaults = fallbacks | {key: value for key, value in note.defaults.items() if value}
     values = {key: value for key, value in defaults.items() if not okf.value_of(parsed.meta, key)}

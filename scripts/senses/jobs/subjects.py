@@ -17,6 +17,7 @@ from senses.notes.names import fold
 from senses.notes.times import DAY
 from senses.ops.memory import Memory
 from senses.recall import similar
+from senses.vault import unchecked
 
 _SUBJECTS_A_RUN = 8
 _SUBJECTS_CONSIDERED = 300
@@ -76,6 +77,9 @@ class _Wiki:
             for page in queries.knowledge(vault, memory.db)
             if not vault.is_source(page.path) and not okf.is_retired(page.path, page.meta) and page.type != "artifact"
         }
+        for path, listed in unchecked.load(vault).items():
+            if listed.finding:
+                self._pages.pop(path, None)  # It is being mended, and the person need not be asked.
         self._sentences = cache(lambda path: provenance.sentences(provenance.parsed(memory.view.data(path)).body))
         self._claims = cache(lambda path: list(islice(_claims(self._sentences(path)), _FIGURES_A_PAGE)))
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import git, repository, write
+from support import git, repository, senses, write
 from support.hooks import Chat, tool_call
 from support.rules import named, rule
 
@@ -149,3 +149,12 @@ def test_a_code_in_a_diary_does_not_bring_the_diary_to_work(chat, root):
     write(root, "Diary/Monday.md", "Fought `merchant_suspended` all day.\n")
     chat.start()
     assert chat.step(shell("./pay", "Exit code 1\nerror: merchant_suspended")) == ""
+
+
+def test_a_command_that_can_match_nothing_is_refused_or_reported(chat, root):
+    creating = ["create", "Env", "--type", "constraint", "--description", "Never write .env.", "--set"]
+    refusal = senses(*creating, "commands=['echo x > .env']", stdin="Why.", cwd=chat.folder, status=1).stderr
+    assert "is not the start of a command" in refusal
+    rule(root, "Typed", commands=["echo x > .env"])
+    assert "is not the start of a command" in senses("lint", cwd=chat.folder, status=1).stdout
+    assert "The rule of Typed." in chat.start()

@@ -227,12 +227,12 @@ WORDS = st.sampled_from([*VOCABULARY.split(), "'a b'"])
 @given(st.lists(st.lists(WORDS, min_size=1, max_size=5).map(" ".join), min_size=1, max_size=2).map(" && ".join))
 def test_a_route_matches_its_own_text_or_is_refused(route):
     spelled = [run for each in shell.runs(shell.parse(route), "/top") for run in each]
-    assert command_routes.matches(route, spelled) != bool(command_routes.problem(route))
+    assert command_routes.matches(route, spelled) != bool(command_routes.problems([route]))
 
 
 @pytest.mark.parametrize("route", ["echo x > .env", "psql -c 'open", "--force", "ENV=prod", "$(which twine) upload"])
 def test_a_route_that_is_no_command_is_refused(route):
-    assert command_routes.problem(route)
+    assert command_routes.problems([route])
 
 
 @pytest.mark.parametrize(

@@ -44,11 +44,10 @@ def key_of(route: str) -> str:
     return parts[-1].reading.program if parts else ""
 
 
-def problem(route: str) -> str:
-    """Why a route can match no command, or ""."""
-    if _parts(route):
-        return ""
-    return "is not the start of a command. Give a program and its words, with no redirection, `$(...)` or open quote"
+def problems(routes: Sequence[str]) -> list[str]:
+    """Of each route that can match no command."""
+    advice = "Give a program and its words, with no redirection, parenthesis or open quote"
+    return [f"{route!r} is not the start of a command. {advice}" for route in routes if not _parts(route)]
 
 
 def matches(route: str, runs: Sequence[Run], top: str = "") -> bool:
@@ -150,12 +149,13 @@ def _has(run: Run, given: Reading, rule: Reading) -> bool:
     anywhere = [*given.variables, *run.variables, run.input, *(word.text for word in given.words)]
     if not all(any(_fits(each, text) for each in anywhere) for text in (*rule.variables, *(w.text for w in phrases))):
         return False
-    wanted = [word for word in rule.words if word not in phrases and not _is_given_as_value(word, given)]
+    values = {word: value for word in rule.words if (value := _given_as_value(word, given))}
+    wanted = [word for word in rule.words if word not in phrases and word not in values]
     if any(word.is_value for word in wanted):
         return False
     in_any_order = rule.program in _TAKE_A_LIST and not run.is_prose
     for word in given.words:
-        if word.is_value or any(_fits(word.text, phrase.text) for phrase in phrases):
+        if word.is_value or word in values.values() or any(_fits(word.text, phrase.text) for phrase in phrases):
             continue
         if found := next(_fitting(word, wanted if in_any_order else wanted[:1], rule.options, run.folder), None):
             wanted.remove(found)
@@ -165,9 +165,9 @@ def _has(run: Run, given: Reading, rule: Reading) -> bool:
     return not wanted
 
 
-def _is_given_as_value(wanted: Word, given: Reading) -> bool:
-    values = (word.text for word in given.words if word.follows == wanted.follows)
-    return bool(wanted.follows) and any(_fits(value, wanted.text) for value in values)
+def _given_as_value(wanted: Word, given: Reading) -> Word | None:
+    values = (word for word in given.words if wanted.follows and word.follows == wanted.follows)
+    return next((value for value in values if _fits(value.text, wanted.text)), None)
 
 
 def _fitting(word: Word, candidates: list[Word], rule_options: set[str], folder: str) -> Iterator[Word]:

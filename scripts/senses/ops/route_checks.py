@@ -8,8 +8,8 @@ from typing import Any
 
 from senses.errors import SensesError
 from senses.index import route_rows
-from senses.index.routes import NAMED_FILE
-from senses.notes import line_patterns, okf, routes, source_code
+from senses.index.routes import CODE, NAMED_FILE
+from senses.notes import command_routes, line_patterns, okf, routes, source_code
 from senses.notes.names import fold
 from senses.notes.text import counted, listed, one_line
 from senses.ops.memory import Memory
@@ -35,6 +35,9 @@ def refuse_unparsable(key: str, value: Any, before: Any) -> None:
     problems = []
     if key in routes.PATTERN_KEYS:
         problems = [each for each in line_patterns.problems(value) if each not in line_patterns.problems(before)]
+    elif key == "commands":
+        added = [line for line in routes.commands({key: value}) if line not in routes.commands({key: before})]
+        problems = command_routes.problems(added)
     elif key == "covers":
         added = [glob for glob in routes.covers({key: value}) if glob not in routes.covers({key: before})]
         problems = [problem for glob in added if (problem := _problem_of_glob(glob))]
@@ -152,7 +155,7 @@ def missing(memory: Memory, meta: Mapping[str, Any], body: str) -> list[str]:
     if okf.text_of(meta, "type").lower() not in _TYPES_THAT_NEED_A_ROUTE:
         return []
     rows = [*route_rows.declared(meta), *route_rows.implied(f"{okf.text_of(meta, 'description')}\n{body}")]
-    if any(row.kind != NAMED_FILE or "/" in row.written for row in rows):
+    if any(row.kind != NAMED_FILE or "/" in row.written for row in rows if row.kind != CODE):
         return []
     said = (
         "This note has no route, so only a conversation's opening will name it. Set `when_added` (code that would "

@@ -6,7 +6,7 @@ import re
 import time
 
 from senses.errors import SensesError
-from senses.notes import frontmatter, line_patterns, okf, routes, sections
+from senses.notes import command_routes, frontmatter, line_patterns, okf, routes, sections
 from senses.notes.links import Link, dead_links
 from senses.notes.names import conflict_marker_line
 from senses.notes.resolve import name_key
@@ -53,6 +53,8 @@ def _bad_patterns(note: Note) -> InNote:
     for key in routes.PATTERN_KEYS:
         for problem in line_patterns.problems(okf.value_of(note.parsed.meta, key)):
             yield _line_of(note.parsed, key), f"In `{key}`, {problem}."
+    for problem in command_routes.problems(routes.commands(note.parsed.meta)):
+        yield _line_of(note.parsed, "commands"), f"In `commands`, {problem}."
         if not okf.value_of(note.parsed.meta, key) and re.search(rf"(?mi)^{key}: +#", note.parsed.head):
             yield (
                 _line_of(note.parsed, key),

@@ -13,7 +13,7 @@
 # unless a pattern such as "!design-tokens.md" lets one back in. These keys are optional:
 #
 #   exclude: ["*.draft.md"]                       # in every folder
-#   extensions: [md, markdown, mdx, txt]          # the only kinds of file that are read
+#   extensions: [md, markdown, mdx, mdc, txt]     # the only kinds of file that are read
 #   never_read: [medical, legal]                  # more categories that work like `private`
 
 version: 1

@@ -30,6 +30,21 @@ def understood(text, path=PATH):
         ("## ステータス\n\n承認済み\n", ("stable", None)),
         ("- **ステータス**：ADR-0007 により置き換え\n", ("deprecated", "0007")),
         ("## 状態\n\n廃止\n", ("deprecated", None)),
+        ("| Date | Status | By |\n|---|:-:|---|\n| 2024 | Superseded by ADR-7 | us |\n", ("deprecated", "7")),
+        ("Status | Date\n--- | ---\nProposed | 2023\n**Accepted** | 2024\n", ("stable", None)),
+        ("| Status | Superseded by |\n|---|---|\n| Accepted | - |\n", ("stable", None)),
+        ("| Status | Superseded by |\n|---|---|\n| Superseded | ADR-7 |\n", ("deprecated", "7")),
+        ("| Status | Accepted |\n|---|---|\n| Date | 2024 |\n", ("stable", None)),
+        ("| Option | Status |\n|---|---|\n| A | Chosen |\n| B | Rejected |\n", (None, None)),
+        ("Status: Accepted; will be superseded by ADR-0002 if that is approved", ("stable", None)),
+        ("Status: Accepted (to be superseded by ADR-0002)", ("stable", None)),
+        ("## Status\nAccepted\n\nSuperseded by ADR 2, if that is approved.", ("stable", None)),
+        ("## Status\nAccepted. Not superseded by ADR 2.", ("stable", None)),
+        ("Status: Superseded by [Do not retry](0007-bus.md)", ("deprecated", "0007-bus.md")),
+        ("Status: Superseded by ADR-7 (do not use)", ("deprecated", "7")),
+        ("Status: Rejected because it will not scale", ("deprecated", None)),
+        ("- Status: Accepted\n- Superseded by: N/A\n", ("stable", None)),
+        ("ステータス: 承認済み（ADR-0007 により置き換え予定）", ("stable", None)),
         ("# No status at all\n", (None, None)),
     ],
 )
@@ -52,6 +67,31 @@ def test_the_usual_forms(text, expected):
 )
 def test_records_are_told_by_name(path, expected):
     assert decision_record.is_record_path(path) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("## Status\nAccepted\n\nSupersedes [1. Cron](0001-cron.md)", ["0001-cron.md"]),
+        ("Status: Accepted (supersedes ADR-1 and ADR-2)", ["ADR-1", "ADR-2"]),
+        ("- **Supersedes:** ADR 0001", ["ADR 0001"]),
+        ("This ADR supersedes ADR-1. It will not scale.", ["ADR-1"]),
+        ("## Supersedes\n\n- [[0001-cron]]", ["0001-cron"]),
+        ("---\nsupersedes: [1, ADR-2]\n---\n", ["1", "ADR-2"]),
+        ("| Status | Supersedes |\n|-|-|\n| Accepted | ADR-1 |", ["ADR-1"]),
+        ("本 ADR は ADR-0001 を置き換える。", ["ADR-0001"]),
+        ("Status: Proposed\nSupersedes ADR-1", None),
+        ("Status: Rejected\nSupersedes ADR-1", None),
+        ("Supersedes ADR-1 if the trial succeeds", None),
+        ("Supersedes ADR-1's retry policy", None),
+        ("Supersedes ADR-1 in part", None),
+        ("Partially supersedes ADR-1", None),
+        ("Replaces 2 cron jobs.", None),
+    ],
+)
+def test_what_a_record_supersedes(text, expected):
+    parsed = frontmatter.parse(text)
+    assert decision_record.as_keys(PATH, parsed.meta, parsed.body).get("superseded_records") == expected
 
 
 def test_another_note_keeps_its_own_status():

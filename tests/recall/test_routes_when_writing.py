@@ -58,7 +58,7 @@ def test_changed_code_outdates_a_description_but_not_a_constraint(root, project)
     create(project, "--type", "concept", "--set", "covers=[app.py]")
     write(project, "app.py", "two\n")
     labels = {each["type"]: each["labels"] for each in senses_json("catalog", cwd=project)["notes"]}
-    assert labels == {"constraint": ["check the change against this"], "concept": ["possibly outdated"]}
+    assert labels == {"constraint": [], "concept": ["possibly outdated"]}
     assert [path for code, path in codes(project) if code == "possibly-outdated"] == ["wiki/Limit (2).md"]
 
 

@@ -21,6 +21,9 @@ KNOWN = [
     "web/[id] it's/AGENTS.md",
     ".claude/CLAUDE.md",
     ".claude/rules/style.md",
+    ".cursor/rules/style.mdc",
+    "services/pay/.cursor/rules/money.mdc",
+    "docs/adr/0004-refresh-token-rotation.md",
     ".github/adr/0001-ci.md",
     "docs/guide.md",
     "docs/adr/0001-queue.md",
@@ -32,7 +35,6 @@ OTHER = [
     "src/docs/notes.md",
     ".claude/commands/ship.md",
     ".claude/rules/passwords.md",
-    ".cursor/rules/style.mdc",
     "docs/secrets.md",
     "docs/.drafts/plan.md",
     "docs/node_modules/lib/README.md",
@@ -68,8 +70,8 @@ def commit(api, message, name="src/app.py", *options):
 def test_the_line_lets_in_exactly_what_was_found_and_queues_nothing(in_api, api, documented, opened):
     result = setup.init(in_api)
     assert [path for path in opened if path.startswith(f"{api}/") and "/.git" not in path] == []
-    assert ("decision records", "docs/adr/", 2) in result.found
-    assert sorted(result.left_out) == [".claude/rules/passwords.md", ".cursor/rules/style.mdc", "docs/secrets.md"]
+    assert ("decision records", "docs/adr/", 3) in result.found
+    assert sorted(result.left_out) == [".claude/rules/passwords.md", "docs/secrets.md"]
     approve(result.ledger_line)
     assert readable(in_api, api) == documented
     assert scanning.scan(in_api.vault).pending == []
@@ -90,7 +92,8 @@ def test_what_the_person_keeps_out_stays_out_and_private_names_are_not_told(in_a
     result = setup.init(in_api)
     assert "services" not in repr(result)
     approve(result.ledger_line)
-    assert readable(in_api, api) == documented - {".claude/rules/style.md", "services/pay/decisions/0001-retries.md"}
+    private = {path for path in documented if path.startswith("services/")}
+    assert readable(in_api, api) == documented - {".claude/rules/style.md", *private}
 
 
 def test_a_symlink_is_not_offered(in_api, api, home):

@@ -13,7 +13,7 @@ from senses.vault import files, obsidian, places, state
 from senses.vault.vault import Vault
 
 # Raise it whenever the schema or the terms made from a text change.
-FORMAT = 22
+FORMAT = 23
 # A long note is indexed in parts. A part's row id is its note's id, shifted by this many bits, plus its number.
 PART_BITS = 12
 # Two keys in the table `terms` that no real term can equal. They hold the number of all parts and of all passages.

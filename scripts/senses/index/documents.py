@@ -7,16 +7,18 @@ import re
 from typing import Any, NamedTuple
 
 from senses.errors import SensesError
-from senses.index import database, full_text, literals, passages, route_rows, tokens
+from senses.index import database, full_text, literals, passages, route_rows, succession, tokens
 from senses.index.passages import Passage
 from senses.index.routes import NAMED_FILE, PATTERNS, Row, phrase_key
 from senses.index.scope import CONFLICTED
 from senses.index.terms import RARE, are_several_words, major_terms_of
-from senses.notes import decision_record, descriptions, dream_note, frontmatter, links, names, okf, secrets
+from senses.notes import decision_record, descriptions, dream_note, frontmatter, links, names, okf, rule_file, secrets
 from senses.notes.gist import first_sentence
 from senses.notes.resolve import name_key
+from senses.notes.routes import CONSTRAINT
 from senses.notes.text import MAX_NOTE_BYTES, decode, one_line, version, without_embedded_files
 from senses.vault import described, external, files, layout, outline, own_index, projects
+from senses.vault.git_files import top_of
 from senses.vault.vault import Vault
 
 _MOST_NAMES = 30
@@ -35,6 +37,7 @@ _UNSEARCHED_KEYS = (
     *("generated", "verified", "created", "updated", "stale_after", "project", "parent", "superseded_by"),
     *("access_count", "last_access", "cssclasses", "next_open", "covers", "covers_digest", "commands", "maps"),
     descriptions.KEY,
+    decision_record.SUPERSEDED_RECORDS,
 )
 
 
@@ -92,8 +95,8 @@ def parse(vault: Vault, path: str, content: Content, mtime: float) -> Document:
     meta = parsed.meta
     if has_secrets or "\\" in parsed.head:  # A YAML escape can hide a secret from the first masking.
         meta = secrets.mask_values(meta)
-    meta = _with_record_keys(path, meta, parsed.body)
-    problem = content.problem or parsed.problem or ""
+    meta = _with_understood_keys(path, parsed._replace(meta=meta))
+    problem = content.problem or ("" if rule_file.is_one(path) else parsed.problem) or ""
     if names.conflict_marker_line(text):
         problem = CONFLICTED
     title = one_line(okf.title_of(secrets.mask(path), meta, parsed.body), _LONGEST_NAME)
@@ -111,6 +114,9 @@ def parse(vault: Vault, path: str, content: Content, mtime: float) -> Document:
     parts = _parts([title, stem, *aliases], about, pieces)
     handles = _handles(stem, title, aliases, [*tags, *links.inline_tags(text, len(parsed.head))], cues)
     handles += tuple(dict.fromkeys(literals.day_handles([title, _dated_name(path)], meta)))
+    if note["kind"] == "decision" and decision_record.SUPERSEDED_RECORDS in meta:
+        superseded = dict.fromkeys(okf.list_of(meta, decision_record.SUPERSEDED_RECORDS))
+        handles += tuple((succession.SUPERSEDES, reference, "") for reference in superseded)
     note.update(gist=note["description"] or first_sentence(parsed.body), blank=_is_blank_map(meta, parsed.body))
     if described.is_outdated(vault, path, original):
         note["gist"] = descriptions.with_opening(note["description"], parsed.body)
@@ -125,7 +131,9 @@ def _dated_name(path: str) -> str:
 
 def _routes(note: dict[str, Any], meta: dict[str, Any], body: str) -> tuple[Row, ...]:
     """Only a note's own words imply routes. Documentation and code maps name files and errors by the dozen."""
-    rows = route_rows.declared(meta)
+    rows = route_rows.declared(meta, however_wide=rule_file.is_one(note["path"]))
+    if note["kind"] == CONSTRAINT:
+        rows += route_rows.quoted_names(f"{note['title']}\n{note['description']}", body)
     if (note["listed"] and note["kind"] != "map") or note["kind"] == "decision":
         rows += route_rows.implied(f"{note['description']}\n{body}")
     if any(row.kind == PATTERNS for row in rows):
@@ -137,10 +145,12 @@ def _is_blank_map(meta: dict[str, Any], body: str) -> bool:
     return okf.value_of(meta, "maps") is not None and not any(outline.parse(body).words.values())
 
 
-def _with_record_keys(path: str, meta: dict[str, Any], body: str) -> dict[str, Any]:
-    """A decision record is indexed as if its frontmatter said what its text does. The file is not changed."""
-    understood = decision_record.as_keys(path, meta, body)
-    return {key: value for key, value in meta.items() if key.lower() not in understood} | understood
+def _with_understood_keys(path: str, note: frontmatter.Parsed) -> dict[str, Any]:
+    """A decision record or another tool's rule file is indexed as if it had our keys. The file is not changed."""
+    understood = decision_record.as_keys(path, note.meta, note.body)
+    if layout.is_external(path) and rule_file.is_one(path) and (root := top_of(os.path.dirname(path))):
+        understood = rule_file.as_keys(os.path.relpath(path, root), note)
+    return {key: value for key, value in note.meta.items() if key.lower() not in understood} | understood
 
 
 def _outgoing_links(text: str) -> tuple[tuple[str, str, str], ...]:
@@ -163,7 +173,7 @@ def _columns(vault: Vault, path: str, meta: dict[str, Any], mtime: float) -> dic
     description = one_line(okf.description_of(meta), _LONGEST_FIELD)
     borrowed = None if description else own_index.description(vault, path)
     project = external.project_key_of(vault, path) if outside else projects.project_key(path, meta)
-    is_record = kind == "decision" and bool(project)
+    is_rule = kind in ("decision", CONSTRAINT) and bool(project)
     return {
         "path": path,
         "project": project,
@@ -171,7 +181,7 @@ def _columns(vault: Vault, path: str, meta: dict[str, Any], mtime: float) -> dic
         "folder": layout.top_folder(path),
         "kind": names.fold(kind),
         "listed": listed,
-        "own": (listed or is_record) and not vault.is_source(path) and okf.value_of(meta, "maps") is None,
+        "own": (listed or is_rule) and not vault.is_source(path) and okf.value_of(meta, "maps") is None,
         "current": not okf.is_retired(path, meta),
         "open_step": okf.has_open_step(meta),
         "pinned": okf.flag_of(meta, "pinned"),

@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 
 from senses.index import database, gate
 from senses.index.scope import CONFLICTED, Scope, marks, scope_of, storable
-from senses.notes import okf
+from senses.notes import okf, routes
 from senses.notes.names import fold, is_conflict_copy
 from senses.notes.resolve import name_key, resolve
-from senses.notes.routes import is_constraint
 from senses.vault import layout
 from senses.vault.projects import Project
 from senses.vault.vault import Vault
@@ -270,7 +269,7 @@ def in_force(vault: Vault, db: sqlite3.Connection, path: str) -> Entry | None:
 
 
 def covers_code(entries: Iterable[Entry]) -> bool:
-    return any(okf.value_of(each.meta, "covers") for each in entries)
+    return any(routes.can_be_outdated(each.meta) for each in entries)
 
 
 def labels(vault: Vault, project: Project | None, entries: Iterable[Entry]) -> dict[str, list[str]]:
@@ -285,12 +284,21 @@ def labels(vault: Vault, project: Project | None, entries: Iterable[Entry]) -> d
     for note in entries:
         warnings = list(okf.labels(note.path, note.meta, time.time()))
         if note.path in outdated:
-            # When code and a constraint disagree, it may be the code that is wrong.
-            warnings.append("check the change against this" if is_constraint(note.meta) else "possibly outdated")
+            warnings.append("possibly outdated")
+        if _has_changed_source(vault, note):
+            warnings.append("source changed")
         if note.problem == CONFLICTED:
             warnings.append("sync conflict")
         found[note.path] = warnings
     return found
+
+
+def _has_changed_source(vault: Vault, note: Entry) -> bool:
+    if not okf.value_of(note.meta, "sources"):
+        return False
+    from senses.vault import citations
+
+    return citations.any_changed(vault, note.path, note.meta)
 
 
 def _shown(vault: Vault, db: sqlite3.Connection, origin: str, paths: Iterable[str | None]) -> list[str]:

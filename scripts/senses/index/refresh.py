@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from senses.errors import Busy
-from senses.index import database, gate, queries, stamps
+from senses.index import database, gate, queries, stamps, succession
 from senses.index.scope import storable
 from senses.notes.names import fold
 from senses.vault import checkouts, layout, ledger, presence, projects
@@ -58,6 +58,7 @@ def refresh(
                 removed += some_removed
             _record_digests(vault, db, listing, present, digests)
         _resolve_project_labels(vault, db)
+        succession.settle(db)
         complete = True
     except TimeoutError:
         pass
@@ -93,6 +94,7 @@ def update(vault: Vault, db: sqlite3.Connection, paths: Iterable[str]) -> int:
         if removed or changed:
             changed += _follow_own_index(vault, db, deadline=None)
         _resolve_project_labels(vault, db)
+        succession.settle(db)
         return removed + changed
     except sqlite3.OperationalError as error:
         if database.is_busy(error):

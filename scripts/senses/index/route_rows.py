@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 
-from senses.index.routes import CODE, COMMAND, COVERS, ERROR, NAMED_FILE, PATTERNS, Row
+from senses.index.routes import CODE, COMMAND, COVERS, ERROR, NAME, NAMED_FILE, PATTERNS, Row
+from senses.index.terms import RARE, terms_of
 from senses.notes import command_routes, error_quotes, okf, routes
 from senses.notes.names import fold
 from senses.vault import drift, patterns
@@ -12,12 +13,14 @@ from senses.vault.rule import packed, rule_of
 
 _MOST_OF_A_KIND = 100
 _LONGEST = 500
+_SHORT_BODY = 600
 _WILDCARDS = r"[*?\[\\]"
 
 
-def declared(meta: okf.Meta) -> list[Row]:
+def declared(meta: okf.Meta, *, however_wide: bool = False) -> list[Row]:
     """The routes that the note's keys give it."""
-    files = _covers(routes.covers(meta)[:_MOST_OF_A_KIND])
+    globs = routes.covers(meta)[:_MOST_OF_A_KIND]
+    files = _covers([glob for glob in globs if however_wide or not drift.is_everything(glob)])
     commands = _commands(routes.commands(meta)[:_MOST_OF_A_KIND])
     if rule := rule_of("", meta):
         return [*_exact_files(rule.covers[:_MOST_OF_A_KIND]), *commands, Row(PATTERNS, "", "", rules=packed(rule))]
@@ -39,6 +42,16 @@ def implied(text: str) -> list[Row]:
     return rows
 
 
+def quoted_names(heading: str, body: str) -> list[Row]:
+    """What a constraint has in backticks. A plain word such as `float` counts only in its heading, or a short body."""
+    names = routes.quoted(heading)
+    for name in routes.quoted(body):
+        is_plain = name.isalpha() and name.islower() and all(term.everyday != RARE for term in terms_of(name).values())
+        if not is_plain or len(body) <= _SHORT_BODY:
+            names.append(name)
+    return [Row(NAME, "", name, name) for name in list(dict.fromkeys(names))[:_MOST_OF_A_KIND]]
+
+
 def _commands(prefixes: list[str]) -> Iterator[Row]:
     for prefix in prefixes:
         if len(prefix) < _LONGEST and (key := command_routes.key_of(prefix)):
@@ -47,7 +60,7 @@ def _commands(prefixes: list[str]) -> Iterator[Row]:
 
 def _covers(globs: list[str]) -> Iterator[Row]:
     for place, glob in enumerate(globs):
-        if glob.startswith("!") or len(glob) > _LONGEST or drift.is_everything(glob):
+        if glob.startswith("!") or len(glob) > _LONGEST:
             continue
         exceptions = [drift.spelled_out(later) for later in globs[place + 1 :] if later.startswith("!")]
         pattern = drift.spelled_out(glob)

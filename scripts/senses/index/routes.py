@@ -10,13 +10,14 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from senses.index import database
-from senses.index.scope import CONFLICTED, Scope, storable
+from senses.index.scope import CONFLICTED, Scope, marks, storable
 from senses.notes.routes import CONSTRAINT, RULE_TYPES
 from senses.vault import files, places, state
 from senses.vault.vault import Vault
 
 COVERS, NAMED_FILE, COMMAND, ERROR, PATTERNS = "covers", "file", "command", "error", "patterns"
 CODE = "code"  # A word that is an error's code only if an output reports it as one.
+NAME = "name"  # What a constraint has in backticks. It counts only while the constraint declares no route.
 DECLARED = (COVERS, COMMAND, PATTERNS)  # These come from keys, and the others from the note's words.
 
 # A fact of the index that changes whenever a declared route comes or goes.
@@ -72,6 +73,11 @@ def with_code(db: sqlite3.Connection, scope: Scope, keys: Collection[str]) -> li
     return _select(db, scope, CODE, keys)
 
 
+def quoting_names(db: sqlite3.Connection, scope: Scope, text: str) -> list[Route]:
+    """The names that occur in the text, if only inside a longer word."""
+    return _select(db, scope, NAME, [""], "instr(?, test)", storable(text))
+
+
 def with_patterns(db: sqlite3.Connection, scope: Scope) -> list[tuple[str, str, str, str]]:
     """The path, type, description and packed rule of each note that has patterns."""
     query = f"""SELECT path, notes.kind, coalesce(nullif(gist, ''), title), rules
@@ -113,12 +119,23 @@ def has_covers(db: sqlite3.Connection, scope: Scope) -> bool:
 
 def without_route(scope: Scope, too_wide: Sequence[str]) -> Scope:
     """Rules that no file, command or error calls up. A bare name such as `os.path` may be no file at all."""
-    usable = """SELECT 1 FROM routes WHERE routes.id = notes.id AND routes.kind != ?
+    usable = """SELECT 1 FROM routes WHERE routes.id = notes.id AND routes.kind NOT IN (?, ?)
         AND (routes.kind != ? OR written NOT IN (SELECT value FROM json_each(?)))
         AND (routes.kind != ? OR instr(written, '/'))"""
     # SQLite tries the conditions in order, and the type rules out most notes at the least cost.
     rules = Scope().of_types(RULE_TYPES).where(scope.sql, *scope.values)
-    return rules.where(f"NOT EXISTS ({usable})", CODE, COVERS, json.dumps(too_wide), NAMED_FILE)
+    return rules.where(f"NOT EXISTS ({usable})", CODE, NAME, COVERS, json.dumps(too_wide), NAMED_FILE)
+
+
+def undeclared(scope: Scope, too_wide: Sequence[str]) -> Scope:
+    """Notes whose keys give them no route that is of use."""
+    usable = f"""SELECT 1 FROM routes WHERE routes.id = notes.id AND +routes.kind IN ({marks(DECLARED)})
+        AND (routes.kind != ? OR written NOT IN (SELECT value FROM json_each(?)))"""
+    return scope.where(f"NOT EXISTS ({usable})", *DECLARED, COVERS, json.dumps(too_wide))
+
+
+def declaring(scope: Scope, kinds: Sequence[str] = DECLARED) -> Scope:
+    return scope.where(f"notes.id IN (SELECT id FROM routes WHERE routes.kind IN ({marks(kinds)}))", *kinds)
 
 
 def edition(db: sqlite3.Connection) -> str:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from senses.index import database, routes, stamps
+from senses.index import database, routes, stamps, succession
 from senses.index.documents import Document
 from senses.index.scope import Scope
 from senses.index.workers import Reading
@@ -57,6 +57,7 @@ def write(
                 db.execute("UPDATE files SET stamp = ? WHERE path = ? AND version = ?", same)
         _count_terms(db, counts)
         _mark_outdated(vault, db, (*gone, *replaced))
+        succession.unsettle(db, (*gone, *replaced))
         if routes_changed:
             routes.publish(vault, db)
     return sum(1 for reading in readings if reading.document and reading.document.note)

@@ -1,5 +1,6 @@
 """Filters on the indexed notes: by project, type, tag, folder and the like. A query takes them as one `Scope`."""
 
+import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -74,6 +75,13 @@ class Scope(NamedTuple):
     def mentioning_key(self, key: str) -> "Scope":
         """Notes that may have this key, in any letter case. One that only quotes it in a value can be among them."""
         return self.where("meta LIKE ?", f'%"{key}"%')
+
+    def citing(self, ending: str) -> "Scope":
+        """Notes whose frontmatter has a path that ends so, as it is or as a link spells it."""
+        from urllib.parse import quote
+
+        spellings = (json.dumps(ending.replace(" ", "%20"))[1:-1], quote(ending))
+        return self.where("(instr(meta, ?) OR instr(meta, ?))", *spellings)
 
     def modified_after(self, moment: float) -> "Scope":
         return self.where("mtime > ?", moment)

@@ -6,7 +6,7 @@ Hooks import this module, so it must stay quick to load.
 
 import re
 
-from senses.notes import okf
+from senses.notes import globs, okf
 
 # Notes of these types bind later work, the most binding first.
 RULE_TYPES = ("constraint", "preference", "decision")
@@ -20,16 +20,19 @@ KEYS = ("covers", "commands", *PATTERN_KEYS)
 _SHORT_NOTE = 2500
 _MOST_NAMED_FILES = 8
 _LONGEST_PATH = 300
+_SHORTEST_NAME = 3
+_LONGEST_NAME = 80
 _WORD_WITH_A_DOT = r"(?a)(?<![\w./@+-])[\w/@+-]*+\.[\w./@+-]+"
 
 
 def covers(meta: okf.Meta) -> list[str]:
-    return _items(meta, "covers")
+    return globs.under(meta, "covers")
 
 
 def commands(meta: okf.Meta) -> list[str]:
     """The starts of the commands that the note is about. A permission rule's `git push:*` means `git push`."""
-    prefixes = (item.strip("`$ ").removesuffix("*").rstrip(": ") for item in _items(meta, "commands"))
+    parts = (part for item in okf.list_of(meta, "commands") for part in re.split(", |\n", item))
+    prefixes = (part.strip().strip("`$ ").removesuffix("*").rstrip(": ") for part in parts)
     return [prefix for prefix in prefixes if prefix]
 
 
@@ -57,12 +60,25 @@ def is_rule(meta: okf.Meta) -> bool:
     return type in STANDING_TYPES or (type != RECORD and bool(declared(meta)))
 
 
+def can_be_outdated(meta: okf.Meta) -> bool:
+    """Whether the note describes code. Code that changes under a rule says nothing against the rule."""
+    return okf.text_of(meta, "type").lower() not in RULE_TYPES and bool(covers(meta))
+
+
 def named_files(text: str) -> list[str]:
     """The files that a short note names."""
     if len(text) > _SHORT_NOTE:
         return []
     found = paths_in(text)
     return found if len(found) <= _MOST_NAMED_FILES else []
+
+
+def quoted(text: str) -> list[str]:
+    """The short spans in backticks, outside blocks of code. `sleep()` stands for every call, and gives `sleep(`."""
+    prose = re.sub(r"(?s)```.*?(?:```|\Z)", "", text)
+    spans = (re.sub(r"\((?:\.\.\.|…)?\)\Z", "(", span.strip()) for span in re.findall(r"`([^`\r\n]+)`", prose))
+    names = (span.strip("/") for span in spans if re.search(r"[^\W\d]\w", span))  # Slashes would make an expression.
+    return [name for name in names if _SHORTEST_NAME <= len(name) <= _LONGEST_NAME]
 
 
 def paths_in(text: str) -> list[str]:
@@ -83,9 +99,3 @@ def _patterns(meta: okf.Meta, key: str) -> list[str]:
     value = okf.value_of(meta, key)
     items = value if isinstance(value, list | tuple) else [value]
     return [item.strip() for item in items if isinstance(item, str) and item.strip()]
-
-
-def _items(meta: okf.Meta, key: str) -> list[str]:
-    """A list's items, where one string may hold several between commas."""
-    parts = (part.strip() for item in okf.list_of(meta, key) for part in item.split(", "))
-    return [part for part in parts if part]

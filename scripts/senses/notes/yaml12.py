@@ -23,6 +23,12 @@ _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 # Noncharacters stand in for them while it runs.
 _MISREAD = "\x85\u2028\u2029\ufeff"
 _STAND_INS = "\ufdd0\ufdd1\ufdd2\ufdd3"
+# So they do for the signs of a file pattern that was left unquoted, as Cursor writes it and as people type it.
+_GLOB_SIGNS = "*!{},[]"
+_GLOB_STAND_INS = "\ufdd4\ufdd5\ufdd6\ufdd7\ufdd8\ufdd9\ufdda"
+_GLOBS = r"(?im)^(?:covers|globs|paths|applyTo):[^\r\n]*+(?:\r?\n[- ][^\r\n]*+)*+"
+_GLOB_SIGN = r"\{[^{}\r\n]*+\}|(?<=/)\[[^\[\]\r\n]*+\]|[*!]"
+_EXCEPTION = r"(?<!!)!(?=[^\s!]{0,200}?[/*.])"
 _WORDS = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
     **dict.fromkeys(("true", "True", "TRUE"), True),
@@ -83,6 +89,20 @@ def load(source: str) -> Any:
 def tree(source: str) -> Node:
     if len(source) > _MAX_CHARACTERS:
         raise YamlError(f"it is longer than {_MAX_CHARACTERS:,} characters")
+    if "!" in source:  # An unquoted exception is valid YAML, a tag on nothing, and would be lost with no error.
+        source = re.sub(_GLOBS, lambda globs: re.sub(_EXCEPTION, _GLOB_STAND_INS[1], globs[0]), source)
+    try:
+        return _tree(source)
+    except YamlError:
+        return _tree(re.sub(_GLOBS, _as_plain_text, source))
+
+
+def _as_plain_text(globs: re.Match[str]) -> str:
+    stand_ins = str.maketrans(_GLOB_SIGNS, _GLOB_STAND_INS)
+    return re.sub(_GLOB_SIGN, lambda sign: sign[0].translate(stand_ins), globs[0])
+
+
+def _tree(source: str) -> Node:
     try:
         return _Composer(source).document()
     except yaml.MarkedYAMLError as error:
@@ -147,7 +167,7 @@ class _Composer:
 
     def __init__(self, source: str) -> None:
         self.source = source
-        self.has_stand_ins = any(character in source for character in _MISREAD)
+        self.has_stand_ins = any(character in source for character in _MISREAD + _GLOB_STAND_INS)
         if self.has_stand_ins:
             source = source.translate(str.maketrans(_MISREAD, _STAND_INS))
         self.next_event: Callable[[], Any] = _Loader(source).get_event
@@ -188,7 +208,7 @@ class _Composer:
     def scalar(self, event: Any, is_key: bool) -> Any:
         written = event.value
         if self.has_stand_ins:
-            written = written.translate(str.maketrans(_STAND_INS, _MISREAD))
+            written = written.translate(str.maketrans(_STAND_INS + _GLOB_STAND_INS, _MISREAD + _GLOB_SIGNS))
         if is_key:
             return written
         # A tag such as `!!int` decides. Without one, quoted and block values are text.

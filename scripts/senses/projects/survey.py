@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from senses.notes import rule_file
 from senses.notes.decision_record import is_record_path
 from senses.notes.secrets import find_secrets
 from senses.vault import ledger, ledger_file, ledger_line, projects
@@ -20,15 +21,10 @@ _USUAL_PLACES = {
         "AGENTS.md",
         "GEMINI.md",
         ".claude/CLAUDE.md",
-        ".claude/rules/",
         ".github/copilot-instructions.md",
-        ".github/instructions/",
         ".cursorrules",
-        ".cursor/rules/",
         ".clinerules",
-        ".clinerules/",
-        ".windsurf/rules/",
-        ".kiro/steering/",
+        *(f"{folder}/" for folder in rule_file.FOLDERS),
     ),
     "another tool's memory": ("memory-bank/", ".serena/memories/", ".specify/memory/", ".claude/agent-memory/"),
     "documents": ("README.md", "CONTRIBUTING.md", "ARCHITECTURE.md", "DESIGN.md", "docs/", "doc/", "documentation/"),
@@ -97,7 +93,8 @@ def _named_places(current: Ledger, root: str, tracked: Sequence[str]) -> dict[st
     """The places that can be anywhere and are told by their names, the nearest to the top first."""
     readable = [file for file in tracked if file.lower().endswith(current.extensions)]
     records = [file for file in readable if is_record_path(file)]
-    agent_files = [file for file in readable if file.endswith(_NESTED_AGENT_FILES)]
+    agent_files = {file for file in readable if file.endswith(_NESTED_AGENT_FILES)}
+    agent_files.update(rule_file.folder_of(file) for file in readable if "/." in file and rule_file.folder_of(file))
     files_in = Counter(map(os.path.dirname, readable))
     records_in = Counter(map(os.path.dirname, records))
     record_places = set()

@@ -21,6 +21,8 @@ from senses.vault.vault import Vault
 
 Citation = dict[str, Any]
 _ID_LENGTH = 40
+_MOST_COMPARED = 50
+_LARGEST_COMPARED = 4 * 1024 * 1024
 _WIKILINK = r"\[\[([^\]|#]+)[^\]]*\]\]"  # The group is the target, without any heading or label.
 _HAS_EXTENSION = r"\.\w{1,8}(#|\Z)"  # At the end of a path, or before its "#fragment".
 _EXTENSION = r"\.[A-Za-z]{2,8}\Z"  # Letters only, so that "v1.2" keeps its end.
@@ -58,6 +60,16 @@ def renewed(vault: Vault, note: str, meta: Mapping[str, Any]) -> dict[str, Any]:
         now = current_version(vault, path) if path else ""
         updated.append({**entry, "version": now} if now else entry)
     return {"sources": updated} if updated != entries(meta) else {}
+
+
+def any_changed(vault: Vault, note: str, meta: Mapping[str, Any]) -> bool:
+    """Whether a cited file is no longer the version that was read. Hooks ask, so large files are left to lint."""
+    for entry in [entry for entry in entries(meta) if "version" in entry][:_MOST_COMPARED]:
+        path = path_of(vault, note, okf.text_of(entry, "resource"))
+        is_small = path and os.path.isfile(vault.file(path)) and os.path.getsize(vault.file(path)) < _LARGEST_COMPARED
+        if path and is_small and current_version(vault, path) not in ("", okf.text_of(entry, "version")):
+            return True
+    return False
 
 
 def entries(meta: Mapping[str, Any]) -> list[Citation]:

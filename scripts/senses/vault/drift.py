@@ -86,7 +86,11 @@ def outdated(vault: Vault, project: Project | None, notes: Iterable[tuple[str, d
     found = set()
     for path, meta, mtime in notes:
         try:
-            if _globs(meta) and is_about(project, path, meta) and worktree.has_moved_on(path, meta, mtime):
+            if (
+                routes.can_be_outdated(meta)
+                and is_about(project, path, meta)
+                and worktree.has_moved_on(path, meta, mtime)
+            ):
                 found.add(path)
         except (SensesError, OSError, ValueError):
             break  # Without git, or before the first commit, nothing can be told.

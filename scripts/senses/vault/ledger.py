@@ -162,7 +162,10 @@ def is_withheld(ledger: Ledger, root: str, relative: str) -> bool:
     """Whether a file is kept out on purpose, so that senses must not propose to let it in. A dot-path is not."""
     path = f"{root}/{relative}"
     folded = fold(relative)
-    if private_folder(ledger, path) or not is_nameable(relative) or _suggests_credentials(folded):
+    folders, _, name = folded.rpartition("/")
+    if private_folder(ledger, path) or not is_nameable(relative) or _suggests_credentials(folders):
+        return True
+    if _suggests_credentials(name) and not _is_decision_record(path):
         return True
     if not DEPENDENCY_FOLDERS.isdisjoint(folded.split("/")[:-1]) or patterns.matches(ledger.exclude, relative):
         return True
@@ -244,6 +247,13 @@ def _suggests_credentials(folded: str) -> bool:
     return re.search(_CREDENTIAL_NAME, folded) is not None
 
 
+def _is_decision_record(path: str) -> bool:
+    """A numbered record's name gives its subject, which is often how tokens or passwords are handled."""
+    from senses.notes.decision_record import is_record_path
+
+    return is_record_path(path)
+
+
 def _exclusion(folder: Folder, relative: str) -> str:
     """Why the last step of a path is left out, if it is. A folder's path ends with a slash."""
     name = fold(relative.rstrip("/").rpartition("/")[2])
@@ -262,7 +272,7 @@ def _exclusion(folder: Folder, relative: str) -> str:
         reason = "is hidden: its name starts with a dot"
     elif is_folder and name in DEPENDENCY_FOLDERS:
         reason = "is a folder of dependencies"
-    elif _suggests_credentials(name):
+    elif _suggests_credentials(name) and not _is_decision_record(f"{folder.path}/{relative}"):
         reason = "has a name that suggests credentials"
     if reason and _is_taken_back(folder, relative):
         return ""

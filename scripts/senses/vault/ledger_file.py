@@ -22,7 +22,7 @@ FORMAT = 1
 DEFAULT_CATEGORY = "general"
 _ALWAYS_PRIVATE = ("private", "非公開", "プライベート")
 _MISSPELLING_LIKENESS = 0.8  # For difflib, where 1 is the same word.
-EXTENSIONS = ("md", "markdown", "mdx", "txt")
+EXTENSIONS = ("md", "markdown", "mdx", "mdc", "txt")
 
 
 def read() -> tuple[str, Encoding]:

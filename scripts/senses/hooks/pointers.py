@@ -9,7 +9,7 @@ from senses.hooks.wording import as_context, clip, note_line, say, size
 from senses.index.queries import Entry
 from senses.notes.secrets import mask
 from senses.notes.text import one_line
-from senses.recall.cues import MOST_NOTES, Match
+from senses.recall.cues import MAY_RELATE, MOST_NOTES, Match
 from senses.vault import places
 
 MOST_CHARS = 999
@@ -32,7 +32,8 @@ def compose(opening: str, notes: Sequence[tuple[Match, Entry]], labels: dict[str
     text = opening
     named: list[Match] = []
     for match, note in notes[:MOST_NOTES]:
-        longer = text + "\n" + note_line(note.path, labels[note.path], note.gist or note.title, _RULE_CHARS)
+        doubt = [MAY_RELATE] if match.reason == MAY_RELATE else []
+        longer = text + "\n" + note_line(note.path, [*doubt, *labels[note.path]], note.gist or note.title, _RULE_CHARS)
         if named and size(longer) > MOST_CHARS:
             break
         text = clip(longer, MOST_CHARS)

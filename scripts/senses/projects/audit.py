@@ -9,6 +9,7 @@ from senses.errors import SensesError
 from senses.notes import source_code
 from senses.notes.text import counted, listed, one_line
 from senses.ops.memory import Memory
+from senses.projects.covers_rehearsal import Called, rehearse_covers
 from senses.projects.rulebook import Rulebook
 from senses.recall import rules as matching
 from senses.recall.rules import Breach, FileChange, Rule
@@ -64,11 +65,12 @@ class Rehearsed:
 class Rehearsal:
     commits: int
     notes: list[Rehearsed]
+    covers: list[Called]
     unchecked: list[str]
     notices: list[str]
 
     def as_json(self) -> dict[str, Any]:
-        rest = _unless_empty(unchecked=self.unchecked, notices=self.notices)
+        rest = _unless_empty(covers=self.covers, unchecked=self.unchecked, notices=self.notices)
         return {"commits": self.commits, "notes": self.notes, **rest}
 
 
@@ -132,17 +134,19 @@ def rehearse(memory: Memory | None = None, commits: int = 100, *, approved_only:
     if not 0 < commits <= MOST_COMMITS:
         raise SensesError(f"Give between 1 and {MOST_COMMITS:,} commits.")
     book = Rulebook(memory, approved_only)
-    if not book.rules:
-        book.say_that_there_are_none()
     ids = _last_commits(book.root, commits)
+    changed = git_changes.of_commits(book.root, ids)
+    covers = rehearse_covers(memory, changed.values()) if memory else []
+    if not book.rules and not covers:
+        book.say_that_there_are_none()
     fired = defaultdict(list)
-    for commit, entries in git_changes.of_commits(book.root, ids).items():
+    for commit, entries in changed.items():
         found = _breaches(book, book.rules, book.covered(book.rules, entries))
         for note in {each.note for each in found if not each.waiver}:
             fired[note].append(commit[:12])
     notes = [Rehearsed(rule.note, len(fired[rule.note]), fired[rule.note]) for rule in book.rules]
     notes.sort(key=lambda each: -each.fired)
-    return Rehearsal(len(ids), notes, list(dict.fromkeys(book.unchecked)), list(dict.fromkeys(book.notices)))
+    return Rehearsal(len(ids), notes, covers, [*dict.fromkeys(book.unchecked)], [*dict.fromkeys(book.notices)])
 
 
 def _changed(book: Rulebook, rules: list[Rule], old: str, new: str) -> list[Entry]:

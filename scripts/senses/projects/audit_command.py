@@ -63,7 +63,11 @@ def _rehearsal(result: Rehearsal) -> list[str]:
     for each in result.notes:
         commits = click.style(listed(each.commits, 3), dim=True) if each.commits else ""
         lines.append(f"{each.fired:6}  {one_line(each.note)}  {commits}".rstrip())
-    return lines if result.notes else []
+    told = [f"Of the last {counted(result.commits, 'commit')}, `covers` would have called each note up in:"]
+    for note in result.covers:
+        patterns = ", ".join(f"{glob} {count}" for glob, count in note.patterns.items())
+        told.append(f"{note.told:6}  {one_line(note.note)}  {click.style(one_line(patterns), dim=True)}".rstrip())
+    return [*(lines if result.notes else []), *(told if result.covers else [])]
 
 
 def _status(result: Audit | Rehearsal) -> int:

@@ -9,10 +9,12 @@ from senses.notes.text import one_line
 from senses.ops.memory import Memory
 from senses.projects import shared_rules
 from senses.recall.rules import Rule, rule_of, rules_of
-from senses.vault import external, git, layout, ledger_line, places
+from senses.vault import external, git, layout, ledger_line, moves, places
 from senses.vault.git_changes import Entry
 from senses.vault.git_files import top_of
 from senses.vault.projects import BUNDLE
+
+_GIT_SECONDS = 60
 
 
 class Rulebook:
@@ -38,7 +40,7 @@ class Rulebook:
             return []
         notes = [note for note in shared_rules.at_commit(self.root, commit) if self._is_approved(note.path)]
         todays = [_routes(rule) for rule in self.rules]
-        return [rule for rule in _rules(notes) if _routes(rule) not in todays]
+        return [rule for rule in _rules(self.root, notes) if _routes(rule) not in todays]
 
     def covered(self, rules: list[Rule], entries: list[Entry]) -> list[Entry]:
         applying = (entry for entry in entries if any(rule.applies_to(entry.path) for rule in rules))
@@ -60,7 +62,7 @@ class Rulebook:
         self.unchecked += [one_line(fault) for note in notes for fault in _faults(note)]
         if approved == paths and shared_rules.are_out_of_date(self.root, notes):
             self.notices.append("The generated files in .claude/rules/ are out of date. Run `senses project rules`.")
-        return _rules(notes)
+        return _rules(self.root, notes)
 
     def _indexed(self, memory: Memory) -> list[Rule]:
         """All that the hooks go by, less the shared notes that this checkout has. CI will go by its copies."""
@@ -79,8 +81,13 @@ class Rulebook:
         return self._guarded is not None and external.is_private(self._guarded, os.path.join(self.root, path))
 
 
-def _rules(notes: list[shared_rules.Shared]) -> list[Rule]:
-    return [rule for note in notes if (rule := rule_of(note.path, note.meta))]
+def _rules(root: str, notes: list[shared_rules.Shared]) -> list[Rule]:
+    """Each also covers its files where git has renamed them."""
+    ruling = [(note, rule) for note in notes if (rule := rule_of(note.path, note.meta))]
+    written = {glob for _, rule in ruling for glob in rule.covers}
+    now = moves.followed(root, written, _GIT_SECONDS) if written and git.commit_id(root, "HEAD") else {}
+    metas = ((note.path, {**note.meta, "covers": moves.beside_the_old(rule.covers, now)}) for note, rule in ruling)
+    return [rule for path, meta in metas if (rule := rule_of(path, meta))]
 
 
 def _routes(rule: Rule) -> tuple[object, ...]:

@@ -14,8 +14,10 @@ from senses.index.gate import offered
 from senses.index.queries import Entry
 from senses.index.routes import Route
 from senses.index.scope import Scope, scope_of
+from senses.notes import rule_file
 from senses.notes.names import fold
 from senses.notes.routes import CONSTRAINT, RECORD, RULE_TYPES, paths_in
+from senses.recall import renamed
 from senses.vault import external, git_files, layout, patterns, places, projects
 from senses.vault.projects import Project
 from senses.vault.vault import Vault
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
     from senses.notes.command_words import Run
 
 PROMPT, TASK, PLAN, FILE, COMMAND, ERROR = "prompt", "task", "plan", "file", "command", "error"
+EDIT = "edit"
+MAY_RELATE = "may relate"  # The reason of a note that only shares words with an edit. Its line says so.
 
 MOST_NOTES = 3  # In one step.
 
@@ -89,16 +93,16 @@ class Recall:
 
     def for_files(self, files: Iterable[str]) -> list[Match]:
         """By absolute path. Each file is judged in its own repository, which may be a worktree or another project."""
-        found = []
-        for file in files:
-            folder, name = os.path.split(file)
-            folder = os.path.realpath(folder)
-            file = os.path.join(folder, name)
-            if places.is_inside(file, self.vault.root) or external.is_private(self.vault, file):
-                continue
-            for root in projects.roots_around(folder, self.root):
-                found += self._in(root).for_name(os.path.relpath(file, root))
-        return found
+        return [match for file in files for judge, name in self.judges_of(file) for match in judge.for_name(name)]
+
+    def judges_of(self, file: str) -> list[tuple["Recall", str]]:
+        """For each repository around a file, what judges it there, and its path from that top."""
+        folder, name = os.path.split(file)
+        folder = os.path.realpath(folder)
+        file = os.path.join(folder, name)
+        if places.is_inside(file, self.vault.root) or external.is_private(self.vault, file):
+            return []
+        return [(self._in(root), os.path.relpath(file, root)) for root in projects.roots_around(folder, self.root)]
 
     def for_name(self, name: str) -> list[Match]:
         """For one file, by its path from the top of the project."""
@@ -110,13 +114,13 @@ class Recall:
     def covering(self, name: str) -> list[Match]:
         folded = fold(name)
         found = []
-        for route in routes.covering(self.db, self.by_path, folded):
+        for route in (*routes.covering(self.db, self.by_path, folded), *self.followed.covers):
             if not _fits(route, folded):
                 continue
             is_this_file = fold(route.written).rpartition("/")[2] == folded.rpartition("/")[2]
             if is_this_file:
                 found.append(_match(route, FILE, f"covers {route.written}", _COVERS_THE_FILE))
-            elif route.written not in self._too_wide:
+            elif route.written not in self._too_wide or rule_file.is_one(route.path):
                 found.append(_match(route, FILE, f"covers {route.written}", _COVERS_ITS_FOLDER))
         return found
 
@@ -184,6 +188,13 @@ class Recall:
 
     def rules_without_route(self) -> Scope:
         return routes.without_route(self.scope, self._too_wide)
+
+    def undeclared(self) -> Scope:
+        return routes.undeclared(self.scope, self._too_wide)
+
+    @cached_property
+    def followed(self) -> renamed.Followed:
+        return renamed.followed(self.vault, self.db, self.by_path, self.root)
 
     @cached_property
     def _too_wide(self) -> list[str]:

@@ -56,6 +56,7 @@ def rules_of(vault: Vault, db: sqlite3.Connection, project: Project | None) -> l
 
     recall = Recall(vault, db, project)
     rows = routes.with_patterns(db, within(vault, recall.by_path))
+    rows = [(path, type, about, recall.followed.rules.get(path, rule)) for path, type, about, rule in rows]
     return [unpacked(*row) for row in rows if is_visible(vault, row[0]) and not recall.is_of_another_checkout(row[0])]
 
 

@@ -46,6 +46,15 @@ def branch_of(root: str) -> str:
     return head.removeprefix(_ON_A_BRANCH) if head.startswith(_ON_A_BRANCH) else ""
 
 
+def index_stamp(root: str) -> tuple[int, ...]:
+    """It changes whenever anything is staged, committed or checked out. Empty where git tracks nothing."""
+    try:
+        stat = os.stat(os.path.join(_git_dir(root), "index"))
+    except OSError:
+        return ()
+    return stat.st_ino, stat.st_size, stat.st_mtime_ns
+
+
 def main_checkout(root: str) -> str:
     """The repository's place on this machine: its main checkout, a submodule's own folder, or a bare repository."""
     common = _common_dir(root)

@@ -56,6 +56,7 @@ CONVERSATIONS = StateFile("conversations/*.json", DISPOSABLE, saved_by_readers=T
 TOLD = StateFile("conversations/*.told.json", DISPOSABLE, saved_by_readers=True)
 HOLDS = StateFile("conversations/*.holds.json", DISPOSABLE, saved_by_readers=True)
 PROMPTS = StateFile("conversations/*.prompts.json", DISPOSABLE, saved_by_readers=True)
+TURN = StateFile("conversations/*.turn.json", DISPOSABLE, saved_by_readers=True)
 STEPS = StateFile("conversations/*.steps", DISPOSABLE)
 TOOL_USES = StateFile("conversations/*.use.json", DISPOSABLE, saved_by_readers=True)
 SAID = StateFile("said.json", DISPOSABLE, saved_by_readers=True, formerly=("asked.json", "introduced.json"))

@@ -4,14 +4,16 @@ Messages are English except inside `speaking`, so what goes to a model or into J
 """
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 
 ENGLISH = "en"
 NAMES = {ENGLISH: "English", "ja": "Japanese"}
 
+_FIELD = r"\{(\w+)\}"
 _spoken = ContextVar("language", default=ENGLISH)
 
 
@@ -37,6 +39,29 @@ def tr_count(one: str, several: str, count: int, /, **values: object) -> str:
 def translatable(message: str) -> str:
     """Marks a message for the catalogs where it is defined. `tr` is called on it later."""
     return message
+
+
+def retold(text: str) -> str:
+    """A text that was stored in English, such as a run's message, with each message in it translated."""
+    messages = catalog(_spoken.get())
+    if text in messages:
+        return messages[text]
+    for message in sorted(messages, key=len, reverse=True):
+        if message.endswith((".", ":")) and max(re.split(_FIELD, message)[::2], key=len) in text:
+            sentence = rf"(?:^|(?<=[.:。] )|(?<=。)){_pattern(message)}(?= |$)"
+            text = re.sub(sentence, partial(_translated, messages[message]), text)
+    return text
+
+
+def _pattern(message: str) -> str:
+    """A field stays within its sentence."""
+    parts = re.split(_FIELD, message)
+    fields = [rf"(?P<{name}>(?:(?!\. )[^。])+?)" for name in parts[1::2]]
+    return "".join(re.escape(words) + field for words, field in zip(parts[::2], [*fields, ""], strict=True))
+
+
+def _translated(translation: str, found: re.Match[str]) -> str:
+    return translation.format(**found.groupdict())
 
 
 def in_every_language(message: str) -> list[str]:

@@ -5,12 +5,13 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import click
 
 from senses.errors import SensesError
+from senses.language import speaking
 from senses.notes.secrets import mask, mask_result
 from senses.notes.text import MAX_NOTE_BYTES, decode_surely, listed
 from senses.ops.memory import Memory, open_memory
@@ -67,6 +68,18 @@ def _leave_decisions_to_the_person() -> None:
             f"`senses {name}` is the person's decision, and {client} cannot be made to ask them. Nothing was done. "
             "Give them the command to run in a terminal of their own."
         )
+
+
+def speak(language: str = "") -> None:
+    """Say the rest of this command in a language, by default the vault's. JSON stays English."""
+    from senses.vault import own_language, settings
+    from senses.vault.vault import chosen_root
+
+    context = click.get_current_context()
+    if context.params["as_json"] or context.meta.get("json"):
+        return
+    with suppress(SensesError):  # The command says what is wrong with the settings.
+        context.with_resource(speaking(language or own_language.by_default(chosen_root(settings.load()))))
 
 
 def show(result: Result, render: Callable[[Result], str], as_json: bool) -> None:
@@ -174,9 +187,11 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
 
 def aligned(rows: list[list[str]], gap: str) -> list[str]:
     """One line for each row, with each cell padded to the width of its column."""
-    widths = [max(len(cell) for cell in column) for column in zip(*rows, strict=True)]
+    from rich.cells import cell_len
+
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     lines = []
     for row in rows:
-        cells = [cell.ljust(width) for cell, width in zip(row, widths, strict=True)]
+        cells = [cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
         lines.append(gap.join(cells).rstrip())
     return lines

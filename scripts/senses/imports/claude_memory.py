@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from senses.errors import SensesError
 from senses.imports.source import Note, Source, beneath, meta_of, project_at, stem_of
+from senses.language import tr
 from senses.notes import okf
 from senses.notes.links import Link, find_links
 from senses.notes.names import fold
@@ -69,7 +70,7 @@ def _read_one(vault: Vault, folder: str, project_folder: str) -> Source:
             source.notes.append(note)
         elif has_prose:  # Older versions of Claude Code kept the facts in the index itself.
             title = f"{project.name if project else 'Claude Code'} memory"
-            defaults = {"description": "From Claude Code's MEMORY.md"}
+            defaults = {"description": tr("From Claude Code's MEMORY.md")}
             source.notes.append(Note(file, name=file, text=text, folder=home, title=title, defaults=defaults))
     return source
 

@@ -11,20 +11,20 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from senses import bundle
 from senses.errors import SensesError
 from senses.index import gate, queries
 from senses.index.queries import Entry
 from senses.index.refresh import Progress
+from senses.language import ENGLISH, NAMES, tr, tr_count
 from senses.notes import okf
 from senses.notes.names import fold
-from senses.notes.text import counted, listed
+from senses.notes.text import listed
 from senses.ops import own_keys
 from senses.ops.memory import Memory, open_memory, whole_vault
 from senses.upkeep import pages
-from senses.vault import files, layout, lock, places, presence, read_counts, settings, tables
+from senses.vault import files, layout, lock, own_language, places, presence, read_counts, settings, tables
 from senses.vault.spelling import Spelling
 from senses.vault.vault import Vault, chosen_root
 
@@ -51,10 +51,13 @@ class Initialised:
     set_aside: list[str] = field(default_factory=list)
     not_offered: int = 0
     proposed_offer: str = ""
+    language: str = ENGLISH
 
 
-def init(folder: str | None = None, *, progress: Progress | None = None) -> Initialised:
-    """Add what is missing, change no existing byte, and remember the vault."""
+def init(folder: str | None = None, *, language: str = "", progress: Progress | None = None) -> Initialised:
+    """Add what is missing, change no byte of the person's, and remember the vault."""
+    if language and language not in NAMES:
+        raise SensesError(f"There is no language {language!r}. The languages are: {', '.join(NAMES)}.")
     chosen = settings.load()
     root = places.absolute(folder) if folder else chosen_root(chosen)
     _check_place(root)
@@ -66,7 +69,7 @@ def init(folder: str | None = None, *, progress: Progress | None = None) -> Init
         vault = Vault(root, chosen)
         adopted = any(vault.walk())
         notices = _folder_clash_notices(vault) + _letter_case_notices(vault)
-        added = _add_starter(vault)
+        added = _add_starter(vault, language)
         # SENSES_VAULT is an override for one shell, not a choice to remember.
         if folder or not os.environ.get("SENSES_VAULT") or not os.path.exists(places.config_file()):
             from senses.vault import config  # It loads pydantic.
@@ -75,7 +78,9 @@ def init(folder: str | None = None, *, progress: Progress | None = None) -> Init
         if not os.path.lexists(places.ledger_file()):
             files.replace(places.ledger_file(), bundle.text("ledger.yaml").encode())
     except OSError as error:
-        raise SensesError(f"{error.filename} cannot be written: {error.strerror}. Choose another folder.") from error
+        raise SensesError(
+            tr("{path} cannot be written: {cause}. Choose another folder.", path=error.filename, cause=error.strerror)
+        ) from error
     with open_memory(vault=vault) as memory:
         notes = memory.refresh(progress).notes
         added += pages.regenerate(memory)
@@ -83,7 +88,10 @@ def init(folder: str | None = None, *, progress: Progress | None = None) -> Init
         set_aside = _set_aside(memory)
         not_offered = gate.count_not_offered(vault, memory.db)
         proposed_offer = _proposed_offer(memory)
-    notices += [f"{path} was passed over, as {problem}." for path, problem in vault.obsidian.problems]
+    notices += [
+        tr("{path} was passed over, as {problem}.", path=path, problem=problem)
+        for path, problem in vault.obsidian.problems
+    ]
     return Initialised(
         vault=root,
         adopted=adopted,
@@ -95,16 +103,21 @@ def init(folder: str | None = None, *, progress: Progress | None = None) -> Init
         set_aside=set_aside,
         not_offered=not_offered,
         proposed_offer=proposed_offer,
+        language=vault.language,
     )
 
 
 def _check_place(root: str) -> None:
     if os.path.exists(root) and not os.path.isdir(root):
-        raise SensesError(f"{root} is a file. Give a folder.")
+        raise SensesError(tr("{root} is a file. Give a folder.", root=root))
     if places.is_inside(places.absolute("~"), root):
-        raise SensesError(f"{root} holds all your files. Give the vault a folder of its own, such as ~/senses-vault.")
+        raise SensesError(
+            tr("{root} holds all your files. Give the vault a folder of its own, such as ~/senses-vault.", root=root)
+        )
     if places.is_inside(root, places.absolute(places.claude_dir())):
-        raise SensesError(f"Claude Code refuses writes under {places.claude_dir()}. Choose a folder elsewhere.")
+        raise SensesError(
+            tr("Claude Code refuses writes under {folder}. Choose a folder elsewhere.", folder=places.claude_dir())
+        )
 
 
 def _follow_move(old: str, new: str) -> None:
@@ -128,41 +141,69 @@ def _folder_clash_notices(vault: Vault) -> list[str]:
     names = [f"{name}/" for name in layout.KEPT_FOLDERS if name not in agreed and any(vault.walk(name))]
     if not names:
         return []
-    advice = "Rename or `exclude` any that holds something else."
-    return [f"senses has its own use for folders of these names: {', '.join(names)}. {advice}"]
+    advice = tr("Rename or `exclude` any that holds something else.")
+    return [
+        tr(
+            "senses has its own use for folders of these names: {names}. {advice}",
+            names=", ".join(names),
+            advice=advice,
+        )
+    ]
 
 
 def _letter_case_notices(vault: Vault) -> list[str]:
     spelling = Spelling()
     return [
-        f"This disk takes {name}/ for your {spelling.of_name(vault.file(name))}/, so senses cannot add notes there. "
-        f"Give yours another name, or call it {name}/ to share it."
+        tr(
+            "This disk takes {name}/ for your {yours}/, so senses cannot add notes there. Give yours another "
+            "name, or call it {name}/ to share it.",
+            name=name,
+            yours=spelling.of_name(vault.file(name)),
+        )
         for name in layout.MODEL_FOLDERS
         if spelling.is_other_case(vault.file(name))
     ]
 
 
-def _add_starter(vault: Vault) -> list[str]:
+def _add_starter(vault: Vault, chosen: str) -> list[str]:
     """Add the standard folders, and in a new vault the starter notes. Returns what was added."""
     # These come before the lock, which is refused in a vault that has been emptied.
     added = [f"{name}/" for name in layout.KEPT_FOLDERS if not os.path.lexists(vault.file(name))]
     for folder in added:
         os.makedirs(vault.file(folder), exist_ok=True)
+    before = vault.language
+    language = chosen or own_language.by_default(vault.root)
+    if language != before or (chosen and chosen != own_language.stored(vault.root)):
+        if vault.path_of(own_language.FILE) != own_language.FILE:
+            raise SensesError(f"{own_language.FILE} is reached through a symlink, which senses never writes through.")
+        own_language.save(vault.root, language)
     with lock.locked(vault):
-        # A starter note that the person has since removed or renamed stays away.
         is_new = _is_new_to_senses(vault)
-        taken = {fold(os.path.basename(path)) for path, _ in vault.walk()}
-        starter = Path(bundle.path("vault"))
-        starter_notes = sorted(starter.rglob("*.md")) if is_new else []
-        for file in starter_notes:
-            path = file.relative_to(starter).as_posix()
-            # A second note of a name in use would take over the links to the first.
-            if fold(file.name) in taken:
-                continue
-            if vault.path_of(path) == path and not os.path.lexists(vault.file(path)):
-                files.write_new(vault.file(path), file.read_bytes())
+        pairs = zip(
+            own_language.starter_notes(before).items(), own_language.starter_notes(language).items(), strict=True
+        )
+        for (old_path, old_data), (path, data) in pairs:
+            # One that is untouched follows the language. One that the person has removed or renamed stays away.
+            is_outdated = old_data != data and _is_as_written(vault, old_path, old_data)
+            if is_outdated:
+                files.remove(vault.file(old_path))
+            if (is_outdated and path == old_path) or ((is_new or is_outdated) and _is_free(vault, path)):
+                files.write_new(vault.file(path), data)
                 added.append(path)
     return added
+
+
+def _is_as_written(vault: Vault, path: str, data: bytes) -> bool:
+    return (
+        vault.path_of(path) == path and os.path.isfile(vault.file(path)) and files.read_bytes(vault.file(path)) == data
+    )
+
+
+def _is_free(vault: Vault, path: str) -> bool:
+    """A second note of a name in use would take over the links to the first."""
+    name = fold(os.path.basename(path))
+    is_taken = any(fold(os.path.basename(other)) == name for other, _ in vault.walk())
+    return not is_taken and vault.path_of(path) == path and not os.path.lexists(vault.file(path))
 
 
 @whole_vault
@@ -213,7 +254,8 @@ def _set_aside(memory: Memory) -> list[str]:
     lines = []
     for reason, paths in sorted(by_reason.items()):
         places = sorted({path if len(paths) <= _MOST_NAMED else re.sub("/.*", "/", path) for path in paths})
-        lines.append(f"{reason}: {counted(len(paths), 'note')} ({listed(places)})")
+        notes = tr_count("{count} note", "{count} notes", len(paths))
+        lines.append(f"{tr(reason)}: {notes} ({listed(places)})")
     return lines
 
 

@@ -2,75 +2,109 @@
 
 import click
 
-from senses.cli.command import argument, command, progress_bar
+from senses.cli.command import aligned, argument, command, progress_bar, speak
 from senses.install import adopting, installing, plugin
 from senses.install.clients import CLIENTS, WIRINGS
 from senses.install.doctor import Report, examine
 from senses.install.installing import Installed, Paused, Uninstalled
 from senses.jobs import definitions
-from senses.notes.text import counted, listed
-from senses.vault import places
+from senses.language import NAMES, of_locale, retold, speaking, tr, tr_count, translatable
+from senses.notes.text import listed
+from senses.vault import own_language, places
 
 
 def _describe_vault(result: adopting.Initialised) -> str:
     if not result.adopted:
-        opening = f"Created a vault at {result.vault}."
+        opening = tr("Created a vault at {vault}.", vault=result.vault)
     else:
-        opening = f"Using the vault at {result.vault}, with {counted(result.notes, 'note')}. None of them was changed."
+        opening = tr(
+            "Using the vault at {vault}, with {notes}. None of them was changed.",
+            vault=result.vault,
+            notes=tr_count("{count} note", "{count} notes", result.notes),
+        )
     paragraphs = [
-        f"{opening}\nClaude can read every note in it. To hide some (a diary, say), list them under `exclude` in\n"
-        f"{result.settings}. Your own folders stay read-only until you list them under `writable`."
+        tr(
+            "{opening}\n"
+            "Claude can read every note in it. To hide some (a diary, say), list them under `exclude` in\n"
+            "{settings}. Your own folders stay read-only until you list them under `writable`.",
+            opening=opening,
+            settings=result.settings,
+        )
     ]
     if result.not_offered:
         paragraphs.append(
-            f"In a project, Claude is not told of your own notes ({result.not_offered:,}) unless it searches.\n"
-            "To have a folder or a note brought up unasked, list it under `offer` in that file."
+            tr(
+                "In a project, Claude is not told of your own notes ({count}) unless it searches.\n"
+                "To have a folder or a note brought up unasked, list it under `offer` in that file.",
+                count=f"{result.not_offered:,}",
+            )
         )
     if result.proposed_offer:
-        paragraphs.append(f"Keep only those of these that belong at work:\n\n{result.proposed_offer}")
+        paragraphs.append(tr("Keep only those of these that belong at work:\n\n{line}", line=result.proposed_offer))
     if result.set_aside:
-        heading = "A search finds these last, and they are never brought up unasked:"
+        heading = tr("A search finds these last, and they are never brought up unasked:")
         paragraphs.append("\n  ".join([heading, *result.set_aside]))
     if result.proposed:
-        heading = (
+        heading = tr(
             "To have Claude keep this wiki in its own way, put these lines in that file, in place of any\n"
             "with the same key. Leave out what you do not want: nothing has been set."
         )
         paragraphs += [heading, "\n".join(result.proposed)]
+    if of_locale() != result.language and not own_language.stored(result.vault):
+        with speaking(of_locale()):
+            paragraphs.append(
+                tr("To have this vault kept in your language, run `senses init --language {code}`.", code=of_locale())
+            )
     return "\n\n".join(paragraphs)
 
 
 @command("senses init ~/Notes", _describe_vault)
 @argument("folder", metavar="[DIR]", required=False)
-def init(folder: str | None) -> adopting.Initialised:
+@click.option(
+    "--language",
+    type=click.Choice(list(NAMES), case_sensitive=False),
+    help="What senses writes in, on every device. A new vault takes the locale's.",
+)
+def init(folder: str | None, language: str | None) -> adopting.Initialised:
     """Create a vault, or adopt one as it is, and remember it."""
-    with progress_bar("Indexing") as progress:
-        return installing.init(folder, progress=progress)
+    speak(language or (own_language.by_default(places.absolute(folder)) if folder else ""))
+    with progress_bar(tr("Indexing")) as progress:
+        return installing.init(folder, language=language or "", progress=progress)
 
 
 _CLIENTS = click.Choice(list(CLIENTS))
 _INSTALLED = {
     "claude": (
-        "Installed for Claude Code in {path}; it takes effect in the next conversation.\n"
-        "Claude may use the vault's tools and read its notes without asking you. A change to your instructions asks."
+        translatable(
+            "Installed for Claude Code in {path}; it takes effect in the next conversation.\n"
+            "Claude may use the vault's tools and read its notes without asking you. "
+            "A change to your instructions asks."
+        )
     ),
     "codex": (
-        "Installed for Codex: the server in {path}, and the hooks and the skill beside it.\n"
-        "Start `codex` and trust the new hooks: until then it skips them in silence."
+        translatable(
+            "Installed for Codex: the server in {path}, and the hooks and the skill beside it.\n"
+            "Start `codex` and trust the new hooks: until then it skips them in silence."
+        )
     ),
-    "cursor": "Installed for Cursor: the server in {path}, and the hooks and the skill beside it. Restart Cursor.",
-    "gemini": "Installed for Gemini CLI: the server and the hooks in {path}, and the skill beside it. Restart it.",
+    "cursor": translatable(
+        "Installed for Cursor: the server in {path}, and the hooks and the skill beside it. Restart Cursor."
+    ),
+    "gemini": translatable(
+        "Installed for Gemini CLI: the server and the hooks in {path}, and the skill beside it. Restart it."
+    ),
 }
-_COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
+_COLOURS = {translatable("ok"): "green", translatable("warning"): "yellow", translatable("problem"): "red"}
 
 
 @command(
     "senses install --client cursor",
-    lambda done: _INSTALLED[done.client].format(path=places.shortened(done.path)),
+    lambda done: tr(_INSTALLED[done.client], path=places.shortened(done.path)),
 )
 @click.option("--client", type=_CLIENTS, default="claude", show_default=True, help="The program to wire senses into.")
 def install(client: str) -> Installed:
     """Wire senses into Claude Code, Codex, Cursor or Gemini CLI."""
+    speak()
     return installing.install(client)
 
 
@@ -104,15 +138,19 @@ def uninstall(client: str | None, everything: bool) -> Uninstalled:
 
 def _describe_report(report: Report) -> str:
     lines = []
-    for check in report.checks:
-        status = click.style(f"{check.status:8}", fg=_COLOURS[check.status])
-        lines.append(f"{status} {check.name:17} {check.detail} {check.next}".rstrip())
+    rows = [[tr(each.status), each.name, f"{retold(each.detail)} {each.next}"] for each in report.checks]
+    for check, line in zip(report.checks, aligned(rows, gap="  "), strict=True):
+        status, space, rest = line.partition(" ")
+        lines.append(click.style(status, fg=_COLOURS[check.status]) + space + rest)
     if report.briefing and click.get_current_context().params["show"]:
-        lines += ["", "What Claude will be told when a conversation starts here:", ""]
+        lines += ["", tr("What Claude will be told when a conversation starts here:"), ""]
         lines += [f"  {line}".rstrip() for line in report.briefing.splitlines()]
     problems = [check for check in report.checks if check.status == "problem"]
     if problems:
-        lines += ["", f"{counted(len(problems), 'problem')} to mend."]
+        lines += [
+            "",
+            tr("{problems} to mend.", problems=tr_count("{count} problem", "{count} problems", len(problems))),
+        ]
     return "\n".join(lines)
 
 
@@ -120,6 +158,7 @@ def _describe_report(report: Report) -> str:
 @click.option("--show", is_flag=True, help="Also print what Claude will be told in this folder.")
 def doctor(show: bool) -> Report:
     """Run each hook and the server, and show the errors that they swallowed."""
+    speak()
     return examine(definitions.load)
 
 

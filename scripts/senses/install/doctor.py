@@ -25,7 +25,8 @@ from senses.index import database, gate, queries
 from senses.install import claude, folder, plugin
 from senses.install.clients import WIRINGS
 from senses.install.wiring import Wiring
-from senses.notes.text import counted, listed
+from senses.language import tr, tr_count, translatable
+from senses.notes.text import listed
 from senses.notes.times import DAY
 from senses.projects import setup
 from senses.vault import callers, errorlog, external, files, ledger, notices, places, unseen
@@ -35,7 +36,7 @@ from senses.vault.vault import Vault, open_vault
 _ERROR_DAYS = 7
 _ERRORS_SHOWN = 10
 _SECONDS = 30  # For each program that is started.
-_REINSTALL = "Run `senses install`."
+_REINSTALL = translatable("Run `senses install`.")
 # The setting of each hook, and an input that it has an answer to. Stop has none without a transcript.
 _HOOKS: dict[str, tuple[str, dict[str, Any]]] = {
     "SessionStart": ("session_start_hook", {"source": "startup"}),
@@ -75,7 +76,7 @@ def examine(check_jobs: Callable[[Settings], object]) -> Report:
     try:
         vault = open_vault()
     except SensesError as error:
-        checks = [Check("vault", "problem", str(error))]
+        checks = [Check(tr("vault"), "problem", str(error))]
     else:
         # The clients come first, because SessionStart brings the index up to date.
         clients = list(_clients(vault, contexts))
@@ -106,58 +107,75 @@ def _clients(vault: Vault, contexts: dict[str, str]) -> Iterator[Check]:
 def _full_disks(vault: Vault) -> Iterator[Check]:
     for place in (vault.root, vault.state):
         if places.is_full(place):
-            detail = f"{places.disk_is_full(place)}. Reading works; writing does not."
-            yield Check("disk", "problem", detail, "Make room on it.")
+            detail = tr("{cause}. Reading works; writing does not.", cause=places.disk_is_full(place))
+            yield Check(tr("disk"), "problem", detail, tr("Make room on it."))
 
 
 def _vault(vault: Vault) -> Check:
     if not os.access(vault.root, os.W_OK):
-        return Check("vault", "warning", f"{vault.root} is read-only.", "Make it writable, or nothing can be recorded.")
-    return Check("vault", "ok", places.shortened(vault.root))
+        return Check(
+            tr("vault"),
+            "warning",
+            tr("{root} is read-only.", root=vault.root),
+            tr("Make it writable, or nothing can be recorded."),
+        )
+    return Check(tr("vault"), "ok", places.shortened(vault.root))
 
 
 def _unseen(vault: Vault) -> Iterator[Check]:
     for place in unseen.places(vault):
-        yield Check("vault", "warning", f"{place.path} {place.cause}.", place.remedy)
+        yield Check(tr("vault"), "warning", f"{place.path} {place.cause}.", place.remedy)
     for line in vault.exclusions.news():
-        yield Check("vault", "warning", line, "To show it, remove that line.")
+        yield Check(tr("vault"), "warning", line, tr("To show it, remove that line."))
 
 
 def _ledger() -> Check:
     current = ledger.load()
     missing = [entry.path for entry in current.folders if not entry.private and not os.path.isdir(entry.path)]
     if current.problem:
-        return Check("ledger", "problem", current.problem)
+        return Check(tr("ledger"), "problem", current.problem)
     for entry in current.folders:
         if lost := ledger.lost_private(current, entry):
-            return Check("ledger", "problem", ledger.LOST_PRIVATE.format(lost))
+            return Check(tr("ledger"), "problem", ledger.LOST_PRIVATE.format(lost))
     if missing:
-        step = "Restore it, or run `senses ledger remove`."
-        return Check("ledger", "warning", f"Missing: {', '.join(missing)}.", step)
-    return Check("ledger", "ok", f"outside folders: {len(current.folders)}")
+        step = tr("Restore it, or run `senses ledger remove`.")
+        return Check(tr("ledger"), "warning", tr("Missing: {missing}.", missing=", ".join(missing)), step)
+    return Check(tr("ledger"), "ok", tr("outside folders: {count}", count=len(current.folders)))
 
 
 def _index(vault: Vault) -> Check:
     if places.is_full(vault.state):
-        return Check("index", "warning", "It is kept in memory, which is slower, until the disk has room.")
+        return Check(tr("index"), "warning", tr("It is kept in memory, which is slower, until the disk has room."))
     if places.is_read_only(vault.state):
-        detail = f"{places.shortened(vault.state)} is read-only here, as in a sandbox. Reading works; writing does not."
-        return Check("index", "warning", detail, "In a sandbox, write with the MCP tools. Otherwise make it writable.")
+        detail = tr(
+            "{state} is read-only here, as in a sandbox. Reading works; writing does not.",
+            state=places.shortened(vault.state),
+        )
+        return Check(
+            tr("index"), "warning", detail, tr("In a sandbox, write with the MCP tools. Otherwise make it writable.")
+        )
     try:
         with database.opened(vault) as db:
             notes = database.check_and_count(db)
             unreadable = len(queries.faulty(vault, db))
             if not database.is_built(db):
-                return Check("index", "warning", "It is not built yet.", "Run `senses index`.")
+                return Check(tr("index"), "warning", tr("It is not built yet."), tr("Run `senses index`."))
     except database.Damaged as error:
-        detail = f"It was damaged ({error.__cause__}), and has been thrown away."
-        return Check("index", "problem", detail, "Run `senses index`.")
+        detail = tr("It was damaged ({cause}), and has been thrown away.", cause=error.__cause__)
+        return Check(tr("index"), "problem", detail, tr("Run `senses index`."))
     except (sqlite3.Error, SensesError) as error:
-        step = f"Delete {database.location(vault)}, which holds nothing of its own, and run `senses index`."
-        return Check("index", "problem", f"It cannot be used: {error.__cause__ or error}.", step)
+        step = tr(
+            "Delete {path}, which holds nothing of its own, and run `senses index`.", path=database.location(vault)
+        )
+        return Check(tr("index"), "problem", tr("It cannot be used: {error}.", error=error.__cause__ or error), step)
     if unreadable:
-        return Check("index", "warning", f"Notes with a fault: {unreadable:,} of {notes:,}.", "Run `senses lint`.")
-    return Check("index", "ok", f"notes: {notes:,}")
+        return Check(
+            tr("index"),
+            "warning",
+            tr("Notes with a fault: {unreadable} of {notes}.", unreadable=f"{unreadable:,}", notes=f"{notes:,}"),
+            tr("Run `senses lint`."),
+        )
+    return Check(tr("index"), "ok", tr("notes: {notes}", notes=f"{notes:,}"))
 
 
 def _not_offered(vault: Vault) -> Iterator[Check]:
@@ -167,8 +185,13 @@ def _not_offered(vault: Vault) -> Iterator[Check]:
     except (sqlite3.Error, SensesError):
         return  # The check of the index says why.
     if count:
-        detail = f"Not offered in a project: {counted(count, 'note')} in your own folders. A search finds them."
-        yield Check("offer", "ok", detail, "`senses init` lists the folders that the setting `offer` could name.")
+        detail = tr(
+            "Not offered in a project: {notes} in your own folders. A search finds them.",
+            notes=tr_count("{count} note", "{count} notes", count),
+        )
+        yield Check(
+            tr("offer"), "ok", detail, tr("`senses init` lists the folders that the setting `offer` could name.")
+        )
 
 
 def _orphans(vault: Vault) -> Iterator[Check]:
@@ -178,24 +201,26 @@ def _orphans(vault: Vault) -> Iterator[Check]:
     except (sqlite3.Error, SensesError):
         return  # The check of the index says why.
     if lost:
-        detail = f"Notes belong to {listed(lost)}, which no folder here is any longer."
-        step = f"If one has moved, run this in its new place: senses project link {shlex.quote(lost[0])}"
-        yield Check("projects", "warning", detail, step)
+        detail = tr("Notes belong to {projects}, which no folder here is any longer.", projects=listed(lost))
+        step = tr(
+            "If one has moved, run this in its new place: senses project link {project}", project=shlex.quote(lost[0])
+        )
+        yield Check(tr("projects"), "warning", detail, step)
 
 
 def _jobs(vault: Vault, check: Callable[[Settings], object]) -> list[Check]:
     try:
         check(vault.settings)
     except SensesError as error:
-        return [Check("jobs", "problem", str(error))]
-    return [Check("jobs", "warning", line) for line in notices.lines(vault)]
+        return [Check(tr("jobs"), "problem", str(error))]
+    return [Check(tr("jobs"), "warning", line) for line in notices.lines(vault)]
 
 
 def _claude_code() -> Check:
     program = shutil.which("claude")
     if program is None:
-        step = "Install it (https://claude.com/claude-code). The hooks are ready for it."
-        return Check("Claude Code", "warning", "There is no `claude` on PATH.", step)
+        step = tr("Install it (https://claude.com/claude-code). The hooks are ready for it.")
+        return Check("Claude Code", "warning", tr("There is no `claude` on PATH."), step)
     try:
         command = [program, "--version"]
         said = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS).stdout
@@ -203,14 +228,23 @@ def _claude_code() -> Check:
         said = b""
     version = re.search(r"\d+\.\d+\.\d+", said.decode(errors="replace"))
     if version is None:
-        return Check("Claude Code", "warning", f"{program} does not tell its version.", "Install Claude Code again.")
+        return Check(
+            "Claude Code",
+            "warning",
+            tr("{program} does not tell its version.", program=program),
+            tr("Install Claude Code again."),
+        )
     if tuple(map(int, version[0].split("."))) < claude.OLDEST_VERSION:
         oldest = ".".join(map(str, claude.OLDEST_VERSION))
-        detail = f"{version[0]} is too old: senses needs {oldest} for all its hooks and jobs to work."
-        return Check("Claude Code", "warning", detail, "Run `claude update`.")
+        detail = tr(
+            "{version} is too old: senses needs {oldest} for all its hooks and jobs to work.",
+            version=version[0],
+            oldest=oldest,
+        )
+        return Check("Claude Code", "warning", detail, tr("Run `claude update`."))
     settings = files.read_json(os.path.join(places.claude_dir(), "settings.json"))
     if settings.get("disableAllHooks") is True:
-        return Check("Claude Code", "warning", "Its settings.json sets disableAllHooks.", "Remove that line.")
+        return Check("Claude Code", "warning", tr("Its settings.json sets disableAllHooks."), tr("Remove that line."))
     return Check("Claude Code", "ok", version[0])
 
 
@@ -219,42 +253,44 @@ def _wiring(vault: Vault) -> Check:
     try:
         folder.check_free(place)
     except SensesError as error:
-        return Check("wiring", "problem", str(error))
+        return Check(tr("wiring"), "problem", str(error))
     if not folder.is_ours(place):
-        return Check("wiring", "problem", f"senses is not installed in {place}.", _REINSTALL)
+        return Check(tr("wiring"), "problem", tr("senses is not installed in {place}.", place=place), tr(_REINSTALL))
     if callers.is_plugin_disabled():
-        detail = "The plugin is disabled, so no hook or tool of senses is loaded."
-        return Check("wiring", "problem", detail, "Run `claude plugin enable senses`, or uninstall the plugin.")
+        detail = tr("The plugin is disabled, so no hook or tool of senses is loaded.")
+        return Check(tr("wiring"), "problem", detail, tr("Run `claude plugin enable senses`, or uninstall the plugin."))
     if differing := claude.outdated(vault.root):
-        detail = f"Edited, or made for another vault or another copy of senses: {', '.join(differing)}."
-        return Check("wiring", "problem", detail, "Run `senses init`." if plugin.wirings() else _REINSTALL)
-    return Check("wiring", "ok", places.shortened(str(place)))
+        detail = tr("Edited, or made for another vault or another copy of senses: {files}.", files=", ".join(differing))
+        return Check(tr("wiring"), "problem", detail, tr("Run `senses init`.") if plugin.wirings() else tr(_REINSTALL))
+    return Check(tr("wiring"), "ok", places.shortened(str(place)))
 
 
 def _silences(vault: Vault) -> Iterator[Check]:
     """A check for each reason why the hooks would say nothing here."""
     if scopes := callers.paused():
-        yield Check("hooks", "warning", f"Paused: {', '.join(scopes)}.", "Run `senses resume`.")
+        yield Check(
+            tr("hooks"), "warning", tr("Paused: {scopes}.", scopes=", ".join(scopes)), tr("Run `senses resume`.")
+        )
     if os.environ.get("SENSES_DISABLE", "0") not in ("", "0"):
-        yield Check("hooks", "warning", "SENSES_DISABLE silences them all.", "Unset it.")
+        yield Check(tr("hooks"), "warning", tr("SENSES_DISABLE silences them all."), tr("Unset it."))
     if external.is_private(vault, "."):
-        yield Check("hooks", "ok", "silent in this folder, which the ledger marks private")
+        yield Check(tr("hooks"), "ok", tr("silent in this folder, which the ledger marks private"))
 
 
 def _hook(vault: Vault, event: str, contexts: dict[str, str], silenced: bool) -> Check:
     setting, sent = _HOOKS[event]
     if not getattr(vault.settings, setting):
-        return Check(event, "ok", f"switched off by the setting {setting}")
+        return Check(event, "ok", tr("switched off by the setting {setting}", setting=setting))
     if places.is_read_only(vault.state):
-        step = "Make room on the disk." if places.is_full(vault.state) else "Run this outside the sandbox."
-        return Check(event, "warning", "Not tried, as a hook must save its state.", step)
+        step = tr("Make room on the disk.") if places.is_full(vault.state) else tr("Run this outside the sandbox.")
+        return Check(event, "warning", tr("Not tried, as a hook must save its state."), step)
     try:
         said = _run_hook(event, sent)
     except SensesError as error:
-        step = "If that names no other cause, run `senses install`."
+        step = tr("If that names no other cause, run `senses install`.")
         return Check(event, "problem", str(error).rstrip(".") + ".", step)
     if event in _ALWAYS_ANSWER and not said.output and not silenced:
-        return Check(event, "problem", "It said nothing, so its Python may be gone.", _REINSTALL)
+        return Check(event, "problem", tr("It said nothing, so its Python may be gone."), tr(_REINSTALL))
     contexts[event] = said.output.get("additionalContext", "")
     return Check(event, "ok", f"{said.milliseconds} ms")
 
@@ -265,16 +301,16 @@ def _other_client(wiring: Wiring) -> Check:
             return Check(wiring.title, "ok", places.shortened(str(wiring.settings_files()[0])))
     except SensesError as error:
         return Check(wiring.title, "problem", str(error))
-    remedy = f"Run `senses install --client {wiring.name}`."
-    return Check(wiring.title, "problem", "Its entries or skill are out of date.", remedy)
+    remedy = tr("Run `senses install --client {client}`.", client=wiring.name)
+    return Check(wiring.title, "problem", tr("Its entries or skill are out of date."), remedy)
 
 
 def _server() -> Check:
     try:
         tools = server_tools([*launch.command(), "mcp"])
     except SensesError as error:
-        return Check("server", "problem", str(error), "Run `senses mcp` to see more.")
-    return Check("server", "ok", f"tools: {len(tools)}")
+        return Check(tr("server"), "problem", str(error), tr("Run `senses mcp` to see more."))
+    return Check(tr("server"), "ok", tr("tools: {count}", count=len(tools)))
 
 
 def _swallowed() -> Iterator[Check]:
@@ -286,12 +322,12 @@ def _swallowed() -> Iterator[Check]:
     for key in shown:
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(latest[key]))
         if counts[key] > 1:
-            when += f", {counts[key]} times"
+            when += tr(", {count} times", count=counts[key])
         step = ""
         if key == shown[-1]:
-            step = f"Once the cause is gone, delete {places.shortened(errorlog.file())}."
+            step = tr("Once the cause is gone, delete {path}.", path=places.shortened(errorlog.file()))
         where, message = key
-        yield Check("swallowed", "warning", f"{where} ({when}): {message}", step)
+        yield Check(tr("swallowed"), "warning", f"{where} ({when}): {message}", step)
 
 
 def _run_hook(event: str, sent: dict[str, Any]) -> _Said:
@@ -300,7 +336,7 @@ def _run_hook(event: str, sent: dict[str, Any]) -> _Said:
         hooks = json.loads((claude.wiring() / "hooks" / "hooks.json").read_bytes())["hooks"]
         command = hooks[event][0]["hooks"][0]["command"]
     except (OSError, ValueError, LookupError, TypeError) as error:
-        raise SensesError("It is missing from hooks.json.") from error
+        raise SensesError(tr("It is missing from hooks.json.")) from error
     sent = {"session_id": "rehearsal", "cwd": os.getcwd(), "hook_event_name": event, "senses_rehearsal": True, **sent}
     environment = {**os.environ, "CLAUDE_PROJECT_DIR": os.getcwd(), "SENSES_ATTENDED": "1", "SENSES_DISABLE": "0"}
     start = time.time()
@@ -315,7 +351,7 @@ def _run_hook(event: str, sent: dict[str, Any]) -> _Said:
         )
         output = json.loads(done.stdout or b"{}").get("hookSpecificOutput", {})
     except (subprocess.TimeoutExpired, ValueError) as error:
-        raise SensesError("It gave no usable answer.") from error
+        raise SensesError(tr("It gave no usable answer.")) from error
     swallowed = [entry["message"] for entry in errorlog.since(start) if entry["where"].endswith("hook")]
     if swallowed:
         raise SensesError(swallowed[0])
@@ -330,7 +366,7 @@ def server_tools(command: list[str]) -> list[str]:
         try:
             server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=complaints)
         except OSError as error:
-            raise SensesError(f"It does not start: {error}.") from error
+            raise SensesError(tr("It does not start: {error}.", error=error)) from error
         timer = threading.Timer(_SECONDS, server.kill)
         timer.start()
         try:
@@ -341,7 +377,7 @@ def server_tools(command: list[str]) -> list[str]:
                 return [tool["name"] for tool in _request(server, 2, "tools/list")["tools"]]
         except (OSError, ValueError, LookupError) as error:
             complaints.seek(0)
-            raise SensesError(_last_line(complaints.read()) or "It did not answer.") from error
+            raise SensesError(_last_line(complaints.read()) or tr("It did not answer.")) from error
         finally:
             timer.cancel()
 

@@ -30,8 +30,10 @@ class Paused:
     scopes: list[str]
 
 
-def init(folder: str | None = None, *, progress: Callable[[int, int], None] | None = None) -> adopting.Initialised:
-    result = adopting.init(folder, progress=progress)
+def init(
+    folder: str | None = None, *, language: str = "", progress: Callable[[int, int], None] | None = None
+) -> adopting.Initialised:
+    result = adopting.init(folder, language=language, progress=progress)
     claude.refresh()
     return result
 

@@ -15,6 +15,7 @@ from senses import launch
 from senses.jobs import login, replies
 from senses.jobs.definitions import Job
 from senses.jobs.replies import SERVER, Reply
+from senses.language import tr
 from senses.notes.secrets import mask
 from senses.ops import confinement
 from senses.vault import files, places, state
@@ -76,10 +77,12 @@ def ask(vault: Vault, job: Job, call: Invocation) -> Reply:
             with _process_group(call.command, folder, environment, (stdin, stdout, stderr)) as process:
                 status = process.wait(job.minutes * 60)
         except subprocess.TimeoutExpired:
-            return Reply(job.budget_usd, f"It was stopped at its time limit of {job.minutes:g} minutes.")
+            return Reply(
+                job.budget_usd, tr("It was stopped at its time limit of {minutes} minutes.", minutes=f"{job.minutes:g}")
+            )
         except OSError as error:
-            advice = "Install Claude Code; if it has moved, run `senses cron install` again."
-            return Reply(0.0, f"`claude` could not be started: {error.strerror}. {advice}")
+            advice = tr("Install Claude Code; if it has moved, run `senses cron install` again.")
+            return Reply(0.0, tr("`claude` could not be started: {cause}.", cause=error.strerror) + f" {advice}")
         return replies.parse(job, status, _text(stdout), _text(stderr))
 
 

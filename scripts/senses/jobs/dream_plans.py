@@ -6,6 +6,7 @@ from typing import NamedTuple
 from senses.errors import SensesError
 from senses.index import gate
 from senses.jobs.dream_steps import OPERATIONS, Step, checked_steps, notes_of, run
+from senses.language import tr
 from senses.notes.dream_note import Proposal
 from senses.notes.text import decode, unix_newlines, version
 from senses.ops import history
@@ -50,17 +51,17 @@ def obstacle(draft: Draft, proposal: Proposal, batch: Sequence[Proposal]) -> str
     """Why the proposal cannot be applied as it was shown; empty if it can."""
     plan = plan_of(proposal)
     if plan is None:
-        return "Its text or its plan was changed after it was proposed."
+        return tr("Its text or its plan was changed after it was proposed.")
     for path, pin in plan.pins.items():
         if draft.vault.path_of(path) != path or not gate.is_open(draft.vault, path):
-            return "One of its notes is now outside what senses may change."
+            return tr("One of its notes is now outside what senses may change.")
         now = _pin(draft.data(path))
         if now == pin:
             continue
         if not now:
-            return "One of its notes has been moved or removed since it was proposed."  # Perhaps to a hidden place.
+            return tr("One of its notes has been moved or removed since it was proposed.")  # Perhaps to a hidden place.
         if now not in _descendants(plan, path, batch):
-            return f"{path} has changed since it was proposed."
+            return tr("{path} has changed since it was proposed.", path=path)
     return ""
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from senses.errors import SensesError
+from senses.language import tr, translatable
 from senses.notes import frontmatter
 from senses.notes.inline import escape
 from senses.notes.links import markdown_link
@@ -53,41 +54,43 @@ _OTHER = Argument("other", "note", ("b", "to", "target", "with"))
 OPERATIONS = {
     "link": Operation(
         linking.link,
-        "Link {note} and {other}",
+        translatable("Link {note} and {other}"),
         required=[_NOTE, _OTHER],
         optional=[Argument("parent", "flag", meaning="makes `note` the parent of `other`"), Argument("section")],
         only_links=True,
     ),
-    "unlink": Operation(linking.unlink, "Unlink {note} and {other}", required=[_NOTE, _OTHER], only_links=True),
+    "unlink": Operation(
+        linking.unlink, translatable("Unlink {note} and {other}"), required=[_NOTE, _OTHER], only_links=True
+    ),
     "move": Operation(
         moving.move,
-        "Move {note} to {to}",
+        translatable("Move {note} to {to}"),
         required=[_NOTE, Argument("to", "path", ("path", "new", "target", "destination"))],
         places=True,
     ),
     "split": Operation(
         restructuring.split,
-        'Split "{sections}" out of {note}, as "{title}"',
+        translatable('Split "{sections}" out of {note}, as "{title}"'),
         required=[_NOTE, Argument("sections", "headings", ("section", "heading", "headings")), Argument("title")],
         optional=[Argument("description"), Argument("folder")],
         places=True,
     ),
     "merge": Operation(
         restructuring.merge,
-        "Merge {note} into {into}",
+        translatable("Merge {note} into {into}"),
         required=[_NOTE, Argument("into", "note", ("to", "target"))],
         retires=True,
     ),
     "supersede": Operation(
         restructuring.supersede,
-        "Mark {note} as replaced by {by}",
+        translatable("Mark {note} as replaced by {by}"),
         required=[_NOTE, Argument("by", "note", ("new", "to", "with"))],
         retires=True,
     ),
     "archive": Operation(
-        moving.archive, "Archive {note}", required=[_NOTE], optional=[Argument("summary")], retires=True
+        moving.archive, translatable("Archive {note}"), required=[_NOTE], optional=[Argument("summary")], retires=True
     ),
-    "restore": Operation(moving.restore, "Restore {note}", required=[_NOTE], places=True),
+    "restore": Operation(moving.restore, translatable("Restore {note}"), required=[_NOTE], places=True),
 }
 
 _SHAPE = 'Give a list such as [{"reason": "...", "steps": [{"op": "archive", "note": "wiki/a.md"}]}].'
@@ -144,7 +147,7 @@ def in_words(step: Step, source: str = "") -> str:
     """A step as plain text, or as Markdown for the note at `source`."""
 
     def shown(name: str) -> str:
-        value = "yes" if step[name] is True else step[name]
+        value = tr("yes") if step[name] is True else step[name]
         if source and name in _given(step, "note"):
             return markdown_link(source, value, posixpath.splitext(value)[0])
         text = one_line(", ".join(value) if isinstance(value, list) else value)
@@ -152,7 +155,7 @@ def in_words(step: Step, source: str = "") -> str:
 
     operation = OPERATIONS[step["op"]]
     extras = "".join(f"; {each.name}: {shown(each.name)}" for each in operation.optional if each.name in step)
-    return operation.words.format(**{each.name: shown(each.name) for each in operation.required}) + extras
+    return tr(operation.words, **{each.name: shown(each.name) for each in operation.required}) + extras
 
 
 def read_json(text: str) -> Any:

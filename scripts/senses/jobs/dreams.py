@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from senses.errors import Busy, Conflict, SensesError, naming
 from senses.index import gate, queries
 from senses.jobs import dream_plans, dream_steps, dream_survey
+from senses.language import tr, translatable
 from senses.notes import dream_note, frontmatter, okf
 from senses.notes.dream_note import Proposal
 from senses.notes.names import conflict_marker_line
@@ -27,9 +28,11 @@ from senses.vault.note_paths import Whereabouts
 LAPSE_DAYS = 28
 _MOST_BOXES = 5 * dream_steps.MOST_PROPOSALS
 _OF_ANOTHER_PROJECT = "(It is about another project.)"
-_PREFACE = (
+_STRUCK_OUT = translatable("It was struck out, and will not be proposed again.")
+_LAPSED = translatable("It went unticked for {days} days, and will not be proposed again.")
+_PREFACE = translatable(
     "Tick the proposals that you want, then run `/memory dream-apply` in Claude Code, or `senses dream apply`.\n"
-    f"To decline one, put a `-` in its box, or leave it for {LAPSE_DAYS} days. Editing a proposal voids it.\n"
+    "To decline one, put a `-` in its box, or leave it for {days} days. Editing a proposal voids it.\n"
 )
 
 
@@ -154,16 +157,16 @@ def briefing(memory: Memory) -> str | None:
 
 def _write(memory: Memory, proposals: list[tuple[str, dream_plans.Plan, str]]) -> Written:
     with memory.change("propose") as draft:
-        title = f"Dream {local_day()}"
+        title = tr("Dream {day}", day=local_day())
         path = moving.vacant(draft, f"dreams/{title}.md")
-        parts = [_PREFACE]
+        parts = [tr(_PREFACE, days=LAPSE_DAYS)]
         for number, (reason, plan, diff) in enumerate(proposals, 1):
             steps = [dream_steps.in_words(step, path) for step in plan.steps]
             parts.append(dream_note.block(number, reason, steps, mask(diff), plan._asdict()))
         meta: dict[str, Any] = {
             "type": "dream",
             "title": title,
-            "description": "Proposals for reorganising the vault.",
+            "description": tr("Proposals for reorganising the vault."),
             "open": len(proposals),
             dream_note.FORMAT_KEY: dream_note.FORMAT,
             **stamping.generated(draft, {}),
@@ -283,8 +286,7 @@ def _decline(memory: Memory, dreams: list[_Dream]) -> list[Listed]:
             for proposal in reversed(_read(draft, path).proposals):
                 state = _state(proposal)
                 if not proposal.outcome and (state == "declined" or (state == "open" and has_lapsed)):
-                    why = "It was struck out" if state == "declined" else f"It went unticked for {LAPSE_DAYS} days"
-                    detail = f"{why}, and will not be proposed again."
+                    detail = tr(_STRUCK_OUT if state == "declined" else _LAPSED, days=LAPSE_DAYS)
                     declined.append(_conclude(draft, path, proposal, "declined", detail))
             draft.write(path, dream_note.recounted(draft.text(path)))  # The person may have deleted a proposal.
     return declined[::-1]
@@ -306,7 +308,7 @@ def _settle(memory: Memory, path: str, place: int) -> Listed | None:
             batch = _read(draft, path).proposals
             if place >= len(batch) or _state(batch[place]) != "ticked":
                 raise
-            return _conclude(draft, path, batch[place], "refused", f"{mask(str(error))} Nothing was changed.")
+            return _conclude(draft, path, batch[place], "refused", f"{mask(str(error))} {tr('Nothing was changed.')}")
 
 
 def _carry_out(memory: Memory, draft: Draft, path: str, proposal: Proposal, batch: list[Proposal]) -> Listed:
@@ -317,7 +319,7 @@ def _carry_out(memory: Memory, draft: Draft, path: str, proposal: Proposal, batc
     draft.change = draft.change._replace(reason=mask(proposal.reason))
     for step in plan.steps:
         dream_steps.run(memory, step)
-    detail = f"To take it back: senses undo {draft.change.id}"
+    detail = tr("To take it back: senses undo {id}", id=draft.change.id)
     return _conclude(draft, path, proposal, "applied", detail, dream_plans.carried(draft, proposal, batch))
 
 

@@ -6,10 +6,13 @@ import subprocess
 from collections.abc import Mapping
 
 from senses.errors import SensesError
+from senses.language import tr, translatable
 from senses.notes.text import decode
 from senses.vault import files, places
 
-ADVICE = "Log in with `claude`, or run `claude setup-token` and give the token to `senses cron install --token`."
+ADVICE = translatable(
+    "Log in with `claude`, or run `claude setup-token` and give the token to `senses cron install --token`."
+)
 # A job loads none of the person's settings, so a login that rests on them, as `apiKeyHelper` does, is of no use to it.
 WITHOUT_SETTINGS = ("--restricted", "--setting-sources", "")
 _STATUS_SECONDS = 60
@@ -51,7 +54,7 @@ def problem(environment: Mapping[str, str]) -> str:
             start_new_session=True,
         )
     except FileNotFoundError:
-        return "There is no `claude` on PATH. Install Claude Code, then run `senses cron install` again."
+        return tr("There is no `claude` on PATH. Install Claude Code, then run `senses cron install` again.")
     except (OSError, subprocess.TimeoutExpired, SensesError) as error:
         return f"The login of `claude` could not be checked: {error}"
     return f"`claude` is not logged in without your shell and its settings. {ADVICE}" if status.returncode else ""

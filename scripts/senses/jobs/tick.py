@@ -13,6 +13,7 @@ from senses.errors import Busy, NotFound, SensesError
 from senses.jobs import client, definitions, due, hourly, runner
 from senses.jobs.definitions import OFF, Job
 from senses.jobs.kinds import KINDS
+from senses.language import tr, translatable
 from senses.notes.times import DAY, local_day
 from senses.ops import checks, questions
 from senses.ops.memory import Memory
@@ -25,13 +26,13 @@ from senses.vault.vault import Vault, open_vault
 
 Clock = Callable[[], float]
 
-_PLUGIN_GONE = (
-    "The senses plugin was uninstalled, so the schedule starts no model. "
-    "Install it again or run `senses install`; `senses cron remove` ends the schedule."
+_PLUGIN_GONE = translatable(
+    "The senses plugin was uninstalled, so the schedule starts no model. Install it again or run `senses install`; "
+    "`senses cron remove` ends the schedule."
 )
-_PLUGIN_DISABLED = (
-    "The senses plugin is disabled, so the schedule starts no model. "
-    "Run `claude plugin enable senses`; `senses cron remove` ends the schedule."
+_PLUGIN_DISABLED = translatable(
+    "The senses plugin is disabled, so the schedule starts no model. Run `claude plugin enable senses`; `senses cron "
+    "remove` ends the schedule."
 )
 
 
@@ -104,8 +105,8 @@ def tick(clock: Clock = _now) -> Ran:
     except Exception as error:
         errorlog.log("job due", error)
         if vault:
-            cause = str(error) if isinstance(error, SensesError | OSError) else "`senses doctor` shows the error."
-            notices.update(vault, notices={"scheduler": f"No scheduled job can run. {cause}"})
+            cause = str(error) if isinstance(error, SensesError | OSError) else tr("`senses doctor` shows the error.")
+            notices.update(vault, notices={"scheduler": f"{tr('No scheduled job can run.')} {cause}"})
         raise
 
 
@@ -221,9 +222,9 @@ def _file_answers(memory: Memory) -> dict[str, str]:
         if is_being_typed or journal.left_by_a_job(vault, path, memory.view.data(path) or b""):
             continue
         try:
-            questions.answer(memory, path, "", reason="typed into the question")
+            questions.answer(memory, path, "", reason=tr("typed into the question"))
         except SensesError as error:
-            trouble[path] = f"The answer in {path} was not filed. {error}"
+            trouble[path] = tr("The answer in {path} was not filed.", path=path) + f" {error}"
     return trouble
 
 
@@ -235,7 +236,11 @@ def _publish(vault: Vault, jobs: Mapping[str, Job], now: float, trouble: Mapping
     spent = due.spent(history, now)
     cap = vault.settings.monthly_cap_usd
     if spent > cap or any(run.outcome == runs.SKIPPED for run in due.this_month(latest, now)):
-        lines["cap"] = f"Scheduled jobs are held back by the monthly cap: ${spent:.2f} of ${cap:.2f} is spent."
+        lines["cap"] = tr(
+            "Scheduled jobs are held back by the monthly cap: ${spent} of ${cap} is spent.",
+            spent=f"{spent:.2f}",
+            cap=f"{cap:.2f}",
+        )
     lines |= _failure_notices(latest)
     notices.update(vault, notices={**lines, **trouble})
     due.publish_pace(vault, now)
@@ -252,7 +257,9 @@ def _failure_notices(latest: list[Run]) -> dict[str, str]:
     lines = {}
     for cause, failed in by_cause.items():
         names = ", ".join(run.job for run in failed)
-        lines[names] = f"A scheduled job failed ({names}, {local_day(failed[-1].started)}). {cause}"
+        lines[names] = (
+            tr("A scheduled job failed ({jobs}, {day}).", jobs=names, day=local_day(failed[-1].started)) + f" {cause}"
+        )
     return lines
 
 

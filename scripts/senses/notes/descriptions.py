@@ -9,7 +9,7 @@ from senses.notes import okf, routes
 from senses.notes.error_quotes import quotes
 from senses.notes.frontmatter import Parsed
 from senses.notes.gist import opening_of
-from senses.notes.references import SOURCES
+from senses.notes.references import SOURCES_PATTERN
 from senses.notes.sections import RELATED
 from senses.notes.text import one_line, unix_newlines, version
 
@@ -19,7 +19,7 @@ _DIGEST_LENGTH = 8
 _LONGEST_SENTENCE = 200
 # What linking, moving and citing add to a body or change in it. None of that rewords it.
 _NOT_ITS_WORDS = (
-    rf"(?m)^(?:\[\^[^\]\n]*+\]:|{re.escape(SOURCES)} \[\^|## (?i:{'|'.join(RELATED)}) *+$).*+"
+    rf"(?m)^(?:\[\^[^\]\n]*+\]:|{SOURCES_PATTERN} \[\^|## (?i:{'|'.join(RELATED)}) *+$).*+"
     r"|^ *+- \[(?:[^\[\]\\\n]|\\.)*+\]\([^()\n]*+\) *+$"
     r"|\[\[[^\[\]\n]*+\]\]|\[\^[^\[\]\n]*+\]|\]\((?!https?:)[^()\n]*+\)"
 )

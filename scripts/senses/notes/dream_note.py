@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from senses.language import in_every_language, tr, translatable
 from senses.notes import frontmatter, splice
 from senses.notes.inline import escape, fence_for, unescape
 from senses.notes.text import match_newlines, one_line
@@ -32,11 +33,16 @@ _ADDITION = re.compile(
     r"|\[\w{1,20}:: ?[\d:T -]{1,25}\]"  # A date from Dataview.
     r"| \^[\w-]{1,40}\s*$"  # The id for a link to the block.
 )
-_OUTCOME = re.compile(r"\*\*(Applied|Refused|Declined)\*\* (.*)")
+_OUTCOME = re.compile(r"\*\*(\w+)\*\* (.*)")
+_OUTCOME_WORDS = {
+    "applied": translatable("Applied"),
+    "refused": translatable("Refused"),
+    "declined": translatable("Declined"),
+}
 _PREVIEWED = re.compile(r"^> --- (.+)\n> \+\+\+ ", re.MULTILINE)
 _QUOTED_LINE = re.compile(r"^[ \t]*>(?P<quoted>[^\r\n]*)(?:\r\n?|\n)?", re.MULTILINE)
 # The lines of a preview that are no note's text: its title, fences, file names, places and plan.
-_PREVIEW_FRAME = re.compile(r' (?:\[!example\]|```|--- |\+\+\+ |@@ |\(\d+ more lines\)|\{"steps": )')
+_PREVIEW_FRAME = re.compile(r' (?:\[!example\]|```|--- |\+\+\+ |@@ |\((?:\d+ more lines|ほか \d+ 行)\)|\{"steps": )')
 _CARRIED = " <!-- carried "
 _LOOKS_LIKE_A_BOX = re.compile(r"\[([ xX-])\]")
 
@@ -67,10 +73,10 @@ def block(number: int, reason: str, steps: Sequence[str], diff: str, plan: Any) 
     """One unticked proposal. `steps` are lines of Markdown; the rest may be any text."""
     preview = [_as_previewed(line) for line in diff.splitlines()]
     if len(preview) > _PREVIEW_LINES:
-        preview[_PREVIEW_LINES:] = [f"({len(preview) - _PREVIEW_LINES} more lines)"]
+        preview[_PREVIEW_LINES:] = [tr("({count} more lines)", count=len(preview) - _PREVIEW_LINES)]
     fence = fence_for("\n".join(preview))
     # Every line of other notes' text is quoted, so none can pass for a box, a seal or an outcome.
-    folded = ["[!example]- Preview", f"{fence}diff", *preview, fence, "```json", _json(plan), "```"]
+    folded = [f"[!example]- {tr('Preview')}", f"{fence}diff", *preview, fence, "```json", _json(plan), "```"]
     lines = [f"- [ ] **{number}.** {escape(one_line(reason))}", *(f"    - {step}" for step in steps), ""]
     lines += [f"> {line}" for line in folded]
     return "\n".join([*lines, "", f"{_SEAL_START}{_seal(lines)} -->", ""])
@@ -90,7 +96,7 @@ def proposals(text: str) -> list[Proposal]:
 def with_outcome(text: str, proposal: Proposal, outcome: str, detail: str, carried: Any = None) -> str:
     """The note with this proposal's outcome line written, and its count of open proposals brought up to date."""
     start, end = proposal.outcome_span
-    line = f"**{outcome.capitalize()}** {escape(one_line(detail))}"
+    line = f"**{tr(_OUTCOME_WORDS[outcome])}** {escape(one_line(detail))}"
     if carried:
         line += f"{_CARRIED}{_json(carried)} -->"
     gap = "" if proposal.outcome else match_newlines("\n\n", text)
@@ -136,8 +142,8 @@ def emptied(text: str, proposal: Proposal, reason: str) -> str:
     """The note with nothing left of this proposal but its box, under another reason, and how it ended."""
     outcome = proposal.outcome or ("declined" if proposal.mark == "-" else "refused")
     # An applied one keeps the id of its change. Any other detail may name a note.
-    detail = escape(proposal.detail) if outcome == "applied" else "Nothing was changed."
-    left = f"- [{proposal.mark}] **{proposal.number}.** {reason}\n\n**{outcome.capitalize()}** {detail}"
+    detail = escape(proposal.detail) if outcome == "applied" else tr("Nothing was changed.")
+    left = f"- [{proposal.mark}] **{proposal.number}.** {reason}\n\n**{tr(_OUTCOME_WORDS[outcome])}** {detail}"
     return text[: proposal.span[0]] + match_newlines(left, text) + text[proposal.outcome_span[1] :]
 
 
@@ -181,13 +187,17 @@ def _proposal(found: list[re.Match[str]], place: int) -> Proposal:
         previewed=tuple(_PREVIEWED.findall("\n".join(lines))),
     )
     for line in found:
-        if said := _OUTCOME.fullmatch(line[0].strip()):
+        if (said := _OUTCOME.fullmatch(line[0].strip())) and (outcome := _outcome_of(said[1])):
             detail, _, comment = said[2].partition(_CARRIED)
             carried = _loaded(comment.removesuffix(" -->"))
             return proposal._replace(
-                outcome=said[1].lower(), detail=unescape(detail), carried=carried, outcome_span=line.span()
+                outcome=outcome, detail=unescape(detail), carried=carried, outcome_span=line.span()
             )
     return proposal
+
+
+def _outcome_of(word: str) -> str:
+    return next((outcome for outcome, english in _OUTCOME_WORDS.items() if word in in_every_language(english)), "")
 
 
 def _sealed_plan(lines: Sequence[str], seal_line: str) -> Any:

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from senses.language import translatable
 from senses.notes import plugin_blocks
 from senses.notes.blocks import scan
 from senses.notes.text import match_newlines
@@ -20,8 +21,9 @@ _BRACKETED = re.compile(
 )
 
 # A line that refers to the sources which the text does not cite. Obsidian shows no footnote that nothing refers to.
-SOURCES = "Sources:"
-_SOURCES_LINE = re.compile(rf"(?<![^\r\n]){SOURCES}(?: \[\^[^\[\]\s]++\])++(?![^\r\n])")
+SOURCES = translatable("Sources:")
+SOURCES_PATTERN = f"(?:{SOURCES}|出典:)"  # In every language. A hook has no time to load a catalog.
+_SOURCES_LINE = re.compile(rf"(?<![^\r\n]){SOURCES_PATTERN}(?: \[\^[^\[\]\s]++\])++(?![^\r\n])")
 
 
 class Definition(NamedTuple):
@@ -44,7 +46,7 @@ def used_footnotes(text: str) -> set[str]:
 
 def sources_lines(text: str) -> list[re.Match[str]]:
     """Each line outside code that is only `Sources:` and footnotes."""
-    if SOURCES not in text:
+    if not _SOURCES_LINE.search(text):
         return []
     code = {start for start, _ in scan(text).code}
     return [found for found in _SOURCES_LINE.finditer(text) if found.start() not in code]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from senses.errors import SensesError
+from senses.language import tr
 
 MAX_NOTE_BYTES = 5 * 1024 * 1024
 
@@ -156,7 +157,7 @@ def listed(items: Sequence[str], most: int = 10) -> str:
     shown = ", ".join(items[:most])
     if len(items) <= most:
         return shown
-    return f"{shown} and {len(items) - most} more"
+    return tr("{shown} and {count} more", shown=shown, count=len(items) - most)
 
 
 def without_embedded_files(text: str) -> str:

@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from senses.errors import SensesError
+from senses.language import tr, translatable
 from senses.notes import frontmatter, okf, sections
 from senses.notes.links import markdown_link
 from senses.notes.text import one_line
@@ -101,20 +102,26 @@ def record(
 ) -> Written:
     """Keep a record of work done in the current project. Its `next` stays open until a later record `closes` it."""
     memory.catch_up()
-    parts = {"What": what, "Why": why, "Where": where, "Overcame": overcame, "Next": next}
+    parts = {
+        translatable("What"): what,
+        translatable("Why"): why,
+        translatable("Where"): where,
+        translatable("Overcame"): overcame,
+        translatable("Next"): next,
+    }
     for name, text in parts.items():
         checks.refuse_secrets(text, f"`{name.lower()}`")
     if not what.strip():
         raise SensesError("`what` is empty. Say what was done or decided.")
-    body = ""
-    for name, text in parts.items():
-        if text.strip():
-            body = sections.append(body, f"## {name}\n\n{text.strip()}")
     values: dict[str, Any] = {}
     if next.strip():
         branch = branch_of(memory.project.root) if memory.project else ""
         values = {"next": one_line(next, MAX_DESCRIPTION), okf.NEXT_OPEN: True, "branch": branch or None}
     with memory.change("record", reason) as draft:
+        body = ""
+        for name, text in parts.items():
+            if text.strip():
+                body = sections.append(body, f"## {tr(name)}\n\n{text.strip()}")
         written = create(memory, title, "artifact", first_sentence(what), body, keys={**values, **(keys or {})})
         _keep_steps_open(memory, draft)
         _close_steps(memory, draft, [closes] if isinstance(closes, str) else closes, by=written.path)

@@ -10,6 +10,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 from urllib.parse import quote
 
+from senses.language import tr
 from senses.notes import frontmatter, okf, references, sections
 from senses.notes.inline import escape
 from senses.notes.links import markdown_link, percent_encode
@@ -126,7 +127,7 @@ def _with_sources_line(text: str, wanted: Collection[str], known: set[str]) -> s
     uncited = [f"[{label}]" for label in wanted if label.casefold() not in cited]
     if not uncited:
         return bare
-    new_line = " ".join([references.SOURCES, *uncited])
+    new_line = " ".join([tr(references.SOURCES), *uncited])
     if [line[0] for line in lines] == [new_line]:
         return text
     return sections.append(bare, new_line)

@@ -7,6 +7,7 @@ from functools import partial
 
 from senses.errors import Conflict, NotFound, SensesError
 from senses.index import gate
+from senses.language import tr
 from senses.notes import diffs, dream_note
 from senses.notes.text import decode, one_line
 from senses.notes.times import parse_time
@@ -119,7 +120,7 @@ def roll_back(memory: Memory, run: str) -> set[str]:
     """Undo a failed run, except in the notes that have been edited, moved or hidden since. Gives their paths."""
     vault = memory.vault
     lock.recover_if_idle(vault)
-    with memory.change("undo", "the run failed") as draft:
+    with memory.change("undo", tr("the run failed")) as draft:
         chosen = _chosen(journal.done(vault), run)
         _refuse_masked(vault, chosen)
         draft.change = draft.change._replace(undoes=" ".join(each.id for each in chosen))

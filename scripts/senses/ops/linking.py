@@ -3,6 +3,7 @@
 import re
 
 from senses.errors import SensesError, naming
+from senses.language import tr
 from senses.notes import plugin_blocks, references, sections
 from senses.notes.links import Link, find_links, lead_in, line_around
 from senses.notes.resolve import resolve
@@ -94,7 +95,7 @@ def add_link(draft: Draft, source: str, target: str, section: str | None = None)
     item = f"- {link_to(draft, source, target)}"
     section = section or style.related_heading_in(text) or None
     if section is None:
-        item = f"## {style.of_the_wiki(draft).related or 'Related'}\n\n{item}"
+        item = f"## {style.of_the_wiki(draft).related or tr('Related')}\n\n{item}"
     with naming(source):
         draft.write(source, sections.append(text, item, section))
 

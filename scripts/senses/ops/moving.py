@@ -4,6 +4,7 @@ import os
 import posixpath
 
 from senses.errors import SensesError
+from senses.language import tr
 from senses.notes import descriptions, frontmatter, okf
 from senses.notes.links import find_links, markdown_link
 from senses.notes.names import fold
@@ -145,7 +146,7 @@ def _archive_summarised(draft: Draft, old: str, path: str, summary: str) -> None
     parsed = frontmatter.parse(draft.text(original))
     meta = {"type": "note", "title": okf.title_of(old, parsed.meta, parsed.body)}
     meta |= {key: value for key, value in parsed.meta.items() if key.lower() not in _NOT_FOR_A_SUMMARY}
-    meta["original"] = markdown_link(path, original, "full text")
+    meta["original"] = markdown_link(path, original, tr("full text"))
     meta |= stamping.generated(draft, {})
     body = repair.text(summary.strip(), was=old, now=path)
     draft.write(path, frontmatter.compose(meta, body + "\n"))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from senses.errors import SensesError, naming
+from senses.language import tr
 from senses.notes import frontmatter, gist, okf, plugin_blocks, references, routes, sections
 from senses.notes.inline import escape
 from senses.notes.links import percent_encode
@@ -69,7 +70,10 @@ def split(
         own: dict[str, Any] = {
             "type": type or okf.text_of(parent_meta, "type") or "note",
             "title": title,
-            "description": description or f"{', '.join(headings)}: split from {stamping.title_of(draft, parent)}",
+            "description": description
+            or tr(
+                "{headings}: split from {title}", headings=", ".join(headings), title=stamping.title_of(draft, parent)
+            ),
         }
         inherited = {key: parent_meta[key] for key in _INHERITED if key in parent_meta}
         if not projects.project_key(child, inherited) and layout.project_folder_name(parent):
@@ -161,7 +165,7 @@ def supersede(memory: Memory, note: str, by: str, *, expect: str | None = None, 
         _deprecate(draft, old, new)
         with stamping.revising(draft, new, keeps_meaning=True):
             if not linking.links_between(draft, new, old):
-                line = f"Supersedes {linking.link_to(draft, new, old)}."
+                line = tr("Supersedes {note}.", note=linking.link_to(draft, new, old))
                 draft.write(new, sections.append(draft.text(new), line))
             if _binds_more(replaced.meta, new_meta):
                 type = okf.text_of(replaced.meta, "type")
@@ -286,7 +290,7 @@ def _decided_by(meta: dict[str, Any]) -> str:
     deciders = [who for who in everyone if who]
     if not deciders:
         return ""
-    return f"Decided by {escape(', then '.join(deciders))}.\n\n"
+    return tr("Decided by {who}.\n\n", who=escape(tr(", then ").join(deciders)))
 
 
 def _pooled(ours: dict[str, Any], theirs: dict[str, Any], title: str) -> dict[str, Any]:

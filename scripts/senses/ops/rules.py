@@ -3,6 +3,7 @@
 from typing import Any
 
 from senses.errors import SensesError
+from senses.language import tr
 from senses.notes import error_quotes, frontmatter, okf, routes, sections
 from senses.notes.text import listed
 from senses.ops import stamping
@@ -50,7 +51,9 @@ def pass_on_routes(memory: Memory, draft: Draft, old: frontmatter.Parsed, succes
     if okf.text_of(old.meta, "type").lower() in routes.RULE_TYPES:
         if lost := _quotes_lost(draft, old, successor):
             quoted = ", ".join(f"`{words}`" for words in lost)
-            draft.write(successor, sections.append(draft.text(successor), f"Also applies to {quoted}."))
+            draft.write(
+                successor, sections.append(draft.text(successor), tr("Also applies to {quoted}.", quoted=quoted))
+            )
         # A long note is not called up by the files that it names.
         still_named = routes.named_files(_words(frontmatter.parse(draft.text(successor))))
         lost_files = [file for file in routes.named_files(_words(old)) if file not in still_named]

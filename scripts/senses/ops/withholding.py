@@ -11,6 +11,7 @@ from functools import partial
 
 from senses.errors import SensesError
 from senses.index import gate, refresh
+from senses.language import speaking, tr, translatable
 from senses.notes import dream_note, frontmatter, okf
 from senses.notes.dream_note import Proposal
 from senses.notes.text import decode
@@ -19,7 +20,7 @@ from senses.vault import files, journal, layout, lock, reports
 from senses.vault.note_paths import Whereabouts
 from senses.vault.vault import Vault
 
-WITHHELD = "(It names a note that is hidden or gone.)"
+WITHHELD = translatable("(It names a note that is hidden or gone.)")
 
 
 class Judge:
@@ -87,7 +88,7 @@ def without_hidden(vault: Vault, text: str) -> str:
     for proposal, dreamt in _proposals_last_first(text):
         if not (judge.may_show(proposal, dreamt) and judge.may_quote(proposal, dreamt)):
             start, end = proposal.span
-            text = f"{text[:start]}- [{proposal.mark}] **{proposal.number}.** {WITHHELD}{text[end:]}"
+            text = f"{text[:start]}- [{proposal.mark}] **{proposal.number}.** {tr(WITHHELD)}{text[end:]}"
     return text
 
 
@@ -115,7 +116,7 @@ def standing_lines(vault: Vault, places: Whereabouts, paths: Iterable[str], seen
 
 def forget_hidden(memory: Memory) -> list[str]:
     """Rewrite the dreams that quote a hidden, gone or rewritten note, and give their paths. Erase such reports."""
-    with lock.locked(memory.vault):
+    with lock.locked(memory.vault), speaking(memory.vault.language):
         reports.erase_withheld(memory.vault)
         return _rewrite_files(memory, Judge(memory.vault))
 
@@ -125,9 +126,10 @@ def forget_purged(memory: Memory, purged: Collection[str]) -> list[str]:
     vault = memory.vault
     judge = Judge(vault, purged)
     reports.erase_withheld(vault, purged)
-    for path in filter(layout.is_dream, journal.paths(vault)):
-        journal.rewrite(vault, path, partial(_forgetting, judge))
-    return _rewrite_files(memory, judge)
+    with speaking(vault.language):
+        for path in filter(layout.is_dream, journal.paths(vault)):
+            journal.rewrite(vault, path, partial(_forgetting, judge))
+        return _rewrite_files(memory, judge)
 
 
 def _rewrite_files(memory: Memory, judge: Judge) -> list[str]:
@@ -154,7 +156,7 @@ def _forgetting(judge: Judge, data: bytes) -> bytes:
         return data
     for proposal, dreamt in _proposals_last_first(text):
         if not judge.may_show(proposal, dreamt):
-            text = dream_note.emptied(text, proposal, WITHHELD)
+            text = dream_note.emptied(text, proposal, tr(WITHHELD))
         elif proposal.plan and not (judge.may_quote(proposal, dreamt) and judge.is_up_to_date(proposal, text, dreamt)):
             text = dream_note.without_preview(text, proposal)
     if text == original:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from senses.errors import NotFound, SensesError, naming
 from senses.index import queries
+from senses.language import in_every_language, tr, translatable
 from senses.notes import frontmatter, okf, sections
 from senses.notes.links import relative_url
 from senses.notes.secrets import find_secrets
@@ -22,7 +23,7 @@ from senses.vault import git, layout, ledger, outline
 from senses.vault.projects import Project
 
 KEY = "maps"  # The folder that a page lists.
-_SECTION = "Contents"
+_SECTION = translatable("Contents")
 # The catalog should offer the top page, and reach the others through it.
 _TOP_PAGE_IMPORTANCE = 0.8
 _OTHER_PAGE_IMPORTANCE = 0.2
@@ -158,25 +159,31 @@ def pages_of(memory: Memory, project: Project) -> dict[str, str]:
 def contents_of(draft: Draft, note: str) -> outline.Contents:
     text = draft.text(note)
     try:
-        section = sections.find_section(text, _SECTION)
+        section = sections.find_section(text, _heading_in(text))
     except NotFound:
         return outline.Contents("", {}, set())
     return outline.parse(text[section.body_start : section.end])
 
 
+def _heading_in(text: str) -> str:
+    """A page keeps the heading of the language that it was started in."""
+    titles = {section.title for section in sections.sections(text)}
+    return next((title for title in in_every_language(_SECTION) if title in titles), _SECTION)
+
+
 def _start_page(memory: Memory, draft: Draft, project: Project, home: str, folder: str) -> str:
-    title = f"{project.name} code map {folder.rstrip('/')}".strip()
+    title = tr("{name} code map {folder}", name=project.name, folder=folder.rstrip("/")).strip()
     meta = {
         "type": "map",
         "title": title,
-        "description": f"What each part of {folder or project.name} is for, and when to read it",
-        "read_if": f"looking for code in {folder or project.name}",
+        "description": tr("What each part of {folder} is for, and when to read it", folder=folder or project.name),
+        "read_if": tr("looking for code in {folder}", folder=folder or project.name),
         "project": project.id,
         KEY: folder or "/",
         "importance": _OTHER_PAGE_IMPORTANCE if folder else _TOP_PAGE_IMPORTANCE,
     }
     path = paths.free_path(memory, f"{home}/map", title)
-    draft.write(path, frontmatter.compose(meta, f"## {_SECTION}\n"))
+    draft.write(path, frontmatter.compose(meta, f"## {tr(_SECTION)}\n"))
     return path
 
 
@@ -184,7 +191,7 @@ def _write(draft: Draft, note: str, contents: str) -> None:
     text = draft.text(note)
     with naming(note):
         try:
-            text = sections.replace_section(text, _SECTION, contents)
+            text = sections.replace_section(text, _heading_in(text), contents)
         except NotFound:
-            text = sections.append(text, f"## {_SECTION}\n\n{contents}")
+            text = sections.append(text, f"## {tr(_SECTION)}\n\n{contents}")
     draft.write(note, text)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from senses.errors import NotFound, SensesError
 from senses.index import queries
+from senses.language import tr, translatable
 from senses.notes import frontmatter, okf
 from senses.notes.inline import escape
 from senses.notes.names import fold
@@ -24,12 +25,13 @@ from senses.vault.vault import Vault
 OVERGROWN_BYTES = 8000
 _AGENT_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
 _MOST_LEFT_OUT_NAMED = 20
-_INSTRUCTIONS = """\
-# Instructions for {name}
-
-<!-- What you write here is given to Claude at the start of every conversation in this project, and stays private.
-Keep it to a few standing rules. Facts belong in notes beside this one. -->
-"""
+_INSTRUCTIONS = translatable(
+    "# Instructions for {name}\n"
+    "\n"
+    "<!-- What you write here is given to Claude at the start of every conversation in this project, and stays "
+    "private.\n"
+    "Keep it to a few standing rules. Facts belong in notes beside this one. -->\n"
+)
 _BUNDLE_INDEX = """\
 ---
 okf_version: "0.3"
@@ -146,10 +148,10 @@ def claim_folder(memory: Memory, draft: Draft, project: Project) -> str:
     if not draft.exists(path):
         meta = {
             "type": "instructions",
-            "description": f"Standing instructions for {project.name}",
+            "description": tr("Standing instructions for {name}", name=project.name),
             "project": project.id,
         }
-        draft.write(path, frontmatter.compose(meta, _INSTRUCTIONS.format(name=escape(project.name))))
+        draft.write(path, frontmatter.compose(meta, tr(_INSTRUCTIONS, name=escape(project.name))))
         return folder
     meta = stamping.meta_of(draft, path)
     earlier = okf.text_of(meta, "project")

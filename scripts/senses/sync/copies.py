@@ -133,9 +133,9 @@ class _Settling:
 
     def _is_raised(self, path: str, copy: str) -> bool:
         """Whether the copy is left to the person. So is one that was folded in and is back: `undo` did that."""
-        question = asking.question_path(path, _mark(copy))
-        is_logged = copy in self._dealt_with or question in self._dealt_with
-        return is_logged or swap.is_our_copy(copy) or os.path.exists(self._vault.file(question))
+        questions = asking.question_paths(path, _mark(copy))
+        is_logged = any(each in self._dealt_with for each in (copy, *questions))
+        return is_logged or swap.is_our_copy(copy) or any(os.path.exists(self._vault.file(each)) for each in questions)
 
     def _seconds_still(self, path: str) -> float:
         if not self._patient:

@@ -11,15 +11,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from senses import bundle
 from senses.errors import SensesError
+from senses.language import speaking
 from senses.notes import splice
 from senses.notes.names import fold
 from senses.notes.text import decode, encode, match_newlines, unix_newlines, version
 from senses.sync import asking, texts
 from senses.sync.repository import Repository
 from senses.sync.texts import Clash
-from senses.vault import exclusions, files, layout
+from senses.vault import exclusions, layout, own_language
 from senses.vault.conflict_files import HIDDEN_COPIES
 
 # git's stage numbers for the three versions of a file in conflict.
@@ -100,7 +100,7 @@ class Merge:
             self._put(path, exclusions.joined_files(ours, theirs))
         else:
             # Two vaults that were each started by `init` have its notes in common, though no history.
-            base = data.get(_BASE) or files.read_bytes(bundle.path("vault", path)) or b""
+            base = data.get(_BASE) or own_language.starter_notes(self._repository.vault.language).get(path, b"")
             are_files = all(blob.mode.startswith("100") for blob in sides.values())  # Not symlinks or submodules.
             if not (are_files and self._merge(path, ours, base, theirs)):
                 self._settled[path] = sides[_THEIRS]
@@ -171,7 +171,8 @@ class Merge:
         if not any(map(self._repository.vault.is_hidden, paths)):
             mark = version(ascii((paths, self._ours, self._theirs)).encode())[:6]
             project = asking.project_of(paths[-1], data)
-            path, text = asking.question(kind, paths, asking.both_sides(clashes), project, mark, time.time())
+            with speaking(self._repository.vault.language):
+                path, text = asking.question(kind, paths, asking.both_sides(clashes), project, mark, time.time())
             self._put(path, text.encode(errors="replace"))
             self.questions.append(path)
 

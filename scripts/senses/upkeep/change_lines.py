@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from senses.index import gate, queries
-from senses.language import tr, translatable
+from senses.language import retold, tr, translatable
 from senses.notes.inline import escape
 from senses.notes.links import markdown_link
 from senses.notes.text import one_line
@@ -123,7 +123,7 @@ class _Describer:
         if len(subjects) == 1:
             words += self.outcome(row, subjects[0])
             words += self.gist(subjects[0])
-        return words + tr(" (why: {reason})", reason=escape(row.reason)) if row.reason else words
+        return words + tr(" (why: {reason})", reason=escape(retold(row.reason))) if row.reason else words
 
     def mention(self, path: str) -> str:
         """A link to the note, or its bare name if it is gone."""

@@ -4,8 +4,9 @@ import itertools
 
 import click
 
-from senses.cli.command import aligned, all_projects_option, command, run, show
+from senses.cli.command import aligned, all_projects_option, command, run, show, speak
 from senses.install import claude, folder
+from senses.language import retold, tr, tr_count
 from senses.notes.text import counted, listed
 from senses.upkeep import kpi as kpis
 from senses.upkeep import lint as linting
@@ -15,16 +16,23 @@ from senses.upkeep import status, trends
 def _describe_status(found: status.Status) -> str:
     lines = []
     if found.vault:
-        lines.append(f"Vault    {found.vault} ({counted(found.notes, 'note')})")
+        lines.append(
+            tr(
+                "Vault    {path} ({notes})",
+                path=found.vault,
+                notes=tr_count("{count} note", "{count} notes", found.notes),
+            )
+        )
     if found.project:
-        lines.append(f"Project  {found.project}")
+        lines.append(tr("Project  {id}", id=found.project))
     if found.latest:
-        lines.append(f"Latest   {found.latest}")
-    lines += [f"Waiting  {line}" for line in found.waiting]
-    return "\n".join([*lines, f"Next     {found.next}", "", "`senses --help` lists the commands."])
+        lines.append(tr("Latest   {change}", change=found.latest))
+    lines += [tr("Waiting  {what}", what=retold(line)) for line in found.waiting]
+    return "\n".join([*lines, tr("Next     {step}", step=found.next), "", tr("`senses --help` lists the commands.")])
 
 
 def show_status(as_json: bool) -> None:
+    speak()
     found = status.status(installed=folder.is_ours(claude.wiring()))
     show(found, _describe_status, as_json)
 

@@ -11,7 +11,7 @@ from senses.errors import SensesError
 from senses.index import gate, queries
 from senses.index.queries import Entry
 from senses.index.scope import Scope
-from senses.language import tr, tr_count, translatable
+from senses.language import retold, tr, tr_count, translatable
 from senses.notes import frontmatter, okf, routes
 from senses.notes.inline import escape
 from senses.notes.links import markdown_link
@@ -123,7 +123,7 @@ def _failed_jobs(memory: Memory, ran: list[runs.Run]) -> Iterator[str]:
     for job, run in sorted(latest_runs.items()):
         if run.outcome in (runs.FAILED, runs.SKIPPED):
             day = timestamp(run.started)[:_DAY_LENGTH]
-            cause = escape(one_line(run.message).replace("`", '"')) if memory.vault.reach is None else ""
+            cause = escape(one_line(retold(run.message)).replace("`", '"')) if memory.vault.reach is None else ""
             if run.outcome == runs.FAILED:
                 line = tr("**Job failed:** {job}, on {day}.{cause}", job=escape(job), day=day, cause=f" {cause}")
             else:
@@ -144,7 +144,7 @@ def _backlog(memory: Memory) -> Iterator[str]:
 
 def _typed(memory: Memory) -> Iterator[str]:
     for page in (PATH, "index.md", "log.md"):
-        if entry := queries.entry(memory.vault, memory.db, typed.note_for(page)):
+        for entry in filter(None, (queries.entry(memory.vault, memory.db, path) for path in typed.notes_for(page))):
             yield tr("**Kept:** what you typed in {page} is in {note}.", page=page, note=_link(entry.path, entry.title))
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from senses.errors import SensesError
 from senses.index import gate
+from senses.language import tr
 from senses.notes.names import is_conflict_copy
 from senses.ops import paths, withholding
 from senses.ops.memory import Memory, refreshed
@@ -42,7 +43,7 @@ def _lint(memory: Memory, only: str | None, *, fix: bool) -> Report:
     fixed: list[str] = []
     change = None
     if fix:
-        with memory.change("lint", "repairs that need no judgement") as draft:
+        with memory.change("lint", tr("repairs that need no judgement")) as draft:
             transaction.remove_temporaries(memory.vault)  # Those of a lost state folder, or of another device.
             for finding in findings:
                 if finding.code in _REPAIRS and repairs.may_fix(draft, finding.path):

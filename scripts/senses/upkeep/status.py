@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from senses.errors import SensesError
 from senses.index import database, gate, queries
+from senses.language import tr
 from senses.notes.times import DAY, local_day
 from senses.ops import history, questions
 from senses.ops.memory import Memory, open_memory, refreshed
@@ -53,26 +54,26 @@ def _status(memory: Memory, installed: bool) -> Status:
             trouble.append(str(error))
     backlog.leave_for_the_opening(memory)
 
-    waiting = trouble + [f"proposals in {path}" for path in dreams]
+    waiting = trouble + [tr("proposals in {path}", path=path) for path in dreams]
     if asked:
-        waiting.append(f"open questions: {len(asked)}")
+        waiting.append(tr("open questions: {count}", count=len(asked)))
     if sources.sources:
         waiting.append(sources.in_words())
     if linted := runs.lint_report(runs.since(vault, time.time() - _LINT_REPORT_SECONDS)):
-        waiting.append(f"`senses lint`, on {local_day(linted.started)}: {linted.in_words()}")
+        waiting.append(tr("`senses lint`, on {day}: {found}", day=local_day(linted.started), found=linted.in_words()))
 
     if not installed:
-        step = "`senses install` connects Claude Code to this vault."
+        step = tr("`senses install` connects Claude Code to this vault.")
     elif trouble:
-        step = "`senses doctor` explains what went wrong."
+        step = tr("`senses doctor` explains what went wrong.")
     elif dreams:
-        step = "Tick the proposals that you want in Obsidian, then run `senses dream apply`."
+        step = tr("Tick the proposals that you want in Obsidian, then run `senses dream apply`.")
     elif asked:
-        step = "Open Claude Code, which asks one question at the start; or see `senses question list`."
+        step = tr("Open Claude Code, which asks one question at the start; or see `senses question list`.")
     elif sources.sources > backlog.BATCH:
-        step = "`senses job backlog --budget 5` takes the sources in now, for up to $5."
+        step = tr("`senses job backlog --budget 5` takes the sources in now, for up to $5.")
     else:
-        step = "Work in Claude Code. Start a prompt with `remember:` or `recall:` to reach the vault directly."
+        step = tr("Work in Claude Code. Start a prompt with `remember:` or `recall:` to reach the vault directly.")
 
     return Status(
         next=step,

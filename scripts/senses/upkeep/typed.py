@@ -11,13 +11,14 @@ from functools import cache
 from itertools import groupby
 
 from senses.errors import naming
-from senses.language import NAMES, catalog, in_every_language, speaking, tr
+from senses.language import NAMES, catalog, in_every_language, speaking, tr, translatable
 from senses.notes import frontmatter
 from senses.notes.text import decode, unix_newlines, version
 from senses.upkeep import home_tables
 from senses.vault import files, layout, state
 from senses.vault.vault import Vault
 
+_NOTE_NAME = translatable("Typed in {name}")
 _CHECKSUM = re.compile(rf"(?<={layout.MARKER}) <!-- ([0-9a-f]+) -->")
 _LINK = r"\[(?:[^\[\]\\\n]|\\.)*+\]\((?!https?:)[^()\n]*+\)"
 # The lines that change from one writing of a page to the next, for a page that another device or release wrote.
@@ -68,9 +69,9 @@ def keep(vault: Vault, path: str, found: bytes, fresh: str) -> bool:
     return bool(typed)
 
 
-def note_for(path: str) -> str:
-    folder, name = posixpath.split(path)
-    return posixpath.join(folder, f"Typed in {name}")
+def notes_for(page: str) -> list[str]:
+    """Where what was typed in a page at the top of the vault is kept, in any language."""
+    return [form.format(name=page) for form in in_every_language(_NOTE_NAME)]
 
 
 def _split(page: str) -> tuple[str, str]:
@@ -112,8 +113,9 @@ def _worded_lines() -> re.Pattern[str]:
 
 
 def _append(vault: Vault, page: str, typed: str) -> None:
-    path = note_for(page)
-    description = tr("What was typed in {page}, which senses rewrites.", page=posixpath.basename(page))
+    folder, name = posixpath.split(page)
+    path = posixpath.join(folder, tr(_NOTE_NAME, name=name))
+    description = tr("What was typed in {page}, which senses rewrites.", page=name)
     head = {"type": "note", "description": description}
     data = files.read_bytes(vault.file(path))
     text = unix_newlines(decode(data)[0]) if data else frontmatter.compose(head, "")

@@ -7,11 +7,13 @@ import os
 import re
 from collections.abc import Iterable
 
+from senses.language import translatable
 from senses.notes.names import is_conflict_copy, original_of
 from senses.vault import files
 
 HIDDEN_COPIES = ".sync-conflicts/"  # Where a merge keeps this device's side of a hidden file.
-QUESTION_PREFIX = "Sync conflict in "
+QUESTION_PREFIX = translatable("Sync conflict in ")
+_QUESTION_PREFIXES = (QUESTION_PREFIX, "同期の競合 ")  # In every language. A hook has no time to load a catalog.
 _QUESTION_HEAD_BYTES = 16_384
 _LINK_TARGET = r"(?<!\\)\]\(([^()\s]+)\)"
 
@@ -23,7 +25,7 @@ _STAGED_FILES = "(?d).senses-*.tmp"  # With (?d), one that is left over does not
 def subjects(root: str, path: str) -> list[str]:
     """The notes that a conflict copy, or a question about a conflict, is about. Any other file has none."""
     name = os.path.basename(path)
-    found = _asked_about(root, path) if name.startswith(QUESTION_PREFIX) else []
+    found = _asked_about(root, path) if name.startswith(_QUESTION_PREFIXES) else []
     if is_conflict_copy(name) and (original := original_of(path)):
         found.append(original)
     return found

@@ -16,28 +16,30 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from senses.errors import SensesError
+from senses.language import ENGLISH, speaking, tr, translatable
 from senses.notes.names import icloud_stub_of
 from senses.notes.text import UTF8, Encoding, decode, match_newlines, unix_newlines
-from senses.vault import files, layout, patterns, places, state
+from senses.vault import files, layout, own_language, patterns, places, state
 from senses.vault.patterns import Rules
 from senses.vault.settings import Settings
 
 STEM = "senses-exclude"
 FILE_NAME = f"{STEM}.md"
 
-_OPENING = """\
-# Hidden from Claude
-
-> senses never reads or shows what these gitignore-style patterns match, on any device. Add your own, one to a line.
-> To show something again, remove its pattern here, and from `exclude` in the `config.yaml` of each device.
-"""
+_OPENING = translatable(
+    "# Hidden from Claude\n"
+    "\n"
+    "> senses never reads or shows what these gitignore-style patterns match, on any device. "
+    "Add your own, one to a line.\n"
+    "> To show something again, remove its pattern here, and from `exclude` in the `config.yaml` of each device.\n"
+)
 _FENCE = r"(?:`{3,}|~{3,})\w*"
 _BULLET = r"^(?:[-*+]|\d+[.)])\s+(?:\[.\]\s+)?"
 _WIKILINK = r"\[\[([^|#\]]+?)(?:\.md)?(?:[|#].*)?\]\]"
 
 _SEARCH_SECONDS = 600  # A sync service may remove the old name some time before it brings the new one.
 _NEWS_SECONDS = 7 * 24 * 3600
-_RENAMED = f"An excluded folder or note was renamed, and stays hidden: its new name is now in {FILE_NAME}."
+_RENAMED = translatable("An excluded folder or note was renamed, and stays hidden: its new name is now in {file}.")
 
 
 class _Seen(NamedTuple):
@@ -74,7 +76,7 @@ class Exclusions:
 
     def copy_into_vault(self) -> None:
         if self._settings.exclude:
-            add_to_file(self._root, self._settings.exclude, "From the settings of a device")
+            add_to_file(self._root, self._settings.exclude, translatable("From the settings of a device"))
 
     def remember(self, hidden: Iterable[str]) -> None:
         """Note what these files are, or the excluded folders that hold them, so as to know them under another name."""
@@ -92,7 +94,7 @@ class Exclusions:
     def news(self) -> list[str]:
         """What the person has yet to be told. The model may see it, so it names nothing that is hidden."""
         renamed_at = state.load(state.EXCLUDED, self).get("renamed_at", 0)
-        return [_RENAMED] if time.time() - renamed_at < _NEWS_SECONDS else []
+        return [tr(_RENAMED, file=FILE_NAME)] if time.time() - renamed_at < _NEWS_SECONDS else []
 
     def mark_told(self) -> None:
         if self.news():
@@ -120,7 +122,7 @@ class Exclusions:
             added = [literal_pattern(path) for path in sorted(moves)]
             self.lists.append([list(rule) for rule in patterns.compile_rules(added)])
             try:
-                add_to_file(self._root, added, "Renamed while hidden")
+                add_to_file(self._root, added, translatable("Renamed while hidden"))
             except OSError:
                 return  # In a read-only vault, each process finds them anew.
             seen |= {path: _look_at(os.path.join(self._root, path)) for path in moves}
@@ -195,7 +197,8 @@ def add_to_file(root: str, wanted: Sequence[str], heading: str) -> None:
     }
     if missing:
         block = _block([pattern for pattern in as_read if pattern in missing or pattern.startswith("!")])
-        addition = match_newlines(f"{'' if text else _OPENING}\n## {heading}\n\n{block}", text)
+        with speaking(own_language.stored(root) or ENGLISH):
+            addition = match_newlines(f"{'' if text else tr(_OPENING)}\n## {tr(heading)}\n\n{block}", text)
         # Hooks add to it without the lock, and appending cannot undo what another process has just added.
         with open(file, "ab") as opened:
             opened.write(addition.encode(encoding.codec))

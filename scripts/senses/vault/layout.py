@@ -2,6 +2,8 @@
 
 import re
 
+from senses.language import translatable
+
 MODEL_FOLDERS = ("wiki", "qa", "artifacts", "projects", "questions", "reviews", "archive")
 KEPT_FOLDERS = (*MODEL_FOLDERS, "raw", "dreams", "log")
 ABOUT_THE_VAULT = ("questions", "dreams", "reviews")
@@ -97,9 +99,9 @@ def clutter_kind(path: str) -> str:
         return ""
     rooted = "/" + path.lower()
     if any(folder in rooted for folder in _DEPENDENCY_FOLDERS):
-        return "dependencies"
+        return translatable("dependencies")
     if rooted.endswith(_BACKUP_ENDINGS) or any(folder in rooted for folder in _BACKUP_FOLDERS):
-        return "backups"
+        return translatable("backups")
     return ""
 
 

@@ -3,6 +3,7 @@
 import time
 from typing import Any
 
+from senses.language import tr
 from senses.notes.times import local_day
 from senses.vault import layout, state, visibility
 from senses.vault.vault import Vault
@@ -36,5 +37,10 @@ def lines(vault: Vault) -> list[str]:
     ]
     heartbeat = stored["heartbeat"]
     if isinstance(heartbeat, int | float) and time.time() - heartbeat > QUIET_HOURS * 3600:
-        found.append(f"The scheduler has gone quiet: it last ran on {local_day(heartbeat)}. Run `senses cron install`.")
+        found.append(
+            tr(
+                "The scheduler has gone quiet: it last ran on {day}. Run `senses cron install`.",
+                day=local_day(heartbeat),
+            )
+        )
     return found

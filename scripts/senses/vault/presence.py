@@ -3,6 +3,7 @@
 import os
 
 from senses.errors import SensesError
+from senses.language import tr
 from senses.vault import files, places, state
 
 
@@ -21,10 +22,11 @@ def problem(root: str) -> str:
     except OSError as error:
         from senses.vault import files
 
-        return f"The vault at {root} cannot be read: {files.cause_of(error, root)}."
-    return (
-        f"The vault at {root} is empty, though it had files before. If it is on a disk or a share, mount that. "
-        "To start afresh, or if you moved it, run `senses init DIR`."
+        return tr("The vault at {root} cannot be read: {cause}.", root=root, cause=files.cause_of(error, root))
+    return tr(
+        "The vault at {root} is empty, though it had files before. If it is on a disk or a share, mount that."
+        " To start afresh, or if you moved it, run `senses init DIR`.",
+        root=root,
     )
 
 
@@ -61,8 +63,9 @@ def _path(file: state.StateFile, root: str) -> str:
 
 def _missing(root: str) -> str:
     if _was_used(root):
-        return (
-            f"There is no vault at {root} any more. If you moved it, run `senses init DIR` with its new place. "
-            "To start afresh, give the old one."
+        return tr(
+            "There is no vault at {root} any more. If you moved it, run `senses init DIR` with its new place. To "
+            "start afresh, give the old one.",
+            root=root,
         )
-    return f"There is no vault at {root}. Run `senses init`, or `senses init DIR` to adopt yours."
+    return tr("There is no vault at {root}. Run `senses init`, or `senses init DIR` to adopt yours.", root=root)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from senses.language import tr_count
+from senses.language import retold, speaking, tr_count, translatable
 from senses.notes.inline import escape, unescape
 from senses.notes.secrets import mask
 from senses.notes.text import one_line
@@ -25,10 +25,10 @@ RUNNING = "running"  # Charged its whole budget until it ends, which a killed ru
 SAID = " It said: "
 
 # How the message starts if a run failed in a project's turn. What the model said there is for no other project.
-IN_A_PROJECT = "In one project: "
+IN_A_PROJECT = translatable("In one project:") + " "
 
 # How the message of a `lint` run ends if it has left nothing for the person.
-NO_FINDINGS = "Found nothing wrong."
+NO_FINDINGS = translatable("Found nothing wrong.")
 
 FORMAT = 1
 _COLUMNS = ("when", "run", "job", "outcome", "USD", "message")
@@ -79,7 +79,8 @@ def save(vault: Vault, run: Run) -> Run:
     month = _month(run.started)
     copy = os.path.join(_folder(vault), f"{month}.jsonl")
     files.append_json(copy, {"v": FORMAT, **run._asdict()})
-    rows = map(_cells, _ordered(_copied(copy), 0))
+    with speaking(vault.language):
+        rows = [_cells(each) for each in _ordered(_copied(copy), 0)]
     tables.write(vault, f"log/runs-{month}-{device_id()}.md", {}, _COLUMNS, rows)
     return run
 
@@ -107,8 +108,9 @@ def lint_report(history: Iterable[Run]) -> Linted | None:
 
 def lint_findings(run: Run) -> tuple[int, int]:
     """How many errors and warnings a run of `lint` has left."""
-    found = re.search(r"Found (\d+) errors? and (\d+) warning", run.message.replace(",", ""))
-    return (int(found[1]), int(found[2])) if found else (0, 0)
+    # In every language, they are the two numbers before the colon.
+    found = re.search(r"(\d+)\D+(\d+)\D*: ", run.message.replace(",", ""))
+    return (int(found[1]), int(found[2])) if found and run.job == "lint" else (0, 0)
 
 
 def _ordered(runs: Iterable[Run], start: float) -> list[Run]:
@@ -131,7 +133,7 @@ def _copied(copy: str) -> list[Run]:
 
 
 def _cells(run: Run) -> list[str]:
-    message = escape(run.message.partition(SAID)[0])
+    message = escape(retold(run.message.partition(SAID)[0]))
     return [timestamp(run.started), run.id, run.job, run.outcome, f"{run.cost_usd:.4f}", message]
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from senses.errors import Conflict, SensesError
+from senses.language import speaking, tr
 from senses.notes.inline import fenced
 from senses.notes.names import fold
 from senses.notes.text import decode
@@ -129,7 +130,8 @@ def _roll_back(vault: Vault, change: Change, edits: Sequence[Edit], applied: int
         with suppress(OSError):  # What kept it from being staged must not keep the change pending for ever.
             files.remove(swap.staging_name(vault.file(edit.path), change.id, step))
     if stuck:
-        swap.keep_as_conflict(vault.file(stuck.path), _account(vault, change, edits, stuck).encode())
+        with speaking(vault.language):
+            swap.keep_as_conflict(vault.file(stuck.path), _account(vault, change, edits, stuck).encode())
         journal.settle(vault, change, "set aside")
     else:
         journal.drop(vault, change)
@@ -152,15 +154,23 @@ def _restore(vault: Vault, edit: Edit, staged: str) -> None:
 def _account(vault: Vault, change: Change, edits: Sequence[Edit], stuck: Edit) -> str:
     """A note for the person, holding every text of the change that is not on disk."""
     parts = [
-        f"An interrupted `{change.op}` could not be taken back, because `{stuck.path}` was edited afterwards. "
-        "That edit is kept. Copy what you need from the texts below, then delete this file."
+        tr(
+            "An interrupted `{op}` could not be taken back, because `{path}` was edited afterwards. That edit is "
+            "kept. Copy what you need from the texts below, then delete this file.",
+            op=change.op,
+            path=stuck.path,
+        )
     ]
     for edit in edits:
         file = vault.file(edit.path)
         current = files.read_bytes(file) if os.path.isfile(file) else None
-        for side, data in (("before", edit.before), ("after", edit.after)):
+        sides = {
+            tr("`{path}` before the change", path=edit.path): edit.before,
+            tr("`{path}` after the change", path=edit.path): edit.after,
+        }
+        for heading, data in sides.items():
             if data and data != current:
-                parts.append(f"## `{edit.path}` {side} the change\n\n{fenced(_as_text(data))}")
+                parts.append(f"## {heading}\n\n{fenced(_as_text(data))}")
     return "\n\n".join(parts) + "\n"
 
 
@@ -168,4 +178,4 @@ def _as_text(data: bytes) -> str:
     try:
         return decode(data)[0]
     except SensesError:
-        return "(This is not text. The journal still has it.)"
+        return tr("(This is not text. The journal still has it.)")

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from senses.language import tr
 from senses.vault import files, layout
 from senses.vault.vault import Vault
 
@@ -34,7 +35,9 @@ def _walk(vault: Vault) -> Iterator[Place]:
             entries = list(os.scandir(vault.file(folder + ".")))
         except OSError as error:
             yield Place(
-                folder, f"cannot be read ({files.cause_of(error)})", "Give yourself access, or add it to `exclude`."
+                folder,
+                tr("cannot be read ({cause})", cause=files.cause_of(error)),
+                tr("Give yourself access, or add it to `exclude`."),
             )
             continue
         for entry in entries:
@@ -50,8 +53,8 @@ def _walk(vault: Vault) -> Iterator[Place]:
 def _symlink(vault: Vault, path: str) -> Iterator[Place]:
     if vault.path_of(path) is not None:
         return  # It leads to another place in the vault, and is seen there.
-    remedy = "Move it into the vault, list its target with `senses ledger add`, or add it to `exclude`."
-    cause = "is a symlink, which senses does not follow"
+    remedy = tr("Move it into the vault, list its target with `senses ledger add`, or add it to `exclude`.")
+    cause = tr("is a symlink, which senses does not follow")
     if os.path.isdir(vault.file(path)):
         yield Place(path + "/", cause, remedy)
     elif layout.is_note(path):

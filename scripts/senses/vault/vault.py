@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 
+from senses.language import ENGLISH, translatable
 from senses.notes.names import fold
 from senses.vault import conflict_files, exclusions, git_files, layout, obsidian, places, presence, settings, worktrees
 from senses.vault.exclusions import Exclusions
@@ -11,8 +12,7 @@ from senses.vault.obsidian import Obsidian
 from senses.vault.settings import Settings
 from senses.vault.spelling import Spelling
 
-HOUSEKEEPING = "index, log and schema"
-LANGUAGE_FILE = "log/language.md"  # Markdown, since that is all that every sync service carries.
+HOUSEKEEPING = translatable("index, log and schema")
 
 
 class Vault:
@@ -91,20 +91,10 @@ class Vault:
 
     @property
     def language(self) -> str:
-        """The language that senses writes in here. English too if a later release has chosen one that we lack."""
-        import re
+        """The language that senses writes in here."""
+        from senses.vault import own_language
 
-        from senses.language import ENGLISH, NAMES
-        from senses.vault import files
-
-        try:
-            stored = files.read_bytes(self.file(LANGUAGE_FILE)) or b""
-        except OSError:
-            return ENGLISH
-        # Without YAML, which a search has no time to load. The zeros are those of UTF-16.
-        found = re.search(rb"(?m)^language: *[\"']?(\w+)", stored.replace(b"\0", b""))
-        language = found[1].decode().lower() if found else ""
-        return language if language in NAMES else ENGLISH
+        return own_language.stored(self.root) or ENGLISH
 
     def is_template(self, path: str) -> bool:
         return any(fold(path).startswith(fold(folder)) for folder in self.obsidian.templates)
@@ -118,10 +108,10 @@ class Vault:
         if layout.is_external(path):
             return ""
         if self.is_template(path):
-            return "templates"
+            return translatable("templates")
         is_excluded = any(fold(path).startswith(fold(start)) for start in self.obsidian.excluded_starts)
         if is_excluded or any(obsidian.matches(pattern, path) for pattern in self.obsidian.excluded_patterns):
-            return "excluded in Obsidian"
+            return translatable("excluded in Obsidian")
         return layout.clutter_kind(path) or (HOUSEKEEPING if self.is_housekeeping(path) else "")
 
     def has_own_keys(self, path: str, meta: Mapping[str, object]) -> bool:

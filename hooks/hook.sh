@@ -19,13 +19,34 @@ from senses.hooks.main import main
 main(sys.argv[1])' "$1" @LIBRARIES@
 }
 
+case ${XDG_STATE_HOME:-} in
+    /*) state=$XDG_STATE_HOME ;;
+    *) state=$HOME/.local/state ;;
+esac
+
+# The check of changes needs Python before a turn's first call that may write, before a commit, and before a line that may
+# reach another repository. For other calls it is enough to leave the time at which the step began. See hooks/tracking.py.
+needs_a_snapshot() {
+    start=$(printf '%.2000s' "$1")
+    start=${start%%\"tool_input\"*}
+    session=${start#*\"session_id\"*\"}
+    agent=
+    case $start in *\"agent_id\"*) agent=${start#*\"agent_id\"*\"} ;; esac
+    session=${session%%\"*} agent=${agent%%\"*}
+    case $session$agent in '' | *[!A-Za-z0-9_-]*) return 1 ;; esac
+    needed=1
+    for folder in "$state"/senses/*/conversations/"$session".changes; do
+        [ -d "$folder" ] || continue
+        [ -e "$folder/began.$agent" ] || (umask 077 && : >"$folder/began.$agent") 2>/dev/null
+        [ ! -e "$folder/new-turn" ] || needed=0
+        case $1 in *commit* | *'cd '* | *' -C '*) needed=0 ;; esac
+    done
+    return $needed
+}
+
 # The hold runs before every shell line, so Python starts only for a line with the words of a listed command.
 # The index keeps those as shell patterns, made of letters, digits and stars.
 may_be_held() {
-    case ${XDG_STATE_HOME:-} in
-        /*) state=$XDG_STATE_HOME ;;
-        *) state=$HOME/.local/state ;;
-    esac
     patterns=$(cat "$state"/senses/*/held-commands 2>/dev/null)
     [ -n "$patterns" ] || return 1
     [ ${#1} -lt 10000 ] || return 0 # The shell is slow at matching long text.
@@ -49,7 +70,7 @@ if [ "$1" = file ]; then
     fi
 elif [ "$1" = hold ]; then
     input=$(cat)
-    if may_be_held "$input"; then
+    if needs_a_snapshot "$input" || may_be_held "$input"; then
         printf '%s' "$input" | run hold
     fi
 else

@@ -93,7 +93,7 @@ def test_a_damaged_index_is_mended_in_the_background(chat, vault, damage):
 
 def test_damaged_state_is_started_afresh(chat, vault):
     chat.start()
-    for file in Path(vault.state, "conversations").iterdir():
+    for file in Path(vault.state, "conversations").rglob("*.json"):
         file.write_text('{"format": 1, "pointed": 3, "offsets": null}')
     assert "Zephyrine" in chat.prompt(ASKED)
 

@@ -219,7 +219,7 @@ def test_silent_when_continuing_or_unattended_but_the_retrospective_hears(turn, 
 
 
 def test_the_reminder_waits_for_background_tasks(turn, project):
-    turn.used("Bash", command="./slow-codemod", run_in_background=True)
+    turn.bash("./slow-codemod || true", run_in_background=True)
     assert turn.stop(background_tasks=[{"id": "1", "status": "running"}]) == ""
     write(project, "app.py", "changed later\n")
     turn.prompt("<task-notification>")

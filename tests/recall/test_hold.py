@@ -81,6 +81,7 @@ def test_a_damaged_index_or_bad_settings_hold_nothing(broken_chat, release, vaul
 
 
 def test_an_ordinary_line_starts_no_python(chat, release, home):
+    chat.bash("touch first")  # The turn's first that may write needs a snapshot.
     shim = skill_folder() / "hooks/hook.sh"
     shim.write_text(shim.read_text().replace('"$python" -I', f'touch {home}/started; "$python" -I'))
     chat.before("Bash", command="git status && pytest -q")

@@ -92,6 +92,11 @@ class Chat:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text)
 
-    def bash(self, command):
+    def bash(self, command, *, run_in_background=False, **fields):
+        """Run a shell line between its two hooks, and give the context after it."""
+        call = tool_call("Bash", command=command, run_in_background=run_in_background)
         self.used("Bash", command=command)
-        subprocess.run(command, shell=True, check=True, cwd=self.folder, capture_output=True)
+        self.hook("PreToolUse", "hold", **call, **fields)
+        assert self.last == {}
+        subprocess.run(command, shell=True, check=True, cwd=fields.get("cwd", self.folder), capture_output=True)
+        return self.step(call, **fields)

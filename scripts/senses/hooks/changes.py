@@ -1,141 +1,150 @@
-"""Which files a turn changed, told from names, git's metadata and inode times. No file is opened.
-
-A file counts if its inode changed after the turn began. That leaves out what was dirty beforehand at no cost to the
-prompt hook, and unlike an mtime it cannot be carried over by `mv` or `cp -p`.
-"""
+"""The check of the change itself, however the files were changed: after a step, before a commit and at a turn's end."""
 
 import os
-import re
-from collections import deque
-from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from senses.errors import SensesError
-from senses.hooks.call import Call
-from senses.vault import external, git, places, projects
-from senses.vault.git_files import top_of
+from senses.hooks import tracking
+from senses.hooks.call import TOOL_PREFIX, Answer, Call
+from senses.vault import places
+from senses.vault.snapshots import NEVER, Writing
 
-MAX_FILES = 200
-_MAX_ROOTS = 4
-_GIT_SECONDS = 2
-_MAX_WALKED = 5000
-_NOT_WALKED = frozenset({"node_modules", "venv", "__pycache__", "site-packages", "target", "build", "dist"})
-_MAX_COMMITS = 50
-_NOT_CHANGED = -1.0  # Earlier than the start of any turn.
-# A word in a shell command that suggests that it removed a file.
-REMOVES = r"\b(?:rm|mv|unlink|remove|delete|rename|rmtree)\b"
+if TYPE_CHECKING:
+    from senses.recall.rules import Breach
+
+_EDITED = {"Write": "file_path", "Edit": "file_path", "MultiEdit": "file_path", "NotebookEdit": "notebook_path"}
+_SUBAGENT_TOOLS = ("Agent", "Task")
 
 
-def find(call: Call, written: list[str], commands: list[str] | None, start: float) -> dict[str, float]:
-    """When each file changed, by its name in the project. With `commands` None, no shell ran."""
-    expanded = [os.path.expanduser(file) for file in written if "\0" not in file]
-    files = {places.absolute(os.path.join(call.cwd, file)) for file in expanded}
-    removing = any(re.search(REMOVES, command) for command in commands or ())
-    found: dict[str, float] = {}
-    for root in _roots(call, files):
-        candidates = _candidates(root, files, start, shell=commands is not None)
-        # Files that a tool wrote come first, in case there are too many.
-        for file in sorted(set(candidates), key=lambda file: (file not in files, file)):
-            moment = _changed_at(file, start, removing)
-            if moment >= start and len(found) < MAX_FILES and _is_work(call, file):
-                found[_name(call, root, file)] = moment
-    return found
+class Found(NamedTuple):
+    files: list[str]  # Those that changed, by absolute path.
+    breaches: "list[Breach]"
 
 
-def _roots(call: Call, files: set[str]) -> list[str]:
-    """Where the work is, and other repositories that the conversation began in, went into or wrote in."""
-    roots = [top_of(call.folder) or call.folder]
-    written_folders = sorted({os.path.dirname(file) for file in files})
-    for folder in (call.start, call.cwd, *written_folders):
-        top = top_of(folder)
-        if top and top not in roots:
-            roots.append(top)
-    return [root for root in roots if _is_work(call, root)][:_MAX_ROOTS]
+class _Step:
+    """What some tool calls may write."""
+
+    def __init__(self, call: Call, tool_calls: object) -> None:
+        self.edited: list[str] = []
+        self.folders = [call.cwd]
+        self.git_commands: list[tuple[str, list[str]]] = []
+        self.may_write = False  # Files that it does not name.
+        self.has_subagent = False
+        self.starts_background = False
+        for each in tool_calls if isinstance(tool_calls, list) else ():
+            if isinstance(each, dict) and isinstance(each.get("tool_input"), dict):
+                self._add(call.cwd, str(each.get("tool_name")), each["tool_input"])
+
+    def _add(self, cwd: str, tool: str, arguments: dict[str, Any]) -> None:
+        if tool in _EDITED:
+            file = arguments.get(_EDITED[tool])
+            if isinstance(file, str) and file.isprintable():
+                self.edited.append(os.path.realpath(os.path.join(cwd, os.path.expanduser(file))))
+                self.folders.append(os.path.dirname(self.edited[-1]))
+        elif tool == "Bash":
+            self._add_line(cwd, str(arguments.get("command", "")), bool(arguments.get("run_in_background")))
+        elif tool in _SUBAGENT_TOOLS:
+            self.has_subagent = True
+        elif tool.startswith("mcp__") and not tool.startswith(TOOL_PREFIX):
+            self.may_write = True
+
+    def _add_line(self, cwd: str, line: str, is_background: bool) -> None:
+        from senses.recall import shell, shell_effects
+
+        commands = shell.parse(line)
+        # After a step, `cwd` is where its `cd`s have led.
+        for start in dict.fromkeys([cwd, shell.starting_folder(commands, cwd)]):
+            self.folders += [each for each in shell.folders(commands, start) if os.path.isdir(each)]
+        if not shell_effects.may_write(line):
+            return
+        self.may_write = True
+        self.starts_background |= is_background
+        if "git" in line:
+            spellings = (run.words for spelled in shell.runs(commands, cwd) for run in spelled)
+            self.git_commands += [each for each in map(shell_effects.git_subcommand, spellings) if each[0]]
 
 
-def _is_work(call: Call, path: str) -> bool:
-    """Whether a change here is worth recording: outside the vault, our state, Claude Code's and private folders."""
-    ours = (call.vault.root, places.claude_dir(), places.state_home())
-    inside = any(places.is_inside(path, places.absolute(folder)) for folder in ours)
-    return not inside and not external.is_private(call.vault, path)
+def before(hook: str, call: Call) -> None:
+    """What tracking needs of another hook. It is done even if that hook's own setting is off."""
+    if not tracking.is_on(call):
+        return
+    if hook == "hold":
+        step = _Step(call, [call.sent])
+        if step.may_write or step.edited or not tracking.is_handed_over(call):
+            with tracking.tracker(call) as tracker:
+                tracker.begin(tracking.roots_of(call, step.folders))
+    elif call.text("source") != "compact" and not call.text("prompt").lstrip().startswith("<task-notification>"):
+        tracking.hand_over(call)
 
 
-def _candidates(root: str, files: set[str], start: float, *, shell: bool) -> list[str]:
-    """The files under `root` that may have changed: those that a tool wrote, and if a shell ran, any others."""
-    written = [file for file in files if places.is_inside(file, root)]
-    if not (written or shell):
-        return []
-    if top_of(root) != root:
-        # The root is no repository. A file in a repository below it is judged with that repository.
-        plain = [file for file in written if os.path.exists(file) and not top_of(os.path.dirname(file))]
-        holds_home = places.is_inside(places.absolute("~"), root)
-        if shell and not holds_home:
-            plain += _walk(root)
-        return plain
-    try:
-        listed = [os.path.normpath(os.path.join(root, name)) for name in _dirty_or_committed(root, start)]
-    except SensesError:
-        return written  # There is no git, or it is too slow or distrusts the folder.
-    return listed if shell else [file for file in listed if file in files]
+def after_step(call: Call) -> Found:
+    """Edits were checked before they were made, so what they break is left out."""
+    found = Found([], [])
+    if not tracking.is_on(call):
+        return found
+    began = tracking.end_step(call)
+    step = _Step(call, call.sent.get("tool_calls"))
+    # Until the turn's first snapshot, there is nothing to compare an edit with.
+    may_have_written = step.edited or step.has_subagent or tracking.has_background(call)
+    if not step.may_write and (not may_have_written or tracking.is_handed_over(call)):
+        return found
+    with tracking.tracker(call) as tracker:
+        since = 0.0 if tracker.has_background else began if step.may_write else NEVER
+        tracker.has_background |= step.starts_background
+        writing = Writing(tuple(step.edited), min(since, tracking.earliest_step(call)), tuple(step.git_commands))
+        for root in dict.fromkeys([*tracking.roots_of(call, step.folders), *(() if call.agent else tracker.snapshots)]):
+            files = tracker.update(root, writing)
+            # Another agent's snapshot may have found this step's change first.
+            files += [file for file, (moment, _) in tracker.changed.items() if 0 < since <= moment]
+            files = [file for file in dict.fromkeys(files) if places.is_inside(file, root)]
+            files = [file for file in files if step.may_write or file not in step.edited]
+            found.files.extend(files)
+            if files or step.has_subagent:
+                found.breaches.extend(tracker.breaches(root, None if step.has_subagent else files))
+    return found if call.vault.settings.check_changes else Found([], [])
 
 
-def _dirty_or_committed(root: str, start: float) -> list[str]:
-    everything = ("--porcelain", "--untracked-files=all", "--no-renames", "--ignore-submodules")
-    rows = git.names(root, "status", *everything, seconds=_GIT_SECONDS)
-    names = [row[3:] for row in rows]  # A row is two status letters, a space and the name.
-    reflog = os.path.join(root, ".git", "logs", "HEAD")
-    if os.path.exists(reflog) and os.stat(reflog).st_ctime < start:
-        return names  # HEAD has not moved.
-    recent = (f"--max-count={_MAX_COMMITS}", f"--since=@{int(start)} +0000", "--no-show-signature", "--no-renames")
-    try:
-        return names + git.names(root, "log", *recent, "--name-only", "--format=", seconds=_GIT_SECONDS)
-    except SensesError:
-        return names  # There is no commit yet.
+def hold_commit(call: Call) -> Answer:
+    """Refuse a `git commit` once if it would take in a breach of Claude's, or if a call before it was held."""
+    arguments = call.sent.get("tool_input")
+    line = str(arguments.get("command", "")) if call.text("tool_name") == "Bash" and isinstance(arguments, dict) else ""
+    if "commit" not in line or not call.vault.settings.check_changes or not tracking.is_on(call):
+        return {}
+    from senses.hooks import breach_lines, passes
+    from senses.notes.routes import CONSTRAINT
+    from senses.recall import shell_effects
+
+    commits = shell_effects.commits(line, call.cwd)
+    if not commits:
+        return {}
+    if held := passes.holding_now(call):
+        return call.decide("deny", breach_lines.after_a_hold([ground.note for ground in held]))
+    found = []
+    with tracking.tracker(call) as tracker:
+        found = [each for commit in commits for each in tracker.to_commit(commit.folder, commit.of_working_tree)]
+    grounds = {breach: passes.on_file(breach.note, breach.path) for breach in found if breach.type == CONSTRAINT}
+    holding = passes.hold(call, grounds.values())
+    breaches = [breach for breach, ground in grounds.items() if ground in holding]
+    return call.decide("deny", breach_lines.held(call, breaches)) if breaches else {}
 
 
-def _walk(root: str) -> Iterator[str]:
-    """The first few thousand files under a folder, the shallowest first. Repositories are skipped."""
-    waiting = deque([root])
-    left = _MAX_WALKED
-    while waiting:
-        try:
-            for entry in os.scandir(waiting.popleft()):
-                left -= 1
-                if left < 0:
-                    return
-                if entry.name.startswith(".") or entry.name in _NOT_WALKED:
-                    continue
-                if not entry.is_dir(follow_symlinks=False):
-                    yield entry.path
-                elif not os.path.exists(os.path.join(entry.path, ".git")):
-                    waiting.append(entry.path)
-        except OSError:
-            continue
+def end_turn(call: Call, *, is_busy: bool) -> tuple[Found, dict[str, list[float]]]:
+    """All of Claude's breaches if this turn changed anything, and when and by how many lines it changed each file.
 
-
-def _changed_at(file: str, start: float, removing: bool) -> float:
-    """When a file last changed or was removed. `removing` says that a command of this turn may have removed files."""
-    try:
-        if os.path.lexists(file):
-            return os.lstat(file).st_ctime
-        # A removed file leaves only its folder's time, which a new neighbour would have moved as well.
-        folder = os.path.dirname(file)
-        while not os.path.isdir(folder):
-            folder = os.path.dirname(folder)
-        moment = os.stat(folder).st_ctime
-        if moment < start or removing:
-            return moment
-        return _NOT_CHANGED if _has_news(folder, start) else moment
-    except OSError:
-        return _NOT_CHANGED
-
-
-def _has_news(folder: str, start: float) -> bool:
-    """Whether anything that is still in the folder has changed since `start`."""
-    entries = (entry for entry in os.scandir(folder) if entry.name != ".git")
-    return any(entry.stat(follow_symlinks=False).st_ctime >= start for entry in entries)
-
-
-def _name(call: Call, root: str, file: str) -> str:
-    """Relative for this folder and every worktree of this project, so that `covers` can match it."""
-    is_here = places.is_inside(call.folder, root) or projects.id_of(call.vault, root) == call.project_id
-    return os.path.relpath(file, root) if is_here else places.shortened(file)
+    While background tasks are busy, tracking goes on.
+    """
+    found = Found([], [])
+    changed: dict[str, list[float]] = {}
+    if not tracking.is_on(call):
+        return found, changed
+    with tracking.tracker(call) as tracker:
+        since = 0.0 if tracker.has_background else tracking.earliest_step(call)
+        tracker.has_background &= is_busy
+        for root in list(tracker.snapshots) if since != NEVER else ():
+            tracker.update(root, Writing(since=since))
+        changed, tracker.changed = tracker.changed, {}
+        found.files.extend(changed)
+        for root in tracker.worked_in() if changed else ():
+            found.breaches.extend(tracker.breaches(root))
+    if not (is_busy and tracker.snapshots):
+        tracking.hand_over(call)
+    return found if call.vault.settings.check_changes else Found([], []), changed

@@ -20,11 +20,10 @@ class Conversation:
         self.briefed_at = 0.0
         self.notices = ""
 
-        self.turn_start = 0.0
-        self.turn_open = False  # A prompt has come, and Stop has not yet settled what it changed.
-        self.writers_running = False  # A background task may still be changing files.
+        self.turn_start = 0.0  # When the last turn ended.
         self.offsets: dict[str, int] = {}  # How far each transcript has been read.
         self.unrecorded: dict[str, float] = {}  # When each file changed.
+        self.reminder_waits = False  # For background tasks to end.
         self.reminders = 0  # Since the last record.
         self.reminded_at = 0.0
 
@@ -51,12 +50,14 @@ def prune(vault: Vault) -> None:
     marker = os.path.join(_folder(vault), "pruned")
     if places.is_read_only(vault.state) or (os.path.exists(marker) and files.age(marker) < DAY):
         return
+    import shutil
+
     files.replace(marker, b"")  # This also removes what killed hooks left in the folder.
     oldest = events.trusted_now(vault) - KEPT_DAYS * DAY
     for entry in os.scandir(_folder(vault)):
         try:
             if entry.stat().st_mtime < oldest:
-                os.unlink(entry.path)
+                (shutil.rmtree if entry.is_dir() else os.unlink)(entry.path)
         except FileNotFoundError:
             continue  # Another conversation is starting too.
 

@@ -1,6 +1,6 @@
 """Other clients' hook input and output. The hooks know only Claude Code's, so each is translated.
 
-We cannot read these clients' transcripts. The step hook keeps a trail of their tool calls instead, in the form of
+We cannot read these clients' transcripts. The step hook keeps a trail of their edits instead, in the form of
 Claude Code's transcript, for Stop to read.
 """
 
@@ -44,7 +44,8 @@ class Dialect:
     def spoken(self, hook: str, answer: Answer) -> Answer:
         """One of our answers, as the client takes it."""
         if hook == "stop":
-            return {"decision": "block", "reason": _context(answer)}
+            for_user = {key: answer[key] for key in answer.keys() & {"systemMessage"}}
+            return {"decision": "block", "reason": _context(answer), **for_user} if _context(answer) else for_user
         if hook in self.events:  # An answer that names another event is dropped.
             return {
                 **answer,
@@ -128,7 +129,7 @@ def _text(fields: object, key: str) -> str:
 
 
 def _context(answer: Answer) -> str:
-    return _text(answer["hookSpecificOutput"], "additionalContext")
+    return _text(answer.get("hookSpecificOutput"), "additionalContext")
 
 
 def _file_call(tool: str, file: str) -> dict[str, Any]:
@@ -146,19 +147,13 @@ def trail_path(call: Call) -> str:
 
 
 def extend_trail(call: Call) -> None:
-    blocks = [_block(each) for each in call.sent["tool_calls"] if each["tool_name"] != "Read"]
+    edits = [each for each in call.sent["tool_calls"] if each["tool_name"] in ("Write", "Edit")]
+    blocks = [
+        {"type": "tool_use", "name": "Write", "input": {"file_path": each["tool_input"]["file_path"]}} for each in edits
+    ]
     if not blocks:
         return
     places.private_dir(os.path.dirname(trail_path(call)))
     line = json.dumps({"message": {"content": blocks}}) + "\n"
     with open(trail_path(call), "ab", buffering=0) as file:  # One write, as tools may finish at the same moment.
         file.write(line.encode())
-
-
-def _block(tool_call: dict[str, Any]) -> dict[str, Any]:
-    if tool_call["tool_name"] != "Bash":
-        return {"type": "tool_use", "name": "Write", "input": tool_call["tool_input"]}
-    from senses.hooks.changes import REMOVES
-
-    removal = re.search(REMOVES, tool_call["tool_input"]["command"])
-    return {"type": "tool_use", "name": "Bash", "input": {"command": removal[0] if removal else ""}}

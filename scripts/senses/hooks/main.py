@@ -74,9 +74,15 @@ def _answer(name: str, call: Call) -> Answer | str:
         if _is_silenced(call):
             return {}
         went_ahead = _end_step(call) if name == "step" else ""
+        if name in ("start", "prompt", "hold"):
+            from senses.hooks import changes
+
+            changes.before(name, call)
         if getattr(call.vault.settings, setting):
             # Only the one hook is loaded, and without the cost of importlib.
             answer = __import__(f"senses.hooks.{name}", fromlist=["answer"]).answer(call)
+        if name == "hold" and not answer:
+            answer = changes.hold_commit(call)
         if went_ahead and isinstance(answer, dict):
             answer["systemMessage"] = "\n".join(filter(None, [went_ahead, answer.get("systemMessage")]))
     finally:

@@ -1,7 +1,6 @@
 """UserPromptSubmit: route a prompt that asks for the memory, and for any other, name the notes that matter."""
 
 import sqlite3
-import time
 from collections.abc import Callable
 from itertools import islice
 
@@ -26,9 +25,7 @@ _OWN_COMMANDS = ("/memory", "/senses", "/senses:senses", "/senses:memory")
 
 def answer(call: Call) -> Answer:
     prompt = call.text("prompt")
-    state = Conversation(call)
-    _open_turn(call, state)
-    conversation.save(call, state)
+    conversation.save(call, Conversation(call))  # The time of the file says that it is live.
     opening_words = prompt[:_OPENING_CHARS].split()
     first_word = opening_words[0] if opening_words else ""
     if not first_word or first_word in _OWN_COMMANDS:
@@ -41,17 +38,6 @@ def answer(call: Call) -> Answer:
         return {}
     suggestion = say("prompt", "decision") if routing.announces_a_decision(prompt) else ""
     return _pointed(call, lambda recall: [*recall.for_mentions(prompt, call.cwd), *recall.for_text(prompt)], suggestion)
-
-
-def _open_turn(call: Call, state: Conversation) -> None:
-    """Mark when the turn began. An interrupted one had no Stop, so if it wrote anything, this one continues it."""
-    if state.turn_open:
-        from senses.recall import transcript
-
-        activity = transcript.read(call.text("transcript_path"), state.offsets)
-        if state.writers_running or activity.files or activity.commands:
-            return
-    state.turn_start, state.turn_open = time.time(), True
 
 
 def _routed(call: Call, route: routing.Route) -> Answer:

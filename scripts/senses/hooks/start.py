@@ -92,8 +92,6 @@ def _begin(call: Call, state: Conversation, source: str) -> None:
         state.source = source
         state.began_at = time.time()
         state.turn_start = time.time()
-        state.turn_open = False
-        state.writers_running = False
     if source in ("resume", "fork"):
         from senses.recall import transcript
 

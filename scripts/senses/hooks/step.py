@@ -3,7 +3,7 @@
 import sqlite3
 from itertools import islice
 
-from senses.hooks import arrival, told, tool_calls
+from senses.hooks import arrival, changes, told, tool_calls
 from senses.hooks.call import Answer, Call
 from senses.hooks.told import Told
 from senses.hooks.tool_calls import Touched
@@ -15,25 +15,43 @@ _MOST_ERRORS = 5
 
 
 def answer(call: Call) -> Answer:
-    if not call.vault.settings.pointers:
-        return {}
-    recalled = _recalled(call)
-    news = arrival.news(call)
-    return call.tell_first(news, recalled) if news else recalled
+    found = changes.after_step(call)
+    breaches = for_user = ""
+    if found.breaches:
+        from senses.hooks import breach_lines
+
+        breaches, for_user = breach_lines.untold(call, found.breaches)
+    recalled, news = (_recalled(call, found.files), arrival.news(call)) if call.vault.settings.pointers else ({}, "")
+    first = "\n\n".join(filter(None, [news, breaches]))
+    told_all = call.tell_first(first, recalled) if first else recalled
+    return {**told_all, "systemMessage": for_user} if for_user else told_all
 
 
-def _recalled(call: Call) -> Answer:
+def constraints_of(call: Call, changed: list[str]) -> str:
+    """The untold constraints of these files, when a turn has no step left to tell them at."""
+
+    def recall_and_tell(db: sqlite3.Connection) -> Answer:
+        recall = Recall(call.vault, db, call.project, call.folder)
+        with Told(call) as known:
+            matches = [match for match in cues.constraints(recall.for_files(changed)) if not known.has(match.path)]
+        return _tell(call, recall, cues.in_order(matches)) if matches else {}
+
+    said = no_wait.consult(call.vault, recall_and_tell) if call.vault.settings.pointers else {}
+    return str(said["hookSpecificOutput"]["additionalContext"]) if said else ""
+
+
+def _recalled(call: Call, changed: list[str]) -> Answer:
     touched = tool_calls.touched(call)
     if touched.notes:
         with Told(call) as known:
             known.add(touched.notes)
     is_waiting = told.has_waiting(call)
-    if not (touched.files or touched.commands or touched.errors or touched.plans or is_waiting):
+    if not (touched.files or touched.commands or touched.errors or touched.plans or changed or is_waiting):
         return {}
 
     def recall_and_tell(db: sqlite3.Connection) -> Answer:
         recall = Recall(call.vault, db, call.project, call.folder)
-        matches = _matches(recall, touched)
+        matches = cues.in_order([*_matches(recall, touched), *cues.constraints(recall.for_files(changed))])
         return _tell(call, recall, matches) if matches or is_waiting else {}
 
     return no_wait.consult(call.vault, recall_and_tell) or {}

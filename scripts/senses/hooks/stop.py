@@ -1,21 +1,22 @@
-"""Stop: notice that files changed and nothing was written down, and say so once."""
+"""Stop: tell what the turn's changes break, and notice that files changed and nothing was written down."""
 
 import os
 import time
 
 from senses.errors import SensesError
-from senses.hooks import conversation
+from senses.hooks import changes, conversation, tracking
 from senses.hooks.call import Answer, Call, is_attended
+from senses.hooks.changes import Found
 from senses.hooks.conversation import Conversation
 from senses.recall import transcript
-from senses.recall.transcript import Activity
-from senses.vault import events, git, places
+from senses.vault import events, places, projects, snapshots
 from senses.vault.git_files import top_of
 
 MAX_REMINDERS = 2
 _NAMED_FILES = 8
 _NAMED_NOTES = 5
 _NAME_CHARS = 120
+_MOST_WRITTEN = 200
 _FINISHED = ("completed", "failed", "killed")  # Statuses of a background task.
 
 _FEW_LINES = 2
@@ -28,41 +29,92 @@ def answer(call: Call) -> Answer:
     if places.is_read_only(call.vault.state):
         return {}  # Nothing could be recorded, and the same reminder would come after every turn.
     state = Conversation(call)
-    now = time.time()
     start = state.turn_start
     activity = transcript.read(call.text("transcript_path"), state.offsets)
-    shell = bool(activity.commands) or state.writers_running
-    wrote = shell or bool(activity.files)
     busy = _has_background_tasks(call)
 
     # Saved before git starts, so that a look which overruns the deadline is not repeated on every later turn.
     state.offsets = activity.offsets
-    state.writers_running = busy and wrote
-    state.turn_open = state.writers_running
-    if not state.turn_open:
-        state.turn_start = now
+    state.turn_start = time.time()
     conversation.save(call, state)
-    if not (wrote or state.unrecorded):
+
+    found, changed = changes.end_turn(call, is_busy=busy)
+    changed = _written_by_tools(call, activity.lines, start) | changed
+    if not (changed or state.unrecorded):
         return {}
-
-    changed = {}
-    if wrote:
-        from senses.hooks import changes
-
-        # If no hook saw the turn begin, the shell's work cannot be told from what was there before.
-        commands = activity.commands if shell and start else None
-        changed = changes.find(call, activity.files, commands, start)
-        if is_all(call, list(changed), activity, start):
-            changed = {}
-    _settle(call, state, changed)
-    is_news = wrote and any(moment >= start for moment in state.unrecorded.values())
-    remind = is_news and not busy and _may_remind(call, state, now)
-    if remind:
-        state.reminders += 1
-        state.reminded_at = now
-        call.log("reminder")
+    reminder = _remind(call, state, changed, busy=busy)
     conversation.save(call, state)
-    return call.tell(_reminder(call, state)) if remind else {}
+    if not is_attended():
+        return {}  # A second reply would replace the answer that a script waits for.
+    untold, for_user = _check(call, found)
+    context = "\n\n".join(filter(None, [untold, reminder]))
+    if context:
+        return call.tell(context, user=for_user)
+    return {"systemMessage": for_user} if for_user else {}
+
+
+def _check(call: Call, found: Found) -> tuple[str, str]:
+    """What the model has not been told of the change, and the user's line on the breaches that remain."""
+    if not found.files:
+        return "", ""
+    from senses.hooks import breach_lines, step
+
+    for_user = breach_lines.for_the_user(call, "remaining", found.breaches) if found.breaches else ""
+    if call.sent.get("stop_hook_active"):
+        return "", for_user
+    breaches, _ = breach_lines.untold(call, found.breaches)
+    return "\n\n".join(filter(None, [breaches, step.constraints_of(call, found.files)])), for_user
+
+
+def _written_by_tools(call: Call, lines: dict[str, int], start: float) -> dict[str, list[float]]:
+    """When and by how many lines Write and Edit changed each file. They need no look, since they name it."""
+    by_root: dict[str, dict[str, list[float]]] = {}
+    for given, count in list(lines.items())[:_MOST_WRITTEN]:
+        file = places.absolute(os.path.join(call.cwd, os.path.expanduser(given.replace("\0", ""))))
+        root = top_of(os.path.dirname(file))
+        is_in_the_work = root or places.is_inside(file, call.folder)
+        if (
+            is_in_the_work
+            and (found := snapshots.stamp("", file))
+            and found[0] >= start
+            and tracking.is_work(call, file)
+        ):
+            by_root.setdefault(root, {})[file] = [found[0], count]
+    ignored = {file for root, written in by_root.items() if root for file in _ignored(root, list(written))}
+    return {file: change for written in by_root.values() for file, change in written.items() if file not in ignored}
+
+
+def _ignored(root: str, files: list[str]) -> list[str]:
+    from senses.vault import git
+
+    asked = os.fsencode("\0".join(files))
+    try:
+        done = git.execute(root, ["check-ignore", "-z", "--stdin"], stdin=asked, seconds=_GIT_SECONDS)
+    except SensesError:
+        return []
+    return os.fsdecode(done.stdout).split("\0")
+
+
+def _remind(call: Call, state: Conversation, changed: dict[str, list[float]], *, busy: bool) -> str:
+    is_slight = sum(lines for _, lines in changed.values()) <= _FEW_LINES and all(map(_is_prose, changed))
+    moments = {} if is_slight else {_name(call, file): moment for file, (moment, _) in changed.items()}
+    _settle(call, state, moments)
+    is_news = not moments.keys().isdisjoint(state.unrecorded) or (state.reminder_waits and bool(state.unrecorded))
+    state.reminder_waits = is_news and busy
+    now = time.time()
+    if not is_news or busy or not _may_remind(call, state, now):
+        return ""
+    state.reminders += 1
+    state.reminded_at = now
+    call.log("reminder")
+    return _reminder(call, state)
+
+
+def _name(call: Call, file: str) -> str:
+    """Relative for this folder and every worktree of this project, so that `covers` can match it."""
+    root = top_of(os.path.dirname(file)) or call.folder
+    is_here = places.is_inside(call.folder, root) or projects.id_of(call.vault, root) == call.project_id
+    return os.path.relpath(file, root) if is_here else places.shortened(file)
 
 
 def _has_background_tasks(call: Call) -> bool:
@@ -160,41 +212,6 @@ def _listed(names: list[str], limit: int) -> str:
     return listed(shown + only_counted, limit)
 
 
-def is_all(call: Call, names: list[str], activity: Activity, start: float) -> bool:
-    """`names` are the files that changed, from the top of the project."""
-    if not 0 < len(names) <= _FEW_LINES or not all(map(_is_prose, names)):
-        return False
-    root = top_of(call.folder) or call.folder
-    by_tools: dict[str, int] = {}
-    for file, lines in activity.lines.items():
-        if "\0" not in file:
-            by_tools[places.absolute(os.path.join(call.cwd, os.path.expanduser(file)))] = lines
-    total = 0
-    for name in names:
-        lines = by_tools.get(os.path.join(root, os.path.expanduser(name)), 0)
-        if activity.commands:
-            lines = max(lines, _lines_by_git(root, name, start))
-        if not lines:
-            return False  # Nothing tells how much of it changed.
-        total += lines
-    return total <= _FEW_LINES
-
-
 def _is_prose(name: str) -> bool:
     plain = os.path.basename(name).lower()
     return plain.endswith(_PROSE) and not plain.startswith(_NOT_PROSE)
-
-
-def _lines_by_git(root: str, name: str, start: float) -> int:
-    """Lines that are not committed, and those committed since `start`. Zero where git cannot tell."""
-    recent = ("log", f"--since=@{int(start)} +0000", "--min-parents=1", "--format=", "--no-show-signature")
-    total = 0
-    for command in (("diff", "HEAD"), recent):
-        try:
-            rows = git.run(root, *command, "--numstat", "--", name, seconds=_GIT_SECONDS).splitlines()
-        except SensesError:
-            return 0
-        for row in rows:
-            added_and_removed = [int(count) for count in row.split()[:2] if count.isdecimal()]
-            total += max(added_and_removed, default=0)
-    return total

@@ -14,26 +14,20 @@ _TASK_BYTES = 200_000
 
 
 class Activity(NamedTuple):
-    files: list[str]  # As given to Write, Edit and the like.
-    commands: list[str]
     offsets: dict[str, int]  # Where the next reading starts.
-    lines: dict[str, int]  # For each of the files, about how many lines those tools changed.
+    lines: dict[str, int]  # For each file given to Write, Edit and the like, about how many lines they changed.
 
 
 def read(transcript: str, offsets: dict[str, int]) -> Activity:
     """The calls made since the reading that gave `offsets`."""
-    activity = Activity([], [], dict(offsets), {})
+    activity = Activity(dict(offsets), {})
     for path in _transcripts(transcript):
         for line in _new_lines(path, activity.offsets):
             if b'"tool_use"' not in line:  # Most lines need not be parsed.
                 continue
             for name, arguments in _tool_calls(line):
-                if name == "Bash":
-                    activity.commands.append(str(arguments.get("command", "")))
-                    continue
                 file = arguments.get(_FILE_ARGUMENTS.get(name, ""))
                 if isinstance(file, str):
-                    activity.files.append(file)
                     activity.lines[file] = activity.lines.get(file, 0) + _lines_changed(name, arguments)
     return activity
 

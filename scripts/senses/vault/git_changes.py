@@ -110,6 +110,20 @@ def read(root: str, entries: list[Entry], *, seconds: float = _SECONDS) -> tuple
     return _without_plain_moves(texts), too_large
 
 
+def texts_at(root: str, wanted: list[tuple[str, str]]) -> dict[tuple[str, str], str | None]:
+    """For each place and path, the text: empty where there is no file, and None if it is binary or too large."""
+    stored = [(place, path) for place, path in wanted if place != WORKING_TREE and "\n" not in path]
+    asked = "".join(f"{'' if place == INDEX else place}:./{path}\n" for place, path in stored)
+    rows = git.run(root, "cat-file", "--batch-check", stdin=asked).split("\n") if stored else []
+    ids = {each: row.split()[0] for each, row in zip(stored, rows, strict=False) if row.split(" ")[-2:-1] == ["blob"]}
+    blobs = {"": b"", **_blobs(root, sorted(set(ids.values())), _SECONDS)}
+    texts: dict[tuple[str, str], str | None] = {}
+    for place, path in wanted:
+        data = _file(os.path.join(root, path)) if place == WORKING_TREE else blobs.get(ids.get((place, path), ""))
+        texts[place, path] = None if data is None or "\n" in path or _is_binary(data) else _decoded(data)
+    return texts
+
+
 def _parsed(raw: bytes, *, on_disk: bool) -> Iterator[tuple[str, Entry]]:
     """Each entry of git's raw format, with the commit that was last named above it."""
     commit = ""

@@ -58,6 +58,9 @@ HOLDS = StateFile("conversations/*.holds.json", DISPOSABLE, saved_by_readers=Tru
 PROMPTS = StateFile("conversations/*.prompts.json", DISPOSABLE, saved_by_readers=True)
 TURN = StateFile("conversations/*.turn.json", DISPOSABLE, saved_by_readers=True)
 STEPS = StateFile("conversations/*.steps", DISPOSABLE)
+TRACKING = StateFile("conversations/*.changes", DISPOSABLE)  # A folder, which hooks/hook.sh knows by this name.
+SNAPSHOTS = StateFile("conversations/*.changes/snapshots.json", DISPOSABLE, saved_by_readers=True)
+LINES = StateFile("conversations/*.changes/lines.json", DISPOSABLE, saved_by_readers=True)
 TOOL_USES = StateFile("conversations/*.use.json", DISPOSABLE, saved_by_readers=True)
 SAID = StateFile("said.json", DISPOSABLE, saved_by_readers=True, formerly=("asked.json", "introduced.json"))
 NOTICES = StateFile("notices.json", DISPOSABLE)

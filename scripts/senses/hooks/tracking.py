@@ -1,0 +1,230 @@
+"""Keeping track of what one conversation changes: when a snapshot is taken, and what is stored between them.
+
+A turn's first snapshot comes before its first call that may write, so all that it finds is someone else's. The
+conversation's folder holds two kinds of empty file, through which hooks/hook.sh does its part without Python.
+"""
+
+import os
+import signal
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from senses.errors import SensesError
+from senses.hooks.call import Call
+from senses.vault import errorlog, external, files, places, projects, snapshots, state
+from senses.vault.git_files import is_linked_worktree, top_of
+from senses.vault.snapshots import NEVER, Snapshot, Writing
+
+if TYPE_CHECKING:
+    from senses.hooks.attribution import Checkout
+    from senses.recall.rules import Breach, Rule
+
+_NEW_TURN = "new-turn"  # It is there until the turn's first snapshot.
+_STEP_BEGAN = "began."  # And the agent's id. It is there from a step's first call until the step has been checked.
+_SECONDS = 2  # For all that one hook does here, which leaves it time for its other work.
+_MOST_ROOTS = 8
+_MOST_CHANGED = 200
+_LONGEST_ID = 100
+
+
+def is_on(call: Call) -> bool:
+    """The id comes from outside and names the folder, so it must be plain."""
+    settings = call.vault.settings
+    is_plain = call.session.isascii() and call.session.replace("-", "").replace("_", "").isalnum()
+    can_remember = is_plain and len(call.session) < _LONGEST_ID and not places.is_read_only(call.vault.state)
+    return (settings.check_changes or settings.stop_hook) and can_remember and not call.rehearsal
+
+
+def hand_over(call: Call) -> None:
+    """The files are the person's now, until Claude's next call that may write."""
+    places.private_dir(_path(call))
+    os.close(os.open(_path(call, _NEW_TURN), os.O_CREAT | os.O_WRONLY | os.O_TRUNC, 0o600))
+    for name in _steps_under_way(call):
+        files.remove(_path(call, name))
+
+
+def is_handed_over(call: Call) -> bool:
+    return os.path.exists(_path(call, _NEW_TURN))
+
+
+def end_step(call: Call) -> float:
+    """When this agent's step began. Zero if no hook came before it."""
+    return _take(_path(call, _STEP_BEGAN + os.path.basename(call.agent)))
+
+
+def earliest_step(call: Call) -> float:
+    """When the oldest step began that has not ended: another agent's, or one that the user broke off."""
+    return min(filter(None, (_time_of(_path(call, name)) for name in _steps_under_way(call))), default=NEVER)
+
+
+def has_background(call: Call) -> bool:
+    """Asked at every step, so it takes no lock."""
+    return bool(state.load(state.SNAPSHOTS, call.vault, call.session).get("has_background"))
+
+
+def _path(call: Call, *name: str) -> str:
+    return os.path.join(state.path(state.TRACKING, call.vault, call.session), *name)
+
+
+def _steps_under_way(call: Call) -> list[str]:
+    names = os.listdir(_path(call)) if os.path.isdir(_path(call)) else []
+    return [name for name in names if name.startswith(_STEP_BEGAN)]
+
+
+def _time_of(sign: str) -> float:
+    return next(iter(snapshots.stamp("", sign)), 0.0)
+
+
+def _take(sign: str) -> float:
+    if moment := _time_of(sign):
+        files.remove(sign)
+    return moment
+
+
+def roots_of(call: Call, folders: Iterable[str]) -> list[str]:
+    """Where the work is, and the repositories of these folders. The home folder is too large to track."""
+    tops = [top_of(call.folder) or call.folder, *(top_of(os.path.realpath(each)) for each in dict.fromkeys(folders))]
+    home = places.absolute("~")
+    return [top for top in dict.fromkeys(tops) if top and not places.is_inside(home, top) and is_work(call, top)]
+
+
+def is_work(call: Call, path: str) -> bool:
+    """Whether a change here matters: outside the vault, our state, Claude Code's and private folders."""
+    ours = (call.vault.root, places.claude_dir(), places.state_home())
+    inside = any(places.is_inside(path, places.absolute(folder)) for folder in ours)
+    return not inside and not external.is_private(call.vault, path)
+
+
+class _OutOfTime(Exception):
+    pass
+
+
+def _run_out_of_time(*_: object) -> NoReturn:
+    raise _OutOfTime
+
+
+@contextmanager
+def tracker(call: Call) -> Iterator["Tracker"]:
+    """The conversation's other agents wait during the block, which is left early if it takes too long."""
+    with state.Lock(places.private_dir(_path(call))):
+        opened = Tracker(call)
+        signal.signal(signal.SIGALRM, _run_out_of_time)
+        try:
+            signal.alarm(_SECONDS)
+            yield opened
+        except _OutOfTime:
+            cause = f"The changes in {call.folder} took over {_SECONDS} seconds to read, and were not checked."
+            errorlog.log("checking a change", SensesError(f"{cause} `senses audit` checks them."))
+        finally:
+            signal.alarm(0)
+        opened.save()
+
+
+class Tracker:
+    def __init__(self, call: Call) -> None:
+        self._call = call
+        self._lines: dict[str, Any] | None = None  # It can be large, so it is loaded only once something has changed.
+        self._rules: dict[str, list[Rule]] = {}
+        stored = state.load(state.SNAPSHOTS, call.vault, call.session)
+        self.changed: dict[str, list[float]] = stored.get("changed", {})  # By file: when, and how many lines.
+        if turn_began := _take(_path(call, _NEW_TURN)):
+            stored = {"turn_began": turn_began}
+        self.turn_began: float = stored.get("turn_began", 0.0)
+        self.snapshots: dict[str, list[Any] | None] = stored.get("snapshots", {})  # This turn's. None where git failed.
+        self.has_background: bool = stored.get("has_background", False)  # It may write between steps.
+
+    def save(self) -> None:
+        if self._lines is not None:
+            state.save(state.LINES, self._lines, self._call.vault, self._call.session)
+        values = {name: getattr(self, name) for name in ("changed", "turn_began", "snapshots", "has_background")}
+        state.save(state.SNAPSHOTS, values, self._call.vault, self._call.session)
+
+    def begin(self, roots: list[str]) -> None:
+        """Take a snapshot of those that have none this turn. Its first is also of those that Claude changed before."""
+        for root in dict.fromkeys(roots if self.snapshots else [*roots, *self.worked_in()]):
+            if root not in self.snapshots:
+                self.update(root, Writing())
+
+    def update(self, root: str, writing: Writing) -> list[str]:
+        """Take a snapshot. Gives the files that Claude has changed since the last, by absolute path."""
+        stored = self.snapshots.get(root)
+        is_first = root not in self.snapshots
+        if (len(self.snapshots) >= _MOST_ROOTS if is_first else not stored) or not os.path.isdir(root):
+            return []
+        self.snapshots[root] = None  # It stays so if git is missing, is too slow or distrusts the folder.
+        try:
+            new = snapshots.take(root)
+            self.snapshots[root] = list(new)
+            old = Snapshot(*stored) if stored else self._stand_in(root, new, writing)
+            if old is None:
+                self._checkout(root).adopt(new)
+            if old is None or (old.head, old.stamps) == (new.head, new.stamps):
+                return []
+            changed = self._checkout(root).compare(old, new, writing._replace(since=writing.since or old.at))
+        except SensesError:
+            return []
+        found = {os.path.join(root, name): change for name, change in changed.items()}
+        found = {file: change for file, change in found.items() if is_work(self._call, file)}
+        for file, (moment, lines) in found.items():
+            if file in self.changed or len(self.changed) < _MOST_CHANGED:
+                self.changed[file] = [moment, self.changed.get(file, (0, 0))[1] + lines]
+        return list(found)
+
+    def _stand_in(self, root: str, new: Snapshot, writing: Writing) -> Snapshot | None:
+        """For the snapshot that a checkout did not have before the step."""
+        from senses.vault import git_moves
+
+        if writing.since == NEVER and not writing.edited:
+            return None
+        if is_linked_worktree(root) and 0 < self.turn_began <= os.stat(f"{root}/.git").st_ctime:
+            return Snapshot(self.turn_began, git_moves.first_head(root) or new.head, {})
+        # Its files' times show which the step wrote, but nothing shows which lines.
+        since = writing.since or self.turn_began
+        return Snapshot(since, new.head, dict.fromkeys(new.stamps), is_whole=False) if since else None
+
+    def worked_in(self) -> list[str]:
+        return [root for root, stored in self._all_lines().items() if stored.get("account")]
+
+    def breaches(self, root: str, among: list[str] | None = None, *, staged: bool = False) -> "list[Breach]":
+        """Claude's own, in these files or in all that it has changed. Paths are absolute."""
+        if root not in self.worked_in() or not os.path.isdir(root) or not self._rules_of(root):
+            return []
+        names = None if among is None else [os.path.relpath(file, root) for file in among]
+        try:
+            found = self._checkout(root).breaches(names, staged=staged)
+        except SensesError:
+            return []
+        return [breach._replace(path=os.path.join(root, breach.path)) for breach in found]
+
+    def to_commit(self, folder: str, of_working_tree: bool) -> "list[Breach]":
+        """Those that a commit in this folder would take in."""
+        from senses.vault import git_changes
+
+        root = top_of(os.path.realpath(folder))
+        found = self.breaches(root, staged=not of_working_tree)
+        if not found:
+            return []
+        place = git_changes.WORKING_TREE if of_working_tree else git_changes.INDEX
+        taken = {os.path.join(root, entry.path) for entry in git_changes.changed(root, "HEAD", place)}
+        return [breach for breach in found if breach.path in taken]
+
+    def _all_lines(self) -> dict[str, Any]:
+        if self._lines is None:
+            self._lines = state.load(state.LINES, self._call.vault, self._call.session)
+        return self._lines
+
+    def _checkout(self, root: str) -> "Checkout":
+        from senses.hooks.attribution import Checkout
+
+        return Checkout(self._call.vault, root, self._all_lines().setdefault(root, {}), self._rules_of(root))
+
+    def _rules_of(self, root: str) -> "list[Rule]":
+        from senses.index import no_wait
+        from senses.recall import rules
+
+        vault = self._call.vault
+        if root not in self._rules and vault.settings.check_changes:
+            project = projects.identify(vault, root)
+            self._rules[root] = no_wait.consult(vault, lambda db: rules.rules_of(vault, db, project)) or []
+        return self._rules.get(root, [])

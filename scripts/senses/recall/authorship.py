@@ -1,0 +1,173 @@
+"""Which lines of a checkout are Claude's, and so which breaches are. Lines are known only by their hashes."""
+
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from senses.notes import source_code
+from senses.recall import rules
+from senses.recall.rules import Breach, FileChange, Rule
+
+_CONFLICT_MARKS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
+
+
+class Version(NamedTuple):
+    """A file's text, as far as it may be stored."""
+
+    lines: list[str]  # A hash for each, which is empty for a blank one.
+    # By hash: the note and pattern of each rule that matches the line, and whether that is one of `when_removed`.
+    marks: dict[str, list[list[Any]]]
+
+
+class Entry(NamedTuple):
+    """A line that Claude has added to a file, or removed from it."""
+
+    rise: int = 0  # In copies.
+    otherwise: int = 0  # How many copies the file would have without Claude.
+    number: int = 0  # Where it is, or was.
+    marks: Sequence[list[Any]] = ()  # Of a removed line, which git may never have had.
+
+    def standing(self, copies: int) -> int:
+        """How much of the rise or fall is left, now that the file has so many copies."""
+        return min(max(copies - self.otherwise, min(self.rise, 0)), max(self.rise, 0))
+
+
+Account = dict[str, dict[str, Sequence[Any]]]  # Entries by path and hash. JSON makes lists of them.
+
+
+def hashes(path: str, text: str) -> list[str]:
+    return [hash_of(line) for line in source_code.plain(path, text).split("\n")]
+
+
+def hash_of(line: str) -> str:
+    """White space does not count."""
+    squeezed = "".join(line.split())
+    if not squeezed or squeezed.startswith(_CONFLICT_MARKS):
+        return ""
+    return f"{zlib.crc32(squeezed.encode(errors='replace')):08x}"
+
+
+def version(path: str, text: str, in_force: Sequence[Rule]) -> Version:
+    marks: dict[str, list[list[Any]]] = {}
+    for change in (FileChange(path, "", text), FileChange(path, text, "")):
+        concerned = [rule for rule in in_force if (rule.when_added if change.after else rule.when_removed)]
+        for breach in rules.breaches(concerned, [change]):
+            mark = [breach.note, breach.pattern, breach.removed]
+            if not breach.waiver and mark not in marks.setdefault(hash_of(breach.text), []):
+                marks[hash_of(breach.text)].append(mark)
+    return Version(hashes(path, text), marks)
+
+
+def own_change(
+    old: list[str], new: list[str], moves: Iterable[tuple[list[str], list[str]]], sources: Iterable[list[str]]
+) -> dict[str, int]:
+    """By how many copies each line has risen or fallen, less what git accounts for.
+
+    `moves` has the file before and after each move of HEAD to other work, and `sources` as other commits have it.
+    """
+    now = Counter(new)
+    change = now.copy()
+    change.subtract(Counter(old))
+    brought: Counter[str] = Counter()
+    for before, after in moves:
+        brought.update(after)
+        brought.subtract(before)
+    others = [Counter(source) for source in sources]
+    own = {}
+    for line, rise in change.items():
+        if rise > 0 and not any(other[line] for other in others):
+            own[line] = max(rise - max(brought[line], 0), 0)
+        elif rise < 0 and all(other[line] > now[line] for other in others):
+            own[line] = min(rise - min(brought[line], 0), 0)
+    return {line: rise for line, rise in own.items() if line and rise}
+
+
+def enter(account: Account, path: str, old: Version, new: list[str], change: Mapping[str, int]) -> dict[str, Entry]:
+    """Add one step's change of a file to the account. Gives the entries that it undid."""
+    undone = {}
+    entries = account.setdefault(path, {})
+    then, now = Counter(old.lines), Counter(new)
+    added_at, removed_at = _places(new, old.lines), _places(old.lines, new)
+    for line, step in change.items():
+        earlier = Entry(*entries.pop(line, ()))
+        rise = earlier.standing(then[line]) + step
+        if rise > 0:
+            entries[line] = Entry(rise, now[line] - rise, added_at.get(line, 0))
+        elif rise < 0:
+            entries[line] = Entry(rise, now[line] - rise, removed_at.get(line, 0), old.marks.get(line) or earlier.marks)
+        else:
+            undone[line] = earlier
+    return undone
+
+
+def breaches(account: Account, changes: Sequence[FileChange], in_force: Sequence[Rule]) -> list[Breach]:
+    """Those breaches of the changes that are Claude's, less the waived ones. Each change starts from a commit."""
+    overall: Counter[str] = Counter()  # A line that only moved to another file sums to nothing.
+    for entries in account.values():
+        overall.update({line: entry[0] for line, entry in entries.items()})
+    files = {change.path: _File(change, account[change.path], overall) for change in changes}
+    # A file that is gone may have been renamed, and its breaches reworded.
+    renamed = sum((file.reworded for file in files.values() if not file.exists), Counter[str]())
+    found = []
+    candidates = [breach for breach in rules.breaches(in_force, changes) if not breach.waiver]
+    for breach in sorted(candidates, key=lambda breach: files[breach.path].distance(breach)):
+        file = files[breach.path]
+        if not file.take(breach):
+            continue
+        allowance = file.reworded if file.reworded[breach.note] else renamed
+        if allowance[breach.note] and not breach.removed:
+            allowance[breach.note] -= 1
+        else:
+            found.append(breach)
+    required = {(rule.note, pattern.written): rule for rule in in_force for pattern in rule.when_removed}
+    for path, file in files.items():
+        for number, (note, pattern, removed) in file.unseen:
+            if removed and (rule := required.get((note, pattern))):
+                found.append(Breach(path, number, note, rule.description, rule.type, pattern, removed=True))
+    return sorted(found)
+
+
+class _File:
+    """What still stands of Claude's change to one file."""
+
+    def __init__(self, change: FileChange, stored: Mapping[str, Sequence[Any]], overall: Counter[str]) -> None:
+        self.exists = bool(change.after)
+        self._entries = {line: Entry(*entry) for line, entry in stored.items()}
+        now = Counter(hashes(change.path, change.after))
+        self._own = {line: entry.standing(now[line]) for line, entry in self._entries.items()}
+        self._overall = overall
+        self._taken: Counter[tuple[str, str]] = Counter()
+        # Comparing with the commit cannot show the loss of a line that came after it, or to a file that is gone.
+        lost = [line for line in self._entries if self._copies(line, removed=True)]
+        committed = set(hashes(change.path, change.before)) if lost else set()
+        marks = [(line, mark) for line in lost for mark in self._entries[line].marks]
+        self.unseen = [(self._entries[line].number, mark) for line, mark in marks if line not in committed]
+        self.reworded: Counter[str] = Counter()  # By note: the old breaches that a new one may stand for.
+        for line, (note, _, removed) in marks:
+            if not removed and (line not in committed or not self.exists):
+                self.reworded[note] += self._copies(line, removed=True)
+
+    def distance(self, breach: Breach) -> int:
+        """Of equal lines, Claude's is the one that is nearest to where it put one."""
+        return abs(breach.line - self._entries.get(hash_of(breach.text), Entry()).number)
+
+    def take(self, breach: Breach) -> bool:
+        """Whether one more copy of this breach's line is Claude's doing."""
+        line = hash_of(breach.text)
+        self._taken[breach.note, line] += 1
+        return self._taken[breach.note, line] <= self._copies(line, removed=breach.removed)
+
+    def _copies(self, line: str, *, removed: bool) -> int:
+        sign = -1 if removed else 1
+        return max(min(sign * self._own.get(line, 0), sign * self._overall[line]), 0)
+
+
+def _places(lines: list[str], other: list[str]) -> dict[str, int]:
+    """Each line's number. Of equal lines, the one that changed has neighbours that it had not in the other version."""
+    known = set(zip(["", *other], other, [*other[1:], ""], strict=False))
+    places: dict[str, int] = {}
+    for number, around in enumerate(zip(["", *lines], lines, [*lines[1:], ""], strict=False), 1):
+        if around not in known or around[1] not in places:
+            places[around[1]] = number
+    return places

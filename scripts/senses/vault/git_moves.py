@@ -1,0 +1,113 @@
+"""What git did between two snapshots of a checkout: which commits were made there, and which came from others."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from senses.vault import git
+
+_MOST_MOVES = 200
+_MOST_STASHES = 20
+# How the reflog begins a commit of the work at hand. "commit (cherry-pick)" and all the rest bring in other work.
+_OWN = ("commit:", "commit (initial):", "commit (amend):", "commit (merge):")
+# While one of these exists, its commit is being worked into the files.
+_UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD", "REVERT_HEAD^", "MERGE_AUTOSTASH")
+# Subcommands that can put a commit's lines into files without moving HEAD.
+_BRINGING = frozenset(
+    {"checkout", "switch", "restore", "reset", "clean", "merge", "pull", "rebase", "cherry-pick", "revert", "stash"}
+)
+
+
+class Aside(NamedTuple):
+    """Commits whose lines may come into the files later."""
+
+    stashes: list[str]
+    under_way: list[str]
+
+
+class Moves(NamedTuple):
+    """Each pair is HEAD before and after."""
+
+    own: list[tuple[str, str]]
+    foreign: list[tuple[str, str]]
+    sources: list[str]  # Commits from which lines may have come, though HEAD never went there.
+
+
+def aside(root: str) -> Aside:
+    found = _commits(root, ["refs/stash", *_UNDER_WAY])
+    stashes = [commit for commit, _ in _reflog(root, "refs/stash")] if found.pop("refs/stash", "") else []
+    return Aside(stashes[:_MOST_STASHES], list(found.values()))
+
+
+def first_head(root: str) -> str:
+    """Where a worktree began. Empty if git keeps no reflog."""
+    return next((commit for commit, _ in reversed(_reflog(root, "HEAD"))), "")
+
+
+def between(root: str, old: str, new: str, then: Aside, now: Aside, ran: Sequence[tuple[str, list[str]]]) -> Moves:
+    """`ran` has each git subcommand that is known to have run meanwhile, with its arguments."""
+    moves = Moves([], [], [])
+    subcommands = {subcommand for subcommand, _ in ran}
+    steps = _steps(root, old, new) if old != new or "reset" in subcommands else []
+    for before, after, message in steps:
+        runs = moves.own if message.startswith(_OWN) else moves.foreign
+        runs.append((runs.pop()[0] if runs and runs[-1][1] == before else before, after))
+
+    names = [f"{after}^2" for _, after, message in steps if message.startswith("commit (merge)")]
+    names += [*then.under_way, *now.under_way]
+    for stash in then.stashes:
+        if "stash" in subcommands or stash not in now.stashes:
+            names += [stash, f"{stash}^3"]  # The third parent has the untracked files.
+    for subcommand, arguments in ran:
+        names += _named_by(subcommand, arguments)
+    visited = {after for _, after, _ in steps}
+    sources = [commit for commit in _commits(root, names).values() if commit not in visited]
+    for (_, reached, how), (_, _, then_how) in pairwise(steps):
+        if then_how.startswith("reset:") and not how.startswith(_OWN):
+            sources.append(reached)  # A reset may leave its files behind.
+    if old and (then.stashes != now.stashes or subcommands & _BRINGING):
+        sources.append(old)  # Uncommitted work may have been put away, or thrown away.
+    return moves._replace(sources=list(dict.fromkeys(sources)))
+
+
+def names_changed(root: str, before: str, after: str) -> list[str]:
+    commits = (before, after) if before else ("--root", "--no-commit-id", after)
+    return git.names(root, "diff-tree", "-r", "--name-only", *commits)
+
+
+def _steps(root: str, old: str, new: str) -> list[tuple[str, str, str]]:
+    """HEAD before and after each move, and the reflog's words for it, the oldest first."""
+    steps = []
+    entries = [*_reflog(root, "HEAD"), ("", "")] if new else []
+    for (after, message), (before, _) in pairwise(entries):
+        steps.append((before, after, message))
+        if before == old:
+            return steps[::-1]
+    return [(old, new, "")]  # Without a reflog, nothing shows that the move was a commit.
+
+
+def _reflog(root: str, name: str) -> list[tuple[str, str]]:
+    options = ("--walk-reflogs", f"--max-count={_MOST_MOVES}", "--no-show-signature", "--format=%H %gs")
+    rows = git.names(root, "log", *options, name, "--")
+    return [(commit, message) for commit, _, message in (row.partition(" ") for row in rows)]
+
+
+def _named_by(subcommand: str, arguments: list[str]) -> list[str]:
+    """The words of a command that may name a commit which it takes lines from."""
+    if subcommand not in _BRINGING or subcommand == "stash":
+        return []
+    words = [word.removeprefix("--source=").rpartition("..")[2] for word in arguments]
+    names = [word for word in words if word and word.isprintable() and not word.startswith("-")]
+    if subcommand == "revert":
+        return [f"{name}^" for name in names]
+    return [*names, "FETCH_HEAD"] if subcommand == "pull" else names
+
+
+def _commits(root: str, names: list[str]) -> dict[str, str]:
+    """Those of the names that stand for a commit, each with its id."""
+    if not names:
+        return {}
+    asked = "".join(f"{name}^{{commit}}\n" for name in names)
+    done = git.execute(root, ["cat-file", "--batch-check=%(objectname)"], stdin=asked.encode())
+    rows = done.stdout.decode(errors="replace").splitlines()
+    return {name: row for name, row in zip(names, rows, strict=False) if " " not in row}

@@ -1,0 +1,78 @@
+"""A snapshot of a checkout: its HEAD, and a stamp of each uncommitted file. Taking one opens no file."""
+
+import os
+import time
+from collections import deque
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from senses.vault import git
+from senses.vault.git_files import top_of
+
+NEVER = float("inf")
+_MOST_FILES = 5000
+_NOT_WALKED = frozenset({"node_modules", "venv", "__pycache__", "site-packages", "target", "build", "dist"})
+_STATUS = ("--porcelain=v2", "--branch", "--no-ahead-behind", "-uall", "--no-renames", "--ignore-submodules")
+_FIELDS_BEFORE_NAME = {"1": 8, "u": 10, "?": 1}  # For each kind of row of `git status`.
+_TICK = 0.02  # Files are dated by a coarser clock, which can be this far behind.
+
+
+class Snapshot(NamedTuple):
+    at: float
+    head: str  # Empty before the first commit, and outside git.
+    stamps: dict[str, Any]  # Of each uncommitted file, or outside git, of each file. One that is gone has an empty one.
+    is_whole: bool = True  # Whether every file that it leaves out is as HEAD has it.
+
+
+class Writing(NamedTuple):
+    """What Claude may have done since the last snapshot."""
+
+    edited: tuple[str, ...] = ()  # By a tool that names its file. Absolute paths.
+    since: float = NEVER  # From when any other file may have been written too.
+    git_commands: tuple[tuple[str, list[str]], ...] = ()
+
+
+def take(root: str) -> Snapshot:
+    at = time.time() - _TICK
+    head, names = _status(root) if top_of(root) == root else ("", list(_walk(root)))
+    stamps = {name: stamp(root, name) for name in names[:_MOST_FILES]}
+    return Snapshot(at, head, stamps, len(names) <= _MOST_FILES)
+
+
+def stamp(root: str, name: str) -> list[float]:
+    """Unlike an mtime, a ctime cannot be carried over by `mv` or `cp -p`."""
+    try:
+        status = os.lstat(os.path.join(root, name))
+    except OSError:
+        return []
+    return [status.st_ctime, status.st_size, status.st_ino]
+
+
+def _status(root: str) -> tuple[str, list[str]]:
+    """HEAD, and the uncommitted files, of which git lists the tracked ones first."""
+    head, names = "", []
+    for row in git.names(root, "status", *_STATUS):
+        if row.startswith("# branch.oid "):
+            head = row.split()[2].replace("(initial)", "")
+        elif row[0] in _FIELDS_BEFORE_NAME and not row.endswith("/"):  # A folder is another repository.
+            names.append(row.split(" ", _FIELDS_BEFORE_NAME[row[0]])[-1])
+    return head, names
+
+
+def _walk(root: str) -> Iterator[str]:
+    """The files under a folder, the shallowest first, until there are too many. Repositories are skipped."""
+    waiting = deque([root])
+    found = 0
+    while waiting and found <= _MOST_FILES:
+        try:
+            entries = list(os.scandir(waiting.popleft()))
+        except OSError:
+            continue
+        for entry in entries:
+            if entry.name.startswith(".") or entry.name in _NOT_WALKED:
+                continue
+            if not entry.is_dir(follow_symlinks=False):
+                found += 1
+                yield entry.path[len(root) :].lstrip("/")
+            elif not os.path.exists(os.path.join(entry.path, ".git")):
+                waiting.append(entry.path)

@@ -1,0 +1,334 @@
+"""The check of the change itself, and above all whose change it is."""
+
+import re
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from senses.vault import places
+from support import configure, git, note, repository, write
+from support.hooks import Chat, swallowed, tool_call
+
+API = "example.com/acme/api"
+POOL = "pool = ThreadPoolExecutor()"
+BREAK = f"sed -i '$a {POOL}' app.py"
+LONG = "".join(f"line_{number} = {number}\n" for number in range(12))
+
+
+@pytest.fixture
+def project(home):
+    files = {"app.py": LONG, "views.py": "require_login(user)\nshow(user)\n", "old.py": "old = ThreadPoolExecutor(2)\n"}
+    return repository(home / "code" / "api", "git@example.com:acme/api.git", files)
+
+
+@pytest.fixture
+def turn(chat, root):
+    rule = {"type": "constraint", "project": API}
+    note(root, "wiki/No pools.md", description="Never use a thread pool.", when_added=["ThreadPoolExecutor"], **rule)
+    note(root, "wiki/Login.md", description="Every view checks the login.", when_removed=["require_login"], **rule)
+    chat.start()
+    chat.prompt()
+    yield chat
+    assert swallowed() == []
+
+
+def places_in(text):
+    return re.findall(r"(\S+:\d+) (?:adds|removes)", text)
+
+
+def by_hand(folder, line):
+    subprocess.run(line, shell=True, check=True, cwd=folder, capture_output=True)
+    time.sleep(0.03)
+
+
+def reason(chat):
+    return chat.last["hookSpecificOutput"]["permissionDecisionReason"]
+
+
+def remaining(chat):
+    chat.stop()
+    return re.findall(r"(\S+:\d+) \(", chat.last.get("systemMessage", ""))
+
+
+@pytest.fixture
+def teammate(project):
+    """A branch, and a remote's main, whose commit breaks both rules."""
+    by_hand(
+        project,
+        "git branch -M main && git checkout -qb theirs && sed -i '1i theirs = ThreadPoolExecutor(9)' app.py"
+        " && sed -i /require_login/d views.py && echo 'new = ThreadPoolExecutor(8)' > new.py"
+        " && git add -A && git commit -qm Theirs && git checkout -q main"
+        " && git clone -q --bare . ../remote.git && git -C ../remote.git branch -f main theirs",
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        (BREAK, ["app.py:13"]),
+        ("ls *.py | xargs sed -i 's/line_3 = 3/ThreadPoolExecutor/'", ["app.py:4"]),
+        ("find . -name views.py -exec sed -i 1d {} +", ["views.py:1"]),
+        ("rm views.py", ["views.py:1"]),
+        ("mkdir 設計 && cp old.py '設計/b.py'", ["設計/b.py:1"]),
+        ("sed -i 1p old.py", ["old.py:2"]),
+        (f"{BREAK} && git commit -qam Pool", ["app.py:13"]),
+        (f"git checkout -qb work && {BREAK} && git add -A && git commit -qm Pool", ["app.py:13"]),
+        (f"{BREAK} && git commit -q --amend -am Pool", ["app.py:13"]),
+        (f"{BREAK} && git stash -q && git stash pop -q", ["app.py:13"]),
+        (f"{BREAK} && git checkout app.py", []),
+        ("sed -i s/old/older/ old.py", []),
+        ("mv old.py older.py && git mv views.py pages.py", []),
+        ("mv old.py older.py && sed -i s/old/older/ older.py", []),
+        ("cat views.py >> app.py && rm views.py", []),
+        ("sed -i '1s/$/  # Always./' views.py", []),
+        ("sed -i '$a # ThreadPoolExecutor deadlocks' app.py", []),
+        (f"sed -i '$a {POOL}  # senses-allow: a script' app.py", []),
+    ],
+)
+def test_a_shell_line_is_checked_by_what_it_changed(turn, line, expected):
+    assert places_in(turn.bash(line)) == expected
+    assert remaining(turn) == expected
+
+
+def test_a_breach_is_told_once_with_its_rule_and_is_gone_when_mended(turn):
+    assert "wiki/No pools.md: Never use a thread pool.\n  app.py:13 adds `ThreadPoolExecutor`" in turn.bash(BREAK)
+    assert "app.py:13 (No pools)" in turn.last["systemMessage"]
+    assert turn.bash("sed -i '1i import os' app.py") == ""
+    assert places_in(turn.bash("sed -i '1i other = ThreadPoolExecutor()' app.py")) == ["app.py:1"]
+    turn.bash("sed -i /ThreadPool/d app.py")
+    assert remaining(turn) == []
+
+
+@pytest.mark.parametrize("when", ["before the prompt", "after the prompt", "between turns"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "sed -i '1i import os' app.py views.py mine.py",
+        "sed -i s/pool/workers/ app.py mine.py",
+        "git add -A && git commit -qm All",
+        "git stash -qu && git stash pop -q",
+        "mkdir sub && mv app.py mine.py sub",
+    ],
+)
+def test_the_persons_uncommitted_work_is_never_blamed(turn, project, when, line):
+    if when == "between turns":
+        turn.bash("sed -i 1d app.py")
+        turn.stop()
+    by_hand(project, f"{BREAK} && sed -i 1d views.py && echo '{POOL}' > mine.py")
+    if when != "after the prompt":
+        turn.prompt()
+    assert turn.bash(line) == ""
+    assert turn.before("Bash", command="git commit -am More") is None
+    assert remaining(turn) == []
+
+
+def test_what_the_person_saves_between_steps_is_theirs(turn, project):
+    turn.bash("touch a.py")
+    by_hand(project, BREAK)
+    assert turn.bash("touch b.py") == turn.bash("sed -i 1d app.py") == ""
+    by_hand(project, "sed -i 1d views.py")
+    assert remaining(turn) == []
+
+
+def test_claudes_copy_of_the_persons_line_is_named(turn, project):
+    by_hand(project, BREAK)
+    assert places_in(turn.bash(f"sed -i '3i {POOL}' app.py")) == ["app.py:3"]
+
+
+def test_removing_a_required_line_that_was_never_committed(turn, project):
+    by_hand(project, "sed -i '$a require_login(admin)' app.py")
+    assert places_in(turn.bash("sed -i /admin/d app.py")) == ["app.py:13"]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["git checkout -q theirs"],
+        ["git checkout -q theirs", "git switch -q main"],
+        ["git merge -q theirs"],
+        ["git merge -q --no-ff --no-commit theirs", "git commit -qm Merge"],
+        ["git merge -q --no-ff --no-commit theirs && git commit -qm Merge"],
+        ["git merge -q --squash theirs", "git commit -qm Squash"],
+        ["git merge -q --squash theirs && git commit -qm Squash"],
+        ["git pull -q ../remote.git main"],
+        ["git pull -q --squash ../remote.git main"],
+        ["touch a.py && git add -A && git commit -qm A", "git rebase -q theirs"],
+        ["git cherry-pick theirs"],
+        ["git cherry-pick -n main..theirs"],
+        ["git checkout theirs -- ."],
+        ["git restore --source=theirs app.py views.py"],
+        ["git reset -q --hard theirs", "git reset -q --soft HEAD~", "git commit -qm Again"],
+        ["git checkout -q theirs && git reset -q main"],
+        ["git config alias.sync 'merge theirs' && git sync"],
+        ["git config core.logAllRefUpdates false && rm -r .git/logs && git merge -q theirs"],
+        [
+            "sed -i '1i ours = 1' app.py && git commit -qam Ours",
+            "git merge theirs || true",
+            "sed -i '/^[<=>]/d' app.py",
+            "git commit -qam Merge",
+        ],
+        [
+            "sed -i '1i ours = 1' app.py && git commit -qam Ours",
+            "git rebase theirs || true",
+            "sed -i '/^[<=>]/d' app.py && git add -A && GIT_EDITOR=true git rebase --continue",
+        ],
+        [
+            "sed -i '1i ours = 1' app.py && git commit -qam Ours",
+            "git cherry-pick theirs || true",
+            "git checkout --theirs app.py && git commit -qam Picked",
+        ],
+    ],
+    ids=" ; ".join,
+)
+def test_what_git_brings_in_is_not_claudes(turn, teammate, lines):
+    assert [turn.bash(line) for line in lines] == [""] * len(lines)
+    assert turn.bash("sed -i '$a last = 1' app.py views.py") == ""
+    assert remaining(turn) == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"git merge -q theirs && {BREAK}",
+        f"{BREAK} && git commit -qam Pool && git pull -q --rebase ../remote.git main",
+        f"{BREAK} && git rebase -q --autostash theirs",
+        f"git merge -q --squash theirs && {BREAK}",
+    ],
+)
+def test_claudes_breach_is_picked_out_from_a_teammates(turn, teammate, line):
+    assert places_in(turn.bash(line)) == ["app.py:14"]
+
+
+def test_rewording_a_teammates_breach_adds_none(turn, teammate):
+    turn.bash("sed -i '$a last = 1' app.py && git commit -qam Last && git rebase -q theirs")
+    assert turn.bash("sed -i s/theirs/workers/ app.py") == ""
+
+
+@pytest.mark.parametrize("back", ["git stash pop", "git stash apply", "git config alias.back 'stash pop' && git back"])
+def test_the_persons_stash_stays_theirs(turn, project, back):
+    by_hand(project, f"{BREAK} && sed -i 1d views.py && echo '{POOL}' > mine.py && git stash -qu")
+    assert turn.bash(back) == "" and remaining(turn) == []
+
+
+def test_claudes_breach_stays_its_own_through_a_stash_a_rename_and_a_turn(turn):
+    turn.bash(BREAK)
+    turn.bash("git stash -q")
+    assert remaining(turn) == []
+    turn.prompt()
+    turn.bash("git stash pop -q")
+    turn.bash("git mv app.py main.py")
+    assert remaining(turn) == ["main.py:13"]
+
+
+def test_a_commit_is_held_once_and_going_ahead_is_a_pass(turn):
+    turn.bash(BREAK)
+    assert turn.before("Bash", command="git commit -m 'Only the index'") is None
+    assert turn.before("Bash", command="git commit -am Pool") == "deny" and places_in(reason(turn)) == ["app.py:13"]
+    assert turn.before("Bash", command="git add . && git commit -m Pool") == "deny"
+    turn.step()
+    turn.bash("git commit -qam Pool")
+    assert "went ahead" in turn.last["systemMessage"]
+    assert turn.bash("sed -i '1i more = ThreadPoolExecutor()' app.py") == ""
+    assert turn.before("Bash", command="git commit -am More") is None
+    assert remaining(turn) == ["app.py:1", "app.py:14"]
+
+
+def test_a_commit_of_the_index_is_judged_by_the_index(turn):
+    turn.bash(f"{BREAK} && git add app.py")
+    turn.bash("sed -i /ThreadPool/d app.py")
+    assert turn.before("Bash", command="git commit -am Clean") is None
+    assert turn.before("Bash", command="git commit -m Stale") == "deny"
+
+
+def test_a_rule_that_is_made_after_the_change_holds_its_commit(turn, root):
+    turn.bash("sed -i '$a print(1)' app.py")
+    turn.stop()
+    note(root, "wiki/No print.md", type="constraint", project=API, description="Log.", when_added=["print"])
+    turn.start("resume")
+    assert turn.before("Bash", command="git commit -am Print") == "deny"
+
+
+def test_another_hold_in_the_same_message_holds_the_commit(turn, root):
+    note(root, "wiki/Gen.md", type="constraint", project=API, description="Never.", commands=["make gen"])
+    turn.start("resume")
+    assert turn.before("Bash", command="make gen") == turn.before("Bash", command="git commit -am Gen") == "deny"
+    assert "wiki/Gen.md" in reason(turn)
+    turn.step()
+    assert turn.before("Bash", command="git commit -am Gen") is None
+
+
+def test_another_servers_write_is_checked(turn, project):
+    call = tool_call("mcp__files__replace", pattern="x")
+    turn.hook("PreToolUse", "hold", **call)
+    by_hand(project, BREAK)
+    assert places_in(turn.step(call)) == ["app.py:13"]
+
+
+def test_a_background_task_is_checked_at_the_next_step_or_at_the_end(turn, project):
+    turn.bash("./codemod || true", run_in_background=True)
+    by_hand(project, BREAK)
+    assert places_in(turn.read("old.py")) == ["app.py:13"]
+    turn.stop(background_tasks=[{"id": "1", "status": "running"}])
+    by_hand(project, "sed -i 1d views.py")
+    turn.prompt("<task-notification>")
+    assert places_in(turn.stop()) == ["views.py:1"]
+
+
+def test_a_server_left_running_does_not_make_the_persons_work_claudes(turn, project):
+    turn.bash("./serve || true", run_in_background=True)
+    turn.stop(background_tasks=[{"id": "1", "status": "running"}])
+    by_hand(project, BREAK)
+    turn.prompt()
+    assert turn.bash("touch a.py") == "" and remaining(turn) == []
+
+
+def test_a_subagents_worktree_is_checked_and_its_parent_hears(turn, project):
+    tree = project / ".claude/worktrees/a1"
+    git(project, "worktree", "add", "-q", tree)
+    assert places_in(turn.bash(BREAK, agent_id="a1", cwd=str(tree))) == ["app.py:13"]
+    assert places_in(turn.step(tool_call("Agent", prompt="Do it"))) == [".claude/worktrees/a1/app.py:13"]
+
+
+def test_a_worktree_made_in_the_same_line(turn, teammate):
+    told = turn.bash(f"git worktree add -q ../tree theirs && cd ../tree && {BREAK} && git commit -qam Pool")
+    assert places_in(told) == ["~/code/tree/app.py:14"]
+
+
+def test_the_untold_constraints_of_changed_files_are_named(turn, root):
+    note(root, "wiki/Limit.md", type="constraint", project=API, description="Keep it short.", covers=["app.py"])
+    note(root, "wiki/About.md", project=API, description="What it is.", covers=["app.py"])
+    turn.start("resume")
+    told = turn.bash("git ls-files | xargs sed -i s/line_1/first/")
+    assert "wiki/Limit.md" in told and "About" not in told
+
+
+def test_unattended_the_step_is_told_and_stop_is_silent(turn, project):
+    script = Chat(project, "script", CLAUDE_CODE_SESSION_ATTENDED="0")
+    script.start()
+    assert places_in(script.bash(BREAK, run_in_background=True)) == ["app.py:13"]
+    by_hand(project, "sed -i 1d views.py")
+    script.stop()
+    assert script.last == {}
+
+
+def test_check_changes_off_leaves_only_the_reminder(turn):
+    configure(check_changes=False)
+    assert turn.bash(BREAK) == "" and turn.before("Bash", command="git commit -am Pool") is None
+    assert "nothing recorded since app.py" in turn.stop() and "systemMessage" not in turn.last
+
+
+def test_no_line_of_a_file_is_stored(turn, project):
+    by_hand(project, "echo 'quokka = ThreadPoolExecutor()' >> app.py")
+    turn.bash("sed -i 's/quokka/wombat/; 1i numbat = ThreadPoolExecutor()' app.py")
+    turn.stop()
+    stored = b"".join(file.read_bytes() for file in Path(places.state_home()).rglob("*") if file.is_file())
+    assert not re.search(b"quokka|wombat|numbat", stored)
+
+
+def test_outside_git(turn, root, home):
+    note(root, "wiki/No eval.md", type="constraint", description="Never.", when_added=["eval"], covers=["**/*.py"])
+    plain = Chat(write(home, "plain/a.py", "eval(old)\n").parent, "plain")
+    plain.start()
+    assert places_in(plain.bash("sed -i '$a eval(new)' a.py")) == ["a.py:2"]

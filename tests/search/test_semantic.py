@@ -1,12 +1,14 @@
 import os
 import subprocess
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from senses.errors import SensesError
 from senses.recall import semantic
-from support import OUTER_ENVIRONMENT, REPOSITORY, configure, note, senses_json, write
+from support import OUTER_ENVIRONMENT, REPOSITORY, configure, note, senses, senses_json, write
 
 SMALL_MODEL = "Xenova/all-MiniLM-L6-v2"
 DOWNLOADING = {
@@ -34,7 +36,7 @@ def model(root):
     done = subprocess.run(
         [sys.executable, "-c", script], env={**os.environ, **DOWNLOADING}, capture_output=True, text=True
     )
-    if "is missing" in done.stderr:
+    if "could not be downloaded" in done.stderr:
         pytest.skip(f"{SMALL_MODEL} cannot be downloaded here")
     assert done.returncode == 0, done.stderr
     folder = next((REPOSITORY / ".cache/models/hub").glob("*all-MiniLM-L6-v2/snapshots/*"))
@@ -100,3 +102,25 @@ def test_a_damaged_model_is_named(home, index):
     assert "~/model cannot be loaded" in semantic.similarity(index.vault, index.db, "zeppelin")[1]
     with pytest.raises(SensesError, match="cannot be loaded"):
         semantic.setup(index.vault, index.db)
+
+
+@pytest.mark.parametrize("status", [401, pytest.param(503, marks=pytest.mark.slow)])
+def test_a_hub_that_fails_is_named_as_the_cause_and_no_other_file_is_tried(root, status):
+    pytest.importorskip("tokenizers")
+    asked = []
+
+    class Hub(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            asked.append(self.path)
+            self.send_error(status)
+
+    with HTTPServer(("127.0.0.1", 0), Hub) as hub:
+        threading.Thread(target=hub.serve_forever).start()
+        try:
+            endpoint = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}"}
+            said = senses("index", "--semantic", env=endpoint, status=1, fresh=True).stderr
+        finally:
+            hub.shutdown()
+    assert "could not be downloaded" in said and str(status) in said
+    name, _, revision = semantic.DEFAULT_MODEL.partition("@")
+    assert set(asked) == {f"/{name}/resolve/{revision}/tokenizer.json"} and len(revision) == 40

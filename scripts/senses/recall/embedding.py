@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from senses.errors import NotFound, SensesError
+from senses.notes.text import one_line
 from senses.vault import files, places
 
 # In order of preference: the quantised forms are a quarter of the size.
@@ -16,6 +17,7 @@ _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx", "onnx/mo
 _TOKENIZER = "tokenizer.json"
 _POOLING = "1_Pooling/config.json"
 _MOST_TOKENS = 256
+_LONGEST_CAUSE = 400
 _SHORTEST_VECTOR = 1e-9  # Only so that a vector of zeros is not divided by zero.
 
 
@@ -51,15 +53,19 @@ class Model:
 
 
 def load(name: str, *, download: bool = False) -> Model:
-    """The model in the folder `name`, or of that name on the hub. Only `download` lets this touch the network."""
+    """The model in the folder `name`, or `name[@revision]` on the hub. Only `download` lets this touch the network."""
     # Both libraries report on their use unless told, before they are imported, not to.
     os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
-    tokenizer = _first_file(name, [_TOKENIZER], download)
-    weights = tokenizer and _first_file(name, _WEIGHTS, download)
-    if not (tokenizer and weights):
-        advice = " Check its name and the network." if download and not _is_folder(name) else ""
-        raise NotFound(f"The model {name} is missing: it needs {_TOKENIZER} and one of {', '.join(_WEIGHTS)}.{advice}")
-    return _model(name, weights, tokenizer, _first_file(name, [_POOLING], download))
+    if name.startswith(("/", "~")):
+        find = partial(_in_folder, places.absolute(name))
+    else:
+        name, _, revision = name.partition("@")
+        find = partial(_from_hub, name, revision or None, download)
+    if tokenizer := find(_TOKENIZER):
+        pooling = find(_POOLING)  # Before the weights, so that a download which was cut short leaves no model.
+        if weights := next(filter(None, map(find, _WEIGHTS)), None):
+            return _model(name, weights, tokenizer, pooling)
+    raise NotFound(f"The model {name} is missing: it needs {_TOKENIZER} and one of {', '.join(_WEIGHTS)}.")
 
 
 @lru_cache(maxsize=1)
@@ -72,22 +78,20 @@ def _model(name: str, weights: str, tokenizer: str, pooling: str | None) -> Mode
     return model
 
 
-def _is_folder(name: str) -> bool:
-    return name.startswith(("/", "~"))
+def _in_folder(folder: str, file: str) -> str | None:
+    path = os.path.join(folder, file)
+    return path if os.path.isfile(path) else None
 
 
-def _first_file(name: str, choices: Sequence[str], download: bool) -> str | None:
-    if _is_folder(name):
-        for file in choices:
-            path = os.path.join(places.absolute(name), file)
-            if os.path.isfile(path):
-                return path
-        return None
-    from huggingface_hub import hf_hub_download
+def _from_hub(name: str, revision: str | None, download: bool, file: str) -> str | None:
+    """None if the model has no such file or, without `download`, if it is not in the cache."""
+    from huggingface_hub import errors, hf_hub_download
 
-    for file in choices:
-        try:
-            return hf_hub_download(name, file, local_files_only=not download)
-        except Exception:  # Absent, refused or unreachable, in classes that differ between the client's versions.
-            continue
-    return None
+    try:
+        return hf_hub_download(name, file, revision=revision, local_files_only=not download)
+    except Exception as error:  # The classes of a network's errors differ between the client's versions.
+        is_unreachable = isinstance(error, errors.LocalEntryNotFoundError)
+        if not download or (isinstance(error, errors.EntryNotFoundError) and not is_unreachable):
+            return None
+        cause = one_line(str(error.__cause__ if is_unreachable and error.__cause__ else error), _LONGEST_CAUSE)
+        raise SensesError(f"{file} of the model {name} could not be downloaded: {cause}") from error

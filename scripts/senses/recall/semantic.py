@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from senses.recall.embedding import Model
 
 # Trained to give a sentence and its translation the same vector, which is what a vault in two languages needs.
-DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2@e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 _CATCH_UP_SECONDS = 2.0
 _UNRELATED = 0.2  # A cosine that any two texts reach.
 _SCALE = 127  # Vectors are kept as signed bytes.

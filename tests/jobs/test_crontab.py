@@ -33,6 +33,14 @@ def test_install_and_remove_leave_every_other_byte(fake, table, vault):
     assert cron_remove() is False
 
 
+def test_a_folder_of_path_that_lasts_only_for_one_shell_is_resolved(fake, table, home, monkeypatch):
+    write(home, "fnm/v22/bin/node", "#!/bin/sh\n").chmod(0o755)
+    (home / "shell-4242").symlink_to(home / "fnm/v22")
+    monkeypatch.setenv("PATH", str(home / "shell-4242/bin"), prepend=":")
+    senses("cron", "install")
+    assert "fnm/v22/bin" in table.command() and "shell-4242" not in table.command()
+
+
 def test_uninstall_takes_the_block_out(fake, table):
     cron_install()
     senses("uninstall")

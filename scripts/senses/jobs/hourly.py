@@ -123,6 +123,7 @@ def _search_path() -> str:
     folders = []
     for program in ("claude", "node", "git"):  # npm's `claude` needs `node`.
         if path := shutil.which(program):
-            # Symlinks stay unresolved, as the client's updates move what they point to.
-            folders.append(os.path.dirname(os.path.abspath(path)))
+            # The folder may be a link that lasts only as long as this shell, as fnm's is. The program's own link
+            # stays unresolved, as the client's updates move what it points to.
+            folders.append(os.path.realpath(os.path.dirname(path)))
     return ":".join(dict.fromkeys([*folders, "/usr/bin", "/bin"]))

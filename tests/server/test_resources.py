@@ -38,6 +38,11 @@ def test_hidden_notes_and_secrets_are_neither_listed_nor_served(root):
                 vault.resource(uri)
 
 
+def test_there_are_no_templates(root):
+    with server() as vault:
+        assert vault.resource_templates() == []
+
+
 def test_a_job_is_offered_no_resources(root):
     with server("--tools", "question:add") as vault, pytest.raises(MCPError):
         vault.resources()

@@ -19,6 +19,9 @@ class Connected:
     def resources(self):
         return self._portal.call(self._client.list_resources).resources
 
+    def resource_templates(self):
+        return self._portal.call(self._client.list_resource_templates).resource_templates
+
     def resource(self, uri):
         return self._portal.call(self._client.read_resource, uri).contents[0].text
 

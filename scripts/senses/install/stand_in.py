@@ -19,6 +19,7 @@ _EMPTY_ANSWERS: dict[str, dict[str, Any]] = {
     "ping": {},
     "tools/list": {"tools": []},
     "resources/list": {"resources": []},
+    "resources/templates/list": {"resourceTemplates": []},
 }
 
 

@@ -44,6 +44,7 @@ def serve(tools: Sequence[Tool], instructions: str, *, with_resources: bool = Fa
             on_list_tools=handlers.list_tools,
             on_call_tool=handlers.call_tool,
             on_list_resources=handlers.list_resources if with_resources else None,
+            on_list_resource_templates=handlers.list_resource_templates if with_resources else None,
             on_read_resource=handlers.read_resource if with_resources else None,
         )
         anyio.run(_run, server)
@@ -105,6 +106,9 @@ class _Handlers:
         except SensesError:
             found = []  # There may be no vault yet. The first call of a tool says what is wrong.
         return mcp_types.ListResourcesResult(resources=found)
+
+    async def list_resource_templates(self, context: Context, params: object) -> mcp_types.ListResourceTemplatesResult:
+        return mcp_types.ListResourceTemplatesResult(resource_templates=[])
 
     async def read_resource(
         self, context: Context, params: mcp_types.ReadResourceRequestParams

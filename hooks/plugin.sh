@@ -4,7 +4,7 @@
 #   plugin.sh HOOK          run a hook
 #   plugin.sh serve         run the MCP server
 #   plugin.sh build         install or update the program; those two start this when it is needed
-#   plugin.sh serve-late    run the server when a slow build has ended, behind clients/stand_in.py
+#   plugin.sh serve-late    run the server when a slow build has ended, behind install/stand_in.py
 #
 # Installing a plugin runs nothing, so the start of a conversation builds the program if it is missing or out of date.
 repository=$CLAUDE_PLUGIN_ROOT
@@ -77,10 +77,10 @@ fail() {
 # An older plugin must not take the program back: it could not read what the newer one has stored.
 installed_is_newer() {
     has_program && "$environment/bin/python" -I -c '
-import json, sys, senses
+import runpy, sys, senses
 def numbers(version): return [int(part) for part in version.split(".")[:3]]
-shipped = json.load(open(sys.argv[1], "rb"))["version"]
-sys.exit(numbers(senses.__version__) <= numbers(shipped))' "$repository/.claude-plugin/plugin.json"
+shipped = runpy.run_path(sys.argv[1])["__version__"]
+sys.exit(numbers(senses.__version__) <= numbers(shipped))' "$repository/scripts/senses/__init__.py"
 }
 
 build() {
@@ -191,6 +191,7 @@ serve_nothing() {
                 reply=$reply', "serverInfo": {"name": "senses", "version": "0"}}' ;;
             *'"tools/list"'*) reply='"result": {"tools": []}' ;;
             *'"resources/list"'*) reply='"result": {"resources": []}' ;;
+            *'"resources/templates/list"'*) reply='"result": {"resourceTemplates": []}' ;;
             *'"ping"'*) reply='"result": {}' ;;
             *) reply='"error": {"code": -32601, "message": "senses is not set up."}' ;;
         esac

@@ -11,15 +11,25 @@ has_fts5() {
     "$1" -I -c 'import sqlite3; sqlite3.connect(":memory:").execute("CREATE VIRTUAL TABLE t USING fts5 (x)")' 2>/dev/null
 }
 
-find_python() {
-    for candidate in "${PYTHON:-python3}" python3.14 python3.13 python3.12 python3.11 python; do
+first_usable() {
+    for candidate; do
         if is_recent "$candidate" && has_fts5 "$candidate"; then
             printf '%s\n' "$candidate"
             return
         fi
-        [ -z "${PYTHON:-}" ] || break
     done
     return 1
+}
+
+# uv keeps its Pythons off PATH, and may itself be missing from the PATH that a desktop gives the client.
+find_python() {
+    if [ -n "${PYTHON:-}" ]; then
+        first_usable "$PYTHON"
+    else
+        first_usable python3 python3.15 python3.14 python3.13 python3.12 python3.11 python ||
+            first_usable "$(uv python find --system --no-config '>=3.11' 2>/dev/null)" \
+                "${UV_PYTHON_INSTALL_DIR:-${XDG_DATA_HOME:-$HOME/.local/share}/uv/python}"/cpython-*/bin/python3
+    fi
 }
 
 # make_environment FOLDER. One that still works is kept, and one whose Python has gone is made again.

@@ -21,7 +21,7 @@ else:
         return getattr(api, name)
 
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 # ruff: noqa: F405
 __all__ = [
     "Memory",

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import time
 
 import pytest
@@ -59,10 +60,21 @@ def wait_for(file):
         time.sleep(0.05)
 
 
-def test_the_manifest_has_the_version_and_every_agent():
+def test_the_manifest_has_every_agent_and_no_version_that_would_hold_updates_back():
     manifest = json.loads((REPOSITORY / ".claude-plugin/plugin.json").read_text())
     agents = sorted(f"./{file.relative_to(REPOSITORY)}" for file in REPOSITORY.glob("skills/memory/agents/*.md"))
-    assert (manifest["version"], manifest["agents"]) == (__version__, agents)
+    assert (manifest.get("version"), manifest["agents"]) == (None, agents)
+
+
+@pytest.mark.parametrize("folder", [".local/share/uv/python/cpython-3.12.7-linux-x86_64-gnu", "where only uv knows"])
+def test_the_python_of_uv_is_found_when_there_is_no_other(home, folder):
+    python = home / folder / "bin/python3"
+    python.parent.mkdir(parents=True)
+    python.symlink_to(os.path.realpath(sys.executable))
+    if not folder.startswith("."):
+        write(home, "only/uv", f'#!/bin/sh\n[ "$1 $2" = "python find" ] && echo "{python}"\n').chmod(0o755)
+    script = '. "$0" && find_python'
+    assert run("/bin/sh", "-c", script, REPOSITORY / "scripts/environment.sh", PATH=str(home / "only")) == f"{python}\n"
 
 
 @pytest.mark.slow
@@ -116,8 +128,9 @@ def test_a_failed_update_leaves_the_memory_on_and_an_older_plugin_installs_nothi
     fake_installer(home, first="exit 1")
     line, opening = plugin.start()
     assert "Check the network" in line and "~/senses-vault" in opening
-    manifest = plugin.root / ".claude-plugin/plugin.json"
-    manifest.write_text(manifest.read_text().replace(__version__, "0.1.9"))
+    plugin.root = make_clone(home / "older")
+    package = plugin.root / "scripts/senses/__init__.py"
+    package.write_text(package.read_text().replace(__version__, "0.1.9"))
     plugin.start()
     wait_for(plugin.data / "built-from")
     assert plugin.installs() == 2

@@ -1,4 +1,4 @@
-"""The plugin from the marketplace, and the upgrade from 0.1.0. Each test builds an environment, so they are few."""
+"""The plugin from the marketplace, and the upgrade from 0.2.0. Each test builds an environment, so they are few."""
 
 import json
 import os
@@ -9,14 +9,15 @@ import tomllib
 
 import pytest
 
+from senses import __version__
 from senses.install.claude import install_for_plugin
 from senses.jobs import hourly
-from support import REPOSITORY, contents, repository, write
+from support import REPOSITORY, contents, git, repository, write
 from support.claude import VAULT_TOOL, RealClaude, call, say
 from support.hooks import skill_folder, swallowed
 from support.installing import check_a_rule_is_recalled, fake_installer, installer_environment, make_clone, run
 
-RELEASE = "08a7ea6"
+RELEASE = "9e1d592"
 
 
 @pytest.fixture(scope="module")
@@ -67,6 +68,14 @@ def install_the_plugin(claude, clone):
     run(claude.program, "plugin", "install", "senses")
 
 
+def unpack_the_release(home):
+    archive = subprocess.run(["git", "-C", REPOSITORY, "archive", "--prefix=release/", RELEASE], capture_output=True)
+    if archive.returncode:
+        pytest.skip("this clone does not have the release's commit")
+    subprocess.run(["tar", "-x"], input=archive.stdout, cwd=home, check=True)
+    return home / "release"
+
+
 def run_the_crontab_line(table):
     [line] = [line for line in table.read_text().splitlines() if not line.startswith("#")]
     command = line.split(maxsplit=5)[5].removesuffix(" >/dev/null 2>&1")
@@ -83,8 +92,11 @@ def problems(program):
 
 def test_the_manifests_are_valid(clone, home):
     claude = RealClaude(home)
-    run(claude.program, "plugin", "validate", "--strict", clone)
-    run(claude.program, "plugin", "validate", "--strict", clone / ".claude-plugin/plugin.json")
+    for manifest in (clone, clone / ".claude-plugin/plugin.json"):
+        said = run(claude.program, "plugin", "validate", manifest)
+        # With a version, `claude plugin update` would bring nothing until that changed.
+        assert set(re.findall(r"Found \d+ warnings?:\s+.*: (.*?)\.", said)) == {"No version specified"}
+        assert " warnings:" not in said
 
 
 def test_the_plugin_from_its_first_conversation_to_its_removal(claude, clone, home, table):
@@ -141,12 +153,8 @@ def test_the_tools_join_a_conversation_that_began_before_a_slow_build_ended(clon
 
 
 def test_an_upgrade_from_the_release_with_its_wiring_and_crontab_line(claude, clone, home, table):
-    archive = subprocess.run(["git", "-C", REPOSITORY, "archive", "--prefix=release/", RELEASE], capture_output=True)
-    if archive.returncode:
-        pytest.skip("this clone does not have the release's commit")
-    subprocess.run(["tar", "-x"], input=archive.stdout, cwd=home, check=True)
     program, project = home / ".local/bin/senses", repository(home / "api")
-    run("sh", home / "release/scripts/install", PIP_NO_INDEX="0", UV_OFFLINE="0")
+    run("sh", unpack_the_release(home) / "scripts/install", PIP_NO_INDEX="0", UV_OFFLINE="0")
     run(program, "cron", "install")
     create = call(VAULT_TOOL + "create", title="Jitter", type="concept", description="Webhook delays.", body="Random.")
     claude.ask("keep this", create, say("Kept."), cwd=project)
@@ -165,6 +173,27 @@ def test_an_upgrade_from_the_release_with_its_wiring_and_crontab_line(claude, cl
     run(claude.program, "plugin", "uninstall", "senses")
     assert problems(program) == {} and swallowed() == [] and table.read_text() == line
     assert "plugin was uninstalled" not in run_the_crontab_line(table)  # The script's wiring is in use again.
+
+
+def test_the_plugin_from_a_git_url_is_updated_from_the_release_and_then_by_any_commit(claude, clone, home):
+    origin, url = repository(unpack_the_release(home), files={"NOTICE": ""}), "https://example.com/senses.git"
+    git(origin, "config", "--global", f"url.file://{origin}.insteadOf", url)
+    program = home / ".local/bin/senses"
+    install_the_plugin(claude, url)
+    run("sh", origin / "scripts/install", PIP_NO_INDEX="0", UV_OFFLINE="0")
+    claude.ask("hi")
+    assert run(program, "--version") == "senses 0.2.0\n"
+
+    wording = clone / "hooks/wording/start.md"
+    for memory in ("a lasting memory", "an updated memory"):
+        wording.write_text(wording.read_text().replace("a lasting memory", memory))
+        git(origin, "--work-tree", str(clone), "add", "-A")
+        git(origin, "commit", "-qm", "Update")
+        run(claude.program, "plugin", "marketplace", "update", "senses")
+        run(claude.program, "plugin", "update", "senses")
+        claude.ask("hi")
+        assert memory in claude.sent(0) and run(program, "--version") == f"senses {__version__}\n"
+    assert problems(program) == {} and swallowed() == []
 
 
 @pytest.mark.parametrize("flags", [[], ["--keep-data"]])

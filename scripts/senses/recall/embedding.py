@@ -1,7 +1,6 @@
 """A sentence-embedding model in ONNX form, from a folder or from the model hub's cache."""
 
 import os
-from collections.abc import Sequence
 from functools import lru_cache, partial
 
 import numpy as np

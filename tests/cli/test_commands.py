@@ -116,6 +116,13 @@ def test_plain_senses_names_the_next_step():
     assert senses("--version").stdout == f"senses {__version__}\n"
 
 
+def test_the_help_opens_with_what_a_person_types_and_gives_each_command_one_whole_line():
+    groups = senses("--help").stdout.partition("Start here:\n")[2].split("\n\n")[:-1]
+    first = [line.split()[0] for line in groups[0].splitlines()]
+    assert first == ["init", "doctor", "search", "why", "audit", "question", "log", "undo"]
+    assert not [line for group in groups for line in group.splitlines() if line.startswith("   ") or "..." in line]
+
+
 def test_the_shell_can_complete_commands():
     words = {"_SENSES_COMPLETE": "bash_complete", "COMP_WORDS": "senses se", "COMP_CWORD": "1"}
     assert senses(env=words).stdout.split() == ["plain,search", "plain,set"]

@@ -13,28 +13,33 @@ from senses.errors import SensesError
 
 # Heading in the help -> module -> its commands.
 COMMANDS = {
-    "Set up": {"senses.install.commands": ["init", "install", "uninstall", "doctor", "pause", "resume"]},
-    "Look up": {
+    "Start here": {
+        "senses.install.commands": ["init", "doctor"],
         "senses.ops.search_command": ["search"],
-        "senses.ops.reading_commands": ["read", "links", "catalog", "why"],
-    },
-    "Write down": {"senses.ops.commands": ["create", "append", "edit", "set", "record", "question"]},
-    "Reorganise": {
-        "senses.ops.commands": ["link", "unlink", "move", "split", "merge", "supersede", "archive", "restore"]
-    },
-    "Check": {
+        "senses.ops.reading_commands": ["why"],
         "senses.projects.audit_command": ["audit"],
-        "senses.upkeep.commands": ["lint"],
-        "senses.ops.commands": ["log", "undo", "confirm", "verify", "purge"],
+        "senses.ops.commands": ["question", "log", "undo"],
     },
-    "Sources": {
-        "senses.sources.commands": ["ledger", "ingested"],
-        "senses.sources.scan_command": ["scan"],
+    "Set up": {
+        "senses.install.commands": ["install", "uninstall", "pause", "resume"],
         "senses.projects.commands": ["project"],
+        "senses.imports.commands": ["import"],
+        "senses.sync.commands": ["sync"],
     },
-    "Look after": {"senses.jobs.commands": ["job", "cron", "dream"], "senses.upkeep.commands": ["kpi"]},
-    "Move": {"senses.imports.commands": ["import"], "senses.sync.commands": ["sync"]},
-    "Plumbing": {"senses.index.commands": ["index", "watch"], "senses.server.commands": ["mcp"]},
+    "Read and write": {
+        "senses.ops.reading_commands": ["read", "links", "catalog"],
+        "senses.ops.commands": ["create", "append", "edit", "set", "record"],
+    },
+    "Reorganise": {
+        "senses.ops.commands": ["link", "unlink", "move", "split", "merge", "supersede", "archive", "restore", "purge"]
+    },
+    "Sources": {"senses.sources.commands": ["ledger", "ingested"], "senses.sources.scan_command": ["scan"]},
+    "Look after": {
+        "senses.jobs.commands": ["cron", "job", "dream"],
+        "senses.upkeep.commands": ["lint", "kpi"],
+        "senses.ops.commands": ["confirm", "verify"],
+    },
+    "For programs": {"senses.index.commands": ["index", "watch"], "senses.server.commands": ["mcp"]},
 }
 _SHORT_HELP_WIDTH = 64
 _MODULES = {name: module for group in COMMANDS.values() for module, names in group.items() for name in names}

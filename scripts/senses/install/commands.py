@@ -157,7 +157,7 @@ def _describe_report(report: Report) -> str:
 @command("senses doctor --show", _describe_report, failed=lambda report: not report.healthy)
 @click.option("--show", is_flag=True, help="Also print what Claude will be told in this folder.")
 def doctor(show: bool) -> Report:
-    """Run each hook and the server, and show the errors that they swallowed."""
+    """Check the setup, and show the errors that hooks swallowed."""
     speak()
     return examine(definitions.load)
 

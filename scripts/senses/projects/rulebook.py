@@ -29,7 +29,7 @@ class Rulebook:
         self._has_vault = memory is not None
         self._guarded = memory.vault if memory and approved_only else None
         if self._is_private(""):
-            raise SensesError("This folder is private in the ledger, so nothing in it is read.")
+            raise SensesError("This folder is the vault, or is private in the ledger, so no change in it is read.")
         self.unchecked: list[str] = []
         self.notices: list[str] = []
         self.rules = self._shared() + (self._indexed(memory) if memory else [])
@@ -78,7 +78,9 @@ class Rulebook:
         return not self._guarded or external.allows(self._guarded, f"{self.root}/{path}")
 
     def _is_private(self, path: str) -> bool:
-        return self._guarded is not None and external.is_private(self._guarded, os.path.join(self.root, path))
+        """The vault may be in a repository too, and has notes whose very names are hidden."""
+        vault, file = self._guarded, os.path.join(self.root, path)
+        return vault is not None and (external.is_private(vault, file) or places.is_inside(file, vault.root))
 
 
 def _rules(root: str, notes: list[shared_rules.Shared]) -> list[Rule]:

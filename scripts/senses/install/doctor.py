@@ -28,7 +28,7 @@ from senses.install.wiring import Wiring
 from senses.language import tr, tr_count, translatable
 from senses.notes.text import listed
 from senses.notes.times import DAY
-from senses.projects import setup
+from senses.projects import setup, survey
 from senses.vault import callers, errorlog, external, files, ledger, notices, places, unseen
 from senses.vault.settings import Settings
 from senses.vault.vault import Vault, open_vault
@@ -140,6 +140,12 @@ def _ledger() -> Check:
     if missing:
         step = tr("Restore it, or run `senses ledger remove`.")
         return Check(tr("ledger"), "warning", tr("Missing: {missing}.", missing=", ".join(missing)), step)
+    for gone in survey.lost_includes(current):
+        detail = tr("Nothing in {folder} matches the `include` {pattern}.", folder=gone.folder, pattern=gone.pattern)
+        step = tr("Correct or remove it in {file}.", file=places.shortened(places.ledger_file()))
+        if gone.ledger_line:
+            step = tr("git has renamed it. Run `{line}`, and remove the old pattern.", line=gone.ledger_line)
+        return Check(tr("ledger"), "warning", detail, step)
     return Check(tr("ledger"), "ok", tr("outside folders: {count}", count=len(current.folders)))
 
 

@@ -3,13 +3,17 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
-from senses.notes import rule_file
+from senses.errors import SensesError
+from senses.notes import globs, rule_file
 from senses.notes.decision_record import is_record_path
 from senses.notes.secrets import find_secrets
-from senses.vault import ledger, ledger_file, ledger_line, projects
+from senses.vault import ledger, ledger_file, ledger_line, moves, projects
+from senses.vault.git_files import top_of
 from senses.vault.ledger import Ledger
+from senses.vault.places import absolute, shortened
 
 _DECISION_RECORDS = "decision records"
 _SHARED_NOTES = "shared notes"
@@ -36,6 +40,7 @@ _OTHER_PROSE = (".md", ".mdc", ".rst", ".adoc", ".cursorrules", ".clinerules")
 _MOST_PLACES_OF_A_KIND = 12
 # Queueing a few files costs little, and `--from-now` would also skip what a listed folder has waiting.
 _FEW_FILES = 10
+_GIT_SECONDS = 5
 
 
 class Found(NamedTuple):
@@ -49,6 +54,14 @@ class Survey(NamedTuple):
     ledger_line: str  # Empty if there is nothing more to let in.
     left_out: list[str]  # Files in those places that the line does not let in.
     more_places: int  # Beyond the limit.
+
+
+class Lost(NamedTuple):
+    """An `include` of the ledger that has lost its files."""
+
+    folder: str
+    pattern: str
+    ledger_line: str  # Lets them in where they now are. Empty if git does not know.
 
 
 def survey(root: str, tracked: Sequence[str]) -> Survey:
@@ -73,6 +86,26 @@ def survey(root: str, tracked: Sequence[str]) -> Survey:
             unread[place] = [file for file in files if ledger.judge(current, f"{root}/{file}").layer]
     line, left_out = _letting_in(current, root, unread)
     return Survey(found, line, left_out, more_places)
+
+
+def lost_includes(current: Ledger) -> Iterator[Lost]:
+    """Those for a folder that is gone, or a file that git has renamed. A bundle may just be on another branch."""
+    for written, pattern in ledger_file.includes(ledger_file.read()[0]):
+        folder, part = absolute(written), globs.fixed_part(pattern)
+        if not part or part.endswith(projects.BUNDLE) or pattern[0] == "!" or ledger.private_folder(current, folder):
+            continue
+        place = f"{folder}/{part}"
+        if os.path.isfile(place) or any(names for _, _, names in os.walk(place)):
+            continue
+        now = []
+        with suppress(SensesError):  # The folder may be no repository.
+            now = moves.followed(folder, [pattern], _GIT_SECONDS).get(pattern, []) if top_of(folder) == folder else []
+        if now:
+            parts = [globs.fixed_part(glob) for glob in now]
+            parts = [f"{each}/" if os.path.isdir(f"{folder}/{each}") else each for each in parts]
+            yield Lost(shortened(folder), pattern, ledger_line.for_parts(current, folder, parts, from_now=True))
+        elif not globs.starts_anywhere(pattern) and pattern.lstrip("/") != part:
+            yield Lost(shortened(folder), pattern, "")
 
 
 def _usual_places(root: str) -> dict[str, str]:

@@ -1,7 +1,8 @@
 """What lint's checks are made of: what they are given, and how they report.
 
 To add a finding, write one function under `@CHECKS.add(CODE)`: in `note_checks` if it looks at one note, in
-`source_checks` if it compares notes with sources or code, and otherwise in `vault_checks`.
+`source_checks` if it compares notes with sources or code, in `covers_checks` if it looks at `covers`, and otherwise in
+`vault_checks`.
 """
 
 import os
@@ -94,7 +95,7 @@ InNote = Iterator[tuple[int, str]]  # The line and the message of each finding.
 InVault = Iterator[tuple[str, int, str]]  # The path, the line and the message.
 NoteCheck = Callable[[Note], InNote]
 VaultCheck = Callable[[Survey], InVault]
-Repair = Callable[[Draft, str], None]
+Repair = Callable[[Memory, Draft, str], None]
 Function = TypeVar("Function")
 
 

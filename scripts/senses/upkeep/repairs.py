@@ -10,6 +10,7 @@ from senses.notes.resolve import resolve
 from senses.notes.text import decode
 from senses.ops import checks, footnotes, linking
 from senses.ops.draft import Draft
+from senses.ops.memory import Memory
 from senses.vault import files, journal, layout
 
 _OPS_THAT_WRITE_WORDS = ("create", "record", "append", "edit")  # The others carry words that were there already.
@@ -38,18 +39,18 @@ def _may_fix_unattended(draft: Draft, path: str) -> bool:
     return okf.trust(meta) == "unverified"
 
 
-def link_from_parent(draft: Draft, child: str) -> None:
+def link_from_parent(memory: Memory, draft: Draft, child: str) -> None:
     parent = linking.parent_of(draft, child)
     if parent and may_fix(draft, parent):
         linking.add_link(draft, parent, child)
 
 
-def add_footnotes(draft: Draft, path: str) -> None:
+def add_footnotes(memory: Memory, draft: Draft, path: str) -> None:
     with suppress(SensesError):  # Such as a title that the note's encoding cannot hold. The finding then stays.
         footnotes.update(draft, path)
 
 
-def revive_links(draft: Draft, path: str) -> None:
+def revive_links(memory: Memory, draft: Draft, path: str) -> None:
     """Take the backticks off each link whose target exists. One without a target may be an example."""
     with suppress(SensesError):
         text = draft.text(path)

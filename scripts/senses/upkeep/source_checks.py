@@ -1,7 +1,6 @@
 """Lint's checks of notes against what they rest on: cited sources, covered code and the code map."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, partial
@@ -9,14 +8,12 @@ from typing import NamedTuple
 
 from senses.errors import SensesError
 from senses.index import gate
-from senses.notes import okf, routes
-from senses.notes.names import fold
-from senses.notes.routes import is_constraint
+from senses.notes import okf
 from senses.ops import footnotes, sharing
 from senses.projects import code_map
 from senses.upkeep import repairs
 from senses.upkeep.findings import Checks, InVault, Survey, VaultCheck
-from senses.vault import citations, drift, git, layout, marks
+from senses.vault import citations, drift, layout, marks
 
 CHECKS = Checks[VaultCheck]()
 
@@ -88,7 +85,7 @@ def _private_references(survey: Survey) -> InVault:
 
 @CHECKS.add("possibly-outdated")
 def _changed_code(survey: Survey) -> InVault:
-    notes = [(entry.path, entry.meta, entry.mtime) for entry in survey.live if not is_constraint(entry.meta)]
+    notes = [(entry.path, entry.meta, entry.mtime) for entry in survey.live]
     for path in drift.outdated(survey.vault, survey.memory.project, notes):
         advice = "Compare the note with the code, then rewrite or confirm it."
         yield path, 1, f"Code that this note covers has changed. {advice}"
@@ -120,33 +117,3 @@ def _outdated_code_map(survey: Survey) -> InVault:
                 f"The code has {len(new)} new and {len(gone)} vanished paths. Refresh the map: `senses project map`."
             )
             yield note, 1, message
-
-
-@CHECKS.add("unmatched-covers")
-def _unmatched_covers(survey: Survey) -> InVault:
-    project = survey.memory.project
-    if not project:
-        return
-
-    @cache
-    def project_files() -> list[str]:
-        return [fold(name) for name in git.names(project.root, "ls-files", "-co", "--exclude-standard")]
-
-    @cache
-    def matches_a_file(glob: str) -> bool:
-        rules = drift.rules([drift.spelled_out(glob)])
-        if any(any(map(re.compile(pattern).search, project_files())) for pattern, _ in rules):
-            return True
-        return os.path.exists(os.path.join(project.root, glob.lstrip("/")))  # git may ignore it.
-
-    for note in survey.entries:
-        globs = [glob for glob in routes.covers(note.meta) if not glob.startswith("!")]
-        if not globs or layout.is_archived(note.path) or not drift.is_about(project, note.path, note.meta):
-            continue
-        try:
-            unmatched = [glob for glob in globs if not matches_a_file(glob)]
-        except SensesError:
-            return  # Without git, nothing can be told.
-        if unmatched:
-            message = f"No file in {project.name} matches {', '.join(unmatched)}. Correct `covers`, or remove it."
-            yield note.path, 1, message

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from senses.errors import SensesError
 from senses.index import gate, queries
-from senses.notes import canvas
+from senses.notes import canvas, routes
 from senses.notes.names import fold, icloud_stub_of, is_conflict_copy
 from senses.notes.resolve import name_key
 from senses.notes.text import line_breaks, one_line
@@ -127,8 +127,9 @@ def _duplicate_names(survey: Survey) -> InVault:
 @CHECKS.add("orphan")
 def _orphans(survey: Survey) -> InVault:
     linked = {target for targets in survey.targets.values() for target in targets}
+    rules = {entry.path for entry in survey.entries if routes.is_rule(entry.meta)}  # These are told, not browsed to.
     for path, targets in survey.targets.items():
-        is_page = layout.is_wiki(path) and not survey.vault.is_housekeeping(path)
+        is_page = layout.is_wiki(path) and not survey.vault.is_housekeeping(path) and path not in rules
         if is_page and not targets and path not in linked:
             yield path, 1, "No link leads to it or from it. Link it to a related note."
 

@@ -3,14 +3,14 @@
 import difflib
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator
 
 from senses import bundle
 from senses.errors import SensesError
-from senses.notes import yaml12
+from senses.notes import okf, yaml12
 from senses.notes.names import fold
 from senses.notes.text import Encoding
 from senses.notes.yaml12 import Node
@@ -99,6 +99,15 @@ _FOLDER: Any = Annotated[
 ]
 _KEYS = {"folders": list_of(_FOLDER), "exclude": _PATTERNS, "extensions": _WORDS, "never_read": _WORDS}
 _LEDGER: Any = Annotated[schema.keys(_KEYS, version=FORMAT, even_empty=["extensions"]), AfterValidator(_compiled)]
+
+
+def includes(text: str) -> Iterator[tuple[str, str]]:
+    """The folder and the pattern of each `include` in a valid ledger, as they are written."""
+    ledger = yaml12.load(text) or {}
+    entries = okf.value_of(ledger, "folders")
+    for entry in entries if isinstance(entries, list) else [entries]:
+        if isinstance(entry, dict):
+            yield from ((okf.text_of(entry, "path"), pattern) for pattern in okf.list_of(entry, "include"))
 
 
 def top_keys(text: str) -> dict[str, Node]:

@@ -28,7 +28,10 @@ def _describe_init(result: setup.Initialised) -> str:
         lines += ["", "To let senses search these where they lie, run:", f"  {result.ledger_line}"]
     if result.left_out:
         lines.append(f"These stay out, and `senses ledger explain FILE` says why: {listed(result.left_out)}")
-    lines += ["", "In Claude Code, `/memory project` turns the documents and the history into rules and a code map."]
+    if result.without_route:
+        names = [path.rpartition("/")[2] for path in result.without_route]
+        lines += ["", f"No file or command calls up these decisions and constraints yet: {listed(names)}"]
+    lines += ["", "In Claude Code, `/memory project` turns the documents and the history into rules with routes."]
     return "\n".join(lines)
 
 
@@ -48,7 +51,7 @@ def _describe_map(result: code_map.Mapped) -> str:
         if page.gone:
             lines.append(f"  gone: {listed(page.gone)}")
     if any(page.new or page.gone for page in result.pages):
-        lines.append("In Claude Code, `/memory project` writes what each part is for.")
+        lines.append("In Claude Code, `/memory project map` writes what each part is for.")
     return "\n".join(lines)
 
 

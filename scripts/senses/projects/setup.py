@@ -16,6 +16,8 @@ from senses.ops.draft import Draft
 from senses.ops.memory import Memory, refreshed, whole_vault
 from senses.ops.results import Written
 from senses.projects import survey
+from senses.recall import edit_query
+from senses.recall.cues import Recall
 from senses.vault import checkouts, external, files, git, git_files, layout, ledger_line, places, projects
 from senses.vault.projects import LINKED, Owners, Project
 from senses.vault.vault import Vault
@@ -25,6 +27,7 @@ from senses.vault.vault import Vault
 OVERGROWN_BYTES = 8000
 _AGENT_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
 _MOST_LEFT_OUT_NAMED = 20
+_MOST_WITHOUT_ROUTE_NAMED = 100
 _INSTRUCTIONS = translatable(
     "# Instructions for {name}\n"
     "\n"
@@ -60,6 +63,7 @@ class Initialised:
     found: list[survey.Found] = field(default_factory=list)  # What the repository already knows.
     ledger_line: str = ""  # The command that lets it in, for the person to approve.
     left_out: list[str] = field(default_factory=list)  # The first few files that it does not let in.
+    without_route: list[str] = field(default_factory=list)  # The first of the decisions and constraints that have none.
 
 
 def current(memory: Memory) -> Project:
@@ -88,6 +92,8 @@ def init(memory: Memory, *, shared: bool = False) -> Initialised:
     if shared and not external.is_shared(memory.vault, f"{bundle}/note.md"):
         notices.append(not_listed(project))
     known = _survey(project, notices)
+    memory.refresh()
+    without_route = edit_query.without_route(Recall(memory.vault, memory.db, project))
     return Initialised(
         project=project.id,
         path=folder,
@@ -98,6 +104,7 @@ def init(memory: Memory, *, shared: bool = False) -> Initialised:
         found=known.found,
         ledger_line=known.ledger_line,
         left_out=known.left_out[:_MOST_LEFT_OUT_NAMED],
+        without_route=without_route[:_MOST_WITHOUT_ROUTE_NAMED],
     )
 
 

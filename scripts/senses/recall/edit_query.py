@@ -97,6 +97,13 @@ def related(recall: Recall, edit: Edit, by_prompt: Mapping[str, float]) -> Match
     return None
 
 
+def without_route(recall: Recall) -> list[str]:
+    """The decisions and constraints that only such a query can find, the project's own first."""
+    notes = queries.select(recall.vault, recall.db, recall.undeclared().of_types(_TYPES), "project = '', path")
+    paths = (note.path for note in notes if not layout.is_instructions(note.path))
+    return [path for path in paths if not _is_routed_by_another(recall, path)]
+
+
 def _is_routed_by_another(recall: Recall, path: str) -> bool:
     """Whether this is a file of a repository, and a note that cites it holds its routes."""
     if not layout.is_external(path):

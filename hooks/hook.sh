@@ -24,15 +24,19 @@ case ${XDG_STATE_HOME:-} in
     *) state=$HOME/.local/state ;;
 esac
 
+# field KEY. Sets `value` to the first text under this key in `start`. False if there is none, or if JSON has escaped it.
+field() {
+    case $start in *\"$1\"*\"*\"*) ;; *) return 1 ;; esac
+    value=${start#*\""$1"\"*\"}
+    value=${value%%\"*}
+    case $value in '' | *\\*) return 1 ;; esac
+}
+
 # The check of changes needs Python before a turn's first call that may write, before a commit, and before a line that may
 # reach another repository. For other calls it is enough to leave the time at which the step began. See hooks/tracking.py.
 needs_a_snapshot() {
-    start=$(printf '%.2000s' "$1")
     start=${start%%\"tool_input\"*}
-    session=${start#*\"session_id\"*\"}
-    agent=
-    case $start in *\"agent_id\"*) agent=${start#*\"agent_id\"*\"} ;; esac
-    session=${session%%\"*} agent=${agent%%\"*}
+    field agent_id && agent=$value || agent=
     case $session$agent in '' | *[!A-Za-z0-9_-]*) return 1 ;; esac
     needed=1
     for folder in "$state"/senses/*/conversations/"$session".changes; do
@@ -50,12 +54,60 @@ may_be_held() {
     patterns=$(cat "$state"/senses/*/held-commands 2>/dev/null)
     [ -n "$patterns" ] || return 1
     [ ${#1} -lt 10000 ] || return 0 # The shell is slow at matching long text.
-    set -f
+    set -f # No file name is expanded after this.
     for pattern in $patterns; do
         # shellcheck disable=SC2254
         case $1 in $pattern) return 0 ;; esac
     done
     return 1
+}
+
+# Whether the edited file lies in this project, and not behind a link or in another repository inside it.
+is_edit_in() {
+    field file_path || field notebook_path || return 1
+    place=$value
+    case $place in */../*) return 1 ;; /*) ;; *) field cwd && place=$value/$place || return 1 ;; esac
+    # Outside git, the project follows the model's `cd`.
+    [ -e "$1/.git" ] || { field cwd && [ "$value" -ef "$1" ]; } || return 1
+    until [ "$place" -ef "$1" ]; do
+        case $place in /*) ;; *) return 1 ;; esac
+        { [ ! -e "$place/.git" ] && [ ! -L "$place" ]; } || return 1
+        place=${place%/*}
+    done
+}
+
+# Python starts before an edit only if some note has patterns, and not in a project that it has found to have none.
+# It lists those under the edition of the routes that it saw, so a rule that is written later ends the list.
+may_break_a_rule() {
+    has_patterns=1
+    for published in "$state"/senses/*/held-edits; do
+        { [ -s "$published" ] && read -r edition <"$published"; } || continue
+        has_patterns=0
+        list=${published%/*}/conversations/$session.without-rules
+        [ -f "$list" ] || continue
+        {
+            read -r seen && [ "$seen" = "$edition" ] && while IFS= read -r project; do
+                ! is_edit_in "$project" || return 1
+            done
+        } <"$list"
+    done
+    return $has_patterns
+}
+
+# Whether a shell line may put text of its own into a file.
+may_spell_a_file() {
+    case $1 in *'<<'* | *echo* | *printf*) ;; *) return 1 ;; esac
+    case $1 in *'>'* | *tee*) ;; *) return 1 ;; esac
+}
+
+needs_the_hold() {
+    start=$(printf '%.2000s' "$1")
+    field session_id && session=$value || session=
+    field tool_name || value=
+    case $value in
+        Edit | MultiEdit | Write | NotebookEdit | apply_patch | replace | write_file) may_break_a_rule ;;
+        *) needs_a_snapshot "$1" || { may_spell_a_file "$1" && may_break_a_rule; } || may_be_held "$1" ;;
+    esac
 }
 
 # The marketplace's plugin cannot name the vault in a path rule, so it sends every file here to be sorted.
@@ -70,7 +122,7 @@ if [ "$1" = file ]; then
     fi
 elif [ "$1" = hold ]; then
     input=$(cat)
-    if needs_a_snapshot "$input" || may_be_held "$input"; then
+    if needs_the_hold "$input"; then
         printf '%s' "$input" | run hold
     fi
 else

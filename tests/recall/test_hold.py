@@ -1,5 +1,6 @@
 """A constraint holds its command once. Nothing else ever does."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -38,9 +39,84 @@ def test_many_constraints_hold_a_line_once_together(chat, root):
         rule(root, f"R{number}", commands=["git push"])
     chat.start()
     assert chat.before("Bash", command="git -C . push") == "deny"
+    assert len(named(chat.last["hookSpecificOutput"]["permissionDecisionReason"])) == 5
     chat.step()
     assert chat.before("Bash", command="git -C . push") is None
-    assert len(named(chat.step(tool_call("Bash", command="git -C . push")))) == 2
+    assert chat.step(tool_call("Bash", command="git -C . push")) == ""
+
+
+def test_constraints_that_a_hold_has_no_room_for_are_counted(chat, root):
+    for number in range(14):
+        rule(root, f"R{number}", description="Never do it. " * 30, commands=["git push"])
+    chat.start()
+    assert chat.before("Bash", command="git push") == "deny"
+    reason = chat.last["hookSpecificOutput"]["permissionDecisionReason"]
+    assert len(named(reason)) == 9 and "And 5 more" in reason
+
+
+def go_ahead(chat, line):
+    assert chat.before("Bash", command=line) == "deny"
+    chat.step()
+    assert chat.before("Bash", command=line) is None
+    chat.step(tool_call("Bash", command=line))
+
+
+def test_a_pass_is_for_that_line_but_its_message_and_three_end_the_holds(chat, root):
+    rule(root, "Hooks", commands=["git commit --no-verify"])
+    chat.start()
+    go_ahead(chat, "git commit --no-verify -m one")
+    assert chat.before("Bash", command="git  commit --no-verify -m 'and two'") is None
+    go_ahead(chat, "git commit --no-verify --amend")
+    go_ahead(chat, "git commit -n")
+    assert chat.before("Bash", command="git commit -an") is None
+
+
+def test_a_rewind_takes_back_the_holds_and_tellings_of_the_prompts_that_it_drops(chat, release, root):
+    def prompt(name, parent):
+        chat.transcript.parent.mkdir(parents=True, exist_ok=True)
+        with chat.transcript.open("a") as transcript:
+            transcript.write(json.dumps({"uuid": f"u-{name}", "parentUuid": parent, "promptId": name}) + "\n")
+
+    def is_held_and_told(name):
+        chat.hook("PreToolUse", "hold", tool_name="Bash", tool_input={"command": UPLOAD}, prompt_id=name)
+        return [bool(chat.last), bool(chat.read("a.py", prompt_id=name))]
+
+    rule(root, "File", covers=["a.py"])
+    senses("index")
+    prompt("first", None)
+    prompt("second", "u-first")
+    assert is_held_and_told("second") == [True, True]
+    prompt("third", "u-second")
+    assert is_held_and_told("third") == [False, False]
+    prompt("instead", "u-first")
+    assert is_held_and_told("instead") == [True, True]
+
+
+def test_a_note_is_told_again_when_it_changes_and_once_at_an_edit_forty_steps_on(chat, root):
+    rule(root, "File", covers=["a.py"])
+    chat.start()
+    editing = tool_call("Edit", file_path=str(chat.folder / "a.py"))
+    assert named(chat.read("a.py")) == ["File"]
+    chat.take_steps(30)
+    assert chat.step(editing) == ""
+    chat.take_steps(10)
+    assert chat.read("a.py") == ""
+    assert named(chat.step(editing)) == ["File"]
+    chat.take_steps(50)
+    assert chat.step(editing) == ""
+    rule(root, "File", description="Reworded.", covers=["a.py"])
+    senses("index")
+    assert "Reworded." in chat.read("a.py")
+
+
+def test_of_sixty_covered_files_it_says_how_many_notes_are_left(chat, root):
+    for number in range(60):
+        rule(root, f"R{number}", covers=[f"f{number}.py"])
+        write(chat.folder, f"f{number}.py", "")
+    chat.start()
+    said = chat.step(tool_call("Bash", command="cat f*.py"))
+    assert len(named(said)) == 3 and "And 57 more" in said
+    assert "And 54 more" in chat.step()
 
 
 def test_other_notes_and_other_projects_hold_nothing(chat, root):

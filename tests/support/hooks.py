@@ -5,6 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
+from senses.hooks import conversation
 from senses.vault import errorlog, state
 from senses.vault.vault import open_vault
 
@@ -65,12 +66,18 @@ class Chat:
     def step(self, *calls, **fields):
         return self.hook("PostToolBatch", tool_calls=calls, **fields)
 
+    def take_steps(self, count):
+        """As many idle steps, without a process for each."""
+        file = state.path(state.STEPS, open_vault(), conversation.file_key(f"{self.session} "))
+        with open(file, "a") as steps:
+            steps.write("." * count)
+
     def read(self, path, **fields):
         return self.step(tool_call("Read", file_path=str(self.folder / path)), **fields)
 
     def before(self, tool, **arguments):
-        """The decision of the hook that comes before a shell line, or before a subagent."""
-        self.hook("PreToolUse", "hold" if tool == "Bash" else "task", tool_name=tool, tool_input=arguments)
+        """The decision of the hook that comes before a shell line or an edit, or before a subagent."""
+        self.hook("PreToolUse", "task" if tool in ("Agent", "Task") else "hold", tool_name=tool, tool_input=arguments)
         return self.last.get("hookSpecificOutput", {}).get("permissionDecision")
 
     def guard(self, tool, **arguments):

@@ -56,8 +56,14 @@ class RealCodex(_RealClient):
     def shell(self, line):
         return call("exec_command", cmd=line)
 
-    def write(self, path):
-        return {"tool": "apply_patch", "input": f"*** Begin Patch\n*** Add File: {path}\n+new\n*** End Patch\n"}
+    def write(self, path, line="new\n"):
+        return self._patch(f"*** Add File: {path}\n+{line}")
+
+    def edit(self, path, old_line, new_line):
+        return self._patch(f"*** Update File: {path}\n@@\n-{old_line}+{new_line}")
+
+    def _patch(self, text):
+        return {"tool": "apply_patch", "input": f"*** Begin Patch\n{text}*** End Patch\n"}
 
     def vault(self, tool, **arguments):
         return {**call(tool, **arguments), "namespace": "mcp__senses"}
@@ -80,8 +86,11 @@ class RealGemini(_RealClient):
     def shell(self, line):
         return call("run_shell_command", command=line)
 
-    def write(self, path):
-        return call("write_file", file_path=path, content="new\n")
+    def write(self, path, line="new\n"):
+        return call("write_file", file_path=path, content=line)
+
+    def edit(self, path, old_line, new_line):
+        return call("replace", file_path=path, old_string=old_line, new_string=new_line, instruction="Change it.")
 
     def vault(self, tool, **arguments):
         return call(f"mcp_senses_{tool}", **arguments)

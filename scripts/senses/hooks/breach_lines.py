@@ -1,4 +1,4 @@
-"""The words for breaches that are already in the files: a line for each rule, with the places that break it."""
+"""The words for breaches: a line for each rule, with the places that break it."""
 
 import os
 from collections.abc import Sequence
@@ -39,6 +39,44 @@ def held(call: Call, breaches: Sequence[Breach]) -> str:
     return as_context(_told(call, "commit", breaches))
 
 
+def held_edit(call: Call, breaches: Sequence[Breach]) -> str:
+    """Only the rules count as told. If the same lines reach the file by other means, they are named again."""
+    text, named = _by_rule(call, say("recall", "hold edit"), breaches)
+    with Told(call) as known:
+        known.add(named)
+    call.log("pointer", cue="edit", paths=named)
+    return text
+
+
+def tell_afterwards(call: Call, breaches: Sequence[Breach]) -> None:
+    """For what holds nothing. Once the edit is made, the file no longer shows what it replaced."""
+    if breaches:
+        name = passes.name_of(call.text("prompt_id"), call.sent)
+        with Told(call) as known:
+            known.after_edits += [[each.note, name, _subject(each), each._replace(text="")] for each in breaches]
+
+
+def after_edits(call: Call) -> str:
+    """What `tell_afterwards` kept of the edits that this step made, less what the agent has been told."""
+    step = {passes.name_of(call.text("prompt_id"), each): each for each in call.sent.get("tool_calls", ())}
+    with Told(call) as known:
+        made = {
+            Breach(*row): subject
+            for _, name, subject, row in known.after_edits
+            if name in step and passes.has_run(step[name])
+        }
+        known.after_edits = [row for row in known.after_edits if row[1] not in step]
+        new = [breach for breach, subject in made.items() if not known.has(breach.note, subject)]
+        if not new or not call.vault.settings.pointers:
+            return ""
+        text, named = _by_rule(call, say("recall", "after edit"), new)
+        for breach in (each for each in new if each.note in named):
+            known.add([breach.note])
+            known.add([breach.note], made[breach])
+    call.log("pointer", cue="edit", paths=named)
+    return text
+
+
 def after_a_hold(notes: list[str]) -> str:
     return as_context(say("changes", "commit after a hold", notes=listed(list(dict.fromkeys(notes)), 3)))
 
@@ -50,20 +88,25 @@ def for_the_user(call: Call, piece: str, breaches: Sequence[Breach]) -> str:
 
 
 def _told(call: Call, opening: str, breaches: Sequence[Breach]) -> str:
+    text, named = _by_rule(call, say("changes", opening), breaches)
+    with Told(call) as known:
+        known.add(named)
+        for breach in (each for each in breaches if each.note in named):
+            known.add([breach.note], _subject(breach))
+    call.log("pointer", cue="change", paths=named)
+    return text
+
+
+def _by_rule(call: Call, opening: str, breaches: Sequence[Breach]) -> tuple[str, list[str]]:
+    """The text, and the rules that it has room for."""
     by_note: dict[str, list[Breach]] = {}
     for breach in breaches:
         by_note.setdefault(breach.note, []).append(breach)
     lines = fitting([_line(call, each) for each in by_note.values()], _MOST_CHARS)
     notes = list(by_note)[: len(lines)]
-    with Told(call) as known:
-        for note in notes:
-            known.add([note])
-            for breach in by_note[note]:
-                known.add([note], _subject(breach))
-    call.log("pointer", cue="change", paths=notes)
     if len(notes) < len(by_note):
         lines.append(say("changes", "more", count=len(by_note) - len(notes)))
-    return "\n".join([say("changes", opening), *lines])
+    return "\n".join([opening, *lines]), notes
 
 
 def _line(call: Call, breaches: list[Breach]) -> str:

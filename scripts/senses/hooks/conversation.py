@@ -11,6 +11,7 @@ from senses.vault.vault import Vault
 
 KEPT_DAYS = 30
 _UUID_LENGTH = 36
+_LONGEST_ID = 100
 
 
 class Conversation:
@@ -64,6 +65,11 @@ def prune(vault: Vault) -> None:
 
 def _folder(vault: Vault) -> str:
     return places.private_dir(os.path.dirname(state.path(state.CONVERSATIONS, vault)))
+
+
+def is_plain(session: str) -> bool:
+    """Whether the id can name a file as it is, which is how hooks/hook.sh finds a conversation's."""
+    return session.isascii() and session.replace("-", "").replace("_", "").isalnum() and len(session) < _LONGEST_ID
 
 
 def file_key(session: str) -> str:

@@ -33,11 +33,19 @@ class History:
         except FileNotFoundError:
             return 0
 
+    @property
+    def reply(self) -> str:
+        """The same for all the calls of one of the model's messages. Other clients' comes from their dialect.
+
+        A step that the user breaks off is not counted, but the next prompt gives the model its turn.
+        """
+        return str(self._call.sent.get("reply", f"{self.step} {self._call.text('prompt_id')}"))
+
     def now(self, note: str) -> Moment:
-        return Moment(self._version(note), self._call.text("prompt_id"), self.step)
+        return Moment(self.version(note), self._call.text("prompt_id"), self.step)
 
     def is_current(self, note: str, moment: Moment) -> bool:
-        return moment.version == self._version(note)
+        return moment.version == self.version(note)
 
     def is_rewound(self, moment: Moment) -> bool:
         """Whether its prompt is no ancestor of the current one, or cannot yet be shown to be."""
@@ -54,7 +62,7 @@ class History:
     def is_faded(self, moment: Moment) -> bool:
         return self.step - moment.step >= FADING_STEPS
 
-    def _version(self, note: str) -> int:
+    def version(self, note: str) -> int:
         if note not in self._versions:
             self._versions[note] = zlib.crc32(files.read_bytes(self._call.vault.file(note)) or b"")
         return self._versions[note]

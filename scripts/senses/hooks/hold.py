@@ -1,45 +1,75 @@
-"""PreToolUse(Bash): hold a command once, when a constraint lists it. What a command does may not be taken back.
+"""PreToolUse: hold a command that a constraint lists, and an edit that would break one. Either may not be undone.
 
-Whatever goes wrong here ends in silence, and the command runs.
+Whatever goes wrong here ends in silence, and the call runs.
 """
 
 import sqlite3
+from typing import TYPE_CHECKING
 
-from senses.hooks import passes
+from senses.hooks import edits, passes
 from senses.hooks.call import Answer, Call
 from senses.hooks.told import Told
 from senses.index import no_wait, queries
-from senses.notes.command_words import Run
-from senses.recall import cues, shell_effects
-from senses.recall.cues import Recall
+from senses.notes.routes import CONSTRAINT
+from senses.recall import cues
+from senses.recall.cues import Match, Recall
+
+if TYPE_CHECKING:
+    from senses.notes.command_words import Run
+    from senses.recall.rules import Breach
+
+_Listed = list[tuple[Match, queries.Entry]]  # The constraints that list a command.
 
 
 def answer(call: Call) -> Answer:
     arguments = call.sent.get("tool_input")
-    if call.text("tool_name") != "Bash" or not isinstance(arguments, dict) or not passes.can_hold(call):
+    if not isinstance(arguments, dict) or not passes.can_hold(call):
         return {}
-    commands = shell_effects.acts(str(arguments.get("command", "")), call.cwd)
-    if not commands:
+    line = str(arguments.get("command", "")) if call.text("tool_name") == "Bash" else ""
+    runs = []
+    if line and call.vault.settings.hold_commands:
+        from senses.recall import shell_effects
+
+        runs = shell_effects.acts(line, call.cwd)
+    written = edits.of_call(call)
+    if not runs and not written:
         return {}
-    return no_wait.consult(call.vault, lambda db: _hold(call, db, commands)) or {}
+    found = no_wait.consult(call.vault, lambda db: (_listing(call, db, runs), edits.breaches(call, db, written)))
+    return _decide(call, line, *found) if found and any(found) else {}
 
 
-def _hold(call: Call, db: sqlite3.Connection, commands: list[Run]) -> Answer:
+def _listing(call: Call, db: sqlite3.Connection, runs: "list[Run]") -> _Listed:
+    if not runs:
+        return []
     recall = Recall(call.vault, db, call.project, call.folder)
-    notes = list(recall.notes(cues.in_order(cues.constraints(recall.for_commands(commands)))))
-    if not notes:
+    return list(recall.notes(cues.in_order(cues.constraints(recall.for_commands(runs)))))
+
+
+def _decide(call: Call, line: str, listed: _Listed, breaches: "list[Breach]") -> Answer:
+    """All of a call's grounds hold it together, so one retry answers them all."""
+    from senses.hooks import breach_lines
+    from senses.hooks.wording import as_context
+
+    on_line = {note.path: passes.on_line(note.path, line) for _, note in listed}
+    binding = [breach for breach in breaches if breach.type == CONSTRAINT and call.vault.settings.hold_edits]
+    on_files = {breach: passes.on_file(breach.note, breach.path, breach.text) for breach in binding}
+    holding = set(passes.hold(call, [*on_line.values(), *on_files.values()]))
+    if not holding:
+        breach_lines.tell_afterwards(call, [breach for breach in breaches if breach not in on_files])
         return {}
+    listed = [(match, note) for match, note in listed if on_line[note.path] in holding]
+    held = [breach for breach in binding if on_files[breach] in holding]
+    reasons = [_about_commands(call, listed) if listed else "", breach_lines.held_edit(call, held) if held else ""]
+    return call.decide("deny", as_context("\n\n".join(filter(None, reasons))))
+
+
+def _about_commands(call: Call, listed: _Listed) -> str:
     from senses.hooks import pointers
     from senses.hooks.wording import say
 
-    line = str(call.sent["tool_input"].get("command", ""))
-    holding = {ground.note for ground in passes.hold(call, [passes.on_line(note.path, line) for _, note in notes])}
-    notes = [(match, note) for match, note in notes if note.path in holding]
-    if not notes:
-        return {}
+    labels = queries.labels(call.vault, None, [note for _, note in listed])
+    said = pointers.compose_all(say("recall", "hold"), listed, labels)
     with Told(call) as known:
-        labels = queries.labels(call.vault, None, [note for _, note in notes])
-        said = pointers.compose(say("recall", "hold"), notes, labels)
         known.add(said.paths)
     pointers.log(call, said.matches)
-    return call.decide("deny", said.text)
+    return said.text

@@ -22,7 +22,7 @@ HOOKS = {
     "guard": ("PreToolUse", "guard_hook", 3),
     "compact": ("PreCompact", "compact_hook", 3),
     "step": ("PostToolBatch", "step_hook", 3),
-    "hold": ("PreToolUse", "hold_commands", 3),
+    "hold": ("PreToolUse", "", 3),  # It has a setting for each kind of hold.
     "task": ("PreToolUse", "subagent_start_hook", 3),
 }
 _GRACE_SECONDS = 0.5
@@ -78,7 +78,7 @@ def _answer(name: str, call: Call) -> Answer | str:
             from senses.hooks import changes
 
             changes.before(name, call)
-        if getattr(call.vault.settings, setting):
+        if not setting or getattr(call.vault.settings, setting):
             # Only the one hook is loaded, and without the cost of importlib.
             answer = __import__(f"senses.hooks.{name}", fromlist=["answer"]).answer(call)
         if name == "hold" and not answer:
@@ -95,12 +95,14 @@ def _end_step(call: Call) -> str:
     """Count the step, and give the user's line on its passes. No setting stops this, or a hold would never end."""
     from senses.hooks import conversation, history
 
-    history.count_step(call)
-    if not os.path.exists(state.path(state.HOLDS, call.vault, conversation.file_key(call.session))):
-        return ""
-    from senses.hooks import passes
+    notes = []
+    try:
+        if os.path.exists(state.path(state.HOLDS, call.vault, conversation.file_key(call.session))):
+            from senses.hooks import passes
 
-    notes = [ground.note for ground in passes.settle(call)]
+            notes = [ground.note for ground in passes.settle(call)]
+    finally:
+        history.count_step(call)
     if not notes:
         return ""
     from senses.hooks import pointers

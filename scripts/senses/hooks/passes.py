@@ -17,6 +17,7 @@ from senses.hooks.history import History, Moment
 from senses.vault import places, state
 
 _MOST_PASSES = 3  # Of one rule on commands. After that it only tells.
+_OFTEN = 3  # Conversations in which a rule was passed.
 # How the client begins the result of a call that it did not run.
 _DID_NOT_RUN = (
     "<tool_use_error>",
@@ -34,32 +35,37 @@ class Ground(NamedTuple):
 
     note: str
     subject: str
+    attempt: str = ""  # In a file, the line that was tried. Only the same line is a retry, but a pass frees them all.
 
     @property
     def is_of_a_file(self) -> bool:
         return os.path.isabs(self.subject)
 
 
-def on_file(note: str, file: str) -> Ground:
+def on_file(note: str, file: str, line: str = "") -> Ground:
     """By absolute path."""
-    return Ground(note, os.path.realpath(file))
+    return Ground(note, os.path.realpath(file), line and _digest("".join(line.split())))
 
 
-def on_line(note: str, identity: str) -> Ground:
-    return Ground(note, _digest(identity))
+def on_line(note: str, line: str) -> Ground:
+    from senses.recall import shell_effects
+
+    return Ground(note, _digest(shell_effects.identity(line)))
 
 
 class _Hold(NamedTuple):
     note: str
     subject: str
+    attempt: str
     agent: str
     moment: Moment
-    retries: list[str]  # The calls of this step that were let through, which may yet be refused by the client.
+    reply: str  # The model's message whose call was held.
+    retries: list[str]  # The calls that were let through, which may yet be refused by the client.
     is_passed: bool = False
 
     @property
     def ground(self) -> Ground:
-        return Ground(self.note, self.subject)
+        return Ground(self.note, self.subject, self.attempt)
 
 
 def hold(call: Call, grounds: Iterable[Ground]) -> list[Ground]:
@@ -71,15 +77,17 @@ def hold(call: Call, grounds: Iterable[Ground]) -> list[Ground]:
     if not grounds or not can_hold(call):
         return []
     past = History(call)
+    reply = past.reply
     with _holds(call) as holds:
-        grounds = [ground for ground in grounds if not _is_passed(call, past, holds, ground)]
+        passes = [each for each in holds if each.is_passed]
+        grounds = [ground for ground in grounds if not _is_passed(call, past, passes, ground)]
         own = {each.ground: each for each in holds if each.agent == call.agent and _stands(past, each)}
-        new = [ground for ground in grounds if ground not in own]
-        holding = [ground for ground in grounds if ground in new or _is_unseen(call, past, own[ground])]
+        new = dict.fromkeys(ground for ground in grounds if ground not in own)
+        holding = [ground for ground in grounds if ground in new or _is_unseen(reply, own[ground])]
         holds[:] = [each for each in holds if each.agent != call.agent or each.ground not in new]
-        holds += [_Hold(*ground, call.agent, past.now(ground.note), []) for ground in new]
+        holds += [_Hold(*ground, call.agent, past.now(ground.note), reply, []) for ground in new]
         for ground in () if holding else grounds:
-            own[ground].retries.append(_name_of(call.sent))
+            own[ground].retries.append(name_of(reply, call.sent))
     _log(call, "hold", new)
     return holding
 
@@ -90,29 +98,60 @@ def can_hold(call: Call) -> bool:
 
 
 def passed(call: Call, grounds: Iterable[Ground]) -> set[Ground]:
-    past, holds = History(call), _load(call)
-    return {ground for ground in grounds if _is_passed(call, past, holds, ground)}
+    past, passes = History(call), [each for each in _load(call) if each.is_passed]
+    return {ground for ground in grounds if _is_passed(call, past, passes, ground)}
 
 
 def holding_now(call: Call) -> list[Ground]:
     """The grounds on which earlier calls of this same message were held."""
-    past = History(call)
-    return [each.ground for each in _load(call) if each.agent == call.agent and _is_unseen(call, past, each)]
+    reply = History(call).reply
+    return [each.ground for each in _load(call) if each.agent == call.agent and _is_unseen(reply, each)]
 
 
 def settle(call: Call) -> list[Ground]:
-    """After a step: the new passes, which are the retries that ran."""
+    """After a step, before it is counted: the new passes, which are the retries that ran."""
     if not any(each.retries for each in _load(call) if each.agent == call.agent):
         return []
-    ran = {_name_of(each) for each in call.sent.get("tool_calls", ()) if _has_run(each)}
+    past = History(call)
+    ran = {name_of(past.reply, each) for each in call.sent.get("tool_calls", ()) if has_run(each)}
     new = []
     with _holds(call) as holds:
         for place, each in enumerate(holds):
-            if each.agent == call.agent and each.retries:
-                holds[place] = each._replace(retries=[], is_passed=not ran.isdisjoint(each.retries))
-                new += [each.ground] if holds[place].is_passed else []
-    _log(call, "pass", new)
+            if each.agent == call.agent and not ran.isdisjoint(each.retries):
+                holds[place] = each._replace(retries=[], is_passed=True)
+                new.append(each.ground)
+    if new:
+        _log(call, "pass", new)
+        _count_conversation(call, past, {ground.note for ground in new})
     return new
+
+
+def _count_conversation(call: Call, past: History, notes: set[str]) -> None:
+    """For `often_passed`. The count starts again when a rule is changed."""
+    with state.Lock(call.vault.state):
+        counts = state.load(state.SAID, call.vault).get("passed", {})
+        for note in notes:
+            version, *conversations = counts.get(note, [None])
+            conversations = conversations if version == past.version(note) else []
+            counts[note] = [past.version(note), *{*conversations, _digest(call.session)}]
+        state.update(state.SAID, {"passed": counts}, call.vault)
+
+
+def often_passed(call: Call) -> dict[str, int]:
+    """The rules that are worth a question as they now stand, with the number of conversations that passed each."""
+    past = History(call)
+    counts = state.load(state.SAID, call.vault).get("passed", {})
+    return {
+        note: len(conversations)
+        for note, (version, *conversations) in counts.items()
+        if len(conversations) >= _OFTEN and version == past.version(note)
+    }
+
+
+def count_afresh(call: Call, note: str) -> None:
+    with state.Lock(call.vault.state):
+        counts = state.load(state.SAID, call.vault).get("passed", {})
+        state.update(state.SAID, {"passed": {path: each for path, each in counts.items() if path != note}}, call.vault)
 
 
 def forget(call: Call) -> None:
@@ -121,10 +160,10 @@ def forget(call: Call) -> None:
         holds[:] = [each for each in holds if each.agent != call.agent or (each.is_passed and each.ground.is_of_a_file)]
 
 
-def _is_passed(call: Call, past: History, holds: list[_Hold], ground: Ground) -> bool:
-    passes = [each for each in holds if each.is_passed and each.note == ground.note]
+def _is_passed(call: Call, past: History, passes: list[_Hold], ground: Ground) -> bool:
+    passes = [each for each in passes if each.note == ground.note]
     if ground.is_of_a_file:
-        moments = [each.moment for each in passes if each.ground == ground]
+        moments = [each.moment for each in passes if each.subject == ground.subject]
         return any(past.is_current(ground.note, moment) and not past.is_rewound(moment) for moment in moments)
     own = [each for each in passes if each.agent == call.agent and not each.ground.is_of_a_file]
     lines = [each.ground for each in own if past.has(each.note, each.moment)]
@@ -135,20 +174,20 @@ def _stands(past: History, held: _Hold) -> bool:
     return past.has(held.note, held.moment) and not past.is_faded(held.moment)
 
 
-def _is_unseen(call: Call, past: History, held: _Hold) -> bool:
-    """A step that the user breaks off has no end, but the next prompt gives the model its turn."""
-    return (held.moment.step, held.moment.prompt) == (past.step, call.text("prompt_id"))
+def _is_unseen(reply: str, held: _Hold) -> bool:
+    """Where replies cannot be told apart, a hold counts as seen. It would otherwise never end."""
+    return bool(reply) and held.reply == reply
 
 
-def _has_run(tool_call: dict[str, Any]) -> bool:
+def has_run(tool_call: dict[str, Any]) -> bool:
     response = tool_call.get("tool_response")
     return not (isinstance(response, str) and response.startswith(_DID_NOT_RUN))
 
 
-def _name_of(tool_call: dict[str, Any]) -> str:
+def name_of(occasion: str, tool_call: dict[str, Any]) -> str:
     """By what it acts on, since not every client gives a call an id."""
     arguments = tool_call.get("tool_input") or {}
-    return _digest(str([arguments.get(key) for key in ("command", "file_path", "notebook_path")]))
+    return _digest(str([occasion, *(arguments.get(key) for key in ("command", "file_path", "notebook_path"))]))
 
 
 def _digest(text: str) -> str:
@@ -156,14 +195,15 @@ def _digest(text: str) -> str:
     return f"{zlib.crc32(text.encode(errors='replace')):08x}"
 
 
-def _log(call: Call, kind: str, grounds: list[Ground]) -> None:
-    if grounds:
-        call.log(kind, paths=[ground.note for ground in grounds])
+def _log(call: Call, kind: str, grounds: Iterable[Ground]) -> None:
+    """An event for each rule and file, and one for a rule's shell lines. The KPIs pair them up."""
+    for note, file in dict.fromkeys((each.note, each.subject if each.is_of_a_file else "") for each in grounds):
+        call.log(kind, path=note, file=file and _digest(file))
 
 
 def _load(call: Call) -> list[_Hold]:
     stored = state.load(state.HOLDS, call.vault, conversation.file_key(call.session)).get("holds", ())
-    return [_Hold(note, subject, agent, Moment(*at), *rest) for note, subject, agent, at, *rest in stored]
+    return [held._replace(moment=Moment(*held.moment)) for held in map(_Hold._make, stored)]
 
 
 @contextmanager

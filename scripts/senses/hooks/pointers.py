@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from senses.hooks.call import Answer, Call
-from senses.hooks.wording import as_context, clip, note_line, say, size
+from senses.hooks.wording import as_context, clip, fitting, note_line, say, size
 from senses.index.queries import Entry
 from senses.notes.secrets import mask
 from senses.notes.text import one_line
@@ -13,6 +13,7 @@ from senses.recall.cues import MAY_RELATE, MOST_NOTES, Match
 from senses.vault import places
 
 MOST_CHARS = 999
+_HOLD_CHARS = 4000
 _RULE_CHARS = 400
 # With the client's own words before it, the user's line then fits a terminal of 100 columns.
 _SHOWN_COLUMNS = 42
@@ -39,6 +40,19 @@ def compose(opening: str, notes: Sequence[tuple[Match, Entry]], labels: dict[str
         text = clip(longer, MOST_CHARS)
         named.append(match)
     return Pointers(as_context(text), named)
+
+
+def compose_all(opening: str, notes: Sequence[tuple[Match, Entry]], labels: dict[str, list[str]]) -> Pointers:
+    """For a hold, whose retry passes every rule. Those that do not fit even so are counted."""
+    lines = [note_line(note.path, labels[note.path], note.gist or note.title, _RULE_CHARS) for _, note in notes]
+    lines = fitting(lines, _HOLD_CHARS)
+    said = Pointers(as_context("\n".join([opening, *lines])), [match for match, _ in notes[: len(lines)]])
+    return with_more(said, len(notes) - len(lines))
+
+
+def with_more(said: Pointers, count: int) -> Pointers:
+    """With a line on the notes that are left for later steps."""
+    return said._replace(text=f"{said.text}\n{say('recall', 'more', count=count)}") if count else said
 
 
 def log(call: Call, matches: Iterable[Match]) -> None:

@@ -25,7 +25,9 @@ _OWN_COMMANDS = ("/memory", "/senses", "/senses:senses", "/senses:memory")
 
 def answer(call: Call) -> Answer:
     prompt = call.text("prompt")
-    conversation.save(call, Conversation(call))  # The time of the file says that it is live.
+    state = Conversation(call)
+    conversation.save(call, state)  # The time of the file says that it is live.
+    no_wait.keep_up(call.vault, state.began_at)
     opening_words = prompt[:_OPENING_CHARS].split()
     first_word = opening_words[0] if opening_words else ""
     if not first_word or first_word in _OWN_COMMANDS:

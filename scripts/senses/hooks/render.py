@@ -71,6 +71,11 @@ def question(note: Entry | None) -> str:
     return say("start", "question", path=note.path, text=one_line(note.title, _QUESTION_CHARS)) if note else ""
 
 
+def passed_rule(note: Entry, conversations: int) -> str:
+    rule = one_line(note.gist or note.title, _QUESTION_CHARS)
+    return say("start", "passed rule", path=one_line(note.path), count=conversations, rule=rule)
+
+
 def fit(before: Sequence[str], loaded: Catalog, after: Sequence[str], budget: int, project: str, *, whole: bool) -> str:
     """The blocks with the catalog between them. Long instructions stretch the budget, so as not to starve it."""
     after = [_not_offered(loaded.not_offered) if whole else "", _decision_records(loaded), *after]

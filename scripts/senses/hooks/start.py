@@ -5,7 +5,7 @@ import sqlite3
 import time
 from typing import Any, NamedTuple
 
-from senses.hooks import arrival, briefing, conversation, render, told
+from senses.hooks import arrival, briefing, conversation, edits, passes, render, told
 from senses.hooks.briefing import Catalog
 from senses.hooks.call import Answer, Call, is_attended
 from senses.hooks.conversation import Conversation
@@ -34,7 +34,7 @@ _NO_NOTES = "no notes"
 
 class _Loaded(NamedTuple):
     catalog: Catalog
-    question: Entry | None
+    question: str
     dreams: dict[str, int]
     backlog: str
 
@@ -49,7 +49,7 @@ def answer(call: Call) -> Answer:
     caught_up = no_wait.catch_up(call.vault, call.project, _CATCH_UP_SECONDS)
     loaded = no_wait.consult(call.vault, lambda db: _load(call, db, source, since))
     if loaded is None:
-        loaded = _Loaded(Catalog(), None, {}, "")
+        loaded = _Loaded(Catalog(), "", {}, "")
     notice = _notice(call, loaded.dreams, loaded.backlog)
     is_new_notice = notice != state.notices
     state.notices = notice
@@ -61,7 +61,7 @@ def answer(call: Call) -> Answer:
     after = [
         "" if caught_up or since else say("start", "indexing"),
         say("start", "compacted") if source == "compact" else "",
-        render.question(loaded.question),
+        loaded.question,
         say("start", "notices", text=to_know) if to_know and (is_new_notice or not since) else "",
     ]
     if since and not any([*before, *after, *loaded.catalog.notes]):
@@ -103,9 +103,10 @@ def _begin(call: Call, state: Conversation, source: str) -> None:
 
 def _load(call: Call, db: sqlite3.Connection, source: str, since: float) -> _Loaded:
     catalog = briefing.catalog(call, db, since, min(call.vault.settings.catalog_chars, render.MAX_CHARS))
-    question = None
+    edits.spare_if_without_rules(call, db, call.project.root if call.project else call.folder)
+    question = ""
     if source == "startup" and is_attended():
-        question = _next_question(call, db)
+        question = _about_a_passed_rule(call, db) or render.question(_next_question(call, db))
     dreams = {note.path: count for note, count in queries.waiting_dreams(call.vault, db)}
     return _Loaded(catalog, question, dreams, database.fact(db, "backlog"))
 
@@ -121,6 +122,16 @@ def _notice(call: Call, dreams: dict[str, int], backlog: str) -> str:
         lines.append(say("start", "backlog", line=backlog))
     shown = lines[:_MOST_NOTICES]
     return " ".join(one_line(line, _NOTICE_CHARS // len(shown)) for line in shown)
+
+
+def _about_a_passed_rule(call: Call, db: sqlite3.Connection) -> str:
+    """A rule that Claude keeps going ahead of may be wrong. It is asked about once, until that has happened again."""
+    for path, count in passes.often_passed(call).items():
+        if note := queries.nameable(call.vault, db, path):
+            if not call.rehearsal:
+                passes.count_afresh(call, path)
+            return render.passed_rule(note, count)
+    return ""
 
 
 def _next_question(call: Call, db: sqlite3.Connection) -> Entry | None:

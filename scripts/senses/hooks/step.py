@@ -1,7 +1,6 @@
 """PostToolBatch: name the notes that bear on the files, commands, errors and plan of the step just taken."""
 
 import sqlite3
-from itertools import islice
 
 from senses.hooks import arrival, changes, told, tool_calls
 from senses.hooks.call import Answer, Call
@@ -21,6 +20,10 @@ def answer(call: Call) -> Answer:
         from senses.hooks import breach_lines
 
         breaches, for_user = breach_lines.untold(call, found.breaches)
+    if told.has_after_edits(call):
+        from senses.hooks import breach_lines
+
+        breaches = "\n\n".join(filter(None, [breaches, breach_lines.after_edits(call)]))
     recalled, news = (_recalled(call, found.files), arrival.news(call)) if call.vault.settings.pointers else ({}, "")
     first = "\n\n".join(filter(None, [news, breaches]))
     told_all = call.tell_first(first, recalled) if first else recalled
@@ -52,6 +55,10 @@ def _recalled(call: Call, changed: list[str]) -> Answer:
     def recall_and_tell(db: sqlite3.Connection) -> Answer:
         recall = Recall(call.vault, db, call.project, call.folder)
         matches = cues.in_order([*_matches(recall, touched), *cues.constraints(recall.for_files(changed))])
+        if matches and (written := [*touched.edited, *changed]):
+            with Told(call) as known:
+                if known.has_faded(match.path for match in matches):
+                    known.remind_of(match.path for match in recall.for_files(written))
         return _tell(call, recall, matches) if matches or is_waiting else {}
 
     return no_wait.consult(call.vault, recall_and_tell) or {}
@@ -75,8 +82,8 @@ def _tell(call: Call, recall: Recall, matches: list[Match]) -> Answer:
         for path, cue, reason in known.waiting:
             queue.setdefault(path, Match(path, cue, reason))
         known.add(path for path in _named_in_task(call, list(queue)) if known.is_new(path))
-        untold = iter([match for match in queue.values() if not known.has(match.path)])
-        first = list(islice(recall.notes(untold), cues.MOST_NOTES))
+        untold = list(recall.notes(match for match in queue.values() if not known.has(match.path)))
+        first = untold[: cues.MOST_NOTES]
         if not first:
             known.postpone([])
             return {}
@@ -87,8 +94,8 @@ def _tell(call: Call, recall: Recall, matches: list[Match]) -> Answer:
         labels = queries.labels(call.vault, None, [note for _, note in first])
         said = pointers.compose(say("recall", "step"), first, labels)
         known.add(said.paths)
-        known.postpone([*(match for match, _ in first[len(said.matches) :]), *untold])
-    return pointers.tell(call, said)
+        known.postpone([match for match, _ in untold[len(said.matches) :]])
+    return pointers.tell(call, pointers.with_more(said, len(untold) - len(said.matches)))
 
 
 def _named_in_task(call: Call, paths: list[str]) -> list[str]:

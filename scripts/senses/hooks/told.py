@@ -27,6 +27,7 @@ class Told:
         self._tellings: dict[tuple[str, str], Moment] = {}
         self.projects: list[str] = []  # Those whose opening it has had. Empty while it is where it began.
         self.waiting: list[list[str]] = []  # The path, cue and reason of each note that did not fit in its step.
+        self.after_edits: list[list[Any]] = []  # What to tell if an edit runs. See `breach_lines.tell_afterwards`.
 
     def __enter__(self) -> "Told":
         self._lock = history.lock(self._call)
@@ -39,6 +40,7 @@ class Told:
             raise
         self.projects = list(self._stored.get("projects", ()))
         self.waiting = list(self._stored.get("waiting", ()))
+        self.after_edits = list(self._stored.get("after_edits", ()))
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
@@ -46,6 +48,7 @@ class Told:
             "tellings": [[*about, *at] for about, at in self._tellings.items()],
             "projects": self.projects,
             "waiting": self.waiting[:_MOST_WAITING],
+            "after_edits": self.after_edits[-_MOST_WAITING:],
         }
         is_changed = any(values[name] != self._stored.get(name, []) for name in values)
         try:
@@ -66,6 +69,9 @@ class Told:
         for note in notes:
             self._tellings[note, subject] = self._history.now(note)
 
+    def has_faded(self, notes: Iterable[str]) -> bool:
+        return any(self._history.is_faded(self._tellings[note, ""]) for note in notes if (note, "") in self._tellings)
+
     def remind_of(self, notes: Iterable[str]) -> None:
         """An edit bears on these notes. Each that was told long ago counts as untold, once."""
         for note in notes:
@@ -84,6 +90,10 @@ class Told:
 def has_waiting(call: Call) -> bool:
     """Asked at every step, so it takes no lock."""
     return bool(_load(call).get("waiting"))
+
+
+def has_after_edits(call: Call) -> bool:
+    return bool(_load(call).get("after_edits"))
 
 
 def projects_of(call: Call) -> list[str]:

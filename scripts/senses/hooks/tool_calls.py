@@ -28,6 +28,7 @@ _TOOLS_THAT_SHOW_A_NOTE = ("read", "create", "record", "edit", "append")
 
 class Touched(NamedTuple):
     files: list[str]  # Absolute paths.
+    edited: list[str]  # Those of them that a tool wrote.
     commands: list[list["Run"]]  # Those of each shell line.
     errors: list[str]  # Output in which an error may stand.
     plans: list[str]
@@ -35,7 +36,7 @@ class Touched(NamedTuple):
 
 
 def touched(call: Call) -> Touched:
-    found = Touched([], [], [], [], [])
+    found = Touched([], [], [], [], [], [])
     calls = call.sent.get("tool_calls")
     for each in calls[:_MOST_CALLS] if isinstance(calls, list) else ():
         if isinstance(each, dict) and isinstance(each.get("tool_input"), dict):
@@ -50,6 +51,7 @@ def _add(found: Touched, cwd: str, tool: str, arguments: dict[str, Any], respons
             file = os.path.normpath(os.path.join(cwd, os.path.expanduser(written)))
             if not os.path.isdir(file):
                 found.files.append(file)
+                found.edited.extend([file] if tool not in ("Read", "Grep") else ())
             if tool == "Read" and file.endswith(_LOG_ENDINGS):
                 _add_output(found, _text_of(response))
     elif tool in _TASK_OUTPUT_TOOLS:

@@ -22,6 +22,7 @@ _DETACHED_SECONDS = 900  # The background process is ended after this long.
 _DETACHED_WAIT_SECONDS = 10
 _LARGE_LEDGER = 1000  # With more indexed files outside the vault than this, a hook does not look at them all.
 _LEDGER_SECONDS = 600  # How often the background process does so instead.
+_UNWATCHED_SECONDS = 30
 _DETACHED = "import sys; sys.path[:] = sys.argv[1:]; from senses.index.no_wait import detached_run; detached_run()"
 
 
@@ -65,6 +66,16 @@ def catch_up(vault: Vault, project: Project | None, seconds: float) -> bool:
     if not complete:
         _start_detached(vault)
     return complete
+
+
+def keep_up(vault: Vault, since: float) -> None:
+    """Have outside edits taken in now and then, if no server is watching for them. They last were at `since`."""
+    last_run = state.path(state.CATCH_UP_LOCK, vault)
+    if time.time() - since < _UNWATCHED_SECONDS or places.is_read_only(vault.state):
+        return
+    with state.Lock(state.path(state.WATCHER_LOCK, vault), seconds=0) as is_unwatched:
+        if is_unwatched and (not os.path.exists(last_run) or files.age(last_run) > _UNWATCHED_SECONDS):
+            _start_detached(vault)
 
 
 def detached_run() -> None:

@@ -157,11 +157,14 @@ def publish(vault: Vault, db: sqlite3.Connection) -> None:
     """After routes have changed: say so, and list the commands that may be held.
 
     The hook before each shell line reads that list without starting Python. Each line of it is a shell pattern
-    of a command's plain words, so it can hold nothing that a shell would act on.
+    of a command's plain words, so it can hold nothing that a shell would act on. The hook before each edit
+    reads the edition, which is published only while some note has patterns.
     """
     database.set_fact(db, _EDITION, os.urandom(8).hex())
     if places.is_read_only(vault.state):
         return
+    has_patterns = db.execute("SELECT 1 FROM routes WHERE kind = ? LIMIT 1", (PATTERNS,)).fetchone()
+    files.replace(state.path(state.HELD_EDITS, vault), f"{edition(db)}\n".encode() if has_patterns else b"", 0o600)
     from senses.notes.command_routes import shell_patterns
 
     query = "SELECT DISTINCT written FROM routes CROSS JOIN notes USING (id) WHERE routes.kind = ? AND notes.kind = ?"

@@ -30,7 +30,7 @@ def _codex() -> Wiring:
         "PostToolUse": "step",
         "Stop": "stop",
     }
-    tools = {"hold": "^Bash$", "step": "^(Bash|apply_patch)$"}
+    tools = {"hold": "^(Bash|apply_patch)$", "step": "^(Bash|apply_patch)$"}
     hooks = JsonHooks("hooks.json", events, lambda hook, line: _group(line, claude.HOOK_SECONDS, tools.get(hook)))
     return Wiring("codex", "Codex", [TomlServer("config.toml"), hooks])
 
@@ -54,7 +54,10 @@ def _gemini() -> Wiring:
         "AfterTool": "step",
         "AfterAgent": "stop",
     }
-    tools = {"hold": "^run_shell_command$", "step": "^(run_shell_command|read_file|write_file|replace)$"}
+    tools = {
+        "hold": "^(run_shell_command|write_file|replace)$",
+        "step": "^(run_shell_command|read_file|write_file|replace)$",
+    }
     milliseconds = claude.HOOK_SECONDS * 1000
     hooks = JsonHooks(
         "settings.json", events, lambda hook, line: _group(line, milliseconds, tools.get(hook)), comments=True

@@ -75,9 +75,13 @@ def writes(line: str, cwd: str) -> list[Write]:
             targets += [(name, "-a" in words or "--append" in words) for name in words[1:] if name[0] != "-"]
         for name, appends in targets:
             path = shell.join(folder, name) if shell.is_a_name(name) else ""
-            if path and "$" not in path and not path.startswith("/dev/"):
+            if path and "$" not in path and not _is_device(path):
                 found.append(Write(path, text, appends))
     return found
+
+
+def _is_device(path: str) -> bool:
+    return path.startswith("/dev/") and not path.startswith("/dev/shm/")
 
 
 def may_write(line: str) -> bool:
@@ -87,7 +91,7 @@ def may_write(line: str) -> bool:
 
 
 def _may_write(command: Command) -> bool:
-    if any(">" in how and not name.startswith("/dev/") for how, name in command.redirections):
+    if any(">" in how and not _is_device(name) for how, name in command.redirections):
         return True
     words = next(iter(spellings(command.words)), None)
     return words is not None and not only_reads(words)

@@ -42,6 +42,7 @@ class Settings(NamedTuple):
     step_hook: bool = True
     compact_hook: bool = True
     hold_commands: bool = True
+    hold_edits: bool = True
     check_changes: bool = True
     folders: Mapping[str, str] = {}
     schema: str = ""

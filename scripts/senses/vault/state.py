@@ -46,6 +46,7 @@ CRON_INSTALLED = StateFile("cron-installed", KEPT, of_machine=True)  # It goes w
 # The index, and the caches that are read before it can be opened.
 INDEX = StateFile("index.db*", DISPOSABLE)
 HELD_COMMANDS = StateFile("held-commands", DISPOSABLE)  # hooks/hook.sh reads it by this name.
+HELD_EDITS = StateFile("held-edits", DISPOSABLE)  # And this, with WITHOUT_RULES.
 PARSED_YAML = StateFile("*.yaml.json", DISPOSABLE, of_machine=True, saved_by_readers=True)
 FOLDER_OWNERS = StateFile("folder-owners.json", DISPOSABLE, saved_by_readers=True)
 LAST_SCAN = StateFile("scan.json", DISPOSABLE, format=__version__, saved_by_readers=True)
@@ -61,6 +62,7 @@ STEPS = StateFile("conversations/*.steps", DISPOSABLE)
 TRACKING = StateFile("conversations/*.changes", DISPOSABLE)  # A folder, which hooks/hook.sh knows by this name.
 SNAPSHOTS = StateFile("conversations/*.changes/snapshots.json", DISPOSABLE, saved_by_readers=True)
 LINES = StateFile("conversations/*.changes/lines.json", DISPOSABLE, saved_by_readers=True)
+WITHOUT_RULES = StateFile("conversations/*.without-rules", DISPOSABLE)
 TOOL_USES = StateFile("conversations/*.use.json", DISPOSABLE, saved_by_readers=True)
 SAID = StateFile("said.json", DISPOSABLE, saved_by_readers=True, formerly=("asked.json", "introduced.json"))
 NOTICES = StateFile("notices.json", DISPOSABLE)
@@ -154,7 +156,7 @@ def remove(file: StateFile, vault: Vault | None = None, key: str = "") -> None:
 def forget_notes(vault: Vault, paths: set[str]) -> None:
     """Take these notes out of what conversations have been told, are yet to be told and have been asked."""
     with Lock(places.private_dir(os.path.dirname(path(TOLD, vault)))):
-        for file, names in ((TOLD, ("tellings", "waiting")), (HOLDS, ("holds",))):
+        for file, names in ((TOLD, ("tellings", "waiting", "after_edits")), (HOLDS, ("holds",))):
             for key in keys(file, vault):
                 stored = load(file, vault, key)
                 kept = {name: [row for row in stored.get(name, ()) if row[0] not in paths] for name in names}
@@ -163,9 +165,10 @@ def forget_notes(vault: Vault, paths: set[str]) -> None:
                 if kept != stored:
                     save(file, kept, vault, key)
     with Lock(vault.state):
-        asked = load(SAID, vault).get("asked", {})
-        if paths & asked.keys():
-            update(SAID, {"asked": {note: shown for note, shown in asked.items() if note not in paths}}, vault)
+        for name in ("asked", "passed"):
+            by_note = load(SAID, vault).get(name, {})
+            if paths & by_note.keys():
+                update(SAID, {name: {note: each for note, each in by_note.items() if note not in paths}}, vault)
     notices = load(NOTICES, vault).get("notices", {})
     if paths & notices.keys():
         update(NOTICES, {"notices": {key: line for key, line in notices.items() if key not in paths}}, vault)

@@ -2,6 +2,8 @@
 
 import pytest
 
+from senses.ops import creating
+from senses.ops.memory import open_memory
 from support import configure, note, write
 from support.jobs import age, pending
 
@@ -51,3 +53,13 @@ def test_a_mere_likeness_or_mention_leaves_it_in_the_queue(root, clip, page, bod
 def test_a_later_clipping_of_the_same_address_is_news(root, clip):
     age(note(root, "sources/kiln-guide.md", "Slowly.\n", url="https://example.com/kilns?id=7"), minutes=24 * 60)
     assert pending() == [CLIP]
+
+
+@pytest.mark.parametrize("link", ["[[raw/Kiln Guide]]", "[the guide](../raw/Kiln%20Guide.md)"])
+def test_under_a_schema_a_link_into_raw_is_a_citation_unless_a_job_wrote_it(root, clip, link):
+    configure(schema="SCHEMA.md")
+    with open_memory(actor="claude-code/haiku", run="maintain-1") as memory:
+        creating.create(memory, "Firing", "concept", "On firing.", body=f"Slowly ({link}).", keys={"sources": [CLIP]})
+    assert pending() == [CLIP]
+    note(root, "wiki/a.md", f"Slowly ({link}).\n")
+    assert pending() == []

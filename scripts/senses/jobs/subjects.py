@@ -28,7 +28,8 @@ _FIGURES_A_PAGE = 200  # Sentences with figures that are compared. A long table 
 _LONGEST_SENTENCE = 400
 _LEAST_SHARED_TERMS = 4
 _ADDRESS = r"\]\([^()]*\)|https?://\S+|\[\^[^\]]*\]"
-_WIKILINK = r"\[\[[^\[\]]*\]\]"
+_LINK = r"\[\[[^\[\]]*\]\]|\[[^\[\]]*\]\([^()]*\)"
+_LIST_MARK = r"^(?:#+ )?\d+\. "
 _FIGURE = r"\d+(?:[.,]\d+)*"
 
 
@@ -113,7 +114,7 @@ class _Wiki:
         naming = [
             each
             for each in self._sentences(other.path)
-            if named.search(each) and not each.startswith("#") and any(map(str.isalnum, named.sub("", each)))
+            if named.search(each) and not each.startswith("#") and any(map(str.isalpha, named.sub("", re.sub(_LINK, "", each))))
         ]
         naming.sort(key=lambda each: each not in rivalry)
         found = dict.fromkeys([*rivals, *naming]) or ([other.gist] if is_alike and other.gist else [])
@@ -124,8 +125,9 @@ class _Wiki:
 
 def _claims(sentences: list[str]) -> Iterator[_Claim]:
     for sentence in sentences:
-        words = re.sub(_ADDRESS, " ", fold(sentence).lstrip("#-*0123456789. "))
-        if figures := {each.replace(",", "") for each in re.findall(_FIGURE, re.sub(_WIKILINK, " ", words))}:
+        text = re.sub(_LIST_MARK, "", fold(sentence))
+        words, unlinked = re.sub(_ADDRESS, " ", text), re.sub(f"{_LINK}|{_ADDRESS}", " ", text)
+        if figures := {each.replace(",", "") for each in re.findall(_FIGURE, unlinked)}:
             yield _Claim(sentence, set(major_terms_of(re.sub(_FIGURE, " ", words))), figures)
 
 

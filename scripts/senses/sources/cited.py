@@ -12,12 +12,13 @@ from urllib.parse import unquote, urlsplit
 
 from senses.index import queries
 from senses.notes import okf
+from senses.notes.links import find_links
 from senses.notes.names import fold
-from senses.notes.resolve import Candidates, resolve
+from senses.notes.resolve import Candidates, name_key, resolve
 from senses.notes.spans import is_url
 from senses.ops.memory import Memory, refreshed, whole_vault
 from senses.sources.changes import Difference
-from senses.vault import citations, layout, lock, marks
+from senses.vault import citations, journal, layout, lock, marks
 from senses.vault.citations import Citation
 from senses.vault.vault import Vault
 
@@ -82,7 +83,10 @@ def mark_taken_in_by_the_wiki(memory: Memory, differences: Sequence[Difference])
 @refreshed
 @whole_vault
 def taken_in_by_the_wiki(memory: Memory, differences: Sequence[Difference]) -> dict[str, marks.Mark]:
-    """A page shows that by naming the file or its URL in a key; a summary also by a link, or by having its name."""
+    """A page shows that by naming the file or its URL in a key, or under a schema by a link that gives its folder.
+
+    A summary also shows it by any link, or by having its name. A job marks its own sources, so its pages show nothing.
+    """
     vault = memory.vault
     touched = marks.load(vault).keys() | marks.readings(vault).keys()
     new = [each for each in differences if each.version and not (each.path in touched or layout.is_external(each.path))]
@@ -95,6 +99,7 @@ def taken_in_by_the_wiki(memory: Memory, differences: Sequence[Difference]) -> d
             by_file[path].add(page.path)
         for sign in {*_urls(page.meta), *(_slugs_of_a_summary(page.path) if is_summary(page) else ())} - {""}:
             by_likeness[sign].append(page)
+    every = {page.path for page in pages}
     summaries = {page.path for page in pages if is_summary(page)}
     found = {}
     for source in new if pages else ():
@@ -105,10 +110,17 @@ def taken_in_by_the_wiki(memory: Memory, differences: Sequence[Difference]) -> d
         # What was clipped after the page was written is news, though it has the same name or address.
         arrived = os.lstat(vault.file(source.path)).st_mtime if alike else 0
         notes = by_file[source.path] | {page.path for page in alike if page.mtime > arrived - _COPYING_SECONDS}
-        notes |= summaries.intersection(queries.backlinks(vault, memory.db, source.path))
-        if notes:
+        for path in every.intersection(queries.backlinks(vault, memory.db, source.path)):
+            if path in summaries or (vault.schema and _links_by_path(memory, path, source.path)):
+                notes.add(path)
+        if notes := {path for path in notes if not journal.left_by_a_job(vault, path, memory.view.data(path) or b"")}:
             found[source.path] = marks.Mark(version=source.version, at=time.time(), notes=sorted(notes), skipped="")
     return found
+
+
+def _links_by_path(memory: Memory, page: str, source: str) -> bool:
+    links = find_links(memory.view.text(page))
+    return any("/" in link.target and name_key(link.target) == name_key(source) for link in links)
 
 
 def _is_the_wikis(vault: Vault, page: queries.Entry) -> bool:

@@ -114,7 +114,9 @@ class _Wiki:
         naming = [
             each
             for each in self._sentences(other.path)
-            if named.search(each) and not each.startswith("#") and any(map(str.isalpha, named.sub("", re.sub(_LINK, "", each))))
+            if named.search(each)
+            and not each.startswith("#")
+            and any(map(str.isalpha, named.sub("", re.sub(_LINK, "", each))))
         ]
         naming.sort(key=lambda each: each not in rivalry)
         found = dict.fromkeys([*rivals, *naming]) or ([other.gist] if is_alike and other.gist else [])

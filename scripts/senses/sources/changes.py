@@ -31,6 +31,7 @@ class Scan(NamedTuple):
     differences: list[Difference]
     files: int
     hashed: int
+    is_fresh: bool = True  # False if nothing has changed since the last scan.
 
 
 class _Seen(NamedTuple):
@@ -50,7 +51,7 @@ def scan(vault: Vault, *, remember: bool = True) -> Scan:
     fingerprint = fingerprint_of(vault, stamps)
     last = state.load(state.LAST_SCAN, vault)
     if last.get("fingerprint") == fingerprint:
-        return Scan([Difference(*row) for row in last["differences"]], len(stamps), 0)
+        return Scan([Difference(*row) for row in last["differences"]], len(stamps), 0, is_fresh=False)
 
     seen, hashed = _versions(vault, stamps, outside=True)
     differences = _compare(vault, seen, marks.load(vault))

@@ -81,7 +81,9 @@ def _changes(vault: Vault) -> changes.Scan:
         with open_memory(vault=vault) as memory:
             cited.mark_cited(memory, found.differences)
         found = changes.scan(vault)._replace(hashed=found.hashed)
-    if any(each.state == "new" and not layout.is_external(each.path) for each in found.differences):
+    has_new = any(each.state == "new" and not layout.is_external(each.path) for each in found.differences)
+    # Under a schema, the wiki's own agent may take a source in at any time.
+    if has_new and (found.is_fresh or vault.schema):
         from senses.sources import cited
 
         with open_memory(vault=vault) as memory:

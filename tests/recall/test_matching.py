@@ -219,12 +219,12 @@ def test_only_the_code_cells_of_a_notebook_count():
 
 
 @pytest.mark.parametrize("in_a_thread", [False, True])
-def test_a_runaway_pattern_is_named_for_the_doctor_and_stops_no_other_rule(root, in_a_thread):
-    rules = [rule_of("Slow.md", {"when_added": "/(a+)+$/"}), rule_of("Fine.md", {"when_added": "bad"})]
+def test_a_runaway_pattern_is_named_for_the_doctor_and_stops_no_other(root, in_a_thread):
+    rules = [rule_of("Slow.md", {"when_added": ["/(a+)+$/", "bad"]}), rule_of("Fine.md", {"when_added": "bad"})]
     changes = [FileChange(f"{number}.py", "", "a" * 60 + "!\nbad\n") for number in range(20)]
     with ThreadPoolExecutor() as pool:
         result = pool.submit(breaches, rules, changes).result() if in_a_thread else breaches(rules, changes)
-    assert [each.note for each in result] == ["Fine.md"] * 20
+    assert [each.note for each in result] == ["Fine.md", "Slow.md"] * 20
     assert swallowed() and all("Slow.md" in message for message in swallowed())
 
 

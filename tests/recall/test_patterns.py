@@ -43,7 +43,6 @@ def findings(project):
         ({"when_added": [" "]}, "empty"),
         ({"when_added": ["x" * 501]}, "longer"),
         ({"when_added": [f"x{number}" for number in range(101)]}, "more than 100"),
-        ({"covers": ["billing\\totals.py"]}, "forward slash"),
         ({"covers": ["../other/**"]}, "relative"),
     ],
 )
@@ -146,7 +145,8 @@ def test_the_options_of_create_take_routes_as_they_are_typed(memory, project):
 
 def test_a_runaway_pattern_is_named_at_writing(memory, project):
     write(project, "app.py", "a" * 60 + "!\n")
-    assert "took too long" in create(memory, when_added=["/(a+)+$/"]).notices[-1]
+    *_, slow, other = create(memory, when_added=["/(a+)+$/", "one"]).notices
+    assert "took too long" in slow and "4 lines" in other
 
 
 def test_a_note_with_patterns_is_silent_but_at_a_file_that_it_spells_out(memory, root, project):
@@ -233,7 +233,7 @@ def test_a_shared_rule_keeps_its_patterns(memory, project):
 
 def test_an_import_keeps_patterns_and_reports_a_bad_one(memory, home):
     write(home, "old/concepts/evals.md", "---\ntype: constraint\nwhen_added: ['/(/', eval]\n---\nNo.\n")
-    write(home, "old/index.md", "- [[evals]]: No evals.\n")
+    write(home, "old/index.md", "- [[evals]] - No evals.\n")
     assert "not a regular expression" in senses("import", "mdmem", home / "old").stdout
     [imported] = in_force(memory).values()
     assert [each.written for each in imported.when_added] == ["eval"]

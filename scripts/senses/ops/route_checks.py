@@ -108,17 +108,16 @@ def _matches_today(memory: Memory, project: Project, rule: Rule, files: list[str
     if not files:
         return [f"Its patterns apply to no file in {project.name} today. Check `covers`, unless the files are to come."]
     texts, unread = _texts(memory, project.root, files)
-    keyed = [("when_added", pattern) for pattern in rule.when_added]
-    keyed += [("when_removed", pattern) for pattern in rule.when_removed]
-    # Each pattern is counted by itself, as a rule against adding it to empty files. The rule's type says its key.
-    probes = [rule._replace(type=key, when_added=[pattern], when_removed=[]) for key, pattern in keyed]
     notices: list[str] = []
-    found = rules.breaches(probes, texts, notices.append)
-    if notices:
-        return notices[:1]
-    for key, pattern in keyed:
-        lines = [breach for breach in found if (breach.type, breach.pattern) == (key, pattern.written)]
-        notices.append(f"In `{key}`, `{pattern.written}` {_verdict(key, lines, len(files) - unread)}")
+    for key, each in zip(routes.PATTERN_KEYS, (rule.when_added, rule.when_removed), strict=True):
+        # Each pattern is counted by itself, as a rule against adding it to empty files.
+        probes = [rule._replace(when_added=[pattern], when_removed=[]) for pattern in each]
+        too_slow: list[str] = []
+        found = rules.breaches(probes, texts, too_slow.append) if probes else []
+        for pattern in each:
+            lines = [breach for breach in found if breach.pattern == pattern.written]
+            complaint = next((message for message in too_slow if f"`{pattern.written}`" in message), "")
+            notices.append(complaint or f"In `{key}`, `{pattern.written}` {_verdict(key, lines, len(files) - unread)}")
     return [*notices, f"{counted(unread, 'file')} went uncounted, to save time."] if unread else notices
 
 
@@ -129,7 +128,7 @@ def _verdict(key: str, lines: list[Breach], files: int) -> str:
     where = listed([f"{one_line(line.path)}:{line.line}" for line in lines], _PLACES_SHOWN)
     said = f"matches {counted(len(lines), 'line')} today ({where})."
     if key == "when_removed":
-        return said
+        return f"{said} A change to any of them will count."
     if len(lines) > _MANY_LINES or len({line.path for line in lines}) > max(files, _FEW_FILES) / 2:
         return f"{said} It is too wide, unless those all break the rule. Narrow it, or `covers`."
     return f"{said} Only new ones will count. If those keep to the rule, narrow the pattern or `covers`."
@@ -139,12 +138,14 @@ def _texts(memory: Memory, root: str, files: list[str]) -> tuple[list[FileChange
     """The files as if they had just been written, and how many were left unread."""
     texts: list[FileChange] = []
     room = _MOST_CHARS_READ
+    folders = {os.path.dirname(file) for file in files}
+    private = {folder for folder in folders if external.is_private(memory.vault, os.path.join(root, folder))}
     for start in range(0, len(files), _FILES_READ_AT_ONCE):
         if room < 0:
             return texts, len(files) - start
         batch = files[start : start + _FILES_READ_AT_ONCE]
-        open_files = [file for file in batch if not external.is_private(memory.vault, os.path.join(root, file))]
-        read, _ = git_changes.read(root, [git_changes.as_new(file) for file in open_files])
+        entries = [git_changes.as_new(file) for file in batch if os.path.dirname(file) not in private]
+        read, _ = git_changes.read(root, entries)
         texts += [FileChange(*each) for each in read if len(each.after) <= rules.LONGEST_TEXT]
         room -= sum(len(each.after) for each in read)
     return texts, 0

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from senses.errors import SensesError
 from senses.notes.text import listed
@@ -44,9 +45,9 @@ def why(memory: Memory, paths: Sequence[str] = (), *, diff: str | None = None, a
         recall = Recall(memory.vault, memory.db, memory.project, folder)
     matches = []
     files_of: dict[str, list[str]] = {}
-    rules_by_root: dict[str, list[rules.Rule]] = {}
+    watchers = _Watchers(recall)
     for file in dict.fromkeys(files):
-        for match in cues.in_order([*_watching(recall, file, rules_by_root), *recall.for_files([file])]):
+        for match in cues.in_order([*watchers.of(file), *recall.for_files([file])]):
             matches.append(match)
             files_of.setdefault(match.path, []).append(os.path.relpath(file, recall.root))
     notes = []
@@ -55,18 +56,30 @@ def why(memory: Memory, paths: Sequence[str] = (), *, diff: str | None = None, a
     return Why(notes)
 
 
-def _watching(recall: Recall, file: str, rules_by_root: dict[str, list[rules.Rule]]) -> Iterator[cues.Match]:
+class _Watchers:
     """The notes whose patterns apply to a file. Hooks keep quiet about them until one matches."""
-    folder = os.path.realpath(os.path.dirname(file))
-    if places.is_inside(folder, recall.vault.root) or external.is_private(recall.vault, file):
-        return
-    for root in projects.roots_around(folder, recall.root):
-        if root not in rules_by_root:
-            rules_by_root[root] = rules.rules_of(recall.vault, recall.db, projects.identify(recall.vault, root))
-        name = os.path.relpath(os.path.join(folder, os.path.basename(file)), root)
-        for rule in rules_by_root[root]:
-            if rule.applies_to(name):
-                yield cues.Match(rule.note, cues.FILE, f"watches for {_watched(rule)}", rule.type)
+
+    def __init__(self, recall: Recall) -> None:
+        self._recall = recall
+        self._rules_at = cache(
+            lambda root: rules.rules_of(recall.vault, recall.db, projects.identify(recall.vault, root))
+        )
+        self._roots_around = cache(self._find_roots)
+
+    def of(self, file: str) -> Iterator[cues.Match]:
+        folder, name = os.path.split(file)
+        for root, from_root in self._roots_around(folder):
+            path = os.path.normpath(os.path.join(from_root, name))
+            for rule in self._rules_at(root):
+                if rule.applies_to(path):
+                    yield cues.Match(rule.note, cues.FILE, f"watches for {_watched(rule)}", rule.type)
+
+    def _find_roots(self, written: str) -> list[tuple[str, str]]:
+        """Each project's top, with the way from there to the folder."""
+        vault, folder = self._recall.vault, os.path.realpath(written)
+        if places.is_inside(folder, vault.root) or external.is_private(vault, folder):
+            return []
+        return [(root, os.path.relpath(folder, root)) for root in projects.roots_around(folder, self._recall.root)]
 
 
 def _watched(rule: rules.Rule) -> str:

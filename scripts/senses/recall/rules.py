@@ -8,11 +8,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn
 
 from senses.errors import SensesError
 from senses.index import routes
-from senses.notes import line_patterns, source_code
+from senses.notes import hits, line_patterns, source_code
+from senses.notes.hits import Hit
 from senses.notes.line_patterns import Pattern
 from senses.notes.source_code import Source
 from senses.vault import errorlog
@@ -23,11 +24,9 @@ from senses.vault.rule import unpacked
 from senses.vault.vault import Vault
 
 LONGEST_TEXT = 2_000_000  # In characters.
-_CPU_SECONDS = 0.25  # For one rule in one file.
-_MOST_OVERRUNS = 2  # After so many files, a slow rule is tried on no more.
+_CPU_SECONDS = 0.25  # For one pattern in one file.
+_MOST_OVERRUNS = 2  # After so many files, a slow pattern is tried on no more.
 _WAIVER = "senses-allow:"
-_MOST_WRAPPED_LINES = 40
-_MOST_COMPARISONS = 10_000
 _CHILD = "import sys; sys.path[:] = sys.argv[1:]; from senses.recall.rules import answer_parent; answer_parent()"
 
 
@@ -69,29 +68,34 @@ def breaches(
 ) -> list[Breach]:
     """By path and line, waived ones included. A line may move between any of the files that its rule applies to.
 
-    A file that is too large, or a rule that is too slow in it, is passed over. `unchecked` gets a sentence on each.
+    A file that is too large, or a pattern that is too slow in it, is passed over. `unchecked` gets a sentence on each.
     """
     try:
         signal.signal(signal.SIGVTALRM, _raise_timeout)
     except ValueError:  # Only the main thread may, and the server works in others.
         return _in_own_process(rules, changes, unchecked)
     compared: list[list[_Comparison]] = [[] for _ in rules]
-    overruns: Counter[str] = Counter()
+    overruns: Counter[tuple[str, str]] = Counter()
     for change in changes:
         if change.before == change.after:
             continue
         file = _File(change)
         for rule, comparisons in zip(rules, compared, strict=True):
-            if overruns[rule.note] >= _MOST_OVERRUNS or not file.concerns(rule):
+            if not file.concerns(rule):
                 continue
             if max(len(change.before), len(change.after)) > LONGEST_TEXT:
                 unchecked(f"{change.path} is too large to check against {rule.note}. Leave it out of `covers`.")
                 break
-            try:
-                comparisons += file.compare(rule)
-            except TimeoutError:
-                overruns[rule.note] += 1
-                unchecked(f"A pattern of {rule.note} took too long in {change.path}, and was skipped. Simplify it.")
+            for removed, patterns in ((False, rule.when_added), (True, rule.when_removed)):
+                tried = [each for each in patterns if overruns[rule.note, each.written] < _MOST_OVERRUNS]
+                comparison, too_slow = file.compare(tried, removed)
+                if comparison.gone or comparison.new:
+                    comparisons.append(comparison)
+                for written in too_slow:
+                    overruns[rule.note, written] += 1
+                    unchecked(
+                        f"In {rule.note}, `{written}` took too long on {change.path}, and was skipped. Simplify it."
+                    )
     found = [breach for rule, each in zip(rules, compared, strict=True) if each for breach in _judge(rule, each)]
     return sorted(found)
 
@@ -119,23 +123,13 @@ def answer_parent() -> None:
     pickle.dump((breaches(rules, changes, messages.append), messages), sys.stdout.buffer)
 
 
-class _Hit(NamedTuple):
-    """A line that a pattern matches."""
-
-    number: int  # From 0.
-    pattern: str
-    times: int
-    key: str  # Its text, less what a formatter changes.
-    waiver: str
-
-
 class _Comparison(NamedTuple):
     """One file's matching lines under one key of a rule, less those that both texts have."""
 
     file: "_File"
     removed: bool
-    gone: list[_Hit]
-    new: list[_Hit]
+    gone: list[Hit]
+    new: list[Hit]
 
 
 class _File:
@@ -158,26 +152,25 @@ class _File:
     def concerns(self, rule: Rule) -> bool:
         return bool(self._present(rule.when_added + rule.when_removed)) and rule.applies_to(self.path)
 
-    def compare(self, rule: Rule) -> list[_Comparison]:
+    def compare(self, patterns: list[Pattern], removed: bool) -> tuple[_Comparison, list[str]]:
+        """With the patterns that took too long, and were left out."""
         before, after = self.before, self.after
-        found = []
-        for removed, patterns in ((False, self._present(rule.when_added)), (True, self._present(rule.when_removed))):
-            with _TimeLimit():
-                old, new = self._hits(before, patterns), self._hits(after, patterns)
-            if removed:
-                old, new = [_as_signature(before, hit) for hit in old], [_as_signature(after, hit) for hit in new]
-            # First by their neighbours too, so that of two equal lines the right one is left.
-            old, new = _unpaired(old, new, _in_place(before), _in_place(after))
-            old, new = _unpaired(old, new, _text_and_waiver, _text_and_waiver)
-            if removed:
-                old, new = _unpaired(old, new, _text, _text)
-                old, new = _unpaired(old, new, _unwrapped(before), _unwrapped(after))
-                old = self._less_reformatted(old, any(map(self._reads_comments, patterns)))
-            if old or new:
-                found.append(_Comparison(self, removed, old, new))
-        return found
+        patterns = self._present(patterns)
+        old: list[Hit] = []
+        new: list[Hit] = []
+        too_slow = []
+        for pattern in patterns:
+            try:
+                with _TimeLimit():
+                    old, new = old + self._hits(before, pattern), new + self._hits(after, pattern)
+            except TimeoutError:
+                too_slow.append(pattern.written)
+        old, new = hits.differing(before, old, after, new, removed=removed)
+        if removed:
+            old = self._less_reformatted(old, any(map(self._reads_comments, patterns)))
+        return _Comparison(self, removed, old, new), too_slow
 
-    def _less_reformatted(self, gone: list[_Hit], with_comments: bool) -> list[_Hit]:
+    def _less_reformatted(self, gone: list[Hit], with_comments: bool) -> list[Hit]:
         if gone:
             from senses.notes.reformatting import Tokens
 
@@ -206,19 +199,14 @@ class _File:
     def _present(self, patterns: list[Pattern]) -> list[Pattern]:
         return [pattern for pattern in patterns if any(needle in self._folded for needle in pattern.needles)]
 
-    def _hits(self, source: Source, patterns: list[Pattern]) -> list[_Hit]:
-        hits: dict[int, _Hit] = {}
-        for pattern in patterns:
-            regex = re.compile(pattern.regex)
-            lines = source.whole if self._reads_comments(pattern) else source.code
-            for number in [number for number, match in enumerate(map(regex.search, lines)) if match]:
-                times = len(regex.findall(lines[number]))
-                if number in hits:
-                    hits[number] = hits[number]._replace(times=hits[number].times + times)
-                else:
-                    key = _squeezed(lines[number])
-                    hits[number] = _Hit(number, pattern.written, times, key, self._waiver(source, number))
-        return sorted(hits.values())
+    def _hits(self, source: Source, pattern: Pattern) -> list[Hit]:
+        regex = re.compile(pattern.regex)
+        lines = source.whole if self._reads_comments(pattern) else source.code
+        found = []
+        for number in [number for number, match in enumerate(map(regex.search, lines)) if match]:
+            times, key = len(regex.findall(lines[number])), hits.squeezed(lines[number])
+            found.append(Hit(number, pattern.written, times, key, self._waiver(source, number)))
+        return found
 
     def _reads_comments(self, pattern: Pattern) -> bool:
         spelled = line_patterns.spelled(pattern).replace("://", "")
@@ -240,128 +228,31 @@ class _File:
 
 
 def _judge(rule: Rule, comparisons: list[_Comparison]) -> Iterator[Breach]:
+    about = (rule.note, rule.description, rule.type)
     for file, removed, gone, new in _less_moved(comparisons):
         if removed:
-            successors = _successors(gone, new)
+            successors = hits.successors(gone, new)
             for hit in gone:
                 now = successors.get(hit, hit)
                 waiver = now.waiver or hit.waiver or file.waiver_in_place_of(hit.number)
                 text = file.before.whole[hit.number].strip()
-                yield Breach(
-                    file.path, now.number + 1, rule.note, rule.description, rule.type, hit.pattern, waiver, True, text
-                )
+                yield Breach(file.path, now.number + 1, *about, hit.pattern, waiver, True, text)
         else:
-            for hit in _rise(gone, new):
+            for hit in hits.rise(gone, new):
                 text = file.after.whole[hit.number].strip()
-                yield Breach(
-                    file.path,
-                    hit.number + 1,
-                    rule.note,
-                    rule.description,
-                    rule.type,
-                    hit.pattern,
-                    hit.waiver,
-                    False,
-                    text,
-                )
+                yield Breach(file.path, hit.number + 1, *about, hit.pattern, hit.waiver, False, text)
 
 
 def _less_moved(comparisons: list[_Comparison]) -> Iterator[_Comparison]:
     """Without the lines that left one file and came to another."""
-    left = Counter((each.removed, _text_and_waiver(hit)) for each in comparisons for hit in each.gone)
-    came = Counter((each.removed, _text_and_waiver(hit)) for each in comparisons for hit in each.new)
-    for each in comparisons:
-        gone = [hit for hit in each.gone if not _take(came, (each.removed, _text_and_waiver(hit)))]
-        new = [hit for hit in each.new if not _take(left, (each.removed, _text_and_waiver(hit)))]
-        yield each._replace(gone=gone, new=new)
-
-
-def _rise(gone: list[_Hit], new: list[_Hit]) -> Iterator[_Hit]:
-    """The new lines that are not an old one rewritten. A waived line makes no room for one that is not."""
-    for is_waived in (False, True):
-        old = [hit for hit in gone if bool(hit.waiver) == is_waived]
-        now = [hit for hit in new if bool(hit.waiver) == is_waived]
-        if not _is_rewrapped(old, now):
-            rewritten = set(_successors(old, now).values())
-            yield from (hit for hit in now if hit not in rewritten)
-
-
-def _is_rewrapped(old: list[_Hit], new: list[_Hit]) -> bool:
-    """A formatter that spreads a line's matches over several lines adds no match, and no word."""
-    if sum(hit.times for hit in new) > sum(hit.times for hit in old):
-        return False
-    had = "".join(hit.key for hit in old)
-    return all(word in had for hit in new for word in _words(hit))
-
-
-def _words(hit: _Hit) -> set[str]:
-    return set(re.findall(r"\w+", hit.key))
-
-
-def _successors(gone: list[_Hit], new: list[_Hit]) -> dict[_Hit, _Hit]:
-    """For as many old lines as there are new ones, the new line that is most like it."""
-    if len(gone) * len(new) > _MOST_COMPARISONS:
-        return dict(zip(gone, new, strict=False))
-    words = {hit: _words(hit) for hit in (*gone, *new)}
-    pairs = [(len(words[old] ^ words[now]), abs(old.number - now.number), old, now) for old in gone for now in new]
-    found: dict[_Hit, _Hit] = {}
-    taken = set()
-    for *_, old, now in sorted(pairs):
-        if old not in found and now not in taken:
-            found[old] = now
-            taken.add(now)
-    return found
-
-
-_Key = Callable[[_Hit], object]
-
-
-def _unpaired(old: list[_Hit], new: list[_Hit], old_key: _Key, new_key: _Key) -> tuple[list[_Hit], list[_Hit]]:
-    """Each list without the lines that have a partner in the other."""
-    olds, news = Counter(map(old_key, old)), Counter(map(new_key, new))
-    return [hit for hit in old if not _take(news, old_key(hit))], [hit for hit in new if not _take(olds, new_key(hit))]
-
-
-def _take(counts: Counter[Any], key: object) -> bool:
-    counts[key] -= 1
-    return counts[key] >= 0
-
-
-def _text(hit: _Hit) -> str:
-    return hit.key
-
-
-def _text_and_waiver(hit: _Hit) -> tuple[str, bool]:
-    return hit.key, bool(hit.waiver)
-
-
-def _in_place(source: Source) -> _Key:
-    return lambda hit: (_text_and_waiver(hit), *source.whole[max(hit.number - 1, 0) : hit.number + 2])
-
-
-def _unwrapped(source: Source) -> Callable[[_Hit], str]:
-    """A line joined with those that close its brackets, which is the same however a formatter wraps it."""
-
-    def key(hit: _Hit) -> str:
-        joined = hit.key
-        for line in source.code[hit.number + 1 : hit.number + _MOST_WRAPPED_LINES]:
-            if joined.count("(") + joined.count("[") <= joined.count(")") + joined.count("]"):
-                break
-            joined += _squeezed(line)
-        return joined.replace(",)", ")").replace(",]", "]").replace("'", '"').rstrip(",;")
-
-    return key
-
-
-def _as_signature(source: Source, hit: _Hit) -> _Hit:
-    """A signature that is wrapped over several lines counts as one line, so that a changed parameter shows."""
-    joined = _unwrapped(source)(hit)
-    is_closed = joined.count("(") == joined.count(")")
-    return hit._replace(key=joined) if is_closed and joined.endswith((":", "{")) else hit
-
-
-def _squeezed(line: str) -> str:
-    return "".join(line.split())
+    for removed in (False, True):
+        alike = [each for each in comparisons if each.removed == removed]
+        left = Counter(hit.identity for each in alike for hit in each.gone)
+        came = Counter(hit.identity for each in alike for hit in each.new)
+        for each in alike:
+            gone = [hit for hit in each.gone if not hits.take(came, hit.identity)]
+            new = [hit for hit in each.new if not hits.take(left, hit.identity)]
+            yield each._replace(gone=gone, new=new)
 
 
 class _TimeLimit:

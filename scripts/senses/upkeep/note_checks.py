@@ -53,13 +53,10 @@ def _bad_patterns(note: Note) -> InNote:
     for key in routes.PATTERN_KEYS:
         for problem in line_patterns.problems(okf.value_of(note.parsed.meta, key)):
             yield _line_of(note.parsed, key), f"In `{key}`, {problem}."
+        if not okf.value_of(note.parsed.meta, key) and re.search(rf"(?mi)^{key}: +#", note.parsed.head):
+            yield _line_of(note.parsed, key), f"In `{key}`, YAML takes `#` for a comment. Put the pattern in quotes."
     for problem in command_routes.problems(routes.commands(note.parsed.meta)):
         yield _line_of(note.parsed, "commands"), f"In `commands`, {problem}."
-        if not okf.value_of(note.parsed.meta, key) and re.search(rf"(?mi)^{key}: +#", note.parsed.head):
-            yield (
-                _line_of(note.parsed, key),
-                f"In `{key}`, YAML takes what follows `#` for a comment. Put it in quotes.",
-            )
 
 
 @CHECKS.add("doubtful-pattern")

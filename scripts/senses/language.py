@@ -61,7 +61,14 @@ def _pattern(message: str) -> str:
 
 
 def _translated(translation: str, found: re.Match[str]) -> str:
-    return translation.format(**found.groupdict())
+    """A field may itself be a message of several words, such as "3 errors"."""
+    messages = catalog(_spoken.get())
+    values = found.groupdict()
+    for name, value in values.items():
+        count, _, noun = value.partition(" ")
+        if message := messages.get(f"{{count}} {noun}") or (noun and messages.get(value)):
+            values[name] = message.replace("{count}", count)
+    return translation.format(**values)
 
 
 def in_every_language(message: str) -> list[str]:

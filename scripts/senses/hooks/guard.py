@@ -119,7 +119,7 @@ def _has_other_projects(call: Call) -> bool:
 
 def _may_name_hidden_notes(call: Call, path: str, page: str) -> bool:
     """Whether senses wrote of other notes in this file. Its own `read` tool leaves out those hidden since."""
-    if layout.is_dream(path):
+    if layout.is_dream(path) or "](log/reports/" in page:  # A job's report names notes without linking to them.
         return True
     return bool(page) and (layout.is_log(path) or not gate.names_only_visible(call.vault, path, page))
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from senses.jobs import check, maintain, reflect, retrospective
 from senses.jobs.work import Work
-from senses.notes.text import counted, listed
+from senses.language import tr, tr_count
+from senses.notes.text import listed
 from senses.ops.memory import Memory
 from senses.upkeep import kpi, lint, pages
 from senses.vault import runs
@@ -38,18 +39,22 @@ def _lint(memory: Memory) -> str:
         if not (finding.code == "broken-link" and memory.vault.is_source(finding.path))
     ]
     mended = [path for path in report.fixed if not pages.is_page(memory, path)]
-    repairs = f"Mended {counted(len(mended), 'note')}. " if mended else ""
+    repairs = tr_count("Mended {count} note.", "Mended {count} notes.", len(mended)) + " " if mended else ""
     if not findings:
         return f"{repairs}{runs.NO_FINDINGS}"
     errors = len([finding for finding in findings if finding.severity == "error"])
     # The findings come errors first, and so do the kinds.
     kinds = [f"{code} {count:,}" for code, count in Counter(finding.code for finding in findings).items()]
-    totals = f"{counted(errors, 'error')} and {counted(len(findings) - errors, 'warning')}"
-    return f"{repairs}Found {totals}: {listed(kinds)}."
+    totals = tr(
+        "Found {errors} and {warnings}:",
+        errors=tr_count("{count} error", "{count} errors", errors),
+        warnings=tr_count("{count} warning", "{count} warnings", len(findings) - errors),
+    )
+    return f"{repairs}{totals} {listed(kinds)}."
 
 
 def _write_kpi_review(memory: Memory) -> str:
-    return f"Wrote {kpi.write_review(memory).path}."
+    return tr("Wrote {path}.", path=kpi.write_review(memory).path)
 
 
 KINDS = {

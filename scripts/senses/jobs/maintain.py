@@ -15,6 +15,7 @@ from senses.errors import SensesError
 from senses.jobs import mending, provenance, wanted, work
 from senses.jobs.replies import Reply
 from senses.jobs.work import Work
+from senses.language import tr
 from senses.ops import confinement
 from senses.ops.memory import Memory
 from senses.ops.results import plain
@@ -130,7 +131,7 @@ def _judge(portions: Sequence[_Portion], memory: Memory, reply: Reply) -> str:
     begun = {each.path: end for each in marked if (end := reached[each.path] or 0) > each.offset}
     unseen = [each.path for each in batch if each.path in reply.unseen]
     if not (done or begun or unseen):
-        raise work.no_evidence(reply, "no source was both read and marked")
+        raise work.no_evidence(reply, tr("no source was both read and marked"))
     # Following a move also marks the old place.
     moved_from = [path for path, mark in known.items() if mark.version == marks.GONE and mark.skipped == "moved"]
     with lock.locked(vault):
@@ -138,16 +139,22 @@ def _judge(portions: Sequence[_Portion], memory: Memory, reply: Reply) -> str:
         if begun:
             mark_history.save(vault, {path: known[path].up_to(end) for path, end in begun.items()}, run=turn)
     for path in unseen:
-        _set_aside(memory, path, f"{path} holds a picture that cannot be shown. Save it again.")
+        _set_aside(memory, path, tr("{path} holds a picture that cannot be shown. Save it again.", path=path))
     given = [
         Passage(each.path, citations.current_version(vault, each.path), each.offset, reached[each.path])
         for each in batch
         if reached[each.path] != each.offset
     ]
     written = provenance.record(memory, reply, given)
-    in_part = f" Read in part: {len(begun)}." if begun else ""
+    in_part = " " + tr("Read in part: {count}.", count=len(begun)) if begun else ""
     left = len(scanning.for_the_job(vault))
-    return f"Sources done: {len(done)}.{in_part} Notes written: {len(written)}. Still pending: {left}."
+    return " ".join(
+        [
+            tr("Sources done: {count}.", count=len(done)) + in_part,
+            tr("Notes written: {count}.", count=len(written)),
+            tr("Still pending: {count}.", count=left),
+        ]
+    )
 
 
 def _waiting(memory: Memory) -> dict[str, Assignment]:

@@ -10,6 +10,7 @@ from senses.index import queries
 from senses.jobs import provenance, work
 from senses.jobs.replies import Reply
 from senses.jobs.work import Work
+from senses.language import tr, translatable
 from senses.notes import okf, question_note
 from senses.ops import checks, confinement, paths, properties, questions
 from senses.ops.memory import Memory
@@ -111,7 +112,7 @@ def _judge(findings: list[Finding], answers: list[Answer], memory: Memory, reply
     mended = [each for each in findings if is_dealt_with(each.path)]
     applied = [each for each in answers if each.source in reply.read and all(map(is_dealt_with, each.pages))]
     if not mended and not applied:
-        raise work.no_evidence(reply, "no page was mended")
+        raise work.no_evidence(reply, tr("no page was mended"))
     for answer in applied:
         if not edited.isdisjoint(answer.pages):
             _end_dispute(memory, answer.pages)
@@ -127,7 +128,13 @@ def _judge(findings: list[Finding], answers: list[Answer], memory: Memory, reply
     written = provenance.record(memory, reply, given, sources)
     listed = unchecked.load(vault)
     unchecked.update(vault, {path: listed[path]._replace(is_returned=False) for path, *_ in mended if path in listed})
-    return f"Findings taken up: {len(mended)}. Answers applied: {len(applied)}. Notes written: {len(written)}."
+    return " ".join(
+        [
+            tr("Findings taken up: {count}.", count=len(mended)),
+            tr("Answers applied: {count}.", count=len(applied)),
+            tr("Notes written: {count}.", count=len(written)),
+        ]
+    )
 
 
 def _end_dispute(memory: Memory, pages: list[str]) -> None:
@@ -137,6 +144,8 @@ def _end_dispute(memory: Memory, pages: list[str]) -> None:
     for page in queries.contested(memory.vault, memory.db):
         if page.path in pages and page.path not in in_doubt:
             try:
-                properties.set_properties(memory, page.path, {"contested": None}, reason="settled by an answer")
+                properties.set_properties(
+                    memory, page.path, {"contested": None}, reason=translatable("settled by an answer")
+                )
             except SensesError:
                 continue  # Someone is editing it. Home goes on showing it as contested.

@@ -8,6 +8,7 @@ from senses.index import queries
 from senses.jobs import dreams, subjects
 from senses.jobs.replies import Reply
 from senses.jobs.work import Work, as_prompt, by_project, created, inside, no_evidence
+from senses.language import tr
 from senses.notes.text import version
 from senses.notes.times import DAY
 from senses.ops import confinement
@@ -68,16 +69,16 @@ def _remember(vault: Vault, shown: set[str], lists: dict[str, list[Item]], same:
 def _judge_questions(memory: Memory, reply: Reply) -> str:
     asked = created(memory, "questions/")
     if not (asked or reply.asked or NOTHING in reply.text):
-        raise no_evidence(reply, "no question was asked")
-    return f"New questions: {len(asked)}."
+        raise no_evidence(reply, tr("no question was asked"))
+    return tr("New questions: {count}.", count=len(asked))
 
 
 def _judge_dream(memory: Memory, reply: Reply) -> str:
     if written := created(memory, "dreams/"):
-        return f"Proposals await your tick in {written[0]}."
+        return tr("Proposals await your tick in {path}.", path=written[0])
     if NOTHING not in reply.text:
-        raise no_evidence(reply, "nothing was proposed")
-    return "It found nothing worth proposing."
+        raise no_evidence(reply, tr("nothing was proposed"))
+    return tr("It found nothing worth proposing.")
 
 
 def _failed_lookups(vault: Vault, now: float) -> list[Item]:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from senses.jobs import login
 from senses.jobs.definitions import Job
+from senses.language import tr
 from senses.vault.marks import Shown
 from senses.vault.runs import SAID
 
@@ -79,8 +80,10 @@ def parse(job: Job, status: int, stdout: str, stderr: str) -> Reply:
     if not results:
         said = (stderr.strip() or stdout.strip() or "no output").splitlines()[-1]
         if "unknown option" in said:
-            return Reply(0.0, f"This Claude Code is too old ({said}). Run `claude update`.")
-        return Reply(job.budget_usd, f"`claude` ended with status {status} and no result.{SAID}{said}")
+            return Reply(0.0, tr("This Claude Code is too old ({said}). Run `claude update`.", said=said))
+        return Reply(
+            job.budget_usd, tr("`claude` ended with status {status} and no result.", status=status) + SAID + said
+        )
     result = results[-1]
     cost = result.get("total_cost_usd")
     if not isinstance(cost, int | float) or not 0 <= cost < math.inf:
@@ -108,30 +111,35 @@ def _failure(job: Job, status: int, result: Message) -> str:
     reason = result.get("terminal_reason", "completed")
     code = result.get("api_error_status")
     if code in (401, 403) or result.get("api_error") == "no_credential":
-        refused = f", or its login was refused ({code})" if code else ""
-        return f"Claude Code is not logged in{refused}. {login.ADVICE}"
+        refused = tr("Claude Code is not logged in, or its login was refused ({code}).", code=code)
+        return f"{refused if code else tr('Claude Code is not logged in.')} {login.ADVICE}"
     if code == 429:
-        return "The account has reached a rate or usage limit (429)."
+        return tr("The account has reached a rate or usage limit (429).")
     if code == 529:
-        return "The API is overloaded (529)."
+        return tr("The API is overloaded (529).")
     if reason == "budget_exhausted":
-        return f"It used up its budget of ${job.budget_usd:.2f}. Raise its `budget_usd` if that keeps happening."
+        return tr(
+            "It used up its budget of ${budget}. Raise its `budget_usd` if that keeps happening.",
+            budget=f"{job.budget_usd:.2f}",
+        )
     if reason == "max_turns":
-        return f"It used up its {job.turns} turns. Raise its `turns` if that keeps happening."
+        return tr("It used up its {turns} turns. Raise its `turns` if that keeps happening.", turns=job.turns)
     if status or result.get("is_error") or reason != "completed":
         said = result.get("result") or result.get("errors") or f"exit status {status}"
-        return f"Claude Code stopped ({reason}).{SAID}{said}"
+        return tr("Claude Code stopped ({reason}).", reason=reason) + f"{SAID}{said}"
     denials = _mappings(result.get("permission_denials"))
     denied = sorted({str(each.get("tool_name")) for each in denials})
     if denied:
-        return f"Claude Code denied it the use of {', '.join(denied)}. A managed policy may forbid it."
+        return tr("Claude Code denied it the use of {tools}. A managed policy may forbid it.", tools=", ".join(denied))
     return ""
 
 
 def _dead_server(job: Job, messages: Sequence[Message]) -> str:
     servers = [server for message in messages for server in _mappings(message.get("mcp_servers"))]
     if any(server.get("status") == "failed" for server in servers):
-        return f"The vault's MCP server did not start. `senses mcp --tools {','.join(job.tools)}` shows why."
+        return tr(
+            "The vault's MCP server did not start. `senses mcp --tools {tools}` shows why.", tools=",".join(job.tools)
+        )
     return ""
 
 

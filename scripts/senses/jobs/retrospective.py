@@ -10,6 +10,7 @@ from senses.errors import SensesError
 from senses.index import queries
 from senses.jobs.replies import Reply
 from senses.jobs.work import Work, as_prompt, by_project, created, inside, no_evidence
+from senses.language import speaking, tr
 from senses.notes.times import DAY, parse_time
 from senses.ops.memory import Memory
 from senses.vault import changelog, events, journal, layout, note_paths, projects, runs, state
@@ -41,7 +42,8 @@ def prepare(memory: Memory, now: float) -> list[Work]:
         work_done = [event for event in unrecorded.get(project, ()) if event["at"] >= start]
         files = sorted({name for event in work_done for name in event["files"]})
         if rows or files:
-            title = time.strftime("Retrospective %Y-%m-%d", time.localtime(now))
+            with speaking(vault.language):
+                title = tr("Retrospective {day}", day=time.strftime("%Y-%m-%d", time.localtime(now)))
             with inside(memory, project):
                 prompt = as_prompt(
                     memory,
@@ -98,7 +100,7 @@ def _unrecorded(vault: Vault, start: float) -> list[Item]:
 
 def _judge(memory: Memory, reply: Reply) -> str:
     if not created(memory, "reviews/"):
-        raise no_evidence(reply, "no review was written")
+        raise no_evidence(reply, tr("no review was written"))
     if not all(path.startswith(("reviews/", "questions/")) for path in created(memory)):
         raise SensesError("It wrote a page besides its review, and had no source against which that could be checked.")
-    return f"Wrote a review. New questions: {len(created(memory, 'questions/'))}."
+    return tr("Wrote a review.") + " " + tr("New questions: {count}.", count=len(created(memory, "questions/")))

@@ -3,6 +3,7 @@
 What differs from one job to another is in `kinds`.
 """
 
+import json
 import os
 import re
 import time
@@ -18,13 +19,14 @@ from senses.jobs.definitions import Job
 from senses.jobs.kinds import KINDS
 from senses.jobs.replies import Reply
 from senses.jobs.work import Work, edits_of
+from senses.language import NAMES, tr
 from senses.notes import frontmatter
 from senses.notes.gist import substance
 from senses.notes.secrets import mask
 from senses.ops import history
 from senses.ops.memory import Memory, open_memory, refreshed
 from senses.upkeep.running import run_operation
-from senses.vault import errorlog, layout, lock, mark_history, runs, state
+from senses.vault import errorlog, layout, lock, mark_history, own_language, reports, runs, state
 from senses.vault.runs import Run
 from senses.vault.vault import Vault
 
@@ -89,12 +91,17 @@ def operate(vault: Vault, run_id: str, operation: Callable[[Memory], Result]) ->
 def _with_model(vault: Vault, job: Job, begun: Run) -> Run:
     works = operate(vault, begun.id, lambda memory: KINDS[job.name].prepare(memory, begun.started))
     if not works:
-        return begun._replace(outcome=runs.IDLE, message="Nothing to do.")
+        return begun._replace(outcome=runs.IDLE, message=tr("Nothing to do."))
     cap = vault.settings.monthly_cap_usd
     spent = due.spent(due.recent_runs(vault, begun.started), begun.started)
     if round(spent + job.budget_usd, 4) > cap:
-        message = f"${spent:.2f} of the monthly cap of ${cap:.2f} is spent, and it may need ${job.budget_usd:.2f}."
-        return begun._replace(outcome=runs.SKIPPED, message=f"{message} `monthly_cap_usd` sets the cap.")
+        message = tr(
+            "${spent} of the monthly cap of ${cap} is spent, and it may need ${budget}.",
+            spent=f"{spent:.2f}",
+            cap=f"{cap:.2f}",
+            budget=f"{job.budget_usd:.2f}",
+        )
+        return begun._replace(outcome=runs.SKIPPED, message=f"{message} {tr('`monthly_cap_usd` sets the cap.')}")
     # Recorded at its whole budget until the real cost is known, in case this process is killed.
     runs.save(vault, begun._replace(cost_usd=job.budget_usd))
     turns = _take_turns(vault, job, begun, works)
@@ -152,7 +159,19 @@ def _judged(vault: Vault, job: Job, turn: Run, work: Work, reply: Reply) -> Run:
         message = operate(vault, turn.id, lambda memory: work.judge(memory, reply))
     except Exception as error:
         return _taken_back(vault, paid, _explained(job, error))
+    with suppress(SensesError, OSError):  # The work stands without its report.
+        operate(vault, turn.id, lambda memory: _keep_report(memory, turn, work, reply))
     return paid._replace(outcome=runs.DONE, message=message)
+
+
+def _keep_report(memory: Memory, turn: Run, work: Work, reply: Reply) -> None:
+    """With it goes every file that it could quote: those that the model was shown, and those that it names."""
+    shown = work.prompt + json.dumps([call.answer for call in reply.calls], ensure_ascii=False)
+    seen = set(filter(None, reply.read))
+    for entry in queries.entries(memory.vault.whole(), memory.db):
+        if json.dumps(entry.path, ensure_ascii=False)[1:-1] in shown or entry.title in reply.text:
+            seen.add(entry.path)
+    reports.save(memory.vault, turn.id, turn.job, turn.started, work.project, seen, reply.text)
 
 
 def _summed_up(begun: Run, works: list[Work], turns: list[Run]) -> Run:
@@ -162,7 +181,7 @@ def _summed_up(begun: Run, works: list[Work], turns: list[Run]) -> Run:
             return run._replace(outcome=runs.FAILED, message=(runs.IN_A_PROJECT if work.project else "") + turn.message)
     done = [turn.message for turn in turns if turn.outcome == runs.DONE]
     if left := len(works) - len(done):
-        done.insert(0, f"Turns left for the next run: {left}.")
+        done.insert(0, tr("Turns left for the next run: {count}.", count=left))
     return run._replace(outcome=runs.DONE, message=_added_up(" ".join(done)))
 
 
@@ -186,9 +205,13 @@ def _taken_back(vault: Vault, failed: Run, cause: str) -> Run:
             mark_history.take_back_run(vault, failed.id)
         if edits_of(vault, failed.id):
             kept = operate(vault, f"undo-{failed.id}", lambda memory: history.roll_back(memory, failed.id))
-            left = f" Notes left as they are, since you have changed them: {len(kept)}." if kept else ""
+            left = (
+                " " + tr("Notes left as they are, since you have changed them: {count}.", count=len(kept))
+                if kept
+                else ""
+            )
     except (SensesError, OSError):
-        left = f" Its changes could not be undone. `senses undo {failed.id}` tries again."
+        left = " " + tr("Its changes could not be undone. `senses undo {id}` tries again.", id=failed.id)
     # Our own words go before the part that quotes what the client said.
     ours, separator, quoted = cause.partition(runs.SAID)
     return failed._replace(outcome=runs.FAILED, message=f"{ours}{left}{separator}{quoted}")
@@ -200,7 +223,7 @@ def _close_interrupted(vault: Vault, now: float) -> None:
     for each in runs.own(vault, now - due.HISTORY_SECONDS):
         if each.outcome == runs.RUNNING:
             cut_short = each._replace(id=turn) if runs.includes(each.id, turn) else each
-            failed = _taken_back(vault, cut_short, "It was interrupted, and is charged its whole budget.")
+            failed = _taken_back(vault, cut_short, tr("It was interrupted, and is charged its whole budget."))
             runs.save(vault, failed._replace(id=each.id))
 
 
@@ -214,6 +237,8 @@ def _invocation(vault: Vault, job: Job, run_id: str, work: Work | None) -> clien
     parts = [bundle.text("cron", "common.md"), definitions.prompt_of(job)]
     if extra := KINDS[job.name].extra_prompt():
         parts.append(extra)
+    if language := own_language.stored(vault.root):
+        parts.append(f"The vault's language is {NAMES[language]}.")
     if standing := operate(vault, run_id, _standing_instructions):
         parts.append(f"# The person's standing instructions\n\n{standing}")
     system = "\n\n".join(part.strip() for part in parts)

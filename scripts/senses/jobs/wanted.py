@@ -13,6 +13,7 @@ from senses.index.scope import Scope
 from senses.jobs import mentions, provenance, work
 from senses.jobs.replies import Reply
 from senses.jobs.work import Work
+from senses.language import tr
 from senses.notes.resolve import name_key
 from senses.ops import confinement, reading
 from senses.ops.memory import Memory
@@ -109,9 +110,11 @@ def _judge(batch: Mapping[str, Wanted], memory: Memory, reply: Reply) -> str:
     """A model that has read the sources may find too little in them for a page."""
     given = [source for each in batch.values() for source in each.sources if source.path in reply.read]
     if not given:
-        raise work.no_evidence(reply, "no source of a wanted page was read")
+        raise work.no_evidence(reply, tr("no source of a wanted page was read"))
     with lock.locked(memory.vault):
         mark_history.take_back_run(memory.vault, memory.caller.run)  # Reading for one page ingests no source.
     provenance.record(memory, reply, given)
     work.give_up(memory.vault, [key for key, each in batch.items() if not set(each.sources).isdisjoint(given)])
-    return f"Wanted pages written: {len(work.created(memory)) - len(work.created(memory, 'questions/'))}."
+    return tr(
+        "Wanted pages written: {count}.", count=len(work.created(memory)) - len(work.created(memory, "questions/"))
+    )

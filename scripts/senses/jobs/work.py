@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from senses.errors import SensesError
 from senses.jobs.replies import Reply
+from senses.language import tr
 from senses.notes.text import version
 from senses.ops import confinement, questions
 from senses.ops.memory import Memory
@@ -127,4 +128,6 @@ def created(memory: Memory, folder: str = "") -> list[str]:
 
 
 def no_evidence(reply: Reply, missing: str) -> SensesError:
-    return SensesError(f"Claude Code reported success, but {missing}.{SAID}{reply.text or 'nothing'}")
+    return SensesError(
+        tr("Claude Code reported success, but {missing}.", missing=missing) + SAID + (reply.text or "nothing")
+    )

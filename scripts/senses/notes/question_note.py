@@ -10,7 +10,6 @@ from senses.notes.names import fold
 
 ANSWER = translatable("Answer")
 HINT = translatable("<!-- Type the answer here, or tell Claude. -->")
-BLANK_ANSWER = f"## {ANSWER}\n\n{HINT}"
 _ANSWERS = (ANSWER, "回答")  # In every language. A hook has no time to load a catalog.
 
 

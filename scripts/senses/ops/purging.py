@@ -142,5 +142,5 @@ def _conflict_copies(vault: Vault, names: set[str]) -> list[str]:
 
 def _sync_questions(vault: Vault, notes: list[str]) -> list[str]:
     """Such a question bears the note's name, and may quote both sides of the conflict."""
-    asked = sorted(glob.glob(f"questions/{conflict_files.QUESTION_PREFIX}*.md", root_dir=vault.root))
+    asked = sorted(glob.glob("questions/*.md", root_dir=vault.root))
     return [path for path in asked if set(conflict_files.subjects(vault.root, path)) & set(notes)]

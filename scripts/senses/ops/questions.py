@@ -8,11 +8,12 @@ from typing import Any
 
 from senses.errors import SensesError
 from senses.index import gate, queries
+from senses.language import in_every_language, tr
 from senses.notes import frontmatter, okf, sections
 from senses.notes.inline import escape
 from senses.notes.links import find_links
 from senses.notes.names import fold
-from senses.notes.question_note import ANSWER, BLANK_ANSWER, HINT, state_of, typed_answer
+from senses.notes.question_note import ANSWER, HINT, blank_answer, is_answer, state_of, typed_answer
 from senses.notes.resolve import resolve
 from senses.notes.text import one_line
 from senses.notes.times import local_day
@@ -89,7 +90,7 @@ def add(
             parts.append(text.strip())  # The title holds only its beginning.
         if context.strip():
             parts.append(context.strip())
-        body = "\n\n".join([*parts, BLANK_ANSWER])
+        body = "\n\n".join([*parts, blank_answer()])
         values = {"state": "open", "importance": importance, "origin": origin or None, **keys}
         created = creating.create(
             memory, title, type="question", description=title, body=body, general=general, keys=values
@@ -111,14 +112,16 @@ def answer(
             raise SensesError(f"There is no answer to keep for {path}. Give its text.")
         who = one_line(by, _LONGEST_ANSWERER) or person(memory.vault)
         page = _keep_in_wiki(memory, draft, path, said, who, into)
-        closing = f"Kept in {linking.link_to(draft, path, page)}."
+        closing = tr("Kept in {note}.", note=linking.link_to(draft, path, page))
         if said != typed:
             closing = f"{said}\n\n{closing}"
         question = draft.text(path)
-        if any(fold(each.title) == fold(ANSWER) for each in sections.sections(question)):
-            question = sections.append(question.replace(HINT, ""), closing, ANSWER)
+        if heading := next((each.title for each in sections.sections(question) if is_answer(each.title)), ""):
+            for hint in in_every_language(HINT):
+                question = question.replace(hint, "")
+            question = sections.append(question, closing, heading)
         else:
-            question = sections.append(question, f"## {ANSWER}\n\n{closing}")
+            question = sections.append(question, f"## {tr(ANSWER)}\n\n{closing}")
         stamping.revise(memory, draft, path, question)
         stamping.set_keys(draft, path, {"state": "answered", "answered_by": who, "answered_at": local_day()})
         return stamping.written(draft, path, f"The answer is in {page}. If it outdates a page, rewrite that.")
@@ -163,7 +166,7 @@ def kept_in(memory: Memory, path: str) -> str:
 
 
 def _asking(question: str) -> str:
-    answers = [each for each in sections.sections(question) if fold(each.title) == fold(ANSWER)]
+    answers = [each for each in sections.sections(question) if is_answer(each.title)]
     return question[: answers[0].start] if answers else question
 
 
@@ -247,11 +250,17 @@ def _keep_in_wiki(memory: Memory, draft: Draft, path: str, said: str, who: str, 
     """Append the answer to the note `into`, or else write a new note for it. Returns that note's path."""
     meta = stamping.meta_of(draft, path)
     asked = okf.title_of(path, meta, "")
-    statement = f"{said}\n\nSaid by {escape(who)} on {local_day()}, in answer to: {escape(asked)}"
+    statement = tr(
+        "{said}\n\nSaid by {who} on {day}, in answer to: {question}",
+        said=said,
+        who=escape(who),
+        day=local_day(),
+        question=escape(asked),
+    )
     if into:
         return editing.append(memory, into, statement).path
     keys = {"read_if": asked, "project": _scope_of_answer(memory, path, meta), "decided_by": who}
-    title = f"{one_line(asked, _LONGEST_TITLE).rstrip('?？')} (answer)"
+    title = tr("{question} (answer)", question=one_line(asked, _LONGEST_TITLE).rstrip("?？"))
     description = creating.first_sentence(said)
     created = creating.create(memory, title, "fact", description, body=statement, general=True, keys=keys)
     return created.path

@@ -162,6 +162,8 @@ def _without_withheld(memory: Memory, path: str, text: str) -> str:
         report = reports.read(vault, path)
         if not (report and report.is_within(vault.reach) and report.may_quote(note_paths.Whereabouts(vault))):
             raise SensesError(f"{path} is kept back: it may quote a note that is hidden, gone or another project's.")
+        if not (memory.caller.is_person or report.is_current(vault)):
+            raise SensesError(f"{path} is kept back: its notes have changed since. Read those instead.")
         return text
     if page := pages.current(memory, path):
         return page

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from senses.errors import SensesError
 from senses.index import database
-from senses.notes.text import counted
+from senses.language import ENGLISH, speaking, tr, tr_count, translatable
 from senses.ops.memory import Memory
 from senses.sources import changes, cited, scanning
 from senses.vault import host
@@ -17,7 +17,11 @@ from senses.vault.vault import Vault
 BATCH = 5  # Sources in one turn of `maintain`. A run takes at least one turn.
 _DAYS_IN_A_MONTH = 30
 _MOST_DAYS_SPELT_OUT = 90
-_PERIODS = {1: "day", 7: "week", 30: "month"}
+_RATES = {
+    1: translatable("at {count} a day"),
+    7: translatable("at {count} a week"),
+    30: translatable("at {count} a month"),
+}
 
 
 class Backlog(NamedTuple):
@@ -37,17 +41,17 @@ class Backlog(NamedTuple):
         return max(by_schedule, math.ceil(runs / self.pace.runs_a_month * _DAYS_IN_A_MONTH))
 
     def in_words(self) -> str:
-        waiting = f"{counted(self.sources, 'source')} to take in"
+        waiting = tr_count("{count} source to take in", "{count} sources to take in", self.sources)
         if not self.pace.days_between_runs:
-            return f"{waiting}, and the maintain job is off"
+            return tr("{sources}, and the maintain job is off", sources=waiting)
         if self.days is None:
-            return f"{waiting}, and the monthly cap leaves no room for a run"
+            return tr("{sources}, and the monthly cap leaves no room for a run", sources=waiting)
         if self.days > math.ceil(self.sources / BATCH) * self.pace.days_between_runs:
-            rate = "under the monthly cap"
+            rate = tr("under the monthly cap")
         else:
-            rate = f"at {BATCH} a {_PERIODS[self.pace.days_between_runs]}"
-        condition = "" if self.is_scheduled else ", once jobs are scheduled"
-        return f"{waiting}: about {_duration(self.days)} {rate}{condition}"
+            rate = tr(_RATES[self.pace.days_between_runs], count=BATCH)
+        words = tr("{sources}: about {time} {rate}", sources=waiting, time=_duration(self.days), rate=rate)
+        return words if self.is_scheduled else words + tr(", once jobs are scheduled")
 
 
 def of(vault: Vault, sources: int) -> Backlog:
@@ -83,7 +87,8 @@ def leave_for_the_opening(memory: Memory) -> None:
     Listed folders may be large, so they count as the last scan found them.
     """
     vault = memory.vault
-    with suppress(SensesError, OSError, sqlite3.Error):  # `senses scan` or `doctor` says what is in the way.
+    # `senses scan` or `doctor` says what is in the way.
+    with suppress(SensesError, OSError, sqlite3.Error), speaking(ENGLISH):
         outside = scanning.queue_of(vault, changes.left_outside(vault))
         sources = in_vault(memory) + len(outside)
         # What one run takes in is no backlog, and not worth a line in every conversation.
@@ -92,5 +97,5 @@ def leave_for_the_opening(memory: Memory) -> None:
 
 def _duration(days: int) -> str:
     if days <= _MOST_DAYS_SPELT_OUT:
-        return counted(days, "day")
-    return counted(round(days / _DAYS_IN_A_MONTH), "month")
+        return tr_count("{count} day", "{count} days", days)
+    return tr_count("{count} month", "{count} months", round(days / _DAYS_IN_A_MONTH))

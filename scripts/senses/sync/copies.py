@@ -17,6 +17,7 @@ from dataclasses import dataclass, field
 
 from senses.errors import Busy, Conflict, SensesError
 from senses.index import queries
+from senses.language import tr
 from senses.notes.names import original_of
 from senses.notes.text import version
 from senses.notes.times import DAY, parse_time
@@ -190,9 +191,9 @@ def _questions_in(draft: Draft) -> list[str]:
 def _reason(draft: Draft) -> str:
     edits = draft.edits()
     counts = {
-        "conflict copies folded in": len([edit for edit in edits if edit.after is None]),
-        "copies offered back from the journal": len([edit for edit in edits if swap.is_our_copy(edit.path)]),
-        "questions asked": len(_questions_in(draft)),
+        tr("conflict copies folded in"): len([edit for edit in edits if edit.after is None]),
+        tr("copies offered back from the journal"): len([edit for edit in edits if swap.is_our_copy(edit.path)]),
+        tr("questions asked"): len(_questions_in(draft)),
     }
     return "; ".join(f"{what}: {count}" for what, count in counts.items() if count)
 

@@ -19,7 +19,7 @@ from senses.vault.note_paths import Whereabouts
 
 _PAGE = "Home.md"
 _DAY_LENGTH = len("YYYY-MM-DD")
-_MOST_REPORTS = 5
+_MOST_REPORTS = 7
 _LONGEST_SUMMARY = 300
 _MAKING = ("create", "record")
 _RETIRING = ("archive", "merge", "supersede")
@@ -77,8 +77,8 @@ def _reported(memory: Memory, paths: Sequence[str]) -> Iterator[str]:
         title = tr("{job}, on {day}", job=report.job, day=reports.day_of(report.path))
         link = markdown_link(_PAGE, report.path, title)
         # Whether an outside file may be shown differs by device, and all devices must write the same page.
-        if any(map(layout.is_external, report.seen)):
+        is_outdated_for_a_model = vault.reach is not None and not report.is_current(vault)
+        if any(map(layout.is_external, report.seen)) or is_outdated_for_a_model:
             yield link
         elif report.may_quote(places):
-            opening = report.text.partition("\n\n")[0]
-            yield f"{link}: {escape(one_line(opening, _LONGEST_SUMMARY))}"
+            yield f"{link}: {escape(one_line(report.text, _LONGEST_SUMMARY))}"

@@ -60,7 +60,7 @@ def render(memory: Memory) -> str:
         tr("## How it is going"): _paragraphs(_cost(ran), _figures(memory, has_code)),
         **{tr(heading): home_tables.block(heading) for heading in _tables(memory, latest, has_code)},
     }
-    head = {"type": "dashboard", "description": tr("The week in this vault, and what needs you.")}
+    head = {"type": "dashboard", "description": tr(typed.HOME_DESCRIPTION)}
     filled = [_paragraphs(heading, text) for heading, text in sections.items() if text]
     return frontmatter.compose(head, _paragraphs(layout.MARKER, *filled) + "\n")
 

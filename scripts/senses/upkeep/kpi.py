@@ -9,6 +9,7 @@ from typing import Any
 
 from senses.errors import SensesError
 from senses.index import queries
+from senses.language import in_every_language, tr, translatable
 from senses.notes import frontmatter, okf, sections
 from senses.notes.times import DAY, parse_time
 from senses.ops import moving, questions, stamping
@@ -55,8 +56,8 @@ def write_review(memory: Memory) -> Written:
         existing = {week.name: week.path for week in trends.weeks(memory)}
         path = existing.get(kpis.week) or _start_review(draft, kpis.week)
         history = [*kpis.history, trends.Week(kpis.week, path, kpis.figures)]
-        text = _with_section(draft.text(path), "Figures", trends.table(history))
-        text = _with_section(text, "Trends", trends.drawn(history))
+        text = _with_section(draft.text(path), translatable("Figures"), trends.table(history))
+        text = _with_section(text, translatable("Trends"), trends.drawn(history))
         stamping.revise(memory, draft, path, text)
         stamping.set_keys(draft, path, kpis.figures)
         return stamping.written(draft, path)
@@ -64,7 +65,7 @@ def write_review(memory: Memory) -> Written:
 
 def _start_review(draft: Draft, week: str) -> str:
     """Write an empty review note for the week, and return its path."""
-    title = f"KPIs {week}"
+    title = tr("KPIs {week}", week=week)
     path = f"reviews/{title}.md"
     if draft.exists(path):
         its_format = okf.text_of(stamping.meta_of(draft, path), trends.FORMAT_KEY)
@@ -74,7 +75,7 @@ def _start_review(draft: Draft, week: str) -> str:
     meta = {
         "type": trends.TYPE,
         "title": title,
-        "description": f"How the memory did in {week}.",
+        "description": tr("How the memory did in {week}.", week=week),
         trends.FORMAT_KEY: trends.FORMAT,
         "week": week,
     }
@@ -83,9 +84,10 @@ def _start_review(draft: Draft, week: str) -> str:
 
 
 def _with_section(text: str, title: str, body: str) -> str:
-    if any(section.title == title for section in sections.sections(text)):
-        return sections.replace_section(text, title, body)
-    return sections.append(text, f"## {title}\n\n{body}")
+    for section in sections.sections(text):
+        if section.title in in_every_language(title):
+            return sections.replace_section(text, section.title, body)
+    return sections.append(text, f"## {tr(title)}\n\n{body}")
 
 
 def _health(memory: Memory, now: float) -> dict[str, float]:

@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from senses.index import queries
+from senses.language import tr, translatable
 from senses.notes import okf
 from senses.notes.inline import escape
 from senses.ops.memory import Memory, whole_vault
@@ -18,7 +19,7 @@ FORMAT = 1
 FORMAT_KEY = "kpi_format"
 TYPE = "kpi"
 _CHARTED_WEEKS = 26
-_NO_TREND = "Trends appear once there are two weeks to compare."
+_NO_TREND = translatable("Trends appear once there are two weeks to compare.")
 _WEEK_NAME = r"\d{4}-W\d\d"  # An ISO week, such as 2026-W09.
 _FIGURE_LIMIT = 1e15  # A figure this large is ignored, like a negative one.
 
@@ -35,7 +36,8 @@ class Measure(NamedTuple):
     label: str
     key: str
     out_of: str = ""  # The key of the whole, if this is a share.
-    pattern: str = "{:,.0f}"
+    pattern: str = "{count}"
+    decimals: int = 0
 
     def value(self, figures: Figures) -> float | None:
         """The figure, as a percentage if it is a share. None if it is unknown, or a share of nothing."""
@@ -53,48 +55,53 @@ class Measure(NamedTuple):
         if value is None:
             return "-"
         if self.out_of:
-            return f"{value:.0f}% ({figures[self.key]:,.0f} of {figures[self.out_of]:,.0f})"
-        return self.pattern.format(value)
+            return tr(
+                "{share}% ({part} of {whole})",
+                share=f"{value:.0f}",
+                part=f"{figures[self.key]:,.0f}",
+                whole=f"{figures[self.out_of]:,.0f}",
+            )
+        return tr(self.pattern, count=f"{value:,.{self.decimals}f}")
 
 
-# What brought a pointer, as the hooks log it, and in words.
+# What brought a pointer, as the hooks log it, and the label of its figure.
 CUES = {
-    "prompt": "a prompt",
-    "task": "a task",
-    "plan": "a plan",
-    "file": "a file",
-    "command": "a command",
-    "error": "an error",
+    "prompt": translatable("Pointers at a prompt"),
+    "task": translatable("Pointers at a task"),
+    "plan": translatable("Pointers at a plan"),
+    "file": translatable("Pointers at a file"),
+    "command": translatable("Pointers at a command"),
+    "error": translatable("Pointers at an error"),
 }
 MEASURES = {
     measure.key: measure
     for measure in (
-        Measure("Notes", "notes"),
-        Measure("Lines", "lines"),
-        Measure("Changes", "changes"),
-        Measure("Orphans", "orphans"),
-        Measure("Broken links", "broken_links"),
-        Measure("Stale notes", "stale_notes", out_of="notes"),
-        Measure("Verified notes", "verified_notes", out_of="notes"),
-        Measure("Work recorded", "work_recorded", out_of="work_done"),
-        Measure("Pointers opened", "pointers_opened", out_of="pointers_shown"),
-        *(Measure(f"Pointers at {words}", f"pointers_at_{cue}") for cue, words in CUES.items()),
-        Measure("Lookups that failed", "lookups_failed"),
-        Measure("Questions answered", "questions_answered"),
-        Measure("Questions open", "questions_open"),
-        Measure("Context injected", "context_chars", pattern="{:,.0f} characters"),
-        Measure("Job cost", "job_cost_usd", pattern="${:,.2f}"),
+        Measure(translatable("Notes"), "notes"),
+        Measure(translatable("Lines"), "lines"),
+        Measure(translatable("Changes"), "changes"),
+        Measure(translatable("Orphans"), "orphans"),
+        Measure(translatable("Broken links"), "broken_links"),
+        Measure(translatable("Stale notes"), "stale_notes", out_of="notes"),
+        Measure(translatable("Verified notes"), "verified_notes", out_of="notes"),
+        Measure(translatable("Work recorded"), "work_recorded", out_of="work_done"),
+        Measure(translatable("Pointers opened"), "pointers_opened", out_of="pointers_shown"),
+        *(Measure(words, f"pointers_at_{cue}") for cue, words in CUES.items()),
+        Measure(translatable("Lookups that failed"), "lookups_failed"),
+        Measure(translatable("Questions answered"), "questions_answered"),
+        Measure(translatable("Questions open"), "questions_open"),
+        Measure(translatable("Context injected"), "context_chars", pattern=translatable("{count} characters")),
+        Measure(translatable("Job cost"), "job_cost_usd", pattern="${count}", decimals=2),
     )
 }
 # The measures that get a chart: its title, and the least height of its axis.
 # Counts get at least ten, because below that Mermaid would mark fractions of a note.
 _CHARTS = {
-    "notes": ("Notes", 10),
-    "orphans": ("Orphans", 10),
-    "broken_links": ("Broken links", 10),
-    "work_recorded": ("Work recorded, per cent", 100),
-    "pointers_opened": ("Pointers opened, per cent", 100),
-    "job_cost_usd": ("Job cost, USD", 1),
+    "notes": (translatable("Notes"), 10),
+    "orphans": (translatable("Orphans"), 10),
+    "broken_links": (translatable("Broken links"), 10),
+    "work_recorded": (translatable("Work recorded, per cent"), 100),
+    "pointers_opened": (translatable("Pointers opened, per cent"), 100),
+    "job_cost_usd": (translatable("Job cost, USD"), 1),
 }
 
 # The theme's own first colour is too pale to see. This one shows on both light and dark.
@@ -137,7 +144,7 @@ def table(history: Sequence[Week]) -> str:
     rows = [header, alignment]
     for measure in MEASURES.values():
         cells = [escape(measure.shown(week.figures)) for week in shown]
-        rows.append([measure.label, *cells])
+        rows.append([tr(measure.label), *cells])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
@@ -155,17 +162,17 @@ def drawn(history: Sequence[Week]) -> str:
             points = {name[-2:]: value for name, value in known.items()}
             if len(points) < len(known):
                 points = known
-            blocks.append(chart(f"{title}, by week", points, least_top))
-    return "\n\n".join(blocks) or _NO_TREND
+            blocks.append(chart(tr("{title}, by week", title=tr(title)), points, least_top))
+    return "\n\n".join(blocks) or tr(_NO_TREND)
 
 
 def _first_week(week: Week) -> str:
     keys = ("notes", "verified_notes", "stale_notes", "orphans", "broken_links", "questions_open")
-    counts = {MEASURES[key].label: week.figures[key] for key in keys if week.figures.get(key)}
+    counts = {tr(MEASURES[key].label): week.figures[key] for key in keys if week.figures.get(key)}
     if not counts:
-        return _NO_TREND
+        return tr(_NO_TREND)
     bars = chart(week.name, counts, least_top=10, kind="bar")
-    return f"{bars}\n\n{_NO_TREND}"
+    return f"{bars}\n\n{tr(_NO_TREND)}"
 
 
 def chart(title: str, points: Mapping[str, float], least_top: float, kind: Literal["line", "bar"] = "line") -> str:

@@ -19,6 +19,7 @@ from senses.vault import files, layout, state
 from senses.vault.vault import Vault
 
 _NOTE_NAME = translatable("Typed in {name}")
+HOME_DESCRIPTION = translatable("The week in this vault, and what needs you.")
 _CHECKSUM = re.compile(rf"(?<={layout.MARKER}) <!-- ([0-9a-f]+) -->")
 _LINK = r"\[(?:[^\[\]\\\n]|\\.)*+\]\((?!https?:)[^()\n]*+\)"
 # The lines that change from one writing of a page to the next, for a page that another device or release wrote.
@@ -28,7 +29,18 @@ _USUAL_LINE = re.compile(
     rf"|{_LINK} · {_LINK}|\*\*\d{{4}}-\d\d-\d\d\*\*|## \d{{4}}-\d\d-\d\d|\d{{4}}-\d\d-\d\d – \d{{4}}-\d\d-\d\d"
 )
 # In the catalogs, the messages that start so are whole lines of a page.
-_LINE_STARTS = ("#", "**", "…", "Jobs have", "No job has run l", "Nothing yet", "Figures from", "To clear", "To take o")
+_LINE_STARTS = (
+    "#",
+    "**",
+    "…",
+    "Jobs have",
+    "No job has run l",
+    "Nothing yet",
+    "Figures from",
+    "To clear",
+    "Trends appear",
+    "To take o",
+)
 # What Home had up to release 0.2.
 _FORMER_LINE = re.compile(
     r"## (?:What changed|May be outdated)|- (?:… and \d+ more .*|\*\*(?:Job \w+:|Waiting:|Lint,)\*\* .*)"
@@ -103,8 +115,8 @@ def _unusual(text: str, fresh_lines: list[str]) -> list[list[str]]:
 def _worded_lines() -> re.Pattern[str]:
     """Matches the lines that come and go with Home's sections, in every language."""
     messages = {message for name in NAMES for message in catalog(name) if message.startswith(_LINE_STARTS)}
-    messages.add("Trends appear once there are two weeks to compare.")
     forms = {form for message in messages for form in in_every_language(message)}
+    forms.update(f"description: {form}" for form in in_every_language(HOME_DESCRIPTION))
     patterns = [".*".join(map(re.escape, re.split(r"\{\w+\}", form))) for form in forms]
     for name in NAMES:
         with speaking(name):

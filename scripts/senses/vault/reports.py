@@ -4,6 +4,7 @@ A report may quote whatever its model was shown, so it lists those files, and is
 It is a generated file, so no search or hook can serve it.
 """
 
+import json
 import os
 import re
 from collections.abc import Collection, Iterable
@@ -14,7 +15,7 @@ from senses.notes import frontmatter, okf
 from senses.notes.inline import escape, unescape
 from senses.notes.secrets import mask
 from senses.notes.text import decode
-from senses.notes.times import parse_time, timestamp
+from senses.notes.times import DAY, parse_time, timestamp
 from senses.vault import files, layout
 from senses.vault.note_paths import Whereabouts
 from senses.vault.state import device_id
@@ -23,6 +24,8 @@ from senses.vault.vault import Vault
 FORMAT = 1
 FOLDER = "log/reports"
 _EVERY_PROJECT = "*"
+_SEEN = "<!-- seen "
+_KEPT_SECONDS = 90 * DAY
 _MOST_CHARS = 4000
 _DAY_LENGTH = len("YYYY-MM-DD")
 
@@ -37,6 +40,12 @@ class Report(NamedTuple):
 
     def may_quote(self, places: Whereabouts) -> bool:
         return all(places.may_name(path, self.at) for path in self.seen)
+
+    def is_current(self, vault: Vault) -> bool:
+        """Whether no file has changed since. Otherwise it may quote words that have been removed."""
+        written = os.path.getmtime(vault.file(self.path))
+        seen = (vault.file(path) for path in self.seen)
+        return all(os.path.exists(file) and os.path.getmtime(file) <= written for file in seen)
 
     def is_within(self, reach: Collection[str] | None) -> bool:
         return reach is None or self.project in reach
@@ -53,11 +62,16 @@ def save(vault: Vault, turn: str, job: str, at: float, project: str | None, seen
         "job": job,
         "at": timestamp(at),
         "project": _EVERY_PROJECT if project is None else project,
-        "seen": sorted(seen),
     }
     # A source may have talked the model into writing an image's address, which an editor would fetch.
     lines = [_as_text(line.strip()) for line in mask(text)[:_MOST_CHARS].strip().splitlines()]
-    files.replace(vault.file(path), frontmatter.compose(meta, "\n".join([layout.MARKER, "", *lines, ""])).encode())
+    # At the foot, since the marker must come early. A bracket in a name must not end the comment.
+    foot = _SEEN + json.dumps(sorted(seen), ensure_ascii=False).replace(">", "\\u003e") + " -->"
+    body = "\n".join([layout.MARKER, "", *lines, "", foot, ""])
+    files.replace(vault.file(path), frontmatter.compose(meta, body).encode(errors="replace"))
+    for old in names(vault):
+        if _is_own(old) and day_of(old) < timestamp(at - _KEPT_SECONDS):
+            files.remove(vault.file(old))
 
 
 def is_report(path: str) -> bool:
@@ -80,12 +94,18 @@ def read(vault: Vault, path: str) -> Report | None:
     except (OSError, SensesError):
         return None
     parsed = frontmatter.parse(text)
-    meta, seen = parsed.meta, parsed.meta.get("seen")
+    meta = parsed.meta
+    said, _, foot = parsed.body.partition(layout.MARKER)[2].rpartition(_SEEN)
+    try:
+        seen = json.loads(foot.rstrip().removesuffix("-->"))
+    except (ValueError, RecursionError):
+        return None
     if not layout.is_generated(text) or meta.get("format") != FORMAT or not isinstance(seen, list):
         return None
     at = parse_time(okf.value_of(meta, "at")) or 0
-    said = unescape(parsed.body.partition(layout.MARKER)[2].strip())
-    return Report(path, okf.text_of(meta, "job"), at, okf.text_of(meta, "project"), [*map(str, seen)], said)
+    return Report(
+        path, okf.text_of(meta, "job"), at, okf.text_of(meta, "project"), [*map(str, seen)], unescape(said.strip())
+    )
 
 
 def erase_withheld(vault: Vault, purged: Collection[str] = ()) -> None:
@@ -95,7 +115,7 @@ def erase_withheld(vault: Vault, purged: Collection[str] = ()) -> None:
     """
     places = Whereabouts(vault)
     for path in names(vault):
-        is_own = path.endswith(f" {device_id()}.md")
+        is_own = _is_own(path)
         if not (is_own or purged) or not (report := read(vault, path)):
             continue
         is_purged = any(places.path_now(each, report.at) in purged for each in report.seen)
@@ -103,7 +123,12 @@ def erase_withheld(vault: Vault, purged: Collection[str] = ()) -> None:
             files.remove(vault.file(path))
 
 
+def _is_own(path: str) -> bool:
+    return path.endswith(f" {device_id()}.md")
+
+
 def _as_text(line: str) -> str:
     """The line as plain text. An item of a list stays one."""
+    line = re.sub(r"^#+ +|\*\*", "", line)
     item = re.fullmatch(r"[-*] +(.*)", line)
     return f"- {escape(item[1])}" if item else escape(line)

@@ -1,0 +1,68 @@
+"""A job's closing report is kept in the vault, and shown only where all that it could quote may be."""
+
+import sys
+
+import pytest
+
+from senses import job_preview, job_run
+from support import configure, note, repository, senses, write
+from support.mcp import server
+
+API = "example.com/acme/api"
+SAID = "## Learned\n\nThe **rate** is 731. ![x](https://example.com/x.png)"
+
+
+@pytest.fixture
+def report(root, fake):
+    """Of a retrospective on one project's note."""
+    write(root, "projects/api/instructions.md", f"---\ntype: instructions\nproject: {API}\n---\n")
+    note(root, "projects/api/Rate.md", "It is per day.\n")
+    senses("append", "Rate", stdin="Since May.")
+    review = "senses create Review --type review --description Done. --folder reviews"
+    start = "import json, os, sys; s = json.load(open('mcp.json'))['mcpServers']['vault']; "
+    start += "os.execv(s['command'], [s['command'], *s['args'][: s['args'].index('mcp')], *sys.argv[2:]])"
+    fake.reports(before=f'echo Fine. | "{sys.executable}" -c "{start}" {review} >&2', result=SAID)
+    assert job_run("retrospective").runs[0].outcome == "done"
+    (file,) = (root / "log/reports").iterdir()
+    return file.relative_to(root).as_posix()
+
+
+def working_on(home, name):
+    return server(env={"CLAUDE_PROJECT_DIR": str(repository(home / name, f"git@example.com:acme/{name}.git"))})
+
+
+def test_home_opens_with_it_as_plain_text_and_no_search_finds_it(root, report):
+    week = (root / "Home.md").read_text().split("\n## ")[1]
+    assert week.startswith("This week") and r"Learned The rate is 731. !\[x\]" in week
+    assert "731" not in senses("search", "rate 731").stdout
+
+
+def test_another_project_is_not_shown_it(home, report):
+    with working_on(home, "api") as vault:
+        assert all("731" in vault.call("read", note=path)["body"] for path in ("Home.md", report))
+    with working_on(home, "web") as vault:
+        assert "731" not in vault.call("read", note="Home.md")["body"] + vault.refusal("read", note=report)
+
+
+def test_a_model_is_not_shown_it_once_its_note_has_changed(home, root, report):
+    senses("edit", "Rate", "--old", "per day", "--new", "per hour")
+    with working_on(home, "api") as vault:
+        assert "731" not in vault.call("read", note="Home.md")["body"] + vault.refusal("read", note=report)
+    assert "731" in (root / "Home.md").read_text()
+
+
+@pytest.mark.parametrize("is_purged", [False, True])
+def test_it_goes_when_its_note_is_hidden_or_purged(root, report, is_purged):
+    if is_purged:
+        senses("purge", "Rate", "--yes")
+    else:
+        configure(exclude=["Rate.md"])
+        assert "731" not in senses("read", "Home.md").stdout + senses("read", report, status=1).stdout
+        senses("lint", "--fix")
+    assert not (root / report).exists() and "731" not in (root / "Home.md").read_text()
+
+
+def test_a_job_is_told_the_vaults_language(root):
+    assert "language is" not in str(job_preview("maintain"))
+    senses("init", "--language", "ja")
+    assert "The vault's language is Japanese." in str(job_preview("maintain")).replace("\\'", "'")

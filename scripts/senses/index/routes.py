@@ -103,12 +103,18 @@ def names_in(db: sqlite3.Connection, sequence: Sequence[str], keys: Sequence[str
     return [Name(path, value.partition("|")[2], phrase) for path, value, phrase in rows]
 
 
-def cues_sharing(db: sqlite3.Connection, terms: Sequence[str], scope: Scope) -> list[tuple[str, str]]:
-    """(path, cue) for the `read_if` clauses and aliases that share the most of these terms for their length."""
+def cues_sharing(db: sqlite3.Connection, terms: Sequence[str], scope: Scope) -> list[tuple[str, str, int]]:
+    """The `read_if` clauses and aliases that share the most of these terms for their length.
+
+    Each comes between its note's path and the number of clauses that the note has.
+    """
     sharing = """SELECT id, value, count(*) AS shared FROM handles
         WHERE kind = 'cue' AND key IN (SELECT value FROM json_each(?)) GROUP BY id, value"""
-    query = f"""SELECT path, value FROM ({sharing}) CROSS JOIN notes USING (id) WHERE {scope.sql}
+    best = f"""SELECT id, path, value FROM ({sharing}) CROSS JOIN notes USING (id) WHERE {scope.sql}
         ORDER BY shared * shared * 1.0 / length(value) DESC LIMIT {_MOST_CUES}"""
+    clauses = """SELECT count(DISTINCT CASE kind WHEN 'cue' THEN own.value END) - sum(kind = 'alias')
+        FROM handles AS own WHERE own.id = best.id"""
+    query = f"SELECT path, value, ({clauses}) FROM ({best}) AS best"
     return db.execute(query, (json.dumps(terms), *scope.values)).fetchall()
 
 

@@ -40,6 +40,9 @@ _MOST_NAMESAKES = 3  # A name or a `read_if` clause that more notes bear names n
 # Someone chose these words to call the note up, so even plain ones count.
 _CUE_WEIGHTS = {RARE: 1.0, COMMON: 0.55, TALK: 0.3}
 _CUE_NEEDED = 0.54
+_FEW_CLAUSES = 3
+_DILUTION = 0.25  # The power by which more clauses than that weaken each.
+_FEW_CONDITIONS = 2  # More lines of `read_if` than this are a list of uses, and not the note's subject.
 
 
 class Evidence(NamedTuple):
@@ -64,16 +67,16 @@ def without_name(text: str, project: str) -> str:
 
 
 def weigh(terms: dict[str, Term], counts: Counts) -> dict[str, float]:
-    size = counts.total + _PRIOR_PARTS
-    weights = {}
-    for key, term in terms.items():
-        rarity = 1 - math.log(counts.parts[key], size) if key in counts.parts else _ABSENT
-        weights[key] = term.share * min(rarity, _CEILINGS[term.everyday])
-    return weights
+    return {key: term.share * min(_rarity(key, counts), _CEILINGS[term.everyday]) for key, term in terms.items()}
+
+
+def _rarity(key: str, counts: Counts) -> float:
+    return 1 - math.log(counts.parts[key], counts.total + _PRIOR_PARTS) if key in counts.parts else _ABSENT
 
 
 def by_content(part: Part, line: Line, counts: Counts) -> Evidence:
     """The weight of the line's words that one passage holds, times the share of the line that they make up."""
+    part = _with_a_long_list_as_passages(part)
     heading = part.names + part.about
     weights = {key: weight * _emphasis(part, key, line.terms[key]) for key, weight in line.weights.items()}
     held = [key for key in weights if f" {key} " in part.body or f" {key} " in heading]
@@ -92,6 +95,13 @@ def by_content(part: Part, line: Line, counts: Counts) -> Evidence:
     weightiest = sorted(held, key=weights.__getitem__, reverse=True)
     words = ", ".join(weightiest[:_WORDS_IN_REASON])
     return Evidence(strength, part.path, f"a passage has {share:.0%} of what was asked ({words})", share)
+
+
+def _with_a_long_list_as_passages(part: Part) -> Part:
+    description, tags, *conditions = part.about.split("\n")
+    if len(conditions) <= _FEW_CONDITIONS:
+        return part
+    return part._replace(about=description + tags, body="\n".join([part.body, *conditions]))
 
 
 def _emphasis(part: Part, key: str, term: Term) -> float:
@@ -149,11 +159,11 @@ def _is_proper_noun(name: str, text: str) -> bool:
     return name.istitle() and re.search(rf"[a-z,] {re.escape(name)}\b(?! [A-Z])", text) is not None
 
 
-def by_cue(db: sqlite3.Connection, line: Line, scope: Scope) -> Iterator[Evidence]:
+def by_cue(db: sqlite3.Connection, line: Line, scope: Scope, counts: Counts) -> Iterator[Evidence]:
     """A clause of `read_if`, or an alias, that the line has in any order: all of it, or several of its words."""
     cues = routes.cues_sharing(db, list(line.terms), scope)
-    bearers = Counter(cue for _, cue in cues)
-    for path, cue in cues:
+    bearers = Counter(cue for _, cue, _ in cues)
+    for path, cue, clauses in cues:
         if bearers[cue] > _MOST_NAMESAKES:
             continue
         terms = major_terms_of(cue)
@@ -163,4 +173,8 @@ def by_cue(db: sqlite3.Connection, line: Line, scope: Scope) -> Iterator[Evidenc
         weights = {key: term.share * _CUE_WEIGHTS[term.everyday] for key, term in terms.items()}
         found = sum(weights[key] for key in shared)
         strength = found * found / (sum(weights.values()) or 1) / _CUE_NEEDED / line.doubt
+        if clauses > _FEW_CLAUSES:
+            # Some clause of a long list fits almost any prompt, above all by words that many notes have.
+            rarity = sum(weights[key] * _rarity(key, counts) for key in shared) / (found or 1)
+            strength *= rarity**2 * (_FEW_CLAUSES / clauses) ** _DILUTION
         yield Evidence(strength, path, f'the prompt fits "{cue}"')

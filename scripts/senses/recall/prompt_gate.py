@@ -66,7 +66,7 @@ def judge(vault: Vault, db: sqlite3.Connection, prompt: str, project: Project | 
         called = [*evidence.by_name(db, tokens.ends(prompt, _NAMED_CHARACTERS), notes, name)]
         matched = []
         for line in lines:
-            called += evidence.by_cue(db, line, notes)
+            called += evidence.by_cue(db, line, notes, rarities)
             parts = _candidates(db, line, rarities, notes, len(lines))
             matched += [evidence.by_content(part, line, rarities) for part in parts]
         return _decide(vault, db, scope, _strongest(called), _strongest(matched))

@@ -202,7 +202,7 @@ def is_weak(db: sqlite3.Connection, query: str, paths: Sequence[str]) -> bool:
     line = evidence.Line(terms, evidence.weigh(terms, counts))
     judged = paths[:_JUDGED_HITS]
     # A `read_if` says what a note answers. Its name does not: many a question names a note that cannot answer it.
-    if any(found.strength >= 1 for found in evidence.by_cue(db, line, Scope().among(judged))):
+    if any(found.strength >= 1 for found in evidence.by_cue(db, line, Scope().among(judged), counts)):
         return False
     match = full_text.expression(counts.rarest(terms, _LOCATING_TERMS, _LOCATING_TERMS * counts.total))
     for path in judged:

@@ -46,10 +46,14 @@ def test_changes_say_what_the_note_says_once_and_follow_its_moves(memory, root):
 def test_home_lists_the_rules_in_force(memory, root):
     note(root, "wiki/Ship.md", type="constraint", description="Use CI.", project="h/x/shop", commands=["twine upload"])
     note(root, "wiki/Tone.md", "短く書く。理由は略。", type="Preference", pinned=True)
+    routes = {"covers": ["*.py"], "when_added": ["eval", "/a*[b]/"], "when_removed": "check"}
+    note(root, "wiki/Eval.md", type="constraint", description="No eval.", **routes)
     note(root, "wiki/Past.md", type="constraint", status="deprecated")
     note(root, "raw/Theirs.md", type="constraint")
     assert section(memory, root, "Rules") == [
         "[Tone](wiki/Tone.md): 短く書く。",
+        r"[Eval](wiki/Eval.md): No eval. *Watches for adding* eval, /a\*\[b\]/ "
+        r"*Watches for removing* check *in* \*.py",
         "**shop:** [Ship](wiki/Ship.md): Use CI. *Comes up at* twine upload",
     ]
 

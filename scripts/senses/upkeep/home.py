@@ -238,9 +238,17 @@ def _rule_line(entry: Entry) -> str:
         parts = [f"{parts[0]}:", escape(one_line(gist, _LONGEST_RULE))]
     if entry.project:
         parts.insert(0, f"**{escape(entry.project.rpartition('/')[2])}:**")
-    cues = [one_line(cue, _LONGEST_ROUTE) for cue in (*routes.covers(entry.meta), *routes.commands(entry.meta))]
-    if cues:
-        parts.append(tr("*Comes up at* {routes}", routes=escape(listed(cues, _MOST_ROUTES))))
+    covers, patterns = routes.covers(entry.meta), (routes.when_added(entry.meta), routes.when_removed(entry.meta))
+    sentences = {
+        translatable("*Watches for adding* {routes}"): patterns[0],
+        translatable("*Watches for removing* {routes}"): patterns[1],
+        translatable("*in* {routes}"): covers if any(patterns) else [],
+        translatable("*Comes up at* {routes}"): [*([] if any(patterns) else covers), *routes.commands(entry.meta)],
+    }
+    for sentence, items in sentences.items():
+        if items:
+            shown = listed([one_line(item, _LONGEST_ROUTE) for item in items], _MOST_ROUTES)
+            parts.append(tr(sentence, routes=escape(shown)))
     return " ".join(parts)
 
 

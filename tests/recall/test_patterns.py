@@ -237,3 +237,19 @@ def test_an_import_keeps_patterns_and_reports_a_bad_one(memory, home):
     assert "not a regular expression" in senses("import", "mdmem", home / "old").stdout
     [imported] = in_force(memory).values()
     assert [each.written for each in imported.when_added] == ["eval"]
+
+
+@pytest.mark.slow
+def test_the_doctor_names_a_runaway_pattern_and_a_huge_edit_and_other_rules_still_hold(memory, root, broken_chat):
+    rule(root, "Slow", when_added=["/(a+)+$/"])
+    rule(root, "Fine", when_added=["eval"])
+    memory.catch_up()
+
+    def decision(name, content):
+        return broken_chat.before("Write", file_path=str(broken_chat.folder / name), content=content)
+
+    assert decision("a.py", "a" * 60 + "!\neval(x)\n") == "deny"
+    assert decision("huge.py", "eval(x)\n" * 400_000) is None
+    said = senses("doctor", cwd=broken_chat.folder).stdout
+    assert "In wiki/Slow.md, `/(a+)+$/` took too long on a.py" in said
+    assert "huge.py is too large to check against wiki/Fine.md" in said

@@ -1,12 +1,14 @@
 """The words for breaches: a line for each rule, with the places that break it."""
 
 import os
-from collections.abc import Sequence
+import sqlite3
+from collections.abc import Iterable, Sequence
 
 from senses.hooks import passes
 from senses.hooks.call import Call
 from senses.hooks.told import Told
 from senses.hooks.wording import as_context, fitting, note_line, say
+from senses.index import no_wait, queries
 from senses.notes.text import listed, one_line
 from senses.recall.authorship import hash_of
 from senses.recall.rules import Breach
@@ -102,14 +104,19 @@ def _by_rule(call: Call, opening: str, breaches: Sequence[Breach]) -> tuple[str,
     by_note: dict[str, list[Breach]] = {}
     for breach in breaches:
         by_note.setdefault(breach.note, []).append(breach)
-    lines = fitting([_line(call, each) for each in by_note.values()], _MOST_CHARS)
+    labels = no_wait.consult(call.vault, lambda db: _labels(call, db, by_note)) or {}
+    lines = fitting((_line(call, each, labels.get(note, [])) for note, each in by_note.items()), _MOST_CHARS)
     notes = list(by_note)[: len(lines)]
     if len(notes) < len(by_note):
         lines.append(say("changes", "more", count=len(by_note) - len(notes)))
     return "\n".join([opening, *lines]), notes
 
 
-def _line(call: Call, breaches: list[Breach]) -> str:
+def _labels(call: Call, db: sqlite3.Connection, notes: Iterable[str]) -> dict[str, list[str]]:
+    return queries.labels(call.vault, None, filter(None, (queries.entry(call.vault, db, note) for note in notes)))
+
+
+def _line(call: Call, breaches: list[Breach], labels: list[str]) -> str:
     where = [
         say(
             "changes",
@@ -120,7 +127,7 @@ def _line(call: Call, breaches: list[Breach]) -> str:
         for each in breaches[:_PLACES_OF_A_RULE]
     ]
     only_counted = [""] * (len(breaches) - len(where))
-    rule = note_line(breaches[0].note, [], breaches[0].description, _RULE_CHARS)
+    rule = note_line(breaches[0].note, labels, breaches[0].description, _RULE_CHARS)
     return f"{rule}\n  {listed(where + only_counted, _PLACES_OF_A_RULE)}"
 
 

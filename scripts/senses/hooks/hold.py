@@ -51,14 +51,17 @@ def _decide(call: Call, line: str, listed: _Listed, breaches: "list[Breach]") ->
     from senses.hooks.wording import as_context
 
     on_line = {note.path: passes.on_line(note.path, line) for _, note in listed}
-    binding = [breach for breach in breaches if breach.type == CONSTRAINT and call.vault.settings.hold_edits]
-    on_files = {breach: passes.on_file(breach.note, breach.path, breach.text) for breach in binding}
-    holding = set(passes.hold(call, [*on_line.values(), *on_files.values()]))
+    by_file: dict[tuple[str, str], list[Breach]] = {}
+    for breach in breaches if call.vault.settings.hold_edits else ():
+        if breach.type == CONSTRAINT:
+            by_file.setdefault((breach.note, breach.path), []).append(breach)
+    on_files = {passes.on_file(*key, "\n".join(each.text for each in found)): found for key, found in by_file.items()}
+    holding = set(passes.hold(call, [*on_line.values(), *on_files]))
     if not holding:
-        breach_lines.tell_afterwards(call, [breach for breach in breaches if breach not in on_files])
+        breach_lines.tell_afterwards(call, [each for each in breaches if (each.note, each.path) not in by_file])
         return {}
     listed = [(match, note) for match, note in listed if on_line[note.path] in holding]
-    held = [breach for breach in binding if on_files[breach] in holding]
+    held = [breach for ground, found in on_files.items() if ground in holding for breach in found]
     reasons = [_about_commands(call, listed) if listed else "", breach_lines.held_edit(call, held) if held else ""]
     return call.decide("deny", as_context("\n\n".join(filter(None, reasons))))
 

@@ -35,16 +35,16 @@ class Ground(NamedTuple):
 
     note: str
     subject: str
-    attempt: str = ""  # In a file, the line that was tried. Only the same line is a retry, but a pass frees them all.
+    attempt: str = ""  # In a file, the lines that break the rule. Only the same are a retry, but a pass frees all.
 
     @property
     def is_of_a_file(self) -> bool:
         return os.path.isabs(self.subject)
 
 
-def on_file(note: str, file: str, line: str = "") -> Ground:
+def on_file(note: str, file: str, lines: str = "") -> Ground:
     """By absolute path."""
-    return Ground(note, os.path.realpath(file), line and _digest("".join(line.split())))
+    return Ground(note, os.path.realpath(file), lines and _digest("".join(lines.split())))
 
 
 def on_line(note: str, line: str) -> Ground:

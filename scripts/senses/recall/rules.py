@@ -139,7 +139,8 @@ class _File:
         self.path = change.path
         self._texts = [source_code.plain(change.path, text) for text in (change.before, change.after)]
         self._syntax = source_code.syntax_of(change.path, self._texts[1] or self._texts[0])
-        self._folded = "\n".join(self._texts).casefold()
+        # Every rule's needles are looked for in this, so a line that both texts have is kept once.
+        self._folded = "\n".join(set("\n".join(self._texts).casefold().split("\n")))
 
     @cached_property
     def before(self) -> Source:

@@ -4,7 +4,7 @@ import pytest
 
 from senses.install import claude
 from senses.vault import events
-from support import repository, senses
+from support import note, repository, senses
 from support.claude import VAULT_TOOL, call, say
 from support.hooks import swallowed, wait_for_catch_up
 from support.rules import rule
@@ -57,3 +57,19 @@ def test_in_a_worktree_a_shared_note_changes_there(claude, home):
     claude.ask("go on", *steps, flags=("--allowedTools", "EnterWorktree"), cwd=checkout)
     assert "New." in (checkout / ".claude/worktrees/tax/knowledge/Tax.md").read_text(), claude.tool_results()
     assert "New." not in (checkout / "knowledge/Tax.md").read_text()
+
+
+@pytest.mark.parametrize("is_approved", [False, True])
+def test_a_generated_rule_file_arrives_once_with_senses_or_without(claude, home, is_approved):
+    covers = {"File": "tax.py", "Folder": "./src/", "Glob": "src/**/*.{py,ts}", "Elsewhere": "docs/"}
+    for name, glob in covers.items():
+        note(home, f"api/knowledge/{name}.md", type="constraint", description=f"Rule of {name}.", covers=[glob])
+    note(home, "api/knowledge/All.md", type="constraint", description="Rule of All.\n```\n@../../a.md @~/api/a.md")
+    checkout = repository(home / "api", files={"knowledge/index.md": "", "src/tax.py": "1\n", "a.md": "Imported."})
+    senses("project", "rules", cwd=checkout)
+    if is_approved:
+        senses("ledger", "add", checkout, "--include", "/knowledge/")
+    claude.ask("go on", call("Read", file_path=f"{checkout}/src/tax.py"), say("Done."), cwd=checkout)
+    opening, later = claude.sent(0), claude.sent()
+    assert [later.count(f"Rule of {name}.") - opening.count(f"Rule of {name}.") for name in covers] == [1, 1, 1, 0]
+    assert later.count("Rule of All.") == 1 and "Imported." not in later

@@ -191,3 +191,16 @@ def test_with_a_vault_its_rules_count_too_and_a_shared_one_counts_once(api, root
     with library.open() as memory:
         assert [each.line for each in library.audit(memory).breaches] == [1, 2]
         assert library.audit_history(memory, 5).commits == 1
+
+
+def test_a_typed_rule_with_no_description_is_given_by_its_first_sentence(api):
+    write(api, "knowledge/eval.md", "---\nWhen_Added: eval\n---\n# Eval\n\nNever call eval. It runs anything.\n")
+    write(api, "a.py", "eval(x)\n")
+    assert senses_json("audit", status=1)["breaches"][0]["description"] == "Never call eval."
+
+
+def test_with_a_vault_why_says_that_the_bundle_awaits_approval(api, root):
+    assert "senses ledger add ~/api --include /knowledge/" in senses("why", "app/jobs.py").stderr
+    senses("ledger", "add", api, "--include", "/knowledge/")
+    done = senses("why", "app/jobs.py")
+    assert "Never use a thread pool." in done.stdout and not done.stderr

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from senses.errors import SensesError
+from senses.hooks import client_rules
 from senses.hooks.call import Call
 from senses.index import gate, no_wait, queries
 from senses.index.queries import Entry
@@ -72,7 +73,8 @@ def body(call: Call, path: str, since: float = 0) -> str:
 def catalog(call: Call, db: sqlite3.Connection, since: float, budget: int) -> Catalog:
     """The notes that have changed since then, the most needed first."""
     recall = Recall(call.vault, db, call.project)
-    notes = opening.choose(recall, budget // _SHORT_TITLE + 1, since)
+    chosen = opening.choose(recall, budget // _SHORT_TITLE + 1, since)
+    notes = [each for each in chosen if not client_rules.is_always_loaded(call, each.note)]
     pinned = [each.note for each in notes if okf.flag_of(each.note.meta, "pinned")]
     first = [*pinned, *(each.note for each in notes)][: budget // _SHORT_LINE + len(pinned) + 1]
     branch = branch_of(call.project.root) if call.project else ""

@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from senses.hooks import arrival, changes, told, tool_calls
+from senses.hooks import arrival, changes, client_rules, told, tool_calls
 from senses.hooks.call import Answer, Call
 from senses.hooks.told import Told
 from senses.hooks.tool_calls import Touched
@@ -77,6 +77,7 @@ def _matches(recall: Recall, touched: Touched) -> list[Match]:
 
 def _tell(call: Call, recall: Recall, matches: list[Match]) -> Answer:
     """This step's notes come first, and then those that did not fit in an earlier one."""
+    matches = client_rules.less_loaded(call, recall, matches)
     with Told(call) as known:
         queue = {match.path: match for match in matches}
         for path, cue, reason in known.waiting:

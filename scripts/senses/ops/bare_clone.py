@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from senses.errors import SensesError
-from senses.vault import external, files, places
+from senses.ops.memory import Memory
+from senses.vault import external, files, ledger_line, places
 from senses.vault.git_files import top_of
 from senses.vault.projects import BUNDLE
 
@@ -33,3 +34,11 @@ def bundle_alone() -> Iterator[None]:
         finally:
             os.environ.clear()
             os.environ.update(outer)
+
+
+def approval_missing(memory: Memory) -> str:
+    """With a vault the ledger decides. This is the command that would let it read the project's bundle, if one must."""
+    index = f"{memory.project.root}/{BUNDLE}/index.md" if memory.project else ""
+    if not os.path.isfile(index) or external.allows(memory.vault, index) or external.is_private(memory.vault, index):
+        return ""
+    return ledger_line.for_bundle(os.path.dirname(os.path.dirname(index)))

@@ -1,16 +1,15 @@
 """`senses read`, `links`, `catalog` and `why`, apart from the commands that write so that they start quickly."""
 
 import json
-from contextlib import nullcontext
 from typing import Any
 
 import click
 
-from senses.cli.command import all_projects_option, argument, command, has_vault, labelled, of_project, run
+from senses.cli.command import all_projects_option, argument, command, echo, has_vault, labelled, of_project, run
 from senses.ops import catalog as cataloguing
 from senses.ops import reading
 from senses.ops import why as reasons
-from senses.ops.bare_clone import bundle_alone
+from senses.ops.bare_clone import approval_missing, bundle_alone
 
 
 def _describe_note(note: reading.Note) -> str:
@@ -101,5 +100,9 @@ def _describe_why(found: reasons.Why) -> str:
 @all_projects_option
 def why(files: tuple[str, ...], **options: Any) -> reasons.Why:
     """List the notes that bear on files, or on a change."""
-    with nullcontext() if has_vault() else bundle_alone():
-        return run(reasons.why, files, **options)
+    if not has_vault():
+        with bundle_alone():
+            return run(reasons.why, files, **options)
+    if line := run(approval_missing):
+        echo(f"knowledge/ is left out until you run `{line}`.", err=True)
+    return run(reasons.why, files, **options)

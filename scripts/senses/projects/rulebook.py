@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from senses.errors import SensesError
-from senses.notes import line_patterns, routes
+from senses.notes import line_patterns, okf, routes
 from senses.notes.text import one_line
 from senses.ops.memory import Memory
 from senses.projects import shared_rules
@@ -40,7 +40,7 @@ class Rulebook:
             return []
         notes = [note for note in shared_rules.at_commit(self.root, commit) if self._is_approved(note.path)]
         todays = [_routes(rule) for rule in self.rules]
-        return [rule for rule in _rules(self.root, notes) if _routes(rule) not in todays]
+        return [rule for rule in self._rules(notes) if _routes(rule) not in todays]
 
     def covered(self, rules: list[Rule], entries: list[Entry]) -> list[Entry]:
         applying = (entry for entry in entries if any(rule.applies_to(entry.path) for rule in rules))
@@ -62,7 +62,7 @@ class Rulebook:
         self.unchecked += [one_line(fault) for note in notes for fault in _faults(note)]
         if approved == paths and shared_rules.are_out_of_date(self.root, notes):
             self.notices.append("The generated files in .claude/rules/ are out of date. Run `senses project rules`.")
-        return _rules(self.root, notes)
+        return self._rules(notes)
 
     def _indexed(self, memory: Memory) -> list[Rule]:
         """All that the hooks go by, less the shared notes that this checkout has. CI will go by its copies."""
@@ -74,6 +74,18 @@ class Rulebook:
                 rules.append(rule)
         return rules
 
+    def _rules(self, notes: list[shared_rules.Shared]) -> list[Rule]:
+        """Each also covers its files where git has renamed them."""
+        ruling = [(note, rule) for note in notes if (rule := rule_of(note.path, note.meta))]
+        written = {glob for _, rule in ruling for glob in rule.covers}
+        now = moves.followed(self.root, written, _GIT_SECONDS) if written and git.commit_id(self.root, "HEAD") else {}
+        rules = []
+        for note, rule in ruling:
+            path = f"{self.root}/{note.path}" if self._guarded else note.path  # The model opens it by its whole path.
+            if widened := rule_of(path, {**note.meta, "covers": moves.beside_the_old(rule.covers, now)}):
+                rules.append(widened._replace(description=note.gist))
+        return rules
+
     def _is_approved(self, path: str) -> bool:
         return not self._guarded or external.allows(self._guarded, f"{self.root}/{path}")
 
@@ -81,15 +93,6 @@ class Rulebook:
         """The vault may be in a repository too, and has notes whose very names are hidden."""
         vault, file = self._guarded, os.path.join(self.root, path)
         return vault is not None and (external.is_private(vault, file) or places.is_inside(file, vault.root))
-
-
-def _rules(root: str, notes: list[shared_rules.Shared]) -> list[Rule]:
-    """Each also covers its files where git has renamed them."""
-    ruling = [(note, rule) for note in notes if (rule := rule_of(note.path, note.meta))]
-    written = {glob for _, rule in ruling for glob in rule.covers}
-    now = moves.followed(root, written, _GIT_SECONDS) if written and git.commit_id(root, "HEAD") else {}
-    metas = ((note.path, {**note.meta, "covers": moves.beside_the_old(rule.covers, now)}) for note, rule in ruling)
-    return [rule for path, meta in metas if (rule := rule_of(path, meta))]
 
 
 def _routes(rule: Rule) -> tuple[object, ...]:
@@ -101,5 +104,5 @@ def _faults(note: shared_rules.Shared) -> Iterator[str]:
     if note.problem:
         yield f"{note.path} cannot be read, and may hold a rule: {note.problem}"
     for key in routes.PATTERN_KEYS:
-        for problem in line_patterns.problems(note.meta.get(key)):
+        for problem in line_patterns.problems(okf.value_of(note.meta, key)):
             yield f"{note.path}: in `{key}`, {problem}."

@@ -17,7 +17,7 @@ from senses.vault.projects import BUNDLE
 class Shared(NamedTuple):
     path: str  # From the top of the repository.
     meta: dict[str, Any]
-    body: str = ""
+    gist: str = ""  # Its description, or what stands in for one.
     problem: str = ""  # Why a note that may have patterns cannot be read.
 
 
@@ -57,7 +57,8 @@ def _parsed(root: str, path: str, text: str) -> Shared | None:
         return Shared(path, {}, problem=f"line {parsed.problem_line}: {parsed.problem}")
     if okf.is_retired(f"{root}/{path}", parsed.meta):
         return None
-    return Shared(path, dict(parsed.meta), frontmatter.split(text)[1])
+    gist = okf.description_of(parsed.meta) or first_sentence(parsed.body)
+    return Shared(path, dict(parsed.meta), gist or okf.title_of(path, parsed.meta, parsed.body))
 
 
 def write_rule_files(folder: str = ".") -> RuleFiles:
@@ -99,9 +100,8 @@ def are_out_of_date(root: str, notes: list[Shared]) -> bool:
 def _wanted(notes: list[Shared]) -> dict[str, str]:
     """The text of each file, by its path."""
     wanted = {}
-    for path, meta, body, _ in notes:
+    for path, meta, gist, _ in notes:
         if routes.is_rule(meta) and not layout.is_instructions(path):
-            gist = okf.description_of(meta) or first_sentence(body) or okf.title_of(path, meta, body)
             wanted[rule_copies.path_for(path)] = rule_copies.rendered(path, gist, meta)
     return wanted
 

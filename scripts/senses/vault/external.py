@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from senses.errors import NotFound, SensesError
 from senses.notes.names import fold
+from senses.notes.text import MAX_NOTE_BYTES
 from senses.vault import files, git_files, layout, ledger, places, projects, worktrees
 from senses.vault.git_files import top_of
 from senses.vault.vault import Vault
@@ -32,8 +33,7 @@ def listing(vault: Vault) -> Iterator[tuple[str, os.stat_result]]:
         yield path, status
         if path.endswith(_BUNDLE_INDEX):
             roots.add(path.removesuffix(_BUNDLE_INDEX))
-    for checkout in sorted({other for root in roots for other in worktrees.others(root)}):
-        yield from _own_shared_notes(vault, checkout)
+    yield from _own_shared_notes(vault, sorted({other for root in roots for other in worktrees.others(root)}))
 
 
 def _in_listed_folders(vault: Vault, on_error: Callable[[OSError], None]) -> Iterator[tuple[str, os.stat_result]]:
@@ -41,23 +41,40 @@ def _in_listed_folders(vault: Vault, on_error: Callable[[OSError], None]) -> Ite
     # Of a folder that is listed twice, the first entry counts.
     by_path = {folder.path: folder for folder in reversed(current.folders)}
     for folder in by_path.values():
-        yield from ledger.walk(current, folder, vault.root, on_error)
+        yield from (each for each in ledger.walk(current, folder, vault.root, on_error) if not _is_copy(each[0]))
 
 
-def _own_shared_notes(vault: Vault, checkout: str) -> Iterator[tuple[str, os.stat_result]]:
-    """The bundle of a checkout that was approved through another, less what the main checkout has word for word."""
-    import filecmp
+def _is_copy(path: str) -> bool:
+    """What `senses project rules` wrote would be a second note for each shared rule."""
+    if "/.claude/" not in path:
+        return False
+    from senses.vault import rule_copies
 
-    main = git_files.main_checkout(checkout)
+    return f"/{rule_copies.FOLDER}/{rule_copies.PREFIX}" in path and bool(rule_copies.checksum_at(path))
+
+
+def _own_shared_notes(vault: Vault, checkouts: list[str]) -> Iterator[tuple[str, os.stat_result]]:
+    """The bundles of checkouts that were approved through another, less what the main checkout has word for word."""
     current = ledger.load()
-    for path in bundle_notes(checkout):
-        original = main + path.removeprefix(checkout)
-        with suppress(OSError):
-            is_copy = original != path and os.path.isfile(original) and filecmp.cmp(path, original, shallow=False)
-            if is_copy and not ledger.judge(current, original).layer:
-                continue
-            if ledger.judge(current, path).layer and allows(vault, path):
-                yield path, os.lstat(path)
+    originals: dict[str, bytes | None] = {}
+    for checkout in checkouts:
+        main = git_files.main_checkout(checkout)
+        for path in bundle_notes(checkout):
+            original = main + path.removeprefix(checkout)
+            with suppress(OSError):
+                if original not in originals:
+                    originals[original] = _start_of(original) if allows(vault, original) else None
+                is_copy = original != path and originals[original] == _start_of(path)
+                if not is_copy and ledger.judge(current, path).layer and allows(vault, path):
+                    yield path, os.lstat(path)
+
+
+def _start_of(path: str) -> bytes | None:
+    """As much of a regular file as a note can hold."""
+    if not os.path.isfile(path):
+        return None
+    with open(path, "rb", buffering=0) as file:
+        return file.read(min(os.fstat(file.fileno()).st_size, MAX_NOTE_BYTES))
 
 
 def bundle_notes(root: str) -> list[str]:

@@ -178,7 +178,7 @@ def test_patterns_are_a_route_for_offering_and_for_a_preferences_project(memory,
 def test_what_the_old_rule_held_its_successor_holds(memory, operation, old_covers, new_keys):
     old = create(memory, "Old", covers=old_covers, when_added=["eval"], when_removed=["one"]).path
     new = create(memory, "New", **new_keys).path
-    operation(memory, old, new)
+    assert ("no longer call it up" in str(operation(memory, old, new).notices)) == ("covers" in new_keys)
     changes = [rules.FileChange("app.py", "one\n", "eval(x)\n"), rules.FileChange("web/a.ts", "", "exec(x)\n")]
     found = rules.breaches(list(in_force(memory).values()), changes)
     assert {each.note for each in found} == {new}

@@ -69,6 +69,12 @@ def pass_on_routes(memory: Memory, draft: Draft, old: frontmatter.Parsed, succes
         joined["covers"] = [*_ALL_CODE, *had["covers"]]
     if gained := [f"`{item}`" for key in routes.PATTERN_KEYS for item in joined[key] if item not in had[key]]:
         draft.warn(f"{successor} now watches for {listed(gained)}. `set` away any that no longer holds.")
+    told_at = [glob for each in (had, passed) if not _has_patterns(each) for glob in each["covers"] if glob[0] != "!"]
+    if told_at and _has_patterns(joined):
+        draft.warn(
+            f"As {successor} has patterns, opening a file in {listed(told_at)} may no longer call it up. "
+            "If part of the rule shows in no line of code, keep that in a note of its own."
+        )
     values: dict[str, Any] = {okf.spelling_of(meta, key): items for key, items in joined.items() if items != had[key]}
     if okf.flag_of(old.meta, "pinned"):
         values[okf.spelling_of(meta, "pinned")] = True
@@ -81,9 +87,12 @@ def _cues(meta: okf.Meta) -> dict[str, list[str]]:
     return {key: [] for key in routes.KEYS} | routes.declared(meta) | {"read_if": okf.list_of(meta, "read_if")}
 
 
+def _has_patterns(meta: okf.Meta) -> bool:
+    return bool(routes.when_added(meta) or routes.when_removed(meta))
+
+
 def _watches_all_code(meta: okf.Meta) -> bool:
-    has_patterns = bool(routes.when_added(meta) or routes.when_removed(meta))
-    return has_patterns and all(glob.startswith("!") for glob in routes.covers(meta))
+    return _has_patterns(meta) and all(glob.startswith("!") for glob in routes.covers(meta))
 
 
 def _is_told_at(draft: Draft, path: str, meta: okf.Meta) -> bool:

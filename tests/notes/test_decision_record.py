@@ -59,6 +59,10 @@ def test_the_usual_forms(text, expected):
         ("docs/architecture/decisions/0015-dns.md", True),
         ("docs/Decision-Records/api/20260312-01-x.md", True),
         ("docs/ADR_12 queue.md", True),
+        ("design/ui/ACME-ADR-UI-0003-forms.md", True),
+        ("decisions/DR-012.md", True),
+        ("decisions/oauth2-token.md", False),
+        ("notes/madrid-2026.md", False),
         ("doc/adr/README.md", False),
         ("doc/adr/0000-template.md", False),
         ("doc/adr/0001-diagram.png", False),
@@ -74,6 +78,7 @@ def test_records_are_told_by_name(path, expected):
     [
         ("## Status\nAccepted\n\nSupersedes [1. Cron](0001-cron.md)", ["0001-cron.md"]),
         ("Status: Accepted (supersedes ADR-1 and ADR-2)", ["ADR-1", "ADR-2"]),
+        ("| Supersedes | ACME-ADR-0001 |", ["ACME-ADR-0001"]),
         ("- **Supersedes:** ADR 0001", ["ADR 0001"]),
         ("This ADR supersedes ADR-1. It will not scale.", ["ADR-1"]),
         ("## Supersedes\n\n- [[0001-cron]]", ["0001-cron"]),

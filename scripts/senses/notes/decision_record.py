@@ -41,7 +41,9 @@ _RETIRED = r"(?i)deprecated|obsolete|rejected|withdrawn|abandoned|廃止|非推�
 _PROPOSED = r"(?i)proposed|pending|draft|提案|検討中|下書き"
 _ACCEPTED = r"(?i)accepted|approved|adopted|decided|承認|採用|採択|決定|受理|合意"
 _LINK_TARGET = r"\]\(<?([^()<>]+?\.md)|\[\[([^\[\]|#]+)"
+_PREFIX = r"(?:[a-z]{1,12}[-_])?adr(?:[-_][a-z]{1,20})?"  # As in ADR-7, or with a product and a team: ODH-ADR-UI-7.
 _NUMBER = r"\d+(?:-\d+)*"
+_NUMBERED = r"\d|[a-z]{1,10}[-_]?\d{3}"
 _LINK = r"\[\[[^\[\]]*\]\]|\[[^\[\]]*\]\([^()]*\)"
 _TABLE_RULE = r"[| :]*-[-| :]*"
 
@@ -50,7 +52,7 @@ _SUPERSEDES_WORD = "(?:super[sc]edes|replaces|obsoletes|置き?換え対象|置�
 _SUPERSEDES = (
     rf"(?i)(?:^|[;,.(—] ?)[-*+>| _]*(?:(?:this|it)(?: adr| record| decision)? )?{_SUPERSEDES_WORD}[*_ :|]++(.*)"
 )
-_RECORD = rf"(?i){_LINK}|(?:adr[-_ #]*)?{_NUMBER}(?:-[\w-]+\.md)?"
+_RECORD = rf"(?i){_LINK}|(?:{_PREFIX}[-_ #]*)?{_NUMBER}(?:-[\w-]+\.md)?"
 _BETWEEN_RECORDS = r"(?i)(?:[-*_` ,、&と]|and\b)*"
 _SUPERSEDES_IN_JAPANESE = (
     r"(?i)(?:^|[ :(（、。は])(adr[-_ #]*\d[\d-]*|\[[^\[\]]*\]\([^()]*\)) ?を(?:置き?換え|置換|上書き)"
@@ -65,7 +67,7 @@ def is_record_path(path: str) -> bool:
     if extension not in ("md", "markdown", "mdx") or stem.endswith(_NOT_RECORDS):
         return False
     is_in_their_folder = any(map(_is_their_folder, folders[-2:]))
-    return bool(re.match(r"adr[-_ ]?\d", stem)) or (is_in_their_folder and stem[:1].isdecimal())
+    return bool(re.match(rf"{_PREFIX}[-_ ]?\d", stem) or (is_in_their_folder and re.match(_NUMBERED, stem)))
 
 
 def as_keys(path: str, meta: okf.Meta, body: str) -> dict[str, Any]:
@@ -235,5 +237,5 @@ def _successor_in(lines: list[str]) -> str:
 
 
 def _number_in(name: str) -> list[int]:
-    found = re.match(rf"(?i)(?:adr)?[-_ #]*({_NUMBER})", name[:40])
+    found = re.match(rf"(?i)(?:{_PREFIX}|[a-z]{{1,10}}(?=[-_]?\d{{3}}))?[-_ #]*({_NUMBER})", name[:60])
     return [int(part) for part in found[1].split("-")] if found else []

@@ -108,6 +108,26 @@ def test_the_writer_learns_of_a_glob_that_starts_too_low_and_of_a_type_that_stop
     assert "Only a `constraint`" in create(memory, "Evals", "decision", when_added=["eval"]).notices[0]
 
 
+def test_the_main_language_is_too_wide_however_much_data_lies_beside_it(memory, project):
+    for number in range(30):
+        write(project, f"fixtures/{number}.json", "{}")
+    assert "main language" in create(memory, covers=["*.py"]).notices[0]
+
+
+def test_the_count_leaves_out_a_vault_inside_the_project(project):
+    senses("init", project / "notes", env={"SENSES_VAULT": str(project / "notes")})
+    write(project, "notes/Diary/Day.md", "walrus\n")
+    write(project, "docs/Zoo.md", "walrus\n")
+    rule_words = ["Zoo", "--type=constraint", "--description=No.", "--covers=*.md", "--when-added=walrus"]
+    said = senses_json("create", *rule_words, cwd=project, env={"SENSES_VAULT": str(project / "notes")})["notices"]
+    assert "1 line today (docs/Zoo.md:1)" in said[0]
+
+
+def test_whoever_rewords_a_rule_is_reminded_of_its_patterns(memory):
+    path = create(memory, when_added=["eval"]).path
+    assert "still watches for `eval`" in api.set_properties(memory, path, {"description": "Eval is fine."}).notices[0]
+
+
 def test_wide_covers_are_fine_beside_patterns_and_a_doubtful_pattern_is_pointed_out(memory):
     assert "too wide" not in str(create(memory, covers=["*.py"], when_added=["eval"]).notices)
     assert "`//tmp//`" in create(memory, "Paths", when_added=["/tmp/"]).notices[0]

@@ -64,6 +64,8 @@ def set_properties(
         if values.get("decided_before"):
             who = values["decided_before"][-1]
             notices.append(f"The earlier decision, by {who}, is kept in `decided_before`.")
+        if okf.description_of(values) and not any(key.lower() in routes.PATTERN_KEYS for key in keys):
+            notices += route_checks.still_watched(meta)
         written = stamping.written(draft, path, *notices)
     if any(key.lower() in routes.KEYS for key in values):
         return replace(written, notices=[*written.notices, *route_checks.advice(memory, path, meta | values)])

@@ -20,6 +20,7 @@ from senses.vault.projects import Project
 
 _TYPES_THAT_NEED_A_ROUTE = ("decision", "constraint")
 _EVERYDAY_PROGRAMS = ("git", "python", "python3", "node", "bash", "sh", "cd", "ls", "cat", "grep", "echo")
+_DATA = (".json", ".yaml", ".yml", ".toml", ".xml", ".svg", ".html")
 _FILES_OFFERED = 6
 _PLACES_SHOWN = 3
 _GIT_SECONDS = 2
@@ -67,12 +68,30 @@ def advice(memory: Memory, path: str, meta: Mapping[str, Any]) -> list[str]:
     rule = rules.rule_of(path, meta)
     if rule and not routes.is_constraint(meta):
         notices.append("Only a `constraint` stops a change. A note of this type is told after one that matches.")
-    if project and (rule or routes.covers(meta)) and drift.is_about(project, path, meta):
+    # A job may know of no files but those that the ledger lists.
+    if project and not memory.caller.run and (rule or routes.covers(meta)) and drift.is_about(project, path, meta):
         with suppress(SensesError):  # Without git there is no list of files.
-            files = git.names(project.root, "ls-files", "-co", "--exclude-standard", seconds=_GIT_SECONDS)
-            notices += _matches_today(memory, project, rule, files) if rule else _too_wide(meta, files)
+            files = _files_of(memory, project.root)
+            notices += _matches_today(project, rule, files) if rule else _too_wide(meta, files)
             notices += _misplaced(meta, files)
     return notices
+
+
+def still_watched(meta: Mapping[str, Any]) -> list[str]:
+    """For a rule that has been reworded, and has kept its patterns."""
+    written = [f"`{one_line(each)}`" for each in (*routes.when_added(meta), *routes.when_removed(meta))]
+    return [f"It still watches for {listed(written)}. If that no longer fits, `set` its patterns."] if written else []
+
+
+def _files_of(memory: Memory, root: str) -> list[str]:
+    """Less private folders, and a vault inside the project, whose notes may be hidden."""
+    files = git.names(root, "ls-files", "-co", "--exclude-standard", seconds=_GIT_SECONDS)
+    left_out = set()
+    for folder in {os.path.dirname(file) for file in files}:
+        full = os.path.normpath(os.path.join(root, folder))
+        if places.is_inside(full, memory.vault.root) or external.is_private(memory.vault, full):
+            left_out.add(folder)
+    return [file for file in files if os.path.dirname(file) not in left_out]
 
 
 def _misplaced(meta: Mapping[str, Any], files: list[str]) -> Iterator[str]:
@@ -88,7 +107,8 @@ def _misplaced(meta: Mapping[str, Any], files: list[str]) -> Iterator[str]:
 
 def _too_wide(meta: Mapping[str, Any], files: list[str]) -> Iterator[str]:
     globs = routes.covers(meta)
-    extensions = Counter(os.path.splitext(file)[1] for file in files if not source_code.is_prose(file))
+    code = [file for file in files if source_code.syntax_of(file, "") and not source_code.is_prose(file)]
+    extensions = Counter(os.path.splitext(file)[1] for file in code if not file.endswith(_DATA))
     for place, glob in enumerate(globs):
         exceptions = [later for later in globs[place + 1 :] if later.startswith("!")]
         count = len(drift.covered({"covers": [glob, *exceptions]}, files))
@@ -103,11 +123,11 @@ def _too_wide(meta: Mapping[str, Any], files: list[str]) -> Iterator[str]:
         yield f"In `covers`, `{glob}` is too wide: {why}. {_USE_PATTERNS}"
 
 
-def _matches_today(memory: Memory, project: Project, rule: Rule, files: list[str]) -> list[str]:
+def _matches_today(project: Project, rule: Rule, files: list[str]) -> list[str]:
     files = [file for file in files if rule.applies_to(file)]
     if not files:
         return [f"Its patterns apply to no file in {project.name} today. Check `covers`, unless the files are to come."]
-    texts, unread = _texts(memory, project.root, files)
+    texts, unread = _texts(project.root, files)
     notices: list[str] = []
     for key, each in zip(routes.PATTERN_KEYS, (rule.when_added, rule.when_removed), strict=True):
         # Each pattern is counted by itself, as a rule against adding it to empty files.
@@ -134,18 +154,15 @@ def _verdict(key: str, lines: list[Breach], files: int) -> str:
     return f"{said} Only new ones will count. If those keep to the rule, narrow the pattern or `covers`."
 
 
-def _texts(memory: Memory, root: str, files: list[str]) -> tuple[list[FileChange], int]:
+def _texts(root: str, files: list[str]) -> tuple[list[FileChange], int]:
     """The files as if they had just been written, and how many were left unread."""
     texts: list[FileChange] = []
     room = _MOST_CHARS_READ
-    folders = {os.path.dirname(file) for file in files}
-    private = {folder for folder in folders if external.is_private(memory.vault, os.path.join(root, folder))}
     for start in range(0, len(files), _FILES_READ_AT_ONCE):
         if room < 0:
             return texts, len(files) - start
         batch = files[start : start + _FILES_READ_AT_ONCE]
-        entries = [git_changes.as_new(file) for file in batch if os.path.dirname(file) not in private]
-        read, _ = git_changes.read(root, entries)
+        read, _ = git_changes.read(root, [git_changes.as_new(file) for file in batch])
         texts += [FileChange(*each) for each in read if len(each.after) <= rules.LONGEST_TEXT]
         room -= sum(len(each.after) for each in read)
     return texts, 0

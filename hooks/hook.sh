@@ -103,6 +103,9 @@ may_spell_a_file() {
 needs_the_hold() {
     start=$(printf '%.2000s' "$1")
     field session_id && session=$value || session=
+    for due in "$state"/senses/*/scans-due/"$session".*; do
+        [ ! -e "$due" ] || return 0 # Until that scan ends, the lists of rules may be behind.
+    done
     field tool_name || value=
     case $value in
         Edit | MultiEdit | Write | NotebookEdit | apply_patch | replace | write_file) may_break_a_rule ;;

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from senses.errors import SensesError
 from senses.hooks import client_rules
 from senses.hooks.call import Call
-from senses.index import gate, no_wait, queries
+from senses.index import gate, no_wait, queries, stamps
 from senses.index.queries import Entry
 from senses.index.scope import Scope
 from senses.notes import frontmatter, okf
@@ -23,6 +23,7 @@ from senses.vault.git_files import branch_of, top_of
 # However large the budget, and however short the titles and lines, no more notes than this could fit.
 _SHORT_TITLE = 25
 _SHORT_LINE = 100
+_MOST_ROUNDS = 3  # Of reading changed notes again, which may bring others in their place.
 
 
 class Instructions(NamedTuple):
@@ -72,14 +73,10 @@ def body(call: Call, path: str, since: float = 0) -> str:
 
 def catalog(call: Call, db: sqlite3.Connection, since: float, budget: int) -> Catalog:
     """The notes that have changed since then, the most needed first."""
-    recall = Recall(call.vault, db, call.project)
-    chosen = opening.choose(recall, budget // _SHORT_TITLE + 1, since)
+    chosen, steps = _as_on_disk(call, db, since, budget // _SHORT_TITLE + 1)
     notes = [each for each in chosen if not client_rules.is_always_loaded(call, each.note)]
     pinned = [each.note for each in notes if okf.flag_of(each.note.meta, "pinned")]
     first = [*pinned, *(each.note for each in notes)][: budget // _SHORT_LINE + len(pinned) + 1]
-    branch = branch_of(call.project.root) if call.project else ""
-    records = opening.open_steps(call.vault, db, call.project_keys or ("",), branch)
-    steps = [record for record in records if record.mtime > since]
     return Catalog(
         notes,
         no_wait.labels(call.vault, call.project, first),
@@ -88,6 +85,23 @@ def catalog(call: Call, db: sqlite3.Connection, since: float, budget: int) -> Ca
         records=None if since else _decision_records(call, db),
         not_offered=gate.count_not_offered(call.vault, db) if call.project and not since else 0,
     )
+
+
+def _as_on_disk(call: Call, db: sqlite3.Connection, since: float, most: int) -> tuple[list[Listed], list[Entry]]:
+    """The notes and the open steps to give. The index may be behind, so each file is looked at."""
+    branch = branch_of(call.project.root) if call.project else ""
+    read_again: set[str] = set()
+    for _ in range(_MOST_ROUNDS):
+        notes = opening.choose(Recall(call.vault, db, call.project), most, since)
+        records = opening.open_steps(call.vault, db, call.project_keys or ("",), branch)
+        steps = [record for record in records if record.mtime > since]
+        paths = {each.path for each in (*(listed.note for listed in notes), *steps)}
+        outdated = stamps.outdated(call.vault, db, paths - read_again)
+        if not outdated or not no_wait.update(call.vault, db, outdated):
+            break
+        read_again |= outdated
+    notes = [each for each in notes if each.note.path not in outdated]
+    return notes, [record for record in steps if record.path not in outdated]
 
 
 def _decision_records(call: Call, db: sqlite3.Connection) -> tuple[str, int] | None:

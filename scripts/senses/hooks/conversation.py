@@ -3,6 +3,7 @@
 import os
 import time
 import zlib
+from typing import Any
 
 from senses.hooks.call import Call
 from senses.notes.times import DAY
@@ -20,6 +21,7 @@ class Conversation:
         self.source = ""  # The `source` of the last SessionStart that was not a `compact`.
         self.briefed_at = 0.0
         self.notices = ""
+        self.before_scan: dict[str, Any] = {}  # What the opening gave, if the index may have been behind.
 
         self.turn_start = 0.0  # When the last turn ended.
         self.offsets: dict[str, int] = {}  # How far each transcript has been read.

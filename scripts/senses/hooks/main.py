@@ -26,6 +26,7 @@ HOOKS = {
     "task": ("PreToolUse", "subagent_start_hook", 3),
 }
 _GRACE_SECONDS = 0.5
+_SCAN_SECONDS = 2.0  # Of a hold's deadline.
 _leaving = _thread.allocate_lock()
 
 
@@ -74,6 +75,10 @@ def _answer(name: str, call: Call) -> Answer | str:
         if _is_silenced(call):
             return {}
         went_ahead = _end_step(call) if name == "step" else ""
+        if name == "hold":
+            from senses.hooks import missed
+
+            missed.wait_for_scan(call, _SCAN_SECONDS)
         if name in ("start", "prompt", "hold"):
             from senses.hooks import changes
 

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable
 from itertools import islice
 
-from senses.hooks import conversation, routing
+from senses.hooks import conversation, missed, routing
 from senses.hooks.call import Answer, Call, client
 from senses.hooks.conversation import Conversation
 from senses.hooks.told import Told
@@ -24,10 +24,15 @@ _OWN_COMMANDS = ("/memory", "/senses", "/senses:senses", "/senses:memory")
 
 
 def answer(call: Call) -> Answer:
-    prompt = call.text("prompt")
     state = Conversation(call)
+    news = missed.news(call, state)
     conversation.save(call, state)  # The time of the file says that it is live.
     no_wait.keep_up(call.vault, state.began_at)
+    about_the_prompt = _about(call, call.text("prompt"))
+    return call.tell_first(news, about_the_prompt) if news else about_the_prompt
+
+
+def _about(call: Call, prompt: str) -> Answer:
     opening_words = prompt[:_OPENING_CHARS].split()
     first_word = opening_words[0] if opening_words else ""
     if not first_word or first_word in _OWN_COMMANDS:

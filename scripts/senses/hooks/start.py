@@ -5,12 +5,12 @@ import sqlite3
 import time
 from typing import Any, NamedTuple
 
-from senses.hooks import arrival, briefing, conversation, edits, passes, render, told
+from senses.hooks import arrival, briefing, conversation, edits, missed, passes, render, told
 from senses.hooks.briefing import Catalog
 from senses.hooks.call import Answer, Call, is_attended
 from senses.hooks.conversation import Conversation
 from senses.hooks.wording import say
-from senses.index import database, no_wait, queries
+from senses.index import database, no_wait, queries, stamps
 from senses.index.queries import Entry
 from senses.index.scope import scope_of
 from senses.notes import okf, question_note
@@ -20,6 +20,7 @@ from senses.vault import conflict_files, events, external, layout, ledger, notic
 from senses.vault.projects import Project
 
 _CATCH_UP_SECONDS = 1.0
+_UNATTENDED_SECONDS = 3.0  # Nobody is waiting.
 _NOTICE_CHARS = 400  # For all the notices together.
 _MOST_NOTICES = 3
 
@@ -37,6 +38,7 @@ class _Loaded(NamedTuple):
     question: str
     dreams: dict[str, int]
     backlog: str
+    listing: str
 
 
 def answer(call: Call) -> Answer:
@@ -46,10 +48,14 @@ def answer(call: Call) -> Answer:
     _begin(call, state, source)
     if not since:
         arrival.begin(call)
-    caught_up = no_wait.catch_up(call.vault, call.project, _CATCH_UP_SECONDS)
+    is_scan_put_off = is_attended() and not call.rehearsal and no_wait.is_large(call.vault)
+    seconds = _CATCH_UP_SECONDS if is_attended() else _UNATTENDED_SECONDS
+    caught_up = not is_scan_put_off and no_wait.catch_up(call.vault, seconds)
     loaded = no_wait.consult(call.vault, lambda db: _load(call, db, source, since))
     if loaded is None:
-        loaded = _Loaded(Catalog(), "", {}, "")
+        loaded = _Loaded(Catalog(), "", {}, "", "")
+    if not caught_up:
+        missed.scan_for(call, state, loaded.catalog, loaded.listing, since)
     notice = _notice(call, loaded.dreams, loaded.backlog)
     is_new_notice = notice != state.notices
     state.notices = notice
@@ -59,7 +65,7 @@ def answer(call: Call) -> Answer:
 
     before = [*render.instructions(briefing.instructions(call, since)), render.left_to_do(loaded.catalog.steps)]
     after = [
-        "" if caught_up or since else say("start", "indexing"),
+        "" if caught_up or is_scan_put_off or since else say("start", "indexing"),
         say("start", "compacted") if source == "compact" else "",
         loaded.question,
         say("start", "notices", text=to_know) if to_know and (is_new_notice or not since) else "",
@@ -86,6 +92,7 @@ def _told_until(call: Call, state: Conversation, source: str) -> float:
 
 def _begin(call: Call, state: Conversation, source: str) -> None:
     state.briefed_at = time.time()
+    state.before_scan = {}
     if source in ("clear", "compact"):
         told.forget_notes(call)
     if source != "compact":  # Compaction can come in the middle of a turn, which then goes on.
@@ -102,13 +109,14 @@ def _begin(call: Call, state: Conversation, source: str) -> None:
 
 
 def _load(call: Call, db: sqlite3.Connection, source: str, since: float) -> _Loaded:
+    listing = database.listing_digest(db)
     catalog = briefing.catalog(call, db, since, min(call.vault.settings.catalog_chars, render.MAX_CHARS))
     edits.spare_if_without_rules(call, db, call.project.root if call.project else call.folder)
     question = ""
     if source == "startup" and is_attended():
         question = _about_a_passed_rule(call, db) or render.question(_next_question(call, db))
     dreams = {note.path: count for note, count in queries.waiting_dreams(call.vault, db)}
-    return _Loaded(catalog, question, dreams, database.fact(db, "backlog"))
+    return _Loaded(catalog, question, dreams, database.fact(db, "backlog"), listing)
 
 
 def _notice(call: Call, dreams: dict[str, int], backlog: str) -> str:
@@ -127,7 +135,7 @@ def _notice(call: Call, dreams: dict[str, int], backlog: str) -> str:
 def _about_a_passed_rule(call: Call, db: sqlite3.Connection) -> str:
     """A rule that Claude keeps going ahead of may be wrong. It is asked about once, until that has happened again."""
     for path, count in passes.often_passed(call).items():
-        if note := queries.nameable(call.vault, db, path):
+        if (note := queries.nameable(call.vault, db, path)) and _is_as_indexed(call, db, note):
             if not call.rehearsal:
                 passes.count_afresh(call, path)
             return render.passed_rule(note, count)
@@ -173,9 +181,15 @@ def _due_question(call: Call, db: sqlite3.Connection, asked: dict[str, Any]) -> 
         ranked.append((order, note))
     ranked.sort(key=lambda pair: pair[0])
     for _, note in ranked:
-        if not question_note.typed_answer(briefing.body(call, note.path)):
+        if not question_note.typed_answer(briefing.body(call, note.path)) and _is_as_indexed(call, db, note):
             return note
     return None
+
+
+def _is_as_indexed(call: Call, db: sqlite3.Connection, note: Entry) -> bool:
+    if not stamps.outdated(call.vault, db, [note.path]):
+        return True
+    return no_wait.update(call.vault, db, [note.path]) and queries.entry(call.vault, db, note.path) == note
 
 
 def _is_personal(call: Call, note: Entry) -> bool:

@@ -159,13 +159,13 @@ def is_empty(db: sqlite3.Connection) -> bool:
     return db.execute("SELECT 1 FROM notes LIMIT 1").fetchone() is None
 
 
-def has_over(db: sqlite3.Connection, files: int, *, outside: bool) -> bool:
-    """Whether more than so many files are indexed, outside the vault or in it."""
-    # A path outside the vault starts with "/", and "0" is the next character. The range for the vault misses the few
-    # names that start with punctuation, which is near enough.
-    side = "path > '/' AND path < '0'" if outside else "path >= '0'"
-    query = f"SELECT 1 FROM files WHERE {side} LIMIT 1 OFFSET ?"
-    return db.execute(query, (files,)).fetchone() is not None
+def has_over(db: sqlite3.Connection, files: int) -> bool:
+    return db.execute("SELECT 1 FROM files LIMIT 1 OFFSET ?", (files,)).fetchone() is not None
+
+
+def listing_digest(db: sqlite3.Connection) -> str:
+    """Of the files as the last whole refresh found them."""
+    return fact(db, "inside") + fact(db, "outside")
 
 
 def files_under(db: sqlite3.Connection, folder: str) -> list[str]:

@@ -5,25 +5,22 @@ import os
 import sqlite3
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TypeVar
 
 from senses.errors import Busy
-from senses.index import database, queries
-from senses.vault import errorlog, external, files, places, state
-from senses.vault.projects import BUNDLE, Project
-from senses.vault.vault import Vault, open_vault
+from senses.index import background, database, queries
+from senses.vault import files, places, state
+from senses.vault.projects import Project
+from senses.vault.vault import Vault
 
 T = TypeVar("T")
 _WAIT_SECONDS = 0.3  # For another process to release the index.
+_OVERRUN_SECONDS = 1.0
 _DRIFT_SECONDS = 1.0  # For git to tell which notes are outdated.
-_DETACHED_SECONDS = 900  # The background process is ended after this long.
-_DETACHED_WAIT_SECONDS = 10
-_LARGE_LEDGER = 1000  # With more indexed files outside the vault than this, a hook does not look at them all.
-_LEDGER_SECONDS = 600  # How often the background process does so instead.
 _UNWATCHED_SECONDS = 30
-_DETACHED = "import sys; sys.path[:] = sys.argv[1:]; from senses.index.no_wait import detached_run; detached_run()"
+LARGE = 1500  # Files. Looking at more would take longer than all the rest of an opening.
 
 
 def consult(vault: Vault, ask: Callable[[sqlite3.Connection], T]) -> T | None:
@@ -39,7 +36,7 @@ def consult(vault: Vault, ask: Callable[[sqlite3.Connection], T]) -> T | None:
         if database.is_busy(error):
             return None
         raise
-    _start_detached(vault)
+    background.ask_for_scan(vault)
     return answer
 
 
@@ -52,20 +49,39 @@ def labels(vault: Vault, project: Project | None, notes: Sequence[queries.Entry]
     return queries.labels(vault, None, notes)
 
 
-def catch_up(vault: Vault, project: Project | None, seconds: float) -> bool:
-    """Take in outside edits for as long as a hook can afford. False if some are left to the detached run."""
+def is_large(vault: Vault) -> bool:
+    """Whether a person should not be kept waiting for `catch_up`."""
+    return bool(consult(vault, lambda db: database.is_built(db) and database.has_over(db, LARGE)))
+
+
+def catch_up(vault: Vault, seconds: float) -> bool:
+    """Take in outside edits for as long as a hook can afford. False if some are left."""
+    from senses.index import refresh
+
     deadline = time.monotonic() + seconds
-    refresh = partial(_refresh_until, vault, project, deadline)
+
+    def until_the_deadline() -> bool:
+        use = partial(refresh.refresh, vault, deadline=deadline)
+        return background.retry_if_damaged(vault, use, _WAIT_SECONDS).complete
+
     try:
         # The indexer looks at the clock between files, and one huge file can take longer than the whole hook.
-        complete = bool(_run_with_timeout(lambda: _retry_if_damaged(vault, refresh), 2 * seconds))
+        return bool(_run_with_timeout(until_the_deadline, seconds + _OVERRUN_SECONDS))
     except sqlite3.Error as error:
         if not database.is_busy(error):
             raise
-        complete = False
-    if not complete:
-        _start_detached(vault)
-    return complete
+        return False
+
+
+def update(vault: Vault, db: sqlite3.Connection, paths: Iterable[str]) -> bool:
+    """Read these files again. False if the index cannot be written now."""
+    from senses.index import refresh
+
+    try:
+        refresh.update(vault, db, paths)
+    except (Busy, sqlite3.OperationalError):
+        return False
+    return True
 
 
 def keep_up(vault: Vault, since: float) -> None:
@@ -75,76 +91,7 @@ def keep_up(vault: Vault, since: float) -> None:
         return
     with state.Lock(state.path(state.WATCHER_LOCK, vault), seconds=0) as is_unwatched:
         if is_unwatched and (not os.path.exists(last_run) or files.age(last_run) > _UNWATCHED_SECONDS):
-            _start_detached(vault)
-
-
-def detached_run() -> None:
-    """The body of the detached process, which holds the lock that it inherited until it ends."""
-    import signal
-
-    from senses.index import refresh
-
-    signal.alarm(_DETACHED_SECONDS)  # Batches are committed, so the next run goes on from where this one was ended.
-    try:
-        vault = open_vault()
-        _retry_if_damaged(vault, partial(refresh.refresh, vault), wait=_DETACHED_WAIT_SECONDS)
-    except Exception as error:
-        errorlog.log("catching up", error)
-
-
-def _refresh_until(vault: Vault, project: Project | None, deadline: float, db: sqlite3.Connection) -> bool:
-    """Refresh until the deadline, and return whether that was enough.
-
-    Of a large ledger, the briefing needs only this project's bundle. A detached run refreshes the rest.
-    """
-    from senses.index import refresh
-
-    if not database.has_over(db, _LARGE_LEDGER, outside=True):
-        return refresh.refresh(vault, db, deadline=deadline).complete
-    lock = state.path(state.CATCH_UP_LOCK, vault)  # Its time is that of the last detached run.
-    if not os.path.exists(lock) or files.age(lock) > _LEDGER_SECONDS:
-        _start_detached(vault)
-    if project and external.is_shared(vault, os.path.join(project.root, BUNDLE, "index.md")):
-        try:
-            refresh.update_folder(vault, db, os.path.join(project.root, BUNDLE))
-        except Busy:
-            return False
-    return refresh.refresh(vault, db, deadline=deadline, outside=False).complete
-
-
-def _retry_if_damaged(vault: Vault, use: Callable[[sqlite3.Connection], T], wait: float = _WAIT_SECONDS) -> T:
-    """Call `use` with the index. If that proves damaged, call it once more with a new one."""
-    try:
-        with database.opened(vault, wait=wait) as db:
-            return use(db)
-    except database.Damaged:
-        with database.opened(vault, wait=wait) as db:
-            return use(db)
-
-
-def _start_detached(vault: Vault) -> None:
-    """Start a refresh in the background, unless one is running or none could be saved."""
-    if places.is_read_only(vault.state):
-        return
-    import subprocess
-
-    lock = state.Lock(state.path(state.CATCH_UP_LOCK, vault), seconds=0)
-    with lock as is_ours:
-        if not is_ours:
-            return
-        os.utime(lock.descriptor)
-        # A session of its own lets it outlive `claude -p`, and the client waits on any pipe that stays open.
-        subprocess.Popen(
-            [sys.executable, "-I", "-X", "utf8", "-c", _DETACHED, *sys.path],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            cwd="/",
-            env={**os.environ, "SENSES_VAULT": vault.root},
-            pass_fds=[lock.descriptor],
-            start_new_session=True,
-        )
-        lock.is_handed_over = True
+            background.ask_for_scan(vault)
 
 
 def _run_with_timeout(step: Callable[[], T], seconds: float) -> T | None:

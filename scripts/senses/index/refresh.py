@@ -44,7 +44,7 @@ def refresh(
     try:
         time_left = usual_wait if deadline is None else deadline - time.monotonic()
         database.set_wait(db, min(time_left, usual_wait))
-        is_large = database.has_over(db, _LARGE, outside=False)
+        is_large = database.has_over(db, _LARGE)
         listing = stamps.Listing(vault, deadline, outside=outside, large=is_large)
         vault.exclusions.reload()  # After the listing, so that it holds nothing that was renamed unnoticed.
         exclusions = queries.exclusions(vault)
@@ -100,12 +100,6 @@ def update(vault: Vault, db: sqlite3.Connection, paths: Iterable[str]) -> int:
         if database.is_busy(error):
             raise Busy(f"Another process is holding the index {database.location(vault)}. Try again.") from error
         raise
-
-
-def update_folder(vault: Vault, db: sqlite3.Connection, folder: str) -> int:
-    """Catch up with the notes in one folder outside the vault."""
-    found = [os.path.join(place, name) for place, _, names in os.walk(folder) for name in names]
-    return update(vault, db, [*database.files_under(db, storable(folder)), *found])
 
 
 def _known(db: sqlite3.Connection, listing: stamps.Listing) -> dict[str, int]:

@@ -9,14 +9,17 @@ import stat
 import sys
 import time
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, filterfalse, islice
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from senses.index.scope import storable
 from senses.vault import external, files, layout
 from senses.vault.convert import is_document
 from senses.vault.vault import Vault
+
+if TYPE_CHECKING:
+    from sqlite3 import Connection
 
 T = TypeVar("T")
 
@@ -71,10 +74,16 @@ def current(vault: Vault, path: str) -> int | None:
     return files.stamp(found) if is_read(vault, path) else ATTACHMENT
 
 
+def outdated(vault: Vault, db: "Connection", paths: Iterable[str]) -> set[str]:
+    """Those of the indexed files that are not on the disk as the index has them."""
+    query = "SELECT stamp FROM files WHERE path = ?"
+    return {path for path in paths if db.execute(query, (path,)).fetchone() != (current(vault, path),)}
+
+
 class Listing:
     """The stamp of every file in the vault, and unless told not to, in the ledger. Raises TimeoutError at the deadline.
 
-    Every search and every conversation starts with one, and it is most of their time. So unlike `Vault.walk` it does
+    Every search starts with one, and it is most of its time. So unlike `Vault.walk` it does
     no work of its own for each file until `digests` have shown that something changed.
     """
 

@@ -91,6 +91,7 @@ JOBS_LOCK = StateFile("jobs.lock", KEPT)
 SYNC_LOCK = StateFile("sync.lock", KEPT)
 WATCHER_LOCK = StateFile("watching.lock", KEPT)
 CATCH_UP_LOCK = StateFile("catch-up.lock", DISPOSABLE)
+SCANS_DUE = StateFile("scans-due/*", DISPOSABLE)  # hooks/hook.sh knows these by name.
 WRITING = StateFile("writing", KEPT)
 SYNCING = StateFile("syncing", KEPT)
 WAS_FILLED = StateFile("filled", KEPT)

@@ -1,0 +1,85 @@
+"""The opening of a large vault does not wait for a look at every file, and still tells nothing that is out of date."""
+
+import contextlib
+
+import pytest
+
+from senses.index.no_wait import LARGE
+from senses.vault import state
+from senses.vault.vault import open_vault
+from support import configure, note, senses, write
+from support.hooks import Chat, wait_for_catch_up
+
+
+def rule(root, name, description, **keys):
+    return note(root, f"wiki/{name}.md", description, type="constraint", description=description, **keys)
+
+
+@pytest.fixture
+def large(chat, root):
+    for number in range(LARGE + 1):
+        write(root, f"attachments/{number}.png", b"")
+    for name in ("Reworded", "Removed", "Hidden", "Kept"):
+        rule(root, name, f"The first wording of {name}.")
+    senses("index")
+    return root
+
+
+@contextlib.contextmanager
+def no_scan():
+    wait_for_catch_up()
+    with state.Lock(state.path(state.CATCH_UP_LOCK, open_vault())):
+        yield
+
+
+def test_each_note_that_is_given_is_checked_and_the_first_prompt_adds_what_was_missed(chat, large):
+    rule(large, "Reworded", "The second wording.")
+    rule(large, "New", "Typed between conversations.")
+    (large / "wiki/Removed.md").unlink()
+    (large / "Diary").mkdir()
+    (large / "wiki/Hidden.md").rename(large / "Diary/Hidden.md")
+    configure(exclude=["Diary/"])
+    with no_scan():
+        opening = chat.start()
+    assert "The second wording." in opening and "wording of Kept" in opening
+    assert not [word for word in ("of Reworded", "Removed", "Hidden", "Typed between") if word in opening]
+
+    added = chat.prompt()
+    assert "Typed between conversations." in added and "wording" not in added and "Hidden" not in added
+    assert chat.prompt() == ""
+
+
+def test_the_first_prompt_is_silent_if_nothing_was_missed(chat, large):
+    chat.start()
+    assert chat.prompt() == ""
+
+
+def test_a_scan_that_outlasts_the_first_prompt_is_told_at_the_next(chat, large):
+    rule(large, "New", "Typed between conversations.")
+    with no_scan():
+        chat.start()
+        assert chat.prompt() == ""
+    assert "Typed between conversations." in chat.prompt()
+
+
+@pytest.mark.parametrize("tool", ["Bash", "Write"])
+def test_a_hold_waits_for_the_scan(chat, large, tool):
+    rule(large, "New", "Never publish or eval.", commands=["twine upload"], when_added=["eval"])
+    with no_scan():
+        chat.start()
+    edit = {"file_path": str(chat.folder / "a.py"), "content": "eval(text)\n"}
+    chat.before(tool, **({"command": "twine upload dist/*"} if tool == "Bash" else edit))
+    assert "Never publish or eval." in chat.last["hookSpecificOutput"]["permissionDecisionReason"]
+
+
+def test_an_unattended_run_opens_with_everything(chat, large):
+    rule(large, "New", "Typed between conversations.")
+    assert "Typed between conversations." in Chat(chat.folder, CLAUDE_CODE_SESSION_ATTENDED="0").start()
+
+
+def test_a_question_that_was_reworded_is_not_asked_as_it_was(chat, large):
+    note(large, "questions/Port.md", type="question", title="Is the port 80?")
+    senses("index")
+    note(large, "questions/Port.md", type="question", title="Is the port 8080?")
+    with no_scan():
+        assert "Is the port 80?" not in chat.start()

@@ -21,7 +21,12 @@ SPEED = {
     "project": projects.day_one,
     "scale": speed.scale,
 }
-QUALITY = {"ranking": quality.ranking, "pointers": quality.pointers, "recall": recall.engineering}
+QUALITY = {
+    "ranking": quality.ranking,
+    "pointers": quality.pointers,
+    "recall": recall.engineering,
+    "edits": recall.by_edits,
+}
 
 
 def main() -> None:
@@ -40,7 +45,7 @@ def main() -> None:
     if unknown := set(chosen) - {*SPEED, *QUALITY}:
         parser.error(f"no such section: {', '.join(sorted(unknown))}")
     if set(chosen) & set(QUALITY) and not (options.sets and any(options.sets.glob("*/queries.jsonl"))):
-        parser.error("ranking, pointers and recall need --sets, a folder with NAME/queries.jsonl")
+        parser.error("ranking, pointers, recall and edits need --sets, a folder with NAME/queries.jsonl")
     for folder in filter(None, [options.vault, *options.quiet_vault]):
         if not folder.is_dir():
             parser.error(f"{folder} is not a folder")

@@ -10,6 +10,7 @@ from senses.hooks.call import Call, client
 from senses.hooks.told import Told
 from senses.index import queries
 from senses.index.queries import Entry
+from senses.notes import rule_file
 from senses.recall.cues import Match, Recall
 from senses.vault.projects import BUNDLE
 
@@ -39,7 +40,8 @@ def _may_be_loaded(call: Call, path: str) -> bool:
     if client() != "claude" or not call.project or call.project.root != call.start:
         return False
     is_shared = path.startswith("/") and f"/{BUNDLE}/" in path
-    return path.startswith(f"{call.start}/.claude/rules/") or (is_shared and os.path.isdir(f"{call.start}/.claude"))
+    is_its_own = path.startswith(f"{call.start}/") and rule_file.is_claudes(path)
+    return is_its_own or (is_shared and os.path.isdir(f"{call.start}/.claude"))
 
 
 def _paths(call: Call, note: Entry) -> list[str] | None:
@@ -47,7 +49,7 @@ def _paths(call: Call, note: Entry) -> list[str] | None:
     from senses.notes import routes
     from senses.vault import external, rule_copies
 
-    if note.path.startswith(f"{call.start}/{rule_copies.FOLDER}/"):
+    if rule_file.is_claudes(note.path):
         return routes.covers(note.meta)
     name = BUNDLE + note.path.removeprefix(external.bundle_of(note.path))
     found = rule_copies.checksum_at(f"{call.start}/{rule_copies.path_for(name)}")

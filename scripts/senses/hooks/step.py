@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from senses.hooks import arrival, changes, client_rules, told, tool_calls
+from senses.hooks import arrival, changes, client_rules, routeless, told, tool_calls
 from senses.hooks.call import Answer, Call
 from senses.hooks.told import Told
 from senses.hooks.tool_calls import Touched
@@ -55,6 +55,8 @@ def _recalled(call: Call, changed: list[str]) -> Answer:
     def recall_and_tell(db: sqlite3.Connection) -> Answer:
         recall = Recall(call.vault, db, call.project, call.folder)
         matches = cues.in_order([*_matches(recall, touched), *cues.constraints(recall.for_files(changed))])
+        if touched.edited or (touched.commands and routeless.has_here_document(call)):
+            matches += routeless.matches(call, recall, matches)
         if matches and (written := [*touched.edited, *changed]):
             with Told(call) as known:
                 if known.has_faded(match.path for match in matches):

@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from senses.notes.command_words import Run
 
 PROMPT, TASK, PLAN, FILE, COMMAND, ERROR = "prompt", "task", "plan", "file", "command", "error"
-EDIT = "edit"
 MAY_RELATE = "may relate"  # The reason of a note that only shares words with an edit. Its line says so.
 
 MOST_NOTES = 3  # In one step.

@@ -8,14 +8,13 @@ import posixpath
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from senses.index import full_text, queries, routes, tokens
 from senses.index.full_text import Counts, Part
 from senses.index.scope import Scope
 from senses.index.terms import COMMON, RARE, Term, terms_of
 from senses.notes.routes import CONSTRAINT
-from senses.recall.cues import EDIT, MAY_RELATE, Match, Recall
+from senses.recall.cues import FILE, MAY_RELATE, Match, Recall
 from senses.vault import layout
 
 _TYPES = (CONSTRAINT, "decision")
@@ -40,15 +39,9 @@ _MARGIN = 0.29
 _BY_CHANCE = 6
 
 
-class Edit(NamedTuple):
-    name: str  # Its file, from the top of the project.
-    old: str
-    new: str
-
-
-def by_name(recall: Recall, edit: Edit) -> list[Match]:
+def by_name(recall: Recall, file: str, old: str, new: str) -> list[Match]:
     """The constraints that quote a name of which the edit adds a line."""
-    old, new = edit.old[:_NAMED_CHARACTERS], edit.new[:_NAMED_CHARACTERS]
+    old, new = old[:_NAMED_CHARACTERS], new[:_NAMED_CHARACTERS]
     quoting = routes.quoting_names(recall.db, recall.undeclared(), new)
     if not quoting:
         return []
@@ -59,8 +52,8 @@ def by_name(recall: Recall, edit: Edit) -> list[Match]:
     for route in quoting:
         names[route.path].append(route.written)
     probes = [rules.Rule(path, CONSTRAINT, "", [], line_patterns.usable(each), [], []) for path, each in names.items()]
-    added = [each for each in rules.breaches(probes, [rules.FileChange(edit.name, old, new)]) if not each.waiver]
-    found = {each.note: Match(each.note, EDIT, f"quotes `{each.pattern}`", CONSTRAINT) for each in added}
+    added = [each for each in rules.breaches(probes, [rules.FileChange(file, old, new)]) if not each.waiver]
+    found = {each.note: Match(each.note, FILE, f"quotes `{each.pattern}`", CONSTRAINT) for each in added}
     return [match for match in found.values() if not _is_routed_by_another(recall, match.path)]
 
 
@@ -74,13 +67,13 @@ def scores_of_prompt(recall: Recall, prompt: str) -> dict[str, float] | None:
     return _scores(recall.db, recall.scope.of_types(_TYPES), terms, _LEAST_IN_A_PROMPT)
 
 
-def related(recall: Recall, edit: Edit, by_prompt: Mapping[str, float]) -> Match | None:
+def related(recall: Recall, file: str, old: str, new: str, by_prompt: Mapping[str, float]) -> Match | None:
     """The routeless decision or constraint that stands out most, by the edit and the prompt together."""
     db, routeless = recall.db, recall.undeclared().of_types(_TYPES)
     if not queries.has_any(db, routeless):
         return None
-    old = edit.old[:_OLD_CHARACTERS]
-    text = "\n".join([edit.name, edit.new[: _READ_CHARACTERS - len(old)], old])
+    old = old[:_OLD_CHARACTERS]
+    text = "\n".join([file, new[: _READ_CHARACTERS - len(old)], old])
     # Notes with routes are ranked too. Without them, the last few routeless ones would stand out at every edit.
     by_edit = _scores(db, recall.scope.of_types(_TYPES), _telling(text), _LEAST_IN_AN_EDIT)
     scores = {
@@ -93,7 +86,7 @@ def related(recall: Recall, edit: Edit, by_prompt: Mapping[str, float]) -> Match
         if scores[path] - by_chance < _MARGIN:
             break
         if path in by_edit and queries.is_in(db, path, routeless) and not layout.is_instructions(path):
-            return None if _is_routed_by_another(recall, path) else Match(path, EDIT, MAY_RELATE)
+            return None if _is_routed_by_another(recall, path) else Match(path, FILE, MAY_RELATE)
     return None
 
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 from senses.notes.command_words import is_assignment, program_of
 
 _MOST_SPELLINGS = 16
+_MOST_ACTIONS = 5  # Of one `find`.
 _MOST_WORDS_BEFORE = 40  # Of a wrapper's own.
 
 _KEYWORDS = frozenset({"if", "then", "else", "elif", "while", "until", "do", "!", "{"})
@@ -72,7 +73,7 @@ def spellings(written: list[str]) -> list[list[str]]:
     """The command as written, and then what each wrapper in it runs: `sudo uv run twine` is also `twine`."""
     found = [words for words in [without_preamble(written)] if words]
     for words in found:
-        for inner in _wrapped(words):
+        for inner in _wrapped(words) if len(found) < _MOST_SPELLINGS else ():
             if inner and inner not in found and len(found) < _MOST_SPELLINGS:
                 found.append(inner)
     return found
@@ -125,10 +126,9 @@ def runs_its_input(written: list[str]) -> bool:
 def _wrapped(words: list[str]) -> Iterator[list[str]]:
     program = program_of(words[0])
     if program in ("find", "fd"):
-        for place, word in enumerate(words):
-            if word in _FIND_ACTIONS:
-                rest = words[place + 1 :]
-                yield rest[: next((end for end, each in enumerate(rest) if each in (";", "+")), None)]
+        for place in [place for place, word in enumerate(words) if word in _FIND_ACTIONS][:_MOST_ACTIONS]:
+            rest = words[place + 1 :]
+            yield rest[: next((end for end, each in enumerate(rest) if each in (";", "+")), None)]
     if program == "yarn" and words[1:2] == ["workspace"] and words[3:]:
         yield [words[0], *words[3:]]
     if program == "nix":

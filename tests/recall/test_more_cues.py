@@ -86,7 +86,14 @@ def test_a_background_commands_failure_is_named(chat, root, home, status, expect
         ("@billing/totals.py#L3-5 の x を直して", ["A"]),
         ("billing/totals.pyのxを1.5にして", ["A"]),
         ("tidy up @billing/", ["A"]),
+        ("まず@請求/税.pyを直して", ["A"]),
+        ("docs/設計.mdを見て", ["A"]),
+        ("is x right in totals.py?", ["A"]),
         ("run twine upload", ["B"]),
+        ("run find", ["B"]),
+        ("ｔｗｉｎｅ　ｕｐｌｏａｄして", ["B"]),
+        ("please do ./manage.py migrate, thanks", ["B"]),
+        ("see https://example.com/billing/totals.py and/or mail me@billing", []),
         ("twine uploadを実行して", ["B"]),
         ("now `cd pkg && uvx twine upload dist/*`, please", ["B"]),
         ("ok, make deploy.", ["B"]),
@@ -94,8 +101,10 @@ def test_a_background_commands_failure_is_named(chat, root, home, status, expect
     ],
 )
 def test_a_prompt_that_names_a_file_or_a_command_brings_its_rule(chat, root, prompt, expected):
-    rule(root, "A", covers=["billing/totals.py"])
-    rule(root, "B", commands=["twine upload", "make deploy", "find"])
+    rule(root, "A", covers=["billing/totals.py", "請求/*.py", "docs/設計.md"])
+    rule(root, "B", commands=["twine upload", "make deploy", "find", "python manage.py migrate"])
+    write(chat.folder, "請求/税.py", "")
+    write(chat.folder, "docs/設計.md", "")
     chat.start()
     assert named(chat.prompt(prompt)) == expected
 
@@ -139,8 +148,10 @@ def test_a_line_is_held_by_the_repository_that_it_enters(chat, root, line):
 
 def test_other_spellings_get_past_the_shells_filter_to_the_hold(chat, root):
     rule(root, "A", commands=["python manage.py migrate", "npm install", "ENV=prod make deploy", "docker-compose down"])
+    rule(root, "B", commands=["twine upload dist/*"])
     chat.start()
     lines = ["./manage.py migrate", "npm i x", "make deploy ENV=prod", "ssh prod 'docker compose down'"]
+    lines += ["twine upload dist/a.whl"]
     decisions = [Chat(chat.folder, f"chat{n}").before("Bash", command=line) for n, line in enumerate(lines)]
     assert decisions == ["deny"] * len(lines)
 
@@ -158,3 +169,18 @@ def test_a_command_that_can_match_nothing_is_refused_or_reported(chat, root):
     rule(root, "Typed", commands=["echo x > .env"])
     assert "is not the start of a command" in senses("lint", cwd=chat.folder, status=1).stdout
     assert "The rule of Typed." in chat.start()
+
+
+def test_a_line_that_leaves_for_another_repository_leaves_these_rules(chat, root):
+    rule(root, "Releases", commands=["twine upload"])
+    repository(chat.folder.parent / "shop", "git@example.com:acme/shop.git", {"a": ""})
+    chat.start()
+    assert chat.before("Bash", command="cd ../shop && twine upload") is None
+    assert chat.before("Bash", command="cd /tmp && twine upload") == "deny"
+
+
+def test_a_paused_repository_holds_nothing_from_above_either(chat, root):
+    rule(root, "Releases", commands=["twine upload"])
+    chat.start()
+    senses("pause", "--project", cwd=chat.folder)
+    assert Chat(chat.folder.parent).before("Bash", command="cd api && twine upload") is None

@@ -65,6 +65,20 @@ def for_programs(db: sqlite3.Connection, scope: Scope, programs: Collection[str]
     return _select(db, scope, COMMAND, programs)
 
 
+def names_a_program(db: sqlite3.Connection, folded: str) -> bool:
+    """Whether a word of the text starts with the program of any route."""
+    query = """SELECT 1 FROM (SELECT DISTINCT key FROM routes WHERE kind = ?1)
+        WHERE instr(?2, lower(key)) AND ?2 GLOB '*[^a-z]' || lower(key) || '*' LIMIT 1"""
+    return db.execute(query, (COMMAND, storable(f" {folded}"))).fetchone() is not None
+
+
+def covered_paths_ending(db: sqlite3.Connection, scope: Scope, ending: str) -> list[str]:
+    """The `covers` that end so, and have no star."""
+    query = f"""SELECT DISTINCT written FROM routes CROSS JOIN notes USING (id)
+        WHERE routes.kind = ? AND substr(written, ?) = ? AND NOT instr(written, '*') AND {scope.sql}"""
+    return [written for (written,) in db.execute(query, (COVERS, -len(ending), storable(ending), *scope.values))]
+
+
 def quoting(db: sqlite3.Connection, scope: Scope, normalised: str, keys: Collection[str]) -> list[Route]:
     return _select(db, scope, ERROR, keys, "instr(?, test)", storable(f" {normalised} "))
 

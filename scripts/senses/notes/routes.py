@@ -32,7 +32,8 @@ def covers(meta: okf.Meta) -> list[str]:
 def commands(meta: okf.Meta) -> list[str]:
     """The starts of the commands that the note is about. A permission rule's `git push:*` means `git push`."""
     parts = (part for item in okf.list_of(meta, "commands") for part in re.split(", |\n", item))
-    prefixes = (part.strip().strip("`$ ").removesuffix("*").rstrip(": ") for part in parts)
+    prefixes = (part.strip().strip("`$ ") for part in parts)
+    prefixes = (each if each.endswith("/*") else each.removesuffix("*").rstrip(": ") for each in prefixes)
     return [prefix for prefix in prefixes if prefix]
 
 

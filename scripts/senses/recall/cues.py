@@ -18,7 +18,7 @@ from senses.notes import rule_file
 from senses.notes.names import fold
 from senses.notes.routes import CONSTRAINT, RECORD, RULE_TYPES, paths_in
 from senses.recall import renamed
-from senses.vault import external, git_files, layout, patterns, places, projects
+from senses.vault import callers, external, git_files, layout, patterns, places, projects
 from senses.vault.projects import Project
 from senses.vault.vault import Vault
 
@@ -79,9 +79,19 @@ class Recall:
         """By the files and commands that a prompt names."""
         from senses.recall import mentions
 
-        found = self.for_files(mentions.files(prompt, cwd, self.root or cwd))
-        found += self.for_commands(mentions.commands(prompt, cwd))
-        return [match._replace(cue=PROMPT) for match in in_order(found)]
+        text = mentions.both_ends(prompt)
+        named = []
+        for name in mentions.names(text):
+            files = mentions.files(name, [cwd, self.root or cwd]) or self._covered_file(name)
+            named += [match._replace(cue=PROMPT) for match in self.for_files(files)]
+        if routes.names_a_program(self.db, fold(text)):
+            named += [match._replace(cue=PROMPT) for match in self.for_commands(mentions.commands(text, cwd))]
+        return in_order(named)
+
+    def _covered_file(self, name: str) -> list[str]:
+        """People say `tax.py` for `billing/tax.py`. That is taken if `covers` name only one such file."""
+        paths = routes.covered_paths_ending(self.db, self.by_path, f"/{name}") if self.root and "." in name else []
+        return [os.path.join(self.root, paths[0].lstrip("/"))] if len(paths) == 1 else []
 
     def for_plan(self, plan: str) -> list[Match]:
         """A plan counts as a prompt, and as a touch of each file in it, though some may not exist yet."""
@@ -131,6 +141,8 @@ class Recall:
         found = []
         for root in sorted(set().union(*roots.values())):
             judge, there = self._in(root), [run for run in runs if root in roots[run.folder]]
+            if judge is not self and judge.project and callers.is_paused(judge.project.keys, root):
+                continue
             for route in routes.for_programs(self.db, judge.scope, set(map(key_of_run, there))):
                 from senses.notes import command_routes
 

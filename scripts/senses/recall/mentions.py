@@ -1,70 +1,111 @@
-"""The files and commands that a prompt names. They are cues before the model has touched them."""
+"""The files and commands that a prompt names, and the files given to another server's tool.
+
+Every prompt comes here, so the shell parser is loaded only for one that needs it.
+"""
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import islice
+from typing import TYPE_CHECKING
 
-from senses.notes.command_words import Run, is_assignment
 from senses.notes.routes import paths_in
-from senses.recall import shell, shell_files
+
+if TYPE_CHECKING:
+    from senses.notes.command_words import Run
 
 _END_CHARS = 2000  # Read from each end. What lies between is probably pasted.
 _MOST_FILES = 20
 _MOST_WORDS = 12  # Of a command in a sentence.
 _PATH_ARGUMENT = r"(?i)path|file|dir|folder|uri|^(?:source|destination|target)$"
 _DEEPEST_ARGUMENT = 4
-_ATTACHED = r"""(?<![A-Za-z0-9])@(?:"([^"\n]+)"|([^\s#、。]+))"""
+_ATTACHED = r"""(?<![A-Za-z0-9])@(?:"([^"\n]+)"|([^\s#]+))"""
+_WITH_A_SLASH = r"(?<![A-Za-z0-9_./-])[A-Za-z0-9_.~-]*/[\w./\[\]-]+|(?<![\w./-])[\w.-]+/"
 _CODE = r"(?s)```[^\n]*\n(.*?)```|`([^`\n]+)`"
-# A sentence's marks, and any Japanese, end a command that stands in it.
-_CLAUSE_END = r"""[,;!?()"\n]|[.:](?:\s|$)|[^\x00-\x7f]+| (?:and|then|but|so|to|for|if|when) """
+_JOINING_WORDS = frozenset({"and", "then", "but", "so", "to", "for", "if", "when"})
+_RUN_VERBS = ("run", "Run", "execute", "Execute")
 
 
-def files(prompt: str, cwd: str, top: str) -> list[str]:
-    """Absolute paths. A file that is yet to be written counts if its folder is named, and exists."""
-    text = _both_ends(prompt)
-    attached = [quoted or bare.rstrip(".,:;!?)") for quoted, bare in re.findall(_ATTACHED, text)]
-    folders = re.findall(r"(?a)(?<![\w./@-])[\w.-]+/[\w./-]*", text) if "/" in text else []
-    paths = [path.lstrip("@") for path in paths_in(text)]
-    found = []
-    for name in list(dict.fromkeys(filter(shell.is_a_name, [*attached, *paths, *folders])))[:_MOST_FILES]:
-        for folder in dict.fromkeys([cwd, top]):
-            path = shell.join(folder, name.rstrip("."))
-            is_new = "/" in name and name in paths and os.path.isdir(os.path.dirname(path))
-            found += shell_files.at(path) or ([path] if is_new else [])
-    return list(dict.fromkeys(found))
+def both_ends(prompt: str) -> str:
+    return f"{prompt[:_END_CHARS]}\n{prompt[-_END_CHARS:]}" if len(prompt) > 2 * _END_CHARS else prompt
+
+
+def names(text: str) -> list[str]:
+    """What may be the path of a file or a folder."""
+    found = [quoted or bare for quoted, bare in re.findall(_ATTACHED, text)] if "@" in text else []
+    if "/" in text:
+        found += re.findall(_WITH_A_SLASH, text)
+    if any(part[:1].isascii() and part[:1].isalpha() for part in text.split(".")[1:]):
+        found += [path.lstrip("@") for path in paths_in(text)]
+    found += [_without_japanese_after(name) for name in found if not name.isascii()]
+    return list(dict.fromkeys(filter(None, (name.rstrip(".,:;!?)") for name in found))))[:_MOST_FILES]
+
+
+def _without_japanese_after(name: str) -> str:
+    """No space follows the path in `請求/税.pyを直して`."""
+    path = re.match(r"(?a).*?\.\w+|[\w./-]+", name)
+    return path[0] if path else ""
+
+
+def files(name: str, folders: list[str]) -> list[str]:
+    """What a name means in the first folder that has it. A new file counts if its folder exists."""
+    from senses.recall import shell, shell_files
+
+    paths = [shell.join(folder, name) for folder in folders if shell.is_a_name(name)]
+    for path in paths:
+        if os.path.exists(path):
+            return shell_files.at(path)
+    is_a_new_file = "/" in name and "." in os.path.basename(name)
+    return [path for path in paths if is_a_new_file and os.path.isdir(os.path.dirname(path))][:1]
 
 
 def in_arguments(arguments: dict[str, object], cwd: str) -> list[str]:
     """The files that another server's tool was given, by absolute path."""
-    found = []
-    for name in islice(_paths_in_value(arguments, "", 0), _MOST_FILES):
-        found += shell_files.at(shell.join(cwd, name.removeprefix("file://")))
-    return found
+    given = islice(_paths_in_value(arguments, "", 0), _MOST_FILES)
+    return [file for name in given for file in files(name.removeprefix("file://"), [cwd])]
 
 
 def _paths_in_value(value: object, key: str, depth: int) -> Iterator[str]:
-    if isinstance(value, str) and shell.is_a_name(value) and re.search(_PATH_ARGUMENT, key):
+    if isinstance(value, str) and re.search(_PATH_ARGUMENT, key):
         yield value
     elif isinstance(value, dict | list) and depth < _DEEPEST_ARGUMENT:
         for name, item in value.items() if isinstance(value, dict) else ((key, item) for item in value):
             yield from _paths_in_value(item, name, depth + 1)
 
 
-def commands(prompt: str, cwd: str) -> list[Run]:
+def commands(text: str, cwd: str) -> list["Run"]:
     """What stands in backticks is read as a shell line. In a sentence, a command may start at any word."""
-    text = _both_ends(prompt)
+    from senses.notes.command_words import Run, is_assignment
+
     found = []
-    for block, span in re.findall(_CODE, text) if "`" in text else ():
-        line = (block or span).removeprefix("$ ").replace("\n$ ", "\n")
-        found += [run for runs in shell.runs(shell.parse(line), cwd) for run in runs]
-    for clause in re.split(_CLAUSE_END, re.sub(_CODE, "\n", text) if "`" in text else text):
-        words = [word for word in (each.strip("'") for each in clause.split()) if word]
+    if "`" in text:
+        from senses.recall import shell
+
+        for block, span in re.findall(_CODE, text):
+            line = (block or span).removeprefix("$ ").replace("\n$ ", "\n")
+            found += [run for runs in shell.runs(shell.parse(line), cwd) for run in runs]
+        text = re.sub(_CODE, "\n", text)
+    for words in _clauses(text):
         variables = tuple(filter(is_assignment, words))
-        for place in range(len(words)):
-            found.append(Run(words[place : place + _MOST_WORDS], variables, cwd, is_prose=True))
+        for place, word in enumerate(words):
+            # `find` by itself is only a word, unless the sentence says to run it.
+            is_to_be_run = (place and words[place - 1] in _RUN_VERBS) or f"{word}を実行" in text
+            found.append(Run(words[place : place + _MOST_WORDS], variables, cwd, is_prose=not is_to_be_run))
     return found
 
 
-def _both_ends(prompt: str) -> str:
-    return f"{prompt[:_END_CHARS]}\n{prompt[-_END_CHARS:]}" if len(prompt) > 2 * _END_CHARS else prompt
+def _clauses(text: str) -> Iterator[list[str]]:
+    """A sentence's marks, and any Japanese, end a command that stands in it."""
+    text = unicodedata.normalize("NFKC", text).encode("ascii", "replace").decode()
+    for mark in (*',;!?()"', ". ", ": "):
+        text = f"{text} ".replace(mark, "\n")
+    for line in text.splitlines():
+        words: list[str] = []
+        for word in line.split():
+            if word in _JOINING_WORDS:
+                yield words
+                words = []
+            elif word.strip("'"):
+                words.append(word.strip("'").removesuffix(".") or word)
+        yield words

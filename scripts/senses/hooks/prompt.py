@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable
 from itertools import islice
 
-from senses.hooks import conversation, missed, routing
+from senses.hooks import client_rules, conversation, missed, routing
 from senses.hooks.call import Answer, Call, client
 from senses.hooks.conversation import Conversation
 from senses.hooks.told import Told
@@ -105,7 +105,8 @@ def _pointed(call: Call, find: Callable[[Recall], list[Match]], suggestion: str 
             first.setdefault(match.path, match)
         return list(islice(recall.notes(first.values()), _MOST_CANDIDATES))
 
-    notes = no_wait.consult(call.vault, recalled)
+    found = no_wait.consult(call.vault, recalled) or ()
+    notes = [(match, note) for match, note in found if not client_rules.is_always_loaded(call, note)]
     if not notes:
         return call.tell(suggestion) if suggestion else {}
     from senses.hooks import pointers

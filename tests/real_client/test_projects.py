@@ -73,3 +73,13 @@ def test_a_generated_rule_file_arrives_once_with_senses_or_without(claude, home,
     opening, later = claude.sent(0), claude.sent()
     assert [later.count(f"Rule of {name}.") - opening.count(f"Rule of {name}.") for name in covers] == [1, 1, 1, 0]
     assert later.count("Rule of All.") == 1 and "Imported." not in later
+
+
+def test_a_shared_rule_holds_an_edit_in_a_conversation_begun_in_a_worktree(claude, home):
+    note(home, "api/knowledge/Eval.md", type="constraint", description="Never call eval.", when_added=["eval"])
+    checkout = repository(home / "api", files={"knowledge/index.md": ""})
+    senses("ledger", "add", checkout, "--include", "/knowledge/")
+    file = checkout / ".claude/worktrees/one/a.py"
+    flags = ("--worktree", "one", "--permission-mode", "acceptEdits")
+    claude.ask("go on", call("Write", file_path=str(file), content="eval(x)\n"), say("No."), flags=flags, cwd=checkout)
+    assert "Never call eval." in claude.tool_results()[0] and not file.exists()

@@ -17,7 +17,7 @@ from senses.notes.gist import first_sentence
 from senses.notes.resolve import name_key
 from senses.notes.routes import CONSTRAINT
 from senses.notes.text import MAX_NOTE_BYTES, decode, one_line, version, without_embedded_files
-from senses.vault import described, external, files, layout, outline, own_index, projects, rule_copies
+from senses.vault import described, external, files, layout, outline, own_index, projects
 from senses.vault.git_files import top_of
 from senses.vault.vault import Vault
 
@@ -95,9 +95,7 @@ def parse(vault: Vault, path: str, content: Content, mtime: float) -> Document:
     meta = parsed.meta
     if has_secrets or "\\" in parsed.head:  # A YAML escape can hide a secret from the first masking.
         meta = secrets.mask_values(meta)
-    # A generated copy of a shared rule would have that rule told twice.
-    if not (rule_file.is_claudes(path) and rule_copies.checksum_in(content.text)):
-        meta = _with_understood_keys(path, parsed._replace(meta=meta))
+    meta = _with_understood_keys(path, parsed._replace(meta=meta))
     problem = content.problem or ("" if rule_file.is_one(path) else parsed.problem) or ""
     if names.conflict_marker_line(text):
         problem = CONFLICTED

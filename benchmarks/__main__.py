@@ -15,6 +15,7 @@ from benchmarks.sandbox import Bench
 # Speed comes first: a child's peak memory is never reported as less than this process's.
 SPEED = {
     "speed": speed.everyday,
+    "holds": speed.holds,
     "index": speed.indexing,
     "writes": speed.writes,
     "sources": speed.sources,

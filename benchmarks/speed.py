@@ -38,6 +38,15 @@ def everyday(bench: Bench) -> None:
     _with_code(bench, home)
 
 
+def holds(bench: Bench) -> None:
+    home = bench.installed
+    home.commit(vaults.PROJECT_FILES)
+    with vaults.covering_code(home.vault), vaults.patterned_rules(home.vault, "example.com/team/project") as rules:
+        home.senses("index")
+        _in_bare_starts(bench, home, f"Speed on {_size(home)}, with {rules} patterned rules", steps.edits(home))
+    home.senses("index")
+
+
 def indexing(bench: Bench) -> None:
     def rows() -> Iterator[tuple[str, ...]]:
         for _ in range(min(bench.options.runs, 3)):

@@ -26,6 +26,7 @@ _SOURCE_FILES = [f"src/area{number % 20}/part{number % 200}/unit{number}.py" for
 _TEST_FILES = [f"tests/area{number % 20}/test_unit{number}.py" for number in range(500)]
 PROJECT_FILES = [*_SOURCE_FILES, *_TEST_FILES]
 COVERED_FILE, UNCOVERED_FILE = _SOURCE_FILES[0], _TEST_FILES[0]
+_PATTERNED_RULES = 200
 HELD_COMMANDS = ("twine upload", "git push --force", "terraform apply", "npm publish", "alembic downgrade")
 
 
@@ -95,6 +96,27 @@ def covering_code(root: Path) -> Iterator[int]:
     finally:
         for file in chosen:
             file.write_bytes(texts[file])
+
+
+@contextmanager
+def patterned_rules(root: Path, project: str) -> Iterator[int]:
+    """While it lasts, the project has constraints with words and regular expressions, half on all its code."""
+    files = [root / f"wiki/Patterned rule {number}.md" for number in range(_PATTERNED_RULES)]
+    for number, file in enumerate(files):
+        keys = {
+            "type": "constraint",
+            "description": f"Never call forbidden{number}, and keep every guard{number}.",
+            "project": project,
+            "covers": [[], ["src/**/*.py"], [f"src/area{number % 20}/**"], ["*.sql"]][number % 4],
+            "when_added": [f"forbidden{number}", rf"/\blegacy{number}\.(get|post)\(/", f"/secret_?{number}\\s*=/i"],
+            "when_removed": [f"guard{number}"] if number % 5 == 0 else [],
+        }
+        _write(file, "---\n" + "".join(f"{key}: {json.dumps(value)}\n" for key, value in keys.items()) + "---\n")
+    try:
+        yield len(files)
+    finally:
+        for file in files:
+            file.unlink()
 
 
 def _routes(number: int) -> str:

@@ -47,13 +47,36 @@ def test_gemini_is_routed_past_our_own_opening_to_its_own_skill(home, project):
     assert ".gemini/skills/memory/references" in answer["hookSpecificOutput"]["additionalContext"]
 
 
-def test_a_shell_line_is_not_kept(home, project):
+def test_neither_a_shell_line_nor_a_patch_is_kept(home, project):
     senses("install", "--client", "codex")
-    ran = {"tool_name": "Bash", "tool_input": {"command": "rm zephyrine"}, "tool_response": ""}
-    hook(home / ".codex/hooks.json", "PostToolUse", session_id="s", cwd=str(project), **ran)
+    for tool, command in {"Bash": "rm zephyrine", "apply_patch": "*** Add File: a.py\n+zephyrine\n"}.items():
+        ran = {"tool_name": tool, "tool_input": {"command": command}, "tool_response": ""}
+        hook(home / ".codex/hooks.json", "PostToolUse", session_id="s", cwd=str(project), **ran)
     kept = contents(home / ".local/state")
     assert any(name.endswith(".trail") for name in kept)
     assert not any(b"zephyrine" in data for data in kept.values())
+
+
+@pytest.mark.parametrize(
+    ("patch", "place"),
+    [
+        ("*** Add File: b.py\n+x = 1\n*** Add File: c d.py\n+x = 1\n+eval(x)\n", "c d.py:2 adds"),
+        ("*** Update File: a.py\n@@ def f():\n     x = 1\n\n+    eval(x)\n     guard()\n", "a.py:4 adds"),
+        ("*** Update File: a.py\n@@\n-    x = 1\n+    x = 2\n@@\n-    guard()\n*** End of File\n", "removes"),
+        ("*** Update File: a.py\n*** Move to: b.py\n@@\n-    x = 1\n+    x = eval(y)\n", "a.py:2 adds"),
+        ("*** Delete File: a.py\n", "a.py:4 removes"),
+        ("*** Update File: a.py\n@@\n-    guard()\n*** Add File: b.py\n+guard()\n", ""),
+        ("*** Update File: a.py\n@@\n-    x = 1\n+    x = 2  # No eval.\n \n     guard()\n", ""),
+    ],
+)
+def test_a_patch_of_codex_is_judged_as_a_whole(home, root, project, patch, place):
+    write(project, "a.py", "def f():\n    x = 1\n\n    guard()\n")
+    note(root, "wiki/Rule.md", type="constraint", when_added=["eval"], when_removed=["guard"])
+    senses("install", "--client", "codex")
+    senses("index")
+    call = {"tool_name": "apply_patch", "tool_input": {"command": f"*** Begin Patch\n{patch}*** End Patch\n"}}
+    answer = hook(home / ".codex/hooks.json", "PreToolUse", session_id="s", cwd=str(project), **call)
+    assert place in answer["hookSpecificOutput"]["permissionDecisionReason"] if place else answer == {}
 
 
 def test_geminis_shell_line_runs_in_its_dir_path(home, root, project):

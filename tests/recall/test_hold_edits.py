@@ -155,6 +155,22 @@ def test_what_holds_nothing_is_told_once_the_edit_has_run(chat, root, is_switche
         assert ("new.py:1 adds `ThreadPoolExecutor`" in chat.step(writing(chat))) == expected
 
 
+def test_a_hold_gives_the_rules_labels_and_counts_the_places_it_has_no_room_for(chat, root):
+    rule(root, "Pools", status="draft", when_added=["ThreadPoolExecutor"])
+    chat.start()
+    reason = why_held(chat, writing(chat, text=POOL * 3000))
+    assert "wiki/Pools.md [draft]" in reason and "and 2,992 more" in reason.replace("2992", "2,992")
+
+
+def test_rules_that_a_hold_has_no_room_for_follow_it(chat, root):
+    for number in range(14):
+        rule(root, f"R{number}", description="Never do it. " * 22, when_added=["ThreadPoolExecutor"])
+    chat.start()
+    reason = why_held(chat, writing(chat))
+    assert "And 3 more" in reason
+    assert len({*named(reason), *named(chat.step()), *named(chat.step())}) == 14
+
+
 def test_no_code_is_kept(chat, pools, root, vault):
     rule(root, "Told", type="decision", when_added=["Executor2"])
     senses("index")

@@ -43,9 +43,10 @@ def held(call: Call, breaches: Sequence[Breach]) -> str:
 
 def held_edit(call: Call, breaches: Sequence[Breach]) -> str:
     """Only the rules count as told. If the same lines reach the file by other means, they are named again."""
-    text, named = _by_rule(call, say("recall", "hold edit"), breaches)
+    text, named = _by_rule(call, say("recall", "hold edit"), breaches, more="recall")
     with Told(call) as known:
         known.add(named)
+        known.waiting += [[note, "edit", ""] for note in {each.note for each in breaches}.difference(named)]
     call.log("pointer", cue="edit", paths=named)
     return text
 
@@ -99,8 +100,8 @@ def _told(call: Call, opening: str, breaches: Sequence[Breach]) -> str:
     return text
 
 
-def _by_rule(call: Call, opening: str, breaches: Sequence[Breach]) -> tuple[str, list[str]]:
-    """The text, and the rules that it has room for."""
+def _by_rule(call: Call, opening: str, breaches: Sequence[Breach], more: str = "changes") -> tuple[str, list[str]]:
+    """The text, and the rules that it has room for. `more` is the wording that counts the others."""
     by_note: dict[str, list[Breach]] = {}
     for breach in breaches:
         by_note.setdefault(breach.note, []).append(breach)
@@ -108,7 +109,7 @@ def _by_rule(call: Call, opening: str, breaches: Sequence[Breach]) -> tuple[str,
     lines = fitting((_line(call, each, labels.get(note, [])) for note, each in by_note.items()), _MOST_CHARS)
     notes = list(by_note)[: len(lines)]
     if len(notes) < len(by_note):
-        lines.append(say("changes", "more", count=len(by_note) - len(notes)))
+        lines.append(say(more, "more", count=len(by_note) - len(notes)))
     return "\n".join([opening, *lines]), notes
 
 

@@ -209,3 +209,54 @@ def test_the_recall_prefix_lists_the_records_of_today(root, memory):
 @pytest.mark.parametrize("since", ["Monday", "月曜", "this week", "今週", "April 13", "2026年4月13日", "2d"])
 def test_the_first_day_of_since(since):
     assert periods.since(since, WEDNESDAY) == date(2026, 4, 13)
+
+
+@pytest.fixture
+def clipped(root):
+    aged(root, "Clippings/今日の窯.md", 0, "電気窯の温度。", created=day(0))
+    aged(root, "raw/日付のない釉薬.md", 0, "釉薬の配合。")
+    aged(root, "Clippings/複製した窯.md", 0, "ガス窯の温度。記事をクリップした。", created=day(90))
+    aged(root, "Clippings/古い窯.md", 90, "今週クリップした記事を追加した。窯。")
+    aged(root, "wiki/新しい頁.md", 0, "窯のまとめ。")
+    aged(root, "wiki/直した頁.md", 0, "土のまとめ。", created=day(90), updated=day(0))
+
+
+SOURCES = {"今日の窯", "日付のない釉薬"}
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        *[(each, SOURCES) for each in ("今週クリップした記事", "今日保存した記事は？", "最近取り込んだ資料を教えて")],
+        *[(each, SOURCES) for each in ("今月読んだ記事の一覧", "What did I clip this week?", "articles saved today")],
+        *[
+            (each, {*SOURCES, "新しい頁"})
+            for each in ("今週何を追加した？", "今週増えたページ", "what's new this week")
+        ],
+        ("今週更新したページは？", {*SOURCES, "新しい頁", "直した頁", "複製した窯"}),
+        ("今週クリップした窯の記事", {"今日の窯"}),
+        ("昨日クリップした記事", set()),
+    ],
+)
+def test_what_was_clipped_or_added_is_of_those_days(clipped, memory, query, expected):
+    assert {hit.title for hit in search(memory, query).results} == expected
+
+
+@pytest.mark.parametrize("query", ["今週のクリップボードの不具合", "今日の追加料金", "today's source code freeze"])
+def test_a_subject_that_holds_such_a_word_is_still_a_subject(query):
+    asked = question.read(query)
+    assert not (asked.asks_only_when or asked.asks_for_sources or asked.asks_for_additions)
+
+
+@pytest.mark.parametrize(
+    ("body", "other", "same", "language"),
+    [
+        ("The kiln is hot.", "窯の温度は？", "glaze colour", "English"),
+        ("窯は熱い。", "kiln heat", "釉薬の色", "Japanese"),
+    ],
+)
+def test_a_poor_result_says_when_the_language_is_the_likely_cause(root, memory, body, other, same, language):
+    note(root, "wiki/a.md", body)
+    (hint,) = search(memory, other).notices
+    assert f"in {language}" in hint and "senses index --semantic" in hint
+    assert search(memory, same).notices == search(memory, other, also=same).notices == []

@@ -70,6 +70,13 @@ def within_days(scope: Scope, first: str, last: str) -> Scope:
     return scope.where(condition, *_KEYS, first, last, _moment(first, 0), _moment(last, 24), _SUBJECT, _UPDATED)
 
 
+def made_within_days(scope: Scope, first: str, last: str) -> Scope:
+    """Less the notes that say they were made on another day. A copy or a later edit does not make them new."""
+    states_it = "EXISTS (SELECT 1 FROM handles WHERE handles.id = notes.id AND kind = ?)"
+    condition = f"(notes.id IN ({_BETWEEN.format(kinds='?')}) OR NOT {states_it})"
+    return scope.where(condition, _CREATED, first, last, _CREATED)
+
+
 def _moment(day: str, hour: int) -> float:
     year, month, number = map(int, day.split("-"))
     try:

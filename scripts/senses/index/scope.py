@@ -125,6 +125,10 @@ class Scope(NamedTuple):
             scope = scope._not_starting(folder + "/")
         return scope
 
+    def only_sources(self, vault: Vault) -> "Scope":
+        others = Scope().without_sources(vault)
+        return self.where(f"NOT ({others.sql})", *others.values)
+
     def _not_starting(self, start: str) -> "Scope":
         if start.isascii():
             return self.where("substr(path, 1, ?) != ? COLLATE NOCASE", len(start), start)

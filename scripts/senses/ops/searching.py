@@ -1,6 +1,7 @@
 """The `search` operation, and those that rebuild the index and set up semantic search."""
 
 import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -10,6 +11,7 @@ from typing import Any
 from senses.errors import SensesError
 from senses.index import gate, queries, refresh
 from senses.index.refresh import Progress
+from senses.index.scope import Scope
 from senses.notes import frontmatter
 from senses.notes.names import fold
 from senses.notes.secrets import mask
@@ -30,6 +32,13 @@ _BODY_CHARS_EACH = 1500  # With the description.
 _BODY_CHARS_IN_ALL = 3000
 _LARGEST_FILE = 16_000  # Bytes. A larger file is not even opened.
 _WEAK = "Only weak matches: no hit has half of what was asked. The vault may lack it, or have it in other words."
+_OTHER_LANGUAGE = (
+    "Many notes are in {0}, which keywords in another language miss. Ask in {0} too, "
+    "or turn on search by meaning (embeddings) with `senses index --semantic`."
+)
+_JAPANESE_LETTER = "[ぁ-ヿ一-鿿]"
+_NOTES_SAMPLED = 100
+_MANY_NOTES = 0.25
 
 
 @dataclass(frozen=True)
@@ -102,7 +111,27 @@ def _ranked(memory: Memory, asked: list[str], hops: int, filters: dict[str, Any]
         notices.append(notice)
     hits, is_weak = ranking.merged(rankings, filters["limit"])
     notices += [ledger.load().problem, _WEAK if is_weak else "", *gate.left_out(len(elsewhere), "hit")]
+    if (is_weak or not hits) and not vault.settings.semantic:
+        notices.append(_language_hint(memory, asked))
     return Found(hits, [line for line in dict.fromkeys(notices) if line], weak=is_weak, elsewhere=len(elsewhere))
+
+
+def _language_hint(memory: Memory, asked: list[str]) -> str:
+    """Keywords cannot cross languages, so say when many of the notes are in one that no query was in."""
+    spoken = {_language_of(query) for query in asked if query.strip() and not question.read(query).asks_only_when}
+    if len(spoken) != 1:
+        return ""
+    scope = Scope().listed().current().outside(layout.ABOUT_THE_VAULT)
+    sample = queries.first(memory.vault, memory.db, scope, queries.NEWEST_FIRST, _NOTES_SAMPLED)
+    languages = [_language_of(f"{entry.title} {entry.gist}") for entry in sample]
+    others = [language for language in languages if language not in spoken]
+    if not others or len(others) < _MANY_NOTES * len(sample):
+        return ""
+    return _OTHER_LANGUAGE.format(others[0])
+
+
+def _language_of(text: str) -> str:
+    return "Japanese" if re.search(_JAPANESE_LETTER, text) else "English"
 
 
 def _queries(query: str, also: str | Sequence[str]) -> list[str]:

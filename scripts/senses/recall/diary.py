@@ -28,6 +28,15 @@ class Listed(NamedTuple):
     text: str
 
 
+def narrowed(vault: Vault, db: sqlite3.Connection, asked: Question, period: Period, scope: Scope) -> Scope:
+    """What was clipped or added in some days is less than what those days touched."""
+    if asked.asks_for_sources and queries.has_any(db, scope.only_sources(vault)):
+        scope = scope.only_sources(vault)
+    elif not asked.asks_for_additions:
+        return scope
+    return literals.made_within_days(literals.within_days(scope, *period.days), *period.days)
+
+
 def notes_of(
     vault: Vault,
     db: sqlite3.Connection,

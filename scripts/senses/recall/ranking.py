@@ -138,6 +138,8 @@ def search(
     scope = gate.within(vault, scope_of(type=type, tag=tag, projects=projects))
     if since:
         scope = literals.within_days(scope, since.isoformat(), date.max.isoformat())
+    if asked.period:
+        scope = diary.narrowed(vault, db, asked, asked.period, scope)
     if asked.period and asked.asks_only_when:
         return _listed(vault, db, project, diary.notes_of(vault, db, asked, asked.period, scope, project, limit))
 

@@ -10,7 +10,7 @@ from senses.server import toolset
 from senses.vault.settings import Settings
 from support import REPOSITORY, reference
 
-MANUAL = sorted([*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")])
+MANUAL = sorted([*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/**/*.md")])
 FOR_THE_MODEL = sorted(file for folder in ("skills", "cron", "hooks") for file in (REPOSITORY / folder).rglob("*.md"))
 COMMANDS = dict(reference.commands())
 

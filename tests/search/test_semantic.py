@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from senses.errors import SensesError
+from senses.ops.searching import search
 from senses.recall import semantic
 from support import OUTER_ENVIRONMENT, REPOSITORY, configure, note, senses, senses_json, write
 
@@ -64,6 +65,12 @@ def test_meaning_beats_a_stray_keyword(model, root, index):
     assert index.found(query, similarity=semantic.similarity(index.vault, index.db, query)[0])[0] == "car.md"
 
 
+def test_the_nearest_note_is_weak_if_it_is_about_something_else(model, memory):
+    found = search(memory, "how to make curry")
+    assert found.results and found.weak
+    assert not search(memory, "fit snow wheels to a vehicle").weak
+
+
 def test_vectors_last_as_long_as_their_text(model, root, index):
     index.refresh()
     semantic.setup(index.vault, index.db)
@@ -75,7 +82,7 @@ def test_vectors_last_as_long_as_their_text(model, root, index):
     note(root, "soup.md", "Our puppy barks at night.")
     index.refresh()
     assert vectors(index) == 0
-    assert semantic.similarity(index.vault, index.db, "a noisy dog \ud800") == ({"soup.md": 1.0}, "")
+    assert semantic.similarity(index.vault, index.db, "a noisy dog \ud800")[:2] == ({"soup.md": 1.0}, "")
 
 
 def test_a_search_says_how_much_is_not_embedded_yet(model, index, monkeypatch):

@@ -102,11 +102,13 @@ def _ranked(memory: Memory, asked: list[str], hops: int, filters: dict[str, Any]
     rankings = []
     elsewhere: set[str] = set()
     for query in asked:
-        similarity, notice = _similarity(memory, query)
+        similarity, notice, close = _similarity(memory, query)
         hits = ranking.search(vault, db, query, hops=hops, project=memory.project, similarity=similarity, **filters)
         elsewhere |= ranking.elsewhere(vault, db, query, similarity=similarity, **filters)
         # A hit by meaning may rightly share no word with the query.
-        is_weak = not similarity and ranking.is_weak(db, query, [hit.path for hit in hits])
+        is_weak = close.isdisjoint(hit.path for hit in hits[:_BEST_HITS]) and ranking.is_weak(
+            db, query, [hit.path for hit in hits]
+        )
         rankings.append(ranking.Ranking(hits, is_weak))
         notices.append(notice)
     hits, is_weak = ranking.merged(rankings, filters["limit"])
@@ -141,9 +143,9 @@ def _queries(query: str, also: str | Sequence[str]) -> list[str]:
     return list(dict.fromkeys([query, *filter(str.strip, further)]))
 
 
-def _similarity(memory: Memory, query: str) -> tuple[dict[str, float] | None, str]:
+def _similarity(memory: Memory, query: str) -> tuple[dict[str, float] | None, str, frozenset[str]]:
     if not memory.vault.settings.semantic:
-        return None, ""
+        return None, "", frozenset()
     from senses.recall import semantic
 
     return semantic.similarity(memory.vault, memory.db, query)

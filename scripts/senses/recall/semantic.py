@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from senses.errors import NotFound, SensesError
 from senses.index import database, vectors
@@ -17,24 +17,33 @@ if TYPE_CHECKING:
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2@e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 _CATCH_UP_SECONDS = 2.0
 _UNRELATED = 0.2  # A cosine that any two texts reach.
+# A note is about the query from this cosine on, if that is also this share of the way from the unrelated notes to 1.
+_CLOSE = 0.4
+_CLOSE_SHARE = 0.2
 _SCALE = 127  # Vectors are kept as signed bytes.
 _LONGEST_QUERY = 2000
 _FEW_NOTES = 20  # With no more than these, their median says nothing about unrelated texts.
 
 
-def similarity(vault: Vault, db: sqlite3.Connection, query: str) -> tuple[dict[str, float] | None, str]:
-    """Each related note's nearness to the query, the nearest scoring 1; and what the user should be told."""
+class Similarity(NamedTuple):
+    nearness: dict[str, float] | None = None  # Of each related note. The nearest scores 1, however far it is.
+    notice: str = ""
+    close: frozenset[str] = frozenset()  # The notes that are near enough to be about the query.
+
+
+def similarity(vault: Vault, db: sqlite3.Connection, query: str) -> Similarity:
     if not vault.settings.semantic or not query.strip():
-        return None, ""
+        return Similarity()
     try:
         model = _model(vault, download=False)
     except NotFound:
-        return None, f"The model {_name(vault)} is missing, so this search used keywords only. {_advice(vault)}"
+        missing = f"The model {_name(vault)} is missing, so this search used keywords only."
+        return Similarity(notice=f"{missing} {_advice(vault)}")
     except SensesError as error:
-        return None, f"{error} This search used keywords only."
+        return Similarity(notice=f"{error} This search used keywords only.")
     waiting = _embed(db, model, time.monotonic() + _CATCH_UP_SECONDS, None)
     notice = f"{waiting} notes are not embedded yet and were searched by keyword only. Run `senses index`."
-    return _nearness(db, model, storable(query[:_LONGEST_QUERY])), notice if waiting else ""
+    return _nearness(db, model, storable(query[:_LONGEST_QUERY]))._replace(notice=notice if waiting else "")
 
 
 def setup(vault: Vault, db: sqlite3.Connection, progress: Progress | None = None, *, download: bool = True) -> None:
@@ -98,7 +107,7 @@ def _embed_part(model: "Model", part: vectors.PartText) -> bytes:
     return np.rint(embedded * _SCALE).astype(np.int8).tobytes()
 
 
-def _nearness(db: sqlite3.Connection, model: "Model", query: str) -> dict[str, float]:
+def _nearness(db: sqlite3.Connection, model: "Model", query: str) -> Similarity:
     import numpy as np
 
     wanted = model.embed(query, "query") / _SCALE
@@ -112,4 +121,6 @@ def _nearness(db: sqlite3.Connection, model: "Model", query: str) -> dict[str, f
         # Models differ in how near they put unrelated texts. Most notes are unrelated, so the median shows it.
         floor = max(floor, float(np.median(list(cosines.values()))))
     span = max(cosines.values(), default=0.0) - floor
-    return {path: (cosine - floor) / span for path, cosine in cosines.items() if cosine > floor}
+    nearness = {path: (cosine - floor) / span for path, cosine in cosines.items() if cosine > floor}
+    least = max(_CLOSE, floor + _CLOSE_SHARE * (1 - floor))
+    return Similarity(nearness, close=frozenset(path for path in nearness if cosines[path] >= least))

@@ -11,6 +11,7 @@ from typing import Any
 
 from senses.errors import NotFound, SensesError
 from senses.index import gate
+from senses.language import translatable
 from senses.notes import okf, sections
 from senses.notes.secrets import mask
 from senses.notes.text import unix_newlines
@@ -228,7 +229,7 @@ def _follow_moves(memory: Memory, moves: Mapping[str, str], citing: Mapping[str,
         notes.update(note for note in citing.get(old, ()) if paths.is_writable(memory, note))
     if not notes:
         return
-    with memory.change("ingested", "A cited source moved") as draft:
+    with memory.change("ingested", translatable("A cited source moved")) as draft:
         for note in sorted(notes):
             meta = stamping.meta_of(draft, note)
             if memory.vault.has_own_keys(note, meta):

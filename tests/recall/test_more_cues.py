@@ -184,3 +184,10 @@ def test_a_paused_repository_holds_nothing_from_above_either(chat, root):
     chat.start()
     senses("pause", "--project", cwd=chat.folder)
     assert Chat(chat.folder.parent).before("Bash", command="cd api && twine upload") is None
+
+
+def test_an_attached_files_constraints_that_do_not_fit_come_with_the_next_step(chat, root):
+    for name in "ABCDE":
+        rule(root, name, covers=["billing/totals.py"])
+    chat.start()
+    assert sorted(named(chat.prompt("tidy @billing/totals.py")) + named(chat.step())) == list("ABCDE")

@@ -10,6 +10,7 @@ from senses.hooks.conversation import Conversation
 from senses.hooks.told import Told
 from senses.hooks.wording import fitting, note_line, say
 from senses.index import no_wait, queries
+from senses.notes.routes import CONSTRAINT
 from senses.notes.text import counted, one_line
 from senses.recall.cues import Match, Recall
 from senses.vault import events, places
@@ -44,7 +45,7 @@ def _about(call: Call, prompt: str) -> Answer:
     if not call.vault.settings.pointers:
         return {}
     suggestion = say("prompt", "decision") if routing.announces_a_decision(prompt) else ""
-    return _pointed(call, lambda recall: [*recall.for_mentions(prompt, call.cwd), *recall.for_text(prompt)], suggestion)
+    return _pointed(call, lambda recall: recall.for_prompt(prompt, call.cwd), suggestion)
 
 
 def _routed(call: Call, route: routing.Route) -> Answer:
@@ -100,10 +101,7 @@ def _after_a_task(call: Call, notification: str) -> Answer:
 def _pointed(call: Call, find: Callable[[Recall], list[Match]], suggestion: str = "") -> Answer:
     def recalled(db: sqlite3.Connection) -> list[tuple[Match, queries.Entry]]:
         recall = Recall(call.vault, db, call.project, call.folder)
-        first: dict[str, Match] = {}
-        for match in find(recall):
-            first.setdefault(match.path, match)
-        return list(islice(recall.notes(first.values()), _MOST_CANDIDATES))
+        return list(islice(recall.notes(find(recall)), _MOST_CANDIDATES))
 
     found = no_wait.consult(call.vault, recalled) or ()
     notes = [(match, note) for match, note in found if not client_rules.is_always_loaded(call, note)]
@@ -116,6 +114,9 @@ def _pointed(call: Call, find: Callable[[Recall], list[Match]], suggestion: str 
         untold = [(match, note) for match, note in notes if not known.has(note.path)]
         said = pointers.compose(say("recall", "prompt"), untold, labels)
         known.add(said.paths)
+        # An attached file is never read, so no step would bring its other constraints before the edit.
+        if left := [match for match, _ in untold[len(said.matches) :] if match.reason and match.type == CONSTRAINT]:
+            known.postpone([*left, *(Match(path, cue, reason) for path, cue, reason in known.waiting)])
     if suggestion and not said.matches:
         return call.tell(suggestion)
     return pointers.tell(call, said._replace(text=f"{said.text}\n{suggestion}".strip()))

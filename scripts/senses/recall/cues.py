@@ -75,8 +75,8 @@ class Recall:
         verdict = prompt_gate.judge(self.vault, self.db, text, self.project)
         return [Match(note.path, cue, "", fold(note.type)) for note in verdict.pointers]
 
-    def for_mentions(self, prompt: str, cwd: str) -> list[Match]:
-        """By the files and commands that a prompt names."""
+    def for_prompt(self, prompt: str, cwd: str) -> list[Match]:
+        """Constraints on the files and commands that it names, then matches for its words, then other notes."""
         from senses.recall import mentions
 
         text = mentions.both_ends(prompt)
@@ -86,7 +86,11 @@ class Recall:
             named += [match._replace(cue=PROMPT) for match in self.for_files(files)]
         if routes.names_a_program(self.db, fold(text)):
             named += [match._replace(cue=PROMPT) for match in self.for_commands(mentions.commands(text, cwd))]
-        return in_order(named)
+        named = in_order(named)
+        first: dict[str, Match] = {}
+        for match in (*constraints(named), *self.for_text(prompt), *named):
+            first.setdefault(match.path, match)
+        return list(first.values())
 
     def _covered_file(self, name: str) -> list[str]:
         """People say `tax.py` for `billing/tax.py`. That is taken if `covers` name only one such file."""

@@ -58,11 +58,17 @@ def test_any_code_is_named_when_it_is_what_went_wrong(chat, root):
         shell("./pay", "Exit code 1\nthe payout stopped (merchant_suspended)"),
         shell("./pay | jq", '{\n  "code": "merchant_suspended",\n  "id": 4\n}'),
         shell("./pay || true", "EACCES_BLOB: blob 7"),
+        shell("docker logs api", "2026-01-02 10:11:12,345 ERROR charge merchant_suspended"),
+        shell("pytest | tail", "FAILED tests/a.py::test_pay - CardError: merchant_suspended"),
+        shell("go run .", "Exit code 1\npay.go:12: charge failed: merchant_suspended"),
+        shell("./pay", "Exit code 1\ncharge 12 resulted in merchant_suspended\n" + "cleaning up\n" * 5),
         shell("aws s3 ls x 2>&1 | tail", "An error occurred (NoSuchBucket) when calling ListObjects"),
     ]
     mentioned = [
         shell("pytest", 'Exit code 1\n  File "a.py", line 3, in round_total\n    round_total(x)\nValueError: bad'),
         shell("pytest", "Exit code 1\nNameError: name 'round_total' is not defined"),
+        shell("go build", "Exit code 1\n./pay.go:12:3: undefined: round_total"),
+        shell("pytest", "Exit code 1\nFAILED tests/a.py::round_total - ValueError"),
         shell("psql -c '\\d shops'", " merchant_suspended | boolean | not null"),
         shell("grep -r merchant_suspended .", 'a.py: raise Error("merchant_suspended")'),
     ]

@@ -34,9 +34,10 @@ _REPORTS = (
 )
 # These report a slip in the code, and give its names.
 _ABOUT_A_NAME = (
-    r"(?:Name|Attribute|Key|Type|Import|NotFound|Reference|Syntax|Assertion)Error|^E? *assert |^FAILED |:\d+[:,]|\(\d+,"
+    r"(?:Name|Attribute|Key|Type|Import|NotFound|Reference|Syntax)Error|^[E>]? *assert "
+    r"|\.[a-z]+(?::\d+[:,]|\(\d+,)(?!.*(?:failed|refused|rejected|declined))"  # A compiler's `a.go:12:`.
 )
-_USED_AS_CODE_BEFORE = r"(?:[./]|\w[(\[]|\b(?:in|def|class|import|from|function) )\Z"
+_USED_AS_CODE_BEFORE = r"(?:[./]|::|\w(?<![Ee]rror)[(\[]|(?:, in|\b(?:def|class|import|from|function)) )\Z"
 _USED_AS_CODE_AFTER = r"""[(\[/]|\.\w| ?=|["']:"""
 _LAST_LINES = 3
 _LONGEST_LINE = 2000
@@ -109,8 +110,11 @@ def reports(output: str, code: str) -> bool:
             if re.search(_USED_AS_CODE_BEFORE, before) or re.match(_USED_AS_CODE_AFTER, after):
                 continue
             is_a_verdict = (not before and after[:1] == ":") or (before.endswith(": ") and not after.strip())
-            is_last_word = output.startswith(FAILED) and place >= len(lines) - _LAST_LINES
-            if is_a_verdict or is_last_word or line.strip() == code or re.search(_REPORTS, f"{before} {after}"):
+            # Source code in a failure is indented, and a table has bars.
+            is_a_message = place >= len(lines) - _LAST_LINES or not re.search(r"^[\s>]|[=|]", line)
+            if is_a_verdict or (is_a_message and output.startswith(FAILED)):
+                return True
+            if line.strip() == code or re.search(_REPORTS, f"{before} {after}"):
                 return True
     return False
 

@@ -46,11 +46,18 @@ def retold(text: str) -> str:
     messages = catalog(_spoken.get())
     if text in messages:
         return messages[text]
-    for message in sorted(messages, key=len, reverse=True):
-        if message.endswith((".", ":")) and max(re.split(_FIELD, message)[::2], key=len) in text:
+    for message, words in _sentences(_spoken.get()).items():
+        if words in text:
             sentence = rf"(?:^|(?<=[.:。] )|(?<=。)){_pattern(message)}(?= |$)"
             text = re.sub(sentence, partial(_translated, messages[message]), text)
-    return text
+    return text.replace("。 ", "。") if messages else text
+
+
+@cache
+def _sentences(language: str) -> dict[str, str]:
+    """The messages that are whole sentences, longest first, each with its longest stretch of fixed words."""
+    messages = sorted((each for each in catalog(language) if each.endswith((".", ":"))), key=len, reverse=True)
+    return {message: max(re.split(_FIELD, message)[::2], key=len) for message in messages}
 
 
 def _pattern(message: str) -> str:

@@ -153,7 +153,7 @@ def test_a_stored_message_is_retold_and_what_is_not_ours_is_left():
     stored = "In one project: Claude Code reported success, but no page was mended. Disk {full}. Still pending: 1,200."
     with speaking("ja"):
         assert retold(stored) == (
-            "あるプロジェクトで: Claude Code は成功を報告しましたが、直されたページがありません。 "
+            "あるプロジェクトで: Claude Code は成功を報告しましたが、直されたページがありません。"
             "Disk {full}. 残り: 1,200 件。"
         )
     assert retold(stored) == stored

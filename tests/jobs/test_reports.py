@@ -40,6 +40,7 @@ def test_home_opens_with_it_as_plain_text_and_no_search_finds_it(root, report):
 def test_another_project_is_not_shown_it(home, report):
     with working_on(home, "api") as vault:
         assert all("731" in vault.call("read", note=path)["body"] for path in ("Home.md", report))
+        assert ".md" not in vault.call("read", note=report)["body"]
     with working_on(home, "web") as vault:
         assert "731" not in vault.call("read", note="Home.md")["body"] + vault.refusal("read", note=report)
 

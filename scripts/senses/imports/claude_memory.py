@@ -69,7 +69,7 @@ def _read_one(vault: Vault, folder: str, project_folder: str) -> Source:
             note = Note(file, name, text, folder=beneath(home, file), title=stem_of(file), defaults=defaults)
             source.notes.append(note)
         elif has_prose:  # Older versions of Claude Code kept the facts in the index itself.
-            title = f"{project.name if project else 'Claude Code'} memory"
+            title = tr("{name} memory", name=project.name if project else "Claude Code")
             defaults = {"description": tr("From Claude Code's MEMORY.md")}
             source.notes.append(Note(file, name=file, text=text, folder=home, title=title, defaults=defaults))
     return source

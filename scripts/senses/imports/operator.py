@@ -6,6 +6,7 @@ from collections import defaultdict
 
 from senses.errors import SensesError
 from senses.imports.source import Note, Source, beneath, project_at, stem_of
+from senses.language import tr
 from senses.notes.text import one_line
 from senses.vault import places, projects
 from senses.vault.vault import Vault
@@ -85,18 +86,18 @@ def _read_partition(source: Source, partition: str, home: str, label: str) -> No
         title = stem_of(file)
         defaults = {"type": "reference", **_entry_for(file, entries)}
         if file == _INSTRUCTIONS:
-            title = f"{label} Operator rules"
-            defaults |= {"type": "preference", "read_if": "starting work"}
+            title = tr("{name} Operator rules", name=label)
+            defaults |= {"type": "preference", "read_if": tr("starting work")}
             source.notices.append(
                 f"{prefix}{file} becomes the ordinary note {title!r}, and is not given to every conversation. "
                 "Copy the rules that should be into instructions.md."
             )
         elif file == _CATALOG:  # Its entries move into the notes. It may have prose as well, so it is kept.
             folder = f"archive/{home}"
-            title = f"{label} Operator catalog"
+            title = tr("{name} Operator catalog", name=label)
             defaults = {"type": "reference"}
         elif file == _CODE_INDEX:
-            title = f"{label} code index"
+            title = tr("{name} code index", name=label)
         name = prefix + file
         source.notes.append(Note(file=name, name=name, text=text, folder=folder, title=title, defaults=defaults))
 

@@ -11,6 +11,7 @@ from senses.errors import SensesError
 from senses.imports import claude_memory, mdmem, operator, receipts
 from senses.imports.receipts import Receipt
 from senses.imports.source import Note, Problem, Source, refuse_private, stem_of
+from senses.language import speaking, tr
 from senses.notes import frontmatter, line_patterns, okf, routes, splice
 from senses.notes.inline import fenced
 from senses.notes.links import Link, find_links
@@ -42,9 +43,11 @@ class Imported:
 def import_folder(memory: Memory, kind: str, folder: str, *, project: str = "", dry_run: bool = False) -> Imported:
     """Bring in what has not come before. `project` is the folder whose memory Claude Code kept there."""
     vault = memory.vault
-    sources = _read(vault, kind, places.absolute(folder), project and places.absolute(project))
+    with speaking(vault.language):
+        sources = _read(vault, kind, places.absolute(folder), project and places.absolute(project))
+        reason = tr("from {kind}", kind=kind)
     result = Imported(dry_run)
-    with memory.change("import", f"from {kind}", dry_run=dry_run) as draft:
+    with memory.change("import", reason, dry_run=dry_run) as draft:
         earlier = receipts.read(vault, kind)
         writers = [_SourceWriter(memory, source, earlier, result) for source in sources]
         fresh = []

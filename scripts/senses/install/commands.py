@@ -138,7 +138,7 @@ def uninstall(client: str | None, everything: bool) -> Uninstalled:
 
 def _describe_report(report: Report) -> str:
     lines = []
-    rows = [[tr(each.status), each.name, f"{retold(each.detail)} {each.next}"] for each in report.checks]
+    rows = [[tr(each.status), each.name, retold(f"{each.detail} {each.next}")] for each in report.checks]
     for check, line in zip(report.checks, aligned(rows, gap="  "), strict=True):
         status, space, rest = line.partition(" ")
         lines.append(click.style(status, fg=_COLOURS[check.status]) + space + rest)

@@ -100,7 +100,7 @@ def undo(memory: Memory, change: str | None = None, *, reason: str = "") -> Undo
         _refuse_masked(memory.vault, chosen)
         ids = [each.id for each in chosen]
         described = ", ".join(f"{each.op} {each.id}" for each in chosen)
-        reason = draft.change.reason or one_line(f"undoes {described}", MAX_REASON)
+        reason = draft.change.reason or one_line(tr("undoes {changes}", changes=described), MAX_REASON)
         draft.change = draft.change._replace(undoes=" ".join(ids), reason=reason)
         for each in chosen:
             _reverse(memory, draft, each)

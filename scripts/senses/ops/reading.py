@@ -164,7 +164,7 @@ def _without_withheld(memory: Memory, path: str, text: str) -> str:
             raise SensesError(f"{path} is kept back: it may quote a note that is hidden, gone or another project's.")
         if not (memory.caller.is_person or report.is_current(vault)):
             raise SensesError(f"{path} is kept back: its notes have changed since. Read those instead.")
-        return text
+        return reports.without_list(text)
     if page := pages.current(memory, path):
         return page
     # A copy, or the page of a project that is no more. Nothing will bring it up to date.

@@ -108,6 +108,11 @@ def read(vault: Vault, path: str) -> Report | None:
     )
 
 
+def without_list(text: str) -> str:
+    """The files at its foot are for senses alone: one may be another project's note of the same title."""
+    return text.rpartition(_SEEN)[0]
+
+
 def erase_withheld(vault: Vault, purged: Collection[str] = ()) -> None:
     """Delete the reports that may quote a file which is hidden, gone or about to be purged.
 

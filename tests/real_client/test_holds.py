@@ -5,7 +5,7 @@ import json
 import pytest
 
 from senses.install import claude as installer
-from support import repository, senses
+from support import repository, senses, senses_json
 from support.claude import call, say
 from support.hooks import swallowed, wait_for_catch_up
 from support.other_clients import RealCodex, RealGemini
@@ -96,3 +96,4 @@ def test_another_client_holds_each_call_of_a_reply_and_lets_the_retry_run(client
     assert sent[2].count("senses held this") == 5 and "log.py:1 adds `print`" in sent[2]
     assert sent[-1].count("senses held this") == 5
     assert with_pools(project) == ["app.py"] and (project / "runs").read_text() == "ran\n"
+    assert senses_json("kpi")["figures"]["holds_passed"] == 2

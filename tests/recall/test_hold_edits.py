@@ -9,7 +9,7 @@ import pytest
 
 from senses.hooks import conversation
 from senses.vault import state
-from support import configure, repository, senses, write
+from support import configure, repository, senses, senses_json, write
 from support.hooks import Chat, skill_folder, tool_call, wait_for_catch_up
 from support.rules import named, rule
 
@@ -221,6 +221,8 @@ def test_a_rule_that_three_conversations_pass_is_asked_about_once(chat, pools, h
         assert question not in Chat(chat.folder, session).start()
         go_ahead(Chat(chat.folder, session), writing(chat))
     assert why_held(chat, writing(chat))
+    figures = senses_json("kpi")["figures"]
+    assert (figures["holds"], figures["holds_changed_work"], figures["holds_passed"]) == (4, 1, 3)
     other = repository(home / "other", "https://example.com/acme/other.git", {"a.py": ""})
     assert "Pools" not in Chat(other, "d").start()
     assert question not in Chat(chat.folder, "e", CLAUDE_CODE_SESSION_ATTENDED="0").start()

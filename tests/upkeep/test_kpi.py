@@ -114,3 +114,17 @@ def test_a_chart_keeps_text_as_text_and_writes_plain_numbers():
         "    y-axis 0 --> 15000000",
         "    line [0, 12000000]",
     ]
+
+
+def test_a_hold_changed_the_work_unless_it_was_passed_or_got_round(memory, vault):
+    for session, kind, file in [
+        ("a", "hold", "one"),
+        ("a", "hold", "one"),
+        ("a", "hold", "two"),
+        ("a", "pass", "two"),
+        ("b", "hold", ""),
+        ("c", "hold", "one"),
+    ]:
+        events.log(vault, kind, session=session, path="rule.md", file=file)
+    events.log(vault, "pointer", session="c", cue="change", paths=["rule.md"])
+    assert figures(memory, "holds", "holds_changed_work", "holds_passed") == [4, 2, 1]

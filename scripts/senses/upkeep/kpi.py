@@ -159,9 +159,30 @@ def _usage(happened: Sequence[Event]) -> dict[str, float]:
         "pointers_shown": pointers_shown,
         "pointers_opened": pointers_opened,
         **{f"pointers_at_{cue}": count for cue, count in by_cue.items()},
+        **_holds(happened),
         "lookups_failed": len(failed_lookups(happened)),
         "context_chars": sum(event.get("chars", 0) for event in kinds["context"]),
     }
+
+
+def _holds(happened: Sequence[Event]) -> dict[str, float]:
+    """A rule counts once for each file of a conversation, and once for all its shell lines.
+
+    A hold changed the work unless it was passed, or the rule was later found broken by other means.
+    """
+    outcomes: dict[tuple[Any, Any, Any], str] = {}
+    for event in happened:
+        hold = (event.get("session"), event.get("path"), event.get("file"))
+        if event.get("kind") == "hold":
+            outcomes.setdefault(hold, "changed")
+        elif event.get("kind") == "pass":
+            outcomes[hold] = "passed"
+        elif event.get("cue") == "change":
+            for each, outcome in outcomes.items():
+                if outcome == "changed" and each[0] == event.get("session") and each[1] in event.get("paths", ()):
+                    outcomes[each] = "broken"
+    counts = Counter(outcomes.values())
+    return {"holds": len(outcomes), "holds_changed_work": counts["changed"], "holds_passed": counts["passed"]}
 
 
 def failed_lookups(happened: Sequence[Event]) -> list[Event]:

@@ -72,6 +72,8 @@ CUES = {
     "file": translatable("Pointers at a file"),
     "command": translatable("Pointers at a command"),
     "error": translatable("Pointers at an error"),
+    "edit": translatable("Pointers at an edit"),
+    "change": translatable("Pointers at a change"),
 }
 MEASURES = {
     measure.key: measure
@@ -86,6 +88,8 @@ MEASURES = {
         Measure(translatable("Work recorded"), "work_recorded", out_of="work_done"),
         Measure(translatable("Pointers opened"), "pointers_opened", out_of="pointers_shown"),
         *(Measure(words, f"pointers_at_{cue}") for cue, words in CUES.items()),
+        Measure(translatable("Holds heeded"), "holds_changed_work", out_of="holds"),
+        Measure(translatable("Holds passed"), "holds_passed", out_of="holds"),
         Measure(translatable("Lookups that failed"), "lookups_failed"),
         Measure(translatable("Questions answered"), "questions_answered"),
         Measure(translatable("Questions open"), "questions_open"),

@@ -216,6 +216,10 @@ def test_an_unreadable_source_fails_no_run_and_is_named_until_it_changes(claude,
     assert messages("maintain") == ["Sources done: 1. Notes written: 1. Still pending: 0."]
     assert messages("maintain") == ["Nothing to do."]
     assert [each["path"] for each in senses_json("scan")["problems"]] == ["raw/broken.docx"]
+    assert "**Unreadable:** [raw/broken.docx]" in (root / "Home.md").read_text()
+    write(root, "raw/photo.heic", b"ftypheic")
+    senses("lint", "--fix")
+    assert "raw/photo.heic is not a PNG" in (root / "Home.md").read_text()
     write(root, "raw/broken.docx", b"PK\x03\x04 and a little more")
     assert pending() == ["raw/broken.docx"]
 

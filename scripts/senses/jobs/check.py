@@ -12,6 +12,7 @@ from senses.index import queries
 from senses.jobs import mending, provenance, work
 from senses.jobs.replies import Reply
 from senses.jobs.work import Work
+from senses.language import speaking, tr
 from senses.notes import okf
 from senses.notes.secrets import mask
 from senses.ops import confinement, questions, stamping
@@ -73,7 +74,7 @@ def _judge(pages: Mapping[str, Page], memory: Memory, reply: Reply) -> str:
     for path in confirmed:
         page = pages.get(path)
         if not (page and path in reply.read and all(provenance.was_read(memory, reply, each) for each in page.sources)):
-            raise SensesError("It confirmed a page without reading it beside its sources.")
+            raise SensesError(tr("It confirmed a page without reading it beside its sources."))
     # A person's own list of tools may let it ask at once.
     asked = " ".join(memory.view.text(path) for path in work.created(memory, "questions/"))
     closed = {path: page for path, page in pages.items() if path in confirmed or path in asked}
@@ -81,16 +82,22 @@ def _judge(pages: Mapping[str, Page], memory: Memory, reply: Reply) -> str:
     for path in sorted(findings.keys() & pages.keys() & listed.keys() - closed.keys()):
         finding = mask(findings[path])
         if pages[path].finding:
-            _ask(memory, path, pages[path], finding)
+            with speaking(memory.vault.language):
+                _ask(memory, path, pages[path], finding)
             closed[path] = pages[path]
         else:
             returned[path] = listed[path]._replace(finding=finding, is_returned=True)
     if not closed and not returned:
-        raise work.no_evidence(reply, "no page was confirmed or rejected")
+        raise work.no_evidence(reply, tr("no page was confirmed or rejected"))
     unchecked.update(memory.vault, returned)
     unchecked.close(memory.vault, closed)
-    questioned = len(closed) - len(confirmed)
-    return f"Pages confirmed: {len(confirmed)}. Sent back: {len(returned)}. Questioned: {questioned}."
+    return " ".join(
+        [
+            tr("Pages confirmed: {count}.", count=len(confirmed)),
+            tr("Sent back: {count}.", count=len(returned)),
+            tr("Questioned: {count}.", count=len(closed) - len(confirmed)),
+        ]
+    )
 
 
 def _ask(memory: Memory, path: str, page: Page, finding: str) -> None:
@@ -98,8 +105,13 @@ def _ask(memory: Memory, path: str, page: Page, finding: str) -> None:
     sources = ", ".join(dict.fromkeys(source.path for source in page.sources))
     questions.add(
         memory,
-        f"What should {stamping.title_of(memory.view, path)} say? {finding}",
-        context=f"{path} has twice failed the check against {sources}.\n\nThe first finding: {page.finding}",
+        tr("What should {title} say? {finding}", title=stamping.title_of(memory.view, path), finding=finding),
+        context=tr(
+            "{path} has twice failed the check against {sources}. The first finding: {finding}",
+            path=path,
+            sources=sources,
+            finding=page.finding,
+        ),
         importance=_IMPORTANCE,
         origin=memory.caller.actor,
         general=True,

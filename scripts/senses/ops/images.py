@@ -35,8 +35,7 @@ class Image(NamedTuple):
 def look(memory: Memory, source: str, page: int = 0) -> Image:
     """The image, or a page of a PDF. As with a text, the version that was shown is the one to cite and to mark."""
     vault, path = memory.vault, paths.find(memory, source)
-    if layout.is_external(path) or not vault.is_source(path):
-        raise SensesError(f"{path} is an image outside raw/. Put a copy there, or look at it with the Read tool.")
+    _refuse_outside(vault, path)
     media_type = "image/jpeg" if page else _checked_media_type(vault, path)
     data = external.read_bytes(vault, external.locate(vault, path))
     shown = convert.page_as_jpeg(path, data, page) if page else data
@@ -45,15 +44,19 @@ def look(memory: Memory, source: str, page: int = 0) -> Image:
     return image
 
 
-def is_for_the_job(vault: Vault, path: str) -> bool:
-    """Whether `maintain` describes it unasked."""
-    if layout.is_external(path) or not vault.is_source(path):
-        return False
+def obstacle(vault: Vault, path: str) -> str:
+    """Why the image cannot be shown. Empty if it can."""
     try:
+        _refuse_outside(vault, path)
         _checked_media_type(vault, path)
-    except SensesError:
-        return False
-    return True
+    except SensesError as error:
+        return str(error)
+    return ""
+
+
+def _refuse_outside(vault: Vault, path: str) -> None:
+    if layout.is_external(path) or not vault.is_source(path):
+        raise SensesError(f"{path} is an image outside raw/. Put a copy there, or look at it with the Read tool.")
 
 
 def _checked_media_type(vault: Vault, path: str) -> str:

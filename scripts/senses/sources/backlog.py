@@ -66,19 +66,21 @@ def in_vault(memory: Memory) -> int:
 
 def unreadable(memory: Memory) -> list[scanning.Problem]:
     """The sources in raw/ and the clippings that wait for the person, because no job can read them."""
-    return [scanning.Problem(each.path, each.problem) for each in _differences(memory) if each.problem]
+    causes = ((each.path, scanning.obstacle(memory.vault, each)) for each in _differences(memory))
+    return [scanning.Problem(path, cause) for path, cause in causes if cause]
 
 
 def _differences(memory: Memory) -> list[changes.Difference]:
     vault = memory.vault
     stamps = changes.inbox_stamps(vault)
-    fingerprint = changes.fingerprint_of(vault, stamps)
-    rows = database.cached(memory.db, "inboxes", fingerprint, lambda: changes.in_inboxes(vault, stamps))
-    differences = [changes.Difference(*row) for row in rows]
-    if differences:
-        taken_in = cited.taken_in_by_the_wiki(memory, differences)
-        differences = [each for each in differences if each.path not in taken_in]
-    return differences
+
+    def not_taken_in() -> list[changes.Difference]:
+        differences = changes.in_inboxes(vault, stamps)
+        taken_in = cited.taken_in_by_the_wiki(memory, differences) if differences else {}
+        return [each for each in differences if each.path not in taken_in]
+
+    rows = database.cached(memory.db, "waiting", changes.fingerprint_of(vault, stamps), not_taken_in)
+    return [changes.Difference(*row) for row in rows]
 
 
 def leave_for_the_opening(memory: Memory) -> None:

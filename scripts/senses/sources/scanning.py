@@ -58,17 +58,13 @@ def for_the_job(vault: Vault) -> list[Pending]:
 
 def queue_of(vault: Vault, differences: Sequence[changes.Difference]) -> list[Pending]:
     """Those of the differences that a job can deal with: the texts, and then the images."""
-    texts = []
-    pictures = []
-    for each in differences:
-        pending = Pending(each.path, each.state, each.was or None)
-        if _problem(each):
-            continue
-        if not _is_image_to_describe(each):
-            texts.append(pending)
-        elif images.is_for_the_job(vault, each.path):
-            pictures.append(pending)
-    return texts + pictures
+    possible = [each for each in differences if not obstacle(vault, each)]
+    return [Pending(each.path, each.state, each.was or None) for each in sorted(possible, key=_is_image_to_describe)]
+
+
+def obstacle(vault: Vault, source: changes.Difference) -> str:
+    """Why no job can read a source. Empty if one can."""
+    return _problem(source) or (images.obstacle(vault, source.path) if _is_image_to_describe(source) else "")
 
 
 def _changes(vault: Vault) -> changes.Scan:

@@ -47,7 +47,7 @@ def render(memory: Memory) -> str:
     ran = runs.since(memory.vault, latest - _RUNS_LOOKED_BACK)
     has_code = _has_any(memory, Scope().in_vault().of_projects(queries.project_keys(memory.db)))
     needs = [*_failed_jobs(memory, ran), *_conflicts(memory), *_dreams(memory), *_questions(memory)]
-    needs += [*_backlog(memory), *_lint_report(ran), *_typed(memory)]
+    needs += [*_backlog(memory), *_unreadable(memory), *_lint_report(ran), *_typed(memory)]
     steps = _bullets(_steps(memory))
     rules = _first_few(
         _rules(memory), translatable("… and {count} more rules, which `senses catalog` lists."), _MOST_RULES
@@ -140,6 +140,23 @@ def _backlog(memory: Memory) -> Iterator[str]:
         return
     if waiting.sources:
         yield tr("**Waiting:** {backlog}. `senses job backlog --budget USD` does it now.", backlog=waiting.in_words())
+
+
+def _unreadable(memory: Memory) -> list[str]:
+    try:
+        problems = backlog.unreadable(memory)
+    except SensesError:
+        return []  # The line on the backlog says so.
+    lines = [
+        tr(
+            "**Unreadable:** {source}: {cause}",
+            source=_link(each.path),
+            cause=escape(one_line(each.message).replace("`", '"')),
+        )
+        for each in problems
+        if gate.reaches(memory.vault, memory.db, each.path)
+    ]
+    return _first_few(lines, translatable("… and {count} more sources."))
 
 
 def _typed(memory: Memory) -> Iterator[str]:

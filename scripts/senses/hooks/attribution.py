@@ -1,13 +1,16 @@
 """What differs between two snapshots of a checkout, and how much of that Claude wrote."""
 
 import os
+import sqlite3
+import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from senses.recall import authorship
+from senses.index import no_wait
+from senses.recall import authorship, rules
 from senses.recall.authorship import Version
 from senses.recall.rules import Breach, FileChange, Rule
-from senses.vault import external, git_changes, git_moves, snapshots
+from senses.vault import external, git_changes, git_moves, projects, snapshots
 from senses.vault.git_changes import INDEX, WORKING_TREE
 from senses.vault.git_files import top_of
 from senses.vault.git_moves import Aside, Moves
@@ -23,6 +26,32 @@ _UNKNOWN_LINES = 1000
 class Changed(NamedTuple):
     at: float
     lines: int
+
+
+class _RuleFromAbove(Rule):
+    """A rule of the repository that has this one as a submodule, in this folder."""
+
+    folder = ""
+
+    def applies_to(self, path: str) -> bool:
+        return super().applies_to(f"{self.folder}/{path}")
+
+
+def rules_in(vault: Vault, root: str) -> list[Rule]:
+    """Those that hold in a checkout, for paths from its top."""
+
+    def read(db: sqlite3.Connection) -> list[Rule]:
+        found: dict[str, Rule] = {}
+        for top in projects.roots_around(root, root):
+            project = projects.identify(vault, top)
+            for rule in rules.rules_of(projects.seen_from(vault, project), db, project):
+                if top != root:
+                    rule = _RuleFromAbove(*rule)
+                    rule.folder = os.path.relpath(root, top)
+                found.setdefault(rule.note, rule)
+        return list(found.values())
+
+    return no_wait.consult(vault, read) or []
 
 
 class Checkout:
@@ -53,7 +82,7 @@ class Checkout:
         committed = [name for move in moves.own for name in git_moves.names_changed(self._root, *move)]
         stamps = {name: snapshots.stamp(self._root, name) for name in {*old.stamps, *new.stamps, *committed}}
         stamps = {name: stamp for name, stamp in stamps.items() if stamp != old.stamps.get(name)}
-        times = self._written_in(writing, stamps)
+        times = self._written(old, writing, stamps)
         read = self._affordable({name: stamps[name] for name in times})
         commits = {old.head, *moves.sources, *(commit for move in moves.foreign for commit in move)} - {""}
         texts = self._texts([(place, name) for place in (WORKING_TREE, *commits) for name in read])
@@ -106,23 +135,17 @@ class Checkout:
     def _aside(self) -> Aside:
         return git_moves.aside(self._root) if self._is_git else Aside([], [])
 
-    def _written_in(self, writing: Writing, stamps: dict[str, list[float]]) -> dict[str, float]:
-        """When each of these files changed, less those that the person saved before the step began."""
-        times = {name: stamp[0] if stamp else self._removed_at(name) for name, stamp in stamps.items()}
-        since = writing.since
-        # Files keep their times when their folder is moved.
-        gone = {os.path.basename(name): at for name, at in times.items() if not stamps[name] and at >= since}
-        times = {name: max(at, gone.get(os.path.basename(name), 0)) for name, at in times.items()}
-        written = {os.path.relpath(file, self._root) for file in writing.edited}
-        return {name: at for name, at in sorted(times.items()) if at >= since or name in written}
-
-    def _removed_at(self, name: str) -> float:
-        """At the latest, by the time of its folder."""
-        while name:
-            name = os.path.dirname(name)
-            if stamp := snapshots.stamp(self._root, name):
-                return stamp[0]
-        return 0.0
+    def _written(self, old: Snapshot, writing: Writing, stamps: dict[str, list[float]]) -> dict[str, float]:
+        """Those of the files that Claude may have written, each with its time."""
+        # An old file is new to git once it is no longer ignored. But files keep their times when a folder is moved.
+        gone = {os.path.basename(name) for name, stamp in stamps.items() if not stamp}
+        edited = {os.path.relpath(file, self._root) for file in writing.edited}
+        times = {}
+        for name, stamp in sorted(stamps.items()):
+            moment = stamp[0] if stamp and os.path.basename(name) not in gone else time.time()
+            if name in edited or (writing.is_anywhere and moment >= old.at):
+                times[name] = moment
+        return times
 
     def _version_at(self, snapshot: Snapshot, name: str, texts: dict[tuple[str, str], str | None]) -> Version | None:
         """The file as it was at that snapshot, or None if that is not known."""

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from senses.hooks import tracking
 from senses.hooks.call import TOOL_PREFIX, Answer, Call
-from senses.vault import places
-from senses.vault.snapshots import NEVER, Writing
+from senses.vault import git_moves, places
+from senses.vault.snapshots import Writing
 
 if TYPE_CHECKING:
     from senses.recall.rules import Breach
@@ -21,12 +21,14 @@ class Found(NamedTuple):
 
 
 class _Step:
-    """What some tool calls may write."""
+    """What the tool calls that a hook was sent may write."""
 
-    def __init__(self, call: Call, tool_calls: object) -> None:
+    def __init__(self, call: Call) -> None:
+        self._has_run = call.event != "PreToolUse"  # Then `cwd` is where their `cd`s have led.
+        tool_calls = call.sent.get("tool_calls") or [call.sent]
         self.edited: list[str] = []
         self.folders = [call.cwd]
-        self.git_commands: list[tuple[str, list[str]]] = []
+        self.git_commands: list[list[str]] = []
         self.may_write = False  # Files that it does not name.
         self.has_subagent = False
         self.starts_background = False
@@ -48,19 +50,24 @@ class _Step:
             self.may_write = True
 
     def _add_line(self, cwd: str, line: str, is_background: bool) -> None:
-        from senses.recall import shell, shell_effects
+        from senses.recall import shell, shell_effects, shell_files
 
-        commands = shell.parse(line)
-        # After a step, `cwd` is where its `cd`s have led.
-        for start in dict.fromkeys([cwd, shell.starting_folder(commands, cwd)]):
-            self.folders += [each for each in shell.folders(commands, start) if os.path.isdir(each)]
         if not shell_effects.may_write(line):
             return
         self.may_write = True
         self.starts_background |= is_background
-        if "git" in line:
-            spellings = (run.words for spelled in shell.runs(commands, cwd) for run in spelled)
-            self.git_commands += [each for each in map(shell_effects.git_subcommand, spellings) if each[0]]
+        commands = shell.parse(line)
+        start = shell.starting_folder(commands, cwd) if self._has_run else cwd
+        self.folders += [each for each in shell.folders(commands, start) if os.path.isdir(each)]
+        self.folders += map(os.path.dirname, shell_files.named(commands, start))
+        for spelled in shell.runs(commands, start) if "git" in line else ():
+            self.git_commands += filter(
+                None, (git_moves.bringing(*shell_effects.git_subcommand(run.words)) for run in spelled)
+            )
+
+    @property
+    def writing(self) -> Writing:
+        return Writing(self.edited, self.may_write, self.git_commands)
 
 
 def before(hook: str, call: Call) -> None:
@@ -68,12 +75,24 @@ def before(hook: str, call: Call) -> None:
     if not tracking.is_on(call):
         return
     if hook == "hold":
-        step = _Step(call, [call.sent])
-        if step.may_write or step.edited or not tracking.is_handed_over(call):
-            with tracking.tracker(call) as tracker:
-                tracker.begin(tracking.roots_of(call, step.folders))
+        _before_call(call)
     elif call.text("source") != "compact" and not call.text("prompt").lstrip().startswith("<task-notification>"):
         tracking.hand_over(call)
+
+
+def _before_call(call: Call) -> None:
+    step = _Step(call)
+    if not (step.may_write or step.edited):
+        return
+    with tracking.tracker(call) as tracker:
+        roots = tracking.roots_of(call, step.folders)
+        if not tracker.snapshots:
+            roots += tracker.worked_in()
+        elif not step.may_write and all(map(tracker.is_current, step.edited)):
+            roots = []
+        for root in dict.fromkeys(roots):
+            tracker.update(root)
+        tracker.expect(step.writing)
 
 
 def after_step(call: Call) -> Found:
@@ -81,22 +100,24 @@ def after_step(call: Call) -> Found:
     found = Found([], [])
     if not tracking.is_on(call):
         return found
-    began = tracking.end_step(call)
-    step = _Step(call, call.sent.get("tool_calls"))
+    step = _Step(call)
     # Until the turn's first snapshot, there is nothing to compare an edit with.
     may_have_written = step.edited or step.has_subagent or tracking.has_background(call)
     if not step.may_write and (not may_have_written or tracking.is_handed_over(call)):
         return found
     with tracking.tracker(call) as tracker:
-        since = 0.0 if tracker.has_background else began if step.may_write else NEVER
+        tracker.expect(step.writing)  # No hook may have come before it.
         tracker.has_background |= step.starts_background
-        writing = Writing(tuple(step.edited), min(since, tracking.earliest_step(call)), tuple(step.git_commands))
-        for root in dict.fromkeys([*tracking.roots_of(call, step.folders), *(() if call.agent else tracker.snapshots)]):
-            files = tracker.update(root, writing)
-            # Another agent's snapshot may have found this step's change first.
-            files += [file for file, (moment, _) in tracker.changed.items() if 0 < since <= moment]
-            files = [file for file in dict.fromkeys(files) if places.is_inside(file, root)]
-            files = [file for file in files if step.may_write or file not in step.edited]
+        roots = tracking.roots_of(call, step.folders)
+        if not call.agent and (step.has_subagent or tracker.has_background):
+            roots += tracker.snapshots
+        try:
+            for root in dict.fromkeys(roots):
+                tracker.update(root)
+        finally:
+            changed = [file for file in tracker.end_step() if step.may_write or file not in step.edited]
+        for root in dict.fromkeys(roots):
+            files = [file for file in changed if places.is_inside(file, root)]
             found.files.extend(files)
             if files or step.has_subagent:
                 found.breaches.extend(tracker.breaches(root, None if step.has_subagent else files))
@@ -137,10 +158,10 @@ def end_turn(call: Call, *, is_busy: bool) -> tuple[Found, dict[str, list[float]
     if not tracking.is_on(call):
         return found, changed
     with tracking.tracker(call) as tracker:
-        since = 0.0 if tracker.has_background else tracking.earliest_step(call)
+        for root in list(tracker.snapshots) if tracker.has_background or tracker.calls else ():
+            tracker.update(root)
+        tracker.end_step()
         tracker.has_background &= is_busy
-        for root in list(tracker.snapshots) if since != NEVER else ():
-            tracker.update(root, Writing(since=since))
         changed, tracker.changed = tracker.changed, {}
         found.files.extend(changed)
         for root in tracker.worked_in() if changed else ():

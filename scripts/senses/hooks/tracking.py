@@ -1,7 +1,7 @@
 """Keeping track of what one conversation changes: when a snapshot is taken, and what is stored between them.
 
-A turn's first snapshot comes before its first call that may write, so all that it finds is someone else's. The
-conversation's folder holds two kinds of empty file, through which hooks/hook.sh does its part without Python.
+What differs between a snapshot before a call and one after it is Claude's. Where no rule has patterns, only a turn's
+first call that may write gets one before it. hooks/hook.sh knows which by two empty files in the conversation's folder.
 """
 
 import os
@@ -12,16 +12,16 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from senses.errors import SensesError
 from senses.hooks.call import Call
-from senses.vault import errorlog, external, files, places, projects, snapshots, state
+from senses.vault import errorlog, external, files, git_moves, places, snapshots, state
 from senses.vault.git_files import is_linked_worktree, top_of
-from senses.vault.snapshots import NEVER, Snapshot, Writing
+from senses.vault.snapshots import Snapshot, Writing
 
 if TYPE_CHECKING:
     from senses.hooks.attribution import Checkout
     from senses.recall.rules import Breach, Rule
 
 _NEW_TURN = "new-turn"  # It is there until the turn's first snapshot.
-_STEP_BEGAN = "began."  # And the agent's id. It is there from a step's first call until the step has been checked.
+_HAS_RULES = "has-rules"
 _SECONDS = 2  # For all that one hook does here, which leaves it time for its other work.
 _MOST_ROOTS = 8
 _MOST_CHANGED = 200
@@ -38,24 +38,11 @@ def is_on(call: Call) -> bool:
 
 def hand_over(call: Call) -> None:
     """The files are the person's now, until Claude's next call that may write."""
-    places.private_dir(_path(call))
-    os.close(os.open(_path(call, _NEW_TURN), os.O_CREAT | os.O_WRONLY | os.O_TRUNC, 0o600))
-    for name in _steps_under_way(call):
-        files.remove(_path(call, name))
+    _leave_sign(call, _NEW_TURN)
 
 
 def is_handed_over(call: Call) -> bool:
     return os.path.exists(_path(call, _NEW_TURN))
-
-
-def end_step(call: Call) -> float:
-    """When this agent's step began. Zero if no hook came before it."""
-    return _take(_path(call, _STEP_BEGAN + os.path.basename(call.agent)))
-
-
-def earliest_step(call: Call) -> float:
-    """When the oldest step began that has not ended: another agent's, or one that the user broke off."""
-    return min(filter(None, (_time_of(_path(call, name)) for name in _steps_under_way(call))), default=NEVER)
 
 
 def has_background(call: Call) -> bool:
@@ -67,19 +54,9 @@ def _path(call: Call, *name: str) -> str:
     return os.path.join(state.path(state.TRACKING, call.vault, call.session), *name)
 
 
-def _steps_under_way(call: Call) -> list[str]:
-    names = os.listdir(_path(call)) if os.path.isdir(_path(call)) else []
-    return [name for name in names if name.startswith(_STEP_BEGAN)]
-
-
-def _time_of(sign: str) -> float:
-    return next(iter(snapshots.stamp("", sign)), 0.0)
-
-
-def _take(sign: str) -> float:
-    if moment := _time_of(sign):
-        files.remove(sign)
-    return moment
+def _leave_sign(call: Call, name: str) -> None:
+    places.private_dir(_path(call))
+    os.close(os.open(_path(call, name), os.O_CREAT | os.O_WRONLY | os.O_TRUNC, 0o600))
 
 
 def roots_of(call: Call, folders: Iterable[str]) -> list[str]:
@@ -128,30 +105,44 @@ class Tracker:
         self._rules: dict[str, list[Rule]] = {}
         stored = state.load(state.SNAPSHOTS, call.vault, call.session)
         self.changed: dict[str, list[float]] = stored.get("changed", {})  # By file: when, and how many lines.
-        if turn_began := _take(_path(call, _NEW_TURN)):
-            stored = {"turn_began": turn_began}
+        if sign := snapshots.stamp(_path(call), _NEW_TURN):
+            stored = {"turn_began": sign[0]}
+            files.remove(_path(call, _NEW_TURN))
         self.turn_began: float = stored.get("turn_began", 0.0)
         self.snapshots: dict[str, list[Any] | None] = stored.get("snapshots", {})  # This turn's. None where git failed.
         self.has_background: bool = stored.get("has_background", False)  # It may write between steps.
+        # By agent, for the steps that have not ended: what each call may write, and the files seen to have changed.
+        self.calls: dict[str, list[list[Any]]] = stored.get("calls", {})
+        self.seen: dict[str, list[str]] = stored.get("seen", {})
 
     def save(self) -> None:
         if self._lines is not None:
             state.save(state.LINES, self._lines, self._call.vault, self._call.session)
-        values = {name: getattr(self, name) for name in ("changed", "turn_began", "snapshots", "has_background")}
+        values = {name: value for name, value in vars(self).items() if not name.startswith("_")}
         state.save(state.SNAPSHOTS, values, self._call.vault, self._call.session)
 
-    def begin(self, roots: list[str]) -> None:
-        """Take a snapshot of those that have none this turn. Its first is also of those that Claude changed before."""
-        for root in dict.fromkeys(roots if self.snapshots else [*roots, *self.worked_in()]):
-            if root not in self.snapshots:
-                self.update(root, Writing())
+    def expect(self, writing: Writing) -> None:
+        """Until this agent's step ends, such changes are Claude's."""
+        self.calls.setdefault(self._call.agent, []).append(list(writing))
 
-    def update(self, root: str, writing: Writing) -> list[str]:
-        """Take a snapshot. Gives the files that Claude has changed since the last, by absolute path."""
+    def end_step(self) -> list[str]:
+        """The files that changed during this agent's step, whichever hook saw it."""
+        self.calls.pop(self._call.agent, None)
+        return self.seen.pop(self._call.agent, [])
+
+    def is_current(self, file: str) -> bool:
+        """Whether the last snapshot is known to be right about this file. Asking costs less than a new one."""
+        root = top_of(os.path.dirname(file)) or self._call.folder
+        stored, stamp = self.snapshots.get(root), snapshots.stamp("", file)
+        return stored is not None and (not stamp or stamp[0] < Snapshot(*stored).at)
+
+    def update(self, root: str) -> None:
+        """Take a snapshot, and enter what Claude has changed since the last."""
         stored = self.snapshots.get(root)
         is_first = root not in self.snapshots
         if (len(self.snapshots) >= _MOST_ROOTS if is_first else not stored) or not os.path.isdir(root):
-            return []
+            return
+        writing = self._writing()
         self.snapshots[root] = None  # It stays so if git is missing, is too slow or distrusts the folder.
         try:
             new = snapshots.take(root)
@@ -159,29 +150,38 @@ class Tracker:
             old = Snapshot(*stored) if stored else self._stand_in(root, new, writing)
             if old is None:
                 self._checkout(root).adopt(new)
-            if old is None or (old.head, old.stamps) == (new.head, new.stamps):
-                return []
-            changed = self._checkout(root).compare(old, new, writing._replace(since=writing.since or old.at))
+            if old is None or (
+                stored and (old.head, old.stamps) == (new.head, new.stamps) and not writing.git_commands
+            ):
+                return
+            changed = self._checkout(root).compare(old, new, writing)
         except SensesError:
-            return []
+            return
         found = {os.path.join(root, name): change for name, change in changed.items()}
         found = {file: change for file, change in found.items() if is_work(self._call, file)}
+        for agent in {self._call.agent, *self.calls}:
+            self.seen[agent] = list(dict.fromkeys([*self.seen.get(agent, ()), *found]))
         for file, (moment, lines) in found.items():
             if file in self.changed or len(self.changed) < _MOST_CHANGED:
                 self.changed[file] = [moment, self.changed.get(file, (0, 0))[1] + lines]
-        return list(found)
+
+    def _writing(self) -> Writing:
+        calls = [Writing(*each) for step in self.calls.values() for each in step]
+        return Writing(
+            [file for each in calls for file in each.edited],
+            self.has_background or any(each.is_anywhere for each in calls),
+            [command for each in calls for command in each.git_commands],
+        )
 
     def _stand_in(self, root: str, new: Snapshot, writing: Writing) -> Snapshot | None:
-        """For the snapshot that a checkout did not have before the step."""
-        from senses.vault import git_moves
-
-        if writing.since == NEVER and not writing.edited:
+        """For the snapshot that a checkout lacks, if Claude may have written in it already."""
+        if not self.turn_began or not (writing.is_anywhere or writing.edited):
             return None
-        if is_linked_worktree(root) and 0 < self.turn_began <= os.stat(f"{root}/.git").st_ctime:
+        if is_linked_worktree(root) and self.turn_began <= os.stat(f"{root}/.git").st_ctime:
             return Snapshot(self.turn_began, git_moves.first_head(root) or new.head, {})
-        # Its files' times show which the step wrote, but nothing shows which lines.
-        since = writing.since or self.turn_began
-        return Snapshot(since, new.head, dict.fromkeys(new.stamps), is_whole=False) if since else None
+        # Times show which files were written, but nothing shows which lines.
+        unknown = {name: None if stamp else stamp for name, stamp in new.stamps.items()}
+        return Snapshot(self.turn_began, new.head, unknown, is_whole=False)
 
     def worked_in(self) -> list[str]:
         return [root for root, stored in self._all_lines().items() if stored.get("account")]
@@ -220,11 +220,10 @@ class Tracker:
         return Checkout(self._call.vault, root, self._all_lines().setdefault(root, {}), self._rules_of(root))
 
     def _rules_of(self, root: str) -> "list[Rule]":
-        from senses.index import no_wait
-        from senses.recall import rules
+        if root not in self._rules and self._call.vault.settings.check_changes:
+            from senses.hooks import attribution
 
-        vault = self._call.vault
-        if root not in self._rules and vault.settings.check_changes:
-            project = projects.identify(vault, root)
-            self._rules[root] = no_wait.consult(vault, lambda db: rules.rules_of(vault, db, project)) or []
+            self._rules[root] = attribution.rules_in(self._call.vault, root)
+            if self._rules[root]:
+                _leave_sign(self._call, _HAS_RULES)
         return self._rules.get(root, [])

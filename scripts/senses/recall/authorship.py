@@ -16,7 +16,7 @@ class Version(NamedTuple):
     """A file's text, as far as it may be stored."""
 
     lines: list[str]  # A hash for each, which is empty for a blank one.
-    # By hash: the note and pattern of each rule that matches the line, and whether that is one of `when_removed`.
+    # By hash: hashes of each note and pattern that match the line, and whether that is one of `when_removed`.
     marks: dict[str, list[list[Any]]]
 
 
@@ -53,7 +53,7 @@ def version(path: str, text: str, in_force: Sequence[Rule]) -> Version:
     for change in (FileChange(path, "", text), FileChange(path, text, "")):
         concerned = [rule for rule in in_force if (rule.when_added if change.after else rule.when_removed)]
         for breach in rules.breaches(concerned, [change]):
-            mark = [breach.note, breach.pattern, breach.removed]
+            mark = [hash_of(breach.note), hash_of(breach.pattern), breach.removed]
             if not breach.waiver and mark not in marks.setdefault(hash_of(breach.text), []):
                 marks[hash_of(breach.text)].append(mark)
     return Version(hashes(path, text), marks)
@@ -115,16 +115,22 @@ def breaches(account: Account, changes: Sequence[FileChange], in_force: Sequence
         file = files[breach.path]
         if not file.take(breach):
             continue
-        allowance = file.reworded if file.reworded[breach.note] else renamed
-        if allowance[breach.note] and not breach.removed:
-            allowance[breach.note] -= 1
+        note = hash_of(breach.note)
+        allowance = file.reworded if file.reworded[note] else renamed
+        if allowance[note] and not breach.removed:
+            allowance[note] -= 1
         else:
             found.append(breach)
-    required = {(rule.note, pattern.written): rule for rule in in_force for pattern in rule.when_removed}
+    required = {
+        (hash_of(rule.note), hash_of(pattern.written)): (rule, pattern.written)
+        for rule in in_force
+        for pattern in rule.when_removed
+    }
     for path, file in files.items():
         for number, (note, pattern, removed) in file.unseen:
-            if removed and (rule := required.get((note, pattern))):
-                found.append(Breach(path, number, note, rule.description, rule.type, pattern, removed=True))
+            if removed and (note, pattern) in required:
+                rule, written = required[note, pattern]
+                found.append(Breach(path, number, rule.note, rule.description, rule.type, written, removed=True))
     return sorted(found)
 
 

@@ -1,5 +1,6 @@
 """What git did between two snapshots of a checkout: which commits were made there, and which came from others."""
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -44,10 +45,21 @@ def first_head(root: str) -> str:
     return next((commit for commit, _ in reversed(_reflog(root, "HEAD"))), "")
 
 
-def between(root: str, old: str, new: str, then: Aside, now: Aside, ran: Sequence[tuple[str, list[str]]]) -> Moves:
-    """`ran` has each git subcommand that is known to have run meanwhile, with its arguments."""
+def bringing(subcommand: str, arguments: list[str]) -> list[str]:
+    """A subcommand that can put a commit's lines into files, and those words that may name the commit. Else nothing."""
+    if subcommand not in _BRINGING:
+        return []
+    words = [word.removeprefix("--source=").rpartition("..")[2] for word in arguments if subcommand != "stash"]
+    names = [word for word in words if re.fullmatch(r"[\w@][\w@/.^~{}+-]*", word)]
+    if subcommand == "revert":
+        names = [f"{name}^" for name in names]
+    return [subcommand, *names, *(["FETCH_HEAD"] if subcommand == "pull" else [])]
+
+
+def between(root: str, old: str, new: str, then: Aside, now: Aside, ran: Sequence[list[str]]) -> Moves:
+    """`ran` has what `bringing` made of each git command that is known to have run meanwhile."""
     moves = Moves([], [], [])
-    subcommands = {subcommand for subcommand, _ in ran}
+    subcommands = {subcommand for subcommand, *_ in ran}
     steps = _steps(root, old, new) if old != new or "reset" in subcommands else []
     for before, after, message in steps:
         runs = moves.own if message.startswith(_OWN) else moves.foreign
@@ -58,14 +70,13 @@ def between(root: str, old: str, new: str, then: Aside, now: Aside, ran: Sequenc
     for stash in then.stashes:
         if "stash" in subcommands or stash not in now.stashes:
             names += [stash, f"{stash}^3"]  # The third parent has the untracked files.
-    for subcommand, arguments in ran:
-        names += _named_by(subcommand, arguments)
+    names += [name for _, *named in ran for name in named]
     visited = {after for _, after, _ in steps}
     sources = [commit for commit in _commits(root, names).values() if commit not in visited]
     for (_, reached, how), (_, _, then_how) in pairwise(steps):
         if then_how.startswith("reset:") and not how.startswith(_OWN):
             sources.append(reached)  # A reset may leave its files behind.
-    if old and (then.stashes != now.stashes or subcommands & _BRINGING):
+    if old and (then.stashes != now.stashes or ran):
         sources.append(old)  # Uncommitted work may have been put away, or thrown away.
     return moves._replace(sources=list(dict.fromkeys(sources)))
 
@@ -90,17 +101,6 @@ def _reflog(root: str, name: str) -> list[tuple[str, str]]:
     options = ("--walk-reflogs", f"--max-count={_MOST_MOVES}", "--no-show-signature", "--format=%H %gs")
     rows = git.names(root, "log", *options, name, "--")
     return [(commit, message) for commit, _, message in (row.partition(" ") for row in rows)]
-
-
-def _named_by(subcommand: str, arguments: list[str]) -> list[str]:
-    """The words of a command that may name a commit which it takes lines from."""
-    if subcommand not in _BRINGING or subcommand == "stash":
-        return []
-    words = [word.removeprefix("--source=").rpartition("..")[2] for word in arguments]
-    names = [word for word in words if word and word.isprintable() and not word.startswith("-")]
-    if subcommand == "revert":
-        return [f"{name}^" for name in names]
-    return [*names, "FETCH_HEAD"] if subcommand == "pull" else names
 
 
 def _commits(root: str, names: list[str]) -> dict[str, str]:

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from senses.vault import git
 from senses.vault.git_files import top_of
 
-NEVER = float("inf")
 _MOST_FILES = 5000
 _NOT_WALKED = frozenset({"node_modules", "venv", "__pycache__", "site-packages", "target", "build", "dist"})
 _STATUS = ("--porcelain=v2", "--branch", "--no-ahead-behind", "-uall", "--no-renames", "--ignore-submodules")
@@ -25,11 +24,11 @@ class Snapshot(NamedTuple):
 
 
 class Writing(NamedTuple):
-    """What Claude may have done since the last snapshot."""
+    """What Claude may have done between two snapshots. It is stored, so it has no text of a command."""
 
-    edited: tuple[str, ...] = ()  # By a tool that names its file. Absolute paths.
-    since: float = NEVER  # From when any other file may have been written too.
-    git_commands: tuple[tuple[str, list[str]], ...] = ()
+    edited: list[str]  # By a tool that names its file. Absolute paths.
+    is_anywhere: bool  # Whether any other file may have been written too.
+    git_commands: list[list[str]]  # As `git_moves.bringing` gives them.
 
 
 def take(root: str) -> Snapshot:

@@ -110,6 +110,7 @@ def breaches(account: Account, changes: Sequence[FileChange], in_force: Sequence
     # A file that is gone may have been renamed, and its breaches reworded.
     renamed = sum((file.reworded for file in files.values() if not file.exists), Counter[str]())
     found = []
+    changes = [files[change.path].own_part(change) for change in changes]
     candidates = [breach for breach in rules.breaches(in_force, changes) if not breach.waiver]
     for breach in sorted(candidates, key=lambda breach: files[breach.path].distance(breach)):
         file = files[breach.path]
@@ -140,8 +141,8 @@ class _File:
     def __init__(self, change: FileChange, stored: Mapping[str, Sequence[Any]], overall: Counter[str]) -> None:
         self.exists = bool(change.after)
         self._entries = {line: Entry(*entry) for line, entry in stored.items()}
-        now = Counter(hashes(change.path, change.after))
-        self._own = {line: entry.standing(now[line]) for line, entry in self._entries.items()}
+        self._now = Counter(hashes(change.path, change.after))
+        self._own = {line: entry.standing(self._now[line]) for line, entry in self._entries.items()}
         self._overall = overall
         self._taken: Counter[tuple[str, str]] = Counter()
         # Comparing with the commit cannot show the loss of a line that came after it, or to a file that is gone.
@@ -153,6 +154,14 @@ class _File:
         for line, (note, _, removed) in marks:
             if not removed and (line not in committed or not self.exists):
                 self.reworded[note] += self._copies(line, removed=True)
+
+    def own_part(self, change: FileChange) -> FileChange:
+        """Less the lines that others removed. A breach of Claude's would pass for a rewording of one of those."""
+        if change.path.endswith(".ipynb"):
+            return change
+        known = {*self._now, *self._entries}
+        lines = [line if hash_of(line) in known else "" for line in source_code.plain("", change.before).split("\n")]
+        return change._replace(before="\n".join(lines))
 
     def distance(self, breach: Breach) -> int:
         """Of equal lines, Claude's is the one that is nearest to where it put one."""

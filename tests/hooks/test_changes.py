@@ -43,6 +43,14 @@ def by_hand(folder, line):
     time.sleep(0.03)
 
 
+def edit(chat, name, old, new):
+    file = chat.folder / name
+    call = tool_call("Edit", file_path=str(file), old_string=old, new_string=new)
+    assert chat.before("Edit", **call["tool_input"]) is None
+    file.write_text(file.read_text().replace(old, new))
+    return chat.step(call)
+
+
 def reason(chat):
     return chat.last["hookSpecificOutput"]["permissionDecisionReason"]
 
@@ -127,9 +135,25 @@ def test_the_persons_uncommitted_work_is_never_blamed(turn, project, when, line)
 def test_what_the_person_saves_between_steps_is_theirs(turn, project):
     turn.bash("touch a.py")
     by_hand(project, BREAK)
-    assert turn.bash("touch b.py") == turn.bash("sed -i 1d app.py") == ""
+    assert turn.bash("sed -i 1d app.py") == ""
     by_hand(project, "sed -i 1d views.py")
+    edit(turn, "views.py", "show", "render")
+    by_hand(project, "sed -i 1p old.py")
+    assert turn.before("Bash", command="git commit -am More") is None
     assert remaining(turn) == []
+
+
+def test_the_persons_ignored_file_stays_theirs_once_git_sees_it(turn, project):
+    by_hand(project, f"echo 'local*' > .gitignore && echo '{POOL}' | tee local1.py > local2.py")
+    assert turn.bash("cp old.py local3.py") == turn.bash("git add -f local1.py") == ""
+    assert turn.bash("rm .gitignore local3.py") == ""
+
+
+def test_an_edit_that_was_only_told_holds_the_commit_and_is_told_once(turn):
+    configure(hold_edits=False)
+    assert places_in(edit(turn, "app.py", "line_0 = 0", POOL)) == ["app.py:1"]
+    assert turn.bash("sed -i 5d app.py") == ""
+    assert turn.before("Bash", command="git commit -am Pool") == "deny"
 
 
 def test_claudes_copy_of_the_persons_line_is_named(turn, project):
@@ -201,6 +225,11 @@ def test_claudes_breach_is_picked_out_from_a_teammates(turn, teammate, line):
     assert places_in(turn.bash(line)) == ["app.py:14"]
 
 
+def test_a_breach_does_not_pass_for_one_that_someone_else_removed(turn, project):
+    by_hand(project, "sed -i 1d old.py")
+    assert places_in(turn.bash(f"echo x >> old.py; sed -i '1i {POOL}' old.py")) == ["old.py:1"]
+
+
 def test_rewording_a_teammates_breach_adds_none(turn, teammate):
     turn.bash("sed -i '$a last = 1' app.py && git commit -qam Last && git rebase -q theirs")
     assert turn.bash("sed -i s/theirs/workers/ app.py") == ""
@@ -233,6 +262,13 @@ def test_a_commit_is_held_once_and_going_ahead_is_a_pass(turn):
     assert turn.bash("sed -i '1i more = ThreadPoolExecutor()' app.py") == ""
     assert turn.before("Bash", command="git commit -am More") is None
     assert remaining(turn) == ["app.py:1", "app.py:14"]
+
+
+@pytest.mark.parametrize(("line", "decision"), [(BREAK, "deny"), ("git merge -q --squash theirs", None)])
+def test_a_commit_is_judged_by_what_its_own_message_has_just_done(turn, project, teammate, line, decision):
+    turn.before("Bash", command=line)
+    by_hand(project, line)
+    assert turn.before("Bash", command="git commit -am Next") == decision
 
 
 def test_a_commit_of_the_index_is_judged_by_the_index(turn):
@@ -289,6 +325,52 @@ def test_a_subagents_worktree_is_checked_and_its_parent_hears(turn, project):
     git(project, "worktree", "add", "-q", tree)
     assert places_in(turn.bash(BREAK, agent_id="a1", cwd=str(tree))) == ["app.py:13"]
     assert places_in(turn.step(tool_call("Agent", prompt="Do it"))) == [".claude/worktrees/a1/app.py:13"]
+
+
+def test_an_agent_hears_of_its_breach_though_another_saw_it_first(turn, project):
+    call = tool_call("Bash", command="./codemod")
+    turn.hook("PreToolUse", "hold", agent_id="a1", **call)
+    by_hand(project, BREAK)
+    turn.bash("touch b.py", agent_id="a2")
+    assert places_in(turn.step(call, agent_id="a1")) == ["app.py:13"]
+
+
+def test_a_submodule_is_checked_by_the_rules_of_the_repository_above(turn, project, root, home):
+    library = repository(home / "library", files={"app.py": LONG})
+    git(project, "-c", "protocol.file.allow=always", "submodule", "add", "-q", library, "vendor/library")
+    note(
+        root,
+        "wiki/Eval.md",
+        type="constraint",
+        project=API,
+        description="No.",
+        when_added=["eval"],
+        covers=["vendor/**"],
+    )
+    turn.start("resume")
+    turn.bash("touch a.py")
+    assert places_in(turn.bash("sed -i '1i eval(x)' app.py vendor/library/app.py")) == ["vendor/library/app.py:1"]
+
+
+def test_before_the_first_commit(turn, project):
+    by_hand(project, "git checkout -q --orphan fresh && git reset -q")
+    assert places_in(turn.bash(f"{BREAK} && git add -A")) == ["app.py:13"]
+    assert turn.before("Bash", command="git commit -m First") == "deny" and places_in(reason(turn)) == ["app.py:13"]
+
+
+def test_tracked_files_are_checked_among_more_untracked_ones_than_are_listed(turn, project):
+    by_hand(project, f"mkdir out && cd out && seq 5100 | xargs touch && echo '{POOL}' > z.py")
+    assert places_in(turn.bash(f"{BREAK} && sed -i '1i x = 1' out/z.py")) == ["app.py:13"]
+
+
+@pytest.mark.slow
+def test_a_git_that_hangs_is_given_up_for_the_turn_and_holds_still_hold(chat, root, home):
+    note(root, "wiki/Gen.md", type="constraint", project=API, description="Never.", commands=["make gen"])
+    chat.start()
+    write(home, "bin/git", f"#!/bin/sh\necho >> {home}/asked; exec sleep 30\n").chmod(0o755)
+    assert chat.before("Bash", command="make gen") == "deny"
+    assert chat.bash("touch a.py") == "" and (home / "asked").read_text() == "\n"
+    assert ["were not checked" in message for message in swallowed()] == [True]
 
 
 def test_a_worktree_made_in_the_same_line(turn, teammate):

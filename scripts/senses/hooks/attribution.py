@@ -153,7 +153,8 @@ class Checkout:
             stamp, lines, marks = self._versions.get(name, (None, "", {}))
             return Version(lines.split(" "), marks) if stamp is not None and stamp == snapshot.stamps[name] else None
         text = texts.get((snapshot.head, name)) if snapshot.head else ""
-        return authorship.version(name, text, self._in_force) if text is not None and snapshot.is_whole else None
+        is_known = snapshot.sure_of == snapshots.ALL or (snapshot.sure_of == snapshots.TRACKED and text)
+        return authorship.version(name, text, self._in_force) if text is not None and is_known else None
 
     def _remember(self, snapshot: Snapshot, texts: dict[tuple[str, str], str | None]) -> None:
         """Keep the lines of each uncommitted file, since git cannot say later what they were."""

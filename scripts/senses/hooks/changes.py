@@ -1,23 +1,25 @@
 """The check of the change itself, however the files were changed: after a step, before a commit and at a turn's end."""
 
 import os
-from typing import TYPE_CHECKING, Any, NamedTuple
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any
 
 from senses.hooks import tracking
 from senses.hooks.call import TOOL_PREFIX, Answer, Call
-from senses.vault import git_moves, places
-from senses.vault.snapshots import Writing
+from senses.vault import places
 
 if TYPE_CHECKING:
+    from senses.hooks.tracker import Tracker
     from senses.recall.rules import Breach
 
 _EDITED = {"Write": "file_path", "Edit": "file_path", "MultiEdit": "file_path", "NotebookEdit": "notebook_path"}
 _SUBAGENT_TOOLS = ("Agent", "Task")
 
 
-class Found(NamedTuple):
-    files: list[str]  # Those that changed, by absolute path.
-    breaches: "list[Breach]"
+class Found:
+    def __init__(self) -> None:
+        self.files: list[str] = []  # Those that changed, by absolute path.
+        self.breaches: list[Breach] = []
 
 
 class _Step:
@@ -60,14 +62,18 @@ class _Step:
         start = shell.starting_folder(commands, cwd) if self._has_run else cwd
         self.folders += [each for each in shell.folders(commands, start) if os.path.isdir(each)]
         self.folders += map(os.path.dirname, shell_files.named(commands, start))
-        for spelled in shell.runs(commands, start) if "git" in line else ():
-            self.git_commands += filter(
-                None, (git_moves.bringing(*shell_effects.git_subcommand(run.words)) for run in spelled)
-            )
+        if "git" in line:
+            from senses.vault import git_moves
 
-    @property
-    def writing(self) -> Writing:
-        return Writing(self.edited, self.may_write, self.git_commands)
+            runs = (run for spelled in shell.runs(commands, start) for run in spelled)
+            ran = (git_moves.bringing(*shell_effects.git_subcommand(run.words)) for run in runs)
+            self.git_commands += filter(None, ran)
+
+
+def _tracker(call: Call) -> "AbstractContextManager[Tracker]":
+    from senses.hooks import tracker
+
+    return tracker.opened(call)
 
 
 def before(hook: str, call: Call) -> None:
@@ -84,7 +90,7 @@ def _before_call(call: Call) -> None:
     step = _Step(call)
     if not (step.may_write or step.edited):
         return
-    with tracking.tracker(call) as tracker:
+    with _tracker(call) as tracker:
         roots = tracking.roots_of(call, step.folders)
         if not tracker.snapshots:
             roots += tracker.worked_in()
@@ -92,12 +98,12 @@ def _before_call(call: Call) -> None:
             roots = []
         for root in dict.fromkeys(roots):
             tracker.update(root)
-        tracker.expect(step.writing)
+        tracker.expect(step.edited, step.may_write, step.git_commands)
 
 
 def after_step(call: Call) -> Found:
     """Edits were checked before they were made, so what they break is left out."""
-    found = Found([], [])
+    found = Found()
     if not tracking.is_on(call):
         return found
     step = _Step(call)
@@ -105,8 +111,8 @@ def after_step(call: Call) -> Found:
     may_have_written = step.edited or step.has_subagent or tracking.has_background(call)
     if not step.may_write and (not may_have_written or tracking.is_handed_over(call)):
         return found
-    with tracking.tracker(call) as tracker:
-        tracker.expect(step.writing)  # No hook may have come before it.
+    with _tracker(call) as tracker:
+        tracker.expect(step.edited, step.may_write, step.git_commands)  # No hook may have come before it.
         tracker.has_background |= step.starts_background
         roots = tracking.roots_of(call, step.folders)
         if not call.agent and (step.has_subagent or tracker.has_background):
@@ -121,7 +127,7 @@ def after_step(call: Call) -> Found:
             found.files.extend(files)
             if files or step.has_subagent:
                 found.breaches.extend(tracker.breaches(root, None if step.has_subagent else files))
-    return found if call.vault.settings.check_changes else Found([], [])
+    return found if call.vault.settings.check_changes else Found()
 
 
 def hold_commit(call: Call) -> Answer:
@@ -140,7 +146,7 @@ def hold_commit(call: Call) -> Answer:
     if held := passes.holding_now(call):
         return call.decide("deny", breach_lines.after_a_hold([ground.note for ground in held]))
     found = []
-    with tracking.tracker(call) as tracker:
+    with _tracker(call) as tracker:
         found = [each for commit in commits for each in tracker.to_commit(commit.folder, commit.of_working_tree)]
     grounds = {breach: passes.on_file(breach.note, breach.path) for breach in found if breach.type == CONSTRAINT}
     holding = passes.hold(call, grounds.values())
@@ -153,11 +159,11 @@ def end_turn(call: Call, *, is_busy: bool) -> tuple[Found, dict[str, list[float]
 
     While background tasks are busy, tracking goes on.
     """
-    found = Found([], [])
+    found = Found()
     changed: dict[str, list[float]] = {}
     if not tracking.is_on(call):
         return found, changed
-    with tracking.tracker(call) as tracker:
+    with _tracker(call) as tracker:
         for root in list(tracker.snapshots) if tracker.has_background or tracker.calls else ():
             tracker.update(root)
         tracker.end_step()
@@ -168,4 +174,4 @@ def end_turn(call: Call, *, is_busy: bool) -> tuple[Found, dict[str, list[float]
             found.breaches.extend(tracker.breaches(root))
     if not (is_busy and tracker.snapshots):
         tracking.hand_over(call)
-    return found if call.vault.settings.check_changes else Found([], []), changed
+    return found if call.vault.settings.check_changes else Found(), changed

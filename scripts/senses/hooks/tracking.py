@@ -1,38 +1,24 @@
-"""Keeping track of what one conversation changes: when a snapshot is taken, and what is stored between them.
+"""When and where the changes of a conversation are tracked. Every step asks here, so it loads little.
 
 What differs between a snapshot before a call and one after it is Claude's. Where no rule has patterns, only a turn's
 first call that may write gets one before it. hooks/hook.sh knows which by two empty files in the conversation's folder.
 """
 
 import os
-import signal
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, NoReturn
+from collections.abc import Iterable
 
-from senses.errors import SensesError
+from senses.hooks import conversation
 from senses.hooks.call import Call
-from senses.vault import errorlog, external, files, git_moves, places, snapshots, state
-from senses.vault.git_files import is_linked_worktree, top_of
-from senses.vault.snapshots import Snapshot, Writing
-
-if TYPE_CHECKING:
-    from senses.hooks.attribution import Checkout
-    from senses.recall.rules import Breach, Rule
+from senses.vault import external, files, places, state
+from senses.vault.git_files import top_of
 
 _NEW_TURN = "new-turn"  # It is there until the turn's first snapshot.
 _HAS_RULES = "has-rules"
-_SECONDS = 2  # For all that one hook does here, which leaves it time for its other work.
-_MOST_ROOTS = 8
-_MOST_CHANGED = 200
-_LONGEST_ID = 100
 
 
 def is_on(call: Call) -> bool:
-    """The id comes from outside and names the folder, so it must be plain."""
     settings = call.vault.settings
-    is_plain = call.session.isascii() and call.session.replace("-", "").replace("_", "").isalnum()
-    can_remember = is_plain and len(call.session) < _LONGEST_ID and not places.is_read_only(call.vault.state)
+    can_remember = conversation.is_plain(call.session) and not places.is_read_only(call.vault.state)
     return (settings.check_changes or settings.stop_hook) and can_remember and not call.rehearsal
 
 
@@ -41,8 +27,21 @@ def hand_over(call: Call) -> None:
     _leave_sign(call, _NEW_TURN)
 
 
+def take_over(call: Call) -> float:
+    """When the files were handed over, or zero if they were not."""
+    if not is_handed_over(call):
+        return 0.0
+    moment = os.stat(os.path.join(folder(call), _NEW_TURN)).st_ctime
+    files.remove(os.path.join(folder(call), _NEW_TURN))
+    return moment
+
+
+def ask_for_every_call(call: Call) -> None:
+    _leave_sign(call, _HAS_RULES)
+
+
 def is_handed_over(call: Call) -> bool:
-    return os.path.exists(_path(call, _NEW_TURN))
+    return os.path.exists(os.path.join(folder(call), _NEW_TURN))
 
 
 def has_background(call: Call) -> bool:
@@ -50,13 +49,13 @@ def has_background(call: Call) -> bool:
     return bool(state.load(state.SNAPSHOTS, call.vault, call.session).get("has_background"))
 
 
-def _path(call: Call, *name: str) -> str:
-    return os.path.join(state.path(state.TRACKING, call.vault, call.session), *name)
+def folder(call: Call) -> str:
+    return state.path(state.TRACKING, call.vault, call.session)
 
 
 def _leave_sign(call: Call, name: str) -> None:
-    places.private_dir(_path(call))
-    os.close(os.open(_path(call, name), os.O_CREAT | os.O_WRONLY | os.O_TRUNC, 0o600))
+    sign = os.path.join(places.private_dir(folder(call)), name)
+    os.close(os.open(sign, os.O_CREAT | os.O_WRONLY | os.O_TRUNC, 0o600))
 
 
 def roots_of(call: Call, folders: Iterable[str]) -> list[str]:
@@ -71,159 +70,3 @@ def is_work(call: Call, path: str) -> bool:
     ours = (call.vault.root, places.claude_dir(), places.state_home())
     inside = any(places.is_inside(path, places.absolute(folder)) for folder in ours)
     return not inside and not external.is_private(call.vault, path)
-
-
-class _OutOfTime(Exception):
-    pass
-
-
-def _run_out_of_time(*_: object) -> NoReturn:
-    raise _OutOfTime
-
-
-@contextmanager
-def tracker(call: Call) -> Iterator["Tracker"]:
-    """The conversation's other agents wait during the block, which is left early if it takes too long."""
-    with state.Lock(places.private_dir(_path(call))):
-        opened = Tracker(call)
-        signal.signal(signal.SIGALRM, _run_out_of_time)
-        try:
-            signal.alarm(_SECONDS)
-            yield opened
-        except _OutOfTime:
-            cause = f"The changes in {call.folder} took over {_SECONDS} seconds to read, and were not checked."
-            errorlog.log("checking a change", SensesError(f"{cause} `senses audit` checks them."))
-        finally:
-            signal.alarm(0)
-        opened.save()
-
-
-class Tracker:
-    def __init__(self, call: Call) -> None:
-        self._call = call
-        self._lines: dict[str, Any] | None = None  # It can be large, so it is loaded only once something has changed.
-        self._rules: dict[str, list[Rule]] = {}
-        stored = state.load(state.SNAPSHOTS, call.vault, call.session)
-        self.changed: dict[str, list[float]] = stored.get("changed", {})  # By file: when, and how many lines.
-        if sign := snapshots.stamp(_path(call), _NEW_TURN):
-            stored = {"turn_began": sign[0]}
-            files.remove(_path(call, _NEW_TURN))
-        self.turn_began: float = stored.get("turn_began", 0.0)
-        self.snapshots: dict[str, list[Any] | None] = stored.get("snapshots", {})  # This turn's. None where git failed.
-        self.has_background: bool = stored.get("has_background", False)  # It may write between steps.
-        # By agent, for the steps that have not ended: what each call may write, and the files seen to have changed.
-        self.calls: dict[str, list[list[Any]]] = stored.get("calls", {})
-        self.seen: dict[str, list[str]] = stored.get("seen", {})
-
-    def save(self) -> None:
-        if self._lines is not None:
-            state.save(state.LINES, self._lines, self._call.vault, self._call.session)
-        values = {name: value for name, value in vars(self).items() if not name.startswith("_")}
-        state.save(state.SNAPSHOTS, values, self._call.vault, self._call.session)
-
-    def expect(self, writing: Writing) -> None:
-        """Until this agent's step ends, such changes are Claude's."""
-        self.calls.setdefault(self._call.agent, []).append(list(writing))
-
-    def end_step(self) -> list[str]:
-        """The files that changed during this agent's step, whichever hook saw it."""
-        self.calls.pop(self._call.agent, None)
-        return self.seen.pop(self._call.agent, [])
-
-    def is_current(self, file: str) -> bool:
-        """Whether the last snapshot is known to be right about this file. Asking costs less than a new one."""
-        root = top_of(os.path.dirname(file)) or self._call.folder
-        stored, stamp = self.snapshots.get(root), snapshots.stamp("", file)
-        return stored is not None and (not stamp or stamp[0] < Snapshot(*stored).at)
-
-    def update(self, root: str) -> None:
-        """Take a snapshot, and enter what Claude has changed since the last."""
-        stored = self.snapshots.get(root)
-        is_first = root not in self.snapshots
-        if (len(self.snapshots) >= _MOST_ROOTS if is_first else not stored) or not os.path.isdir(root):
-            return
-        writing = self._writing()
-        self.snapshots[root] = None  # It stays so if git is missing, is too slow or distrusts the folder.
-        try:
-            new = snapshots.take(root)
-            self.snapshots[root] = list(new)
-            old = Snapshot(*stored) if stored else self._stand_in(root, new, writing)
-            if old is None:
-                self._checkout(root).adopt(new)
-            if old is None or (
-                stored and (old.head, old.stamps) == (new.head, new.stamps) and not writing.git_commands
-            ):
-                return
-            changed = self._checkout(root).compare(old, new, writing)
-        except SensesError:
-            return
-        found = {os.path.join(root, name): change for name, change in changed.items()}
-        found = {file: change for file, change in found.items() if is_work(self._call, file)}
-        for agent in {self._call.agent, *self.calls}:
-            self.seen[agent] = list(dict.fromkeys([*self.seen.get(agent, ()), *found]))
-        for file, (moment, lines) in found.items():
-            if file in self.changed or len(self.changed) < _MOST_CHANGED:
-                self.changed[file] = [moment, self.changed.get(file, (0, 0))[1] + lines]
-
-    def _writing(self) -> Writing:
-        calls = [Writing(*each) for step in self.calls.values() for each in step]
-        return Writing(
-            [file for each in calls for file in each.edited],
-            self.has_background or any(each.is_anywhere for each in calls),
-            [command for each in calls for command in each.git_commands],
-        )
-
-    def _stand_in(self, root: str, new: Snapshot, writing: Writing) -> Snapshot | None:
-        """For the snapshot that a checkout lacks, if Claude may have written in it already."""
-        if not self.turn_began or not (writing.is_anywhere or writing.edited):
-            return None
-        if is_linked_worktree(root) and self.turn_began <= os.stat(f"{root}/.git").st_ctime:
-            return Snapshot(self.turn_began, git_moves.first_head(root) or new.head, {})
-        # Times show which files were written, but nothing shows which lines.
-        unknown = {name: None if stamp else stamp for name, stamp in new.stamps.items()}
-        return Snapshot(self.turn_began, new.head, unknown, is_whole=False)
-
-    def worked_in(self) -> list[str]:
-        return [root for root, stored in self._all_lines().items() if stored.get("account")]
-
-    def breaches(self, root: str, among: list[str] | None = None, *, staged: bool = False) -> "list[Breach]":
-        """Claude's own, in these files or in all that it has changed. Paths are absolute."""
-        if root not in self.worked_in() or not os.path.isdir(root) or not self._rules_of(root):
-            return []
-        names = None if among is None else [os.path.relpath(file, root) for file in among]
-        try:
-            found = self._checkout(root).breaches(names, staged=staged)
-        except SensesError:
-            return []
-        return [breach._replace(path=os.path.join(root, breach.path)) for breach in found]
-
-    def to_commit(self, folder: str, of_working_tree: bool) -> "list[Breach]":
-        """Those that a commit in this folder would take in."""
-        from senses.vault import git_changes
-
-        root = top_of(os.path.realpath(folder))
-        found = self.breaches(root, staged=not of_working_tree)
-        if not found:
-            return []
-        place = git_changes.WORKING_TREE if of_working_tree else git_changes.INDEX
-        taken = {os.path.join(root, entry.path) for entry in git_changes.changed(root, "HEAD", place)}
-        return [breach for breach in found if breach.path in taken]
-
-    def _all_lines(self) -> dict[str, Any]:
-        if self._lines is None:
-            self._lines = state.load(state.LINES, self._call.vault, self._call.session)
-        return self._lines
-
-    def _checkout(self, root: str) -> "Checkout":
-        from senses.hooks.attribution import Checkout
-
-        return Checkout(self._call.vault, root, self._all_lines().setdefault(root, {}), self._rules_of(root))
-
-    def _rules_of(self, root: str) -> "list[Rule]":
-        if root not in self._rules and self._call.vault.settings.check_changes:
-            from senses.hooks import attribution
-
-            self._rules[root] = attribution.rules_in(self._call.vault, root)
-            if self._rules[root]:
-                _leave_sign(self._call, _HAS_RULES)
-        return self._rules.get(root, [])

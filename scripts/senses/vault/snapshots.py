@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 from senses.vault import git
 from senses.vault.git_files import top_of
 
+ALL, TRACKED, NONE = "all", "tracked", "none"
 _MOST_FILES = 5000
 _NOT_WALKED = frozenset({"node_modules", "venv", "__pycache__", "site-packages", "target", "build", "dist"})
 _STATUS = ("--porcelain=v2", "--branch", "--no-ahead-behind", "-uall", "--no-renames", "--ignore-submodules")
-_FIELDS_BEFORE_NAME = {"1": 8, "u": 10, "?": 1}  # For each kind of row of `git status`.
+_FIELDS_BEFORE_NAME = {"1": 8, "u": 10}  # For the rows of a changed file and of a conflict.
 _TICK = 0.02  # Files are dated by a coarser clock, which can be this far behind.
 
 
@@ -20,7 +21,8 @@ class Snapshot(NamedTuple):
     at: float
     head: str  # Empty before the first commit, and outside git.
     stamps: dict[str, Any]  # Of each uncommitted file, or outside git, of each file. One that is gone has an empty one.
-    is_whole: bool = True  # Whether every file that it leaves out is as HEAD has it.
+    # Which of the files that it leaves out are as HEAD has them: all, or with too many to list, the tracked or none.
+    sure_of: str = ALL
 
 
 class Writing(NamedTuple):
@@ -33,9 +35,12 @@ class Writing(NamedTuple):
 
 def take(root: str) -> Snapshot:
     at = time.time() - _TICK
-    head, names = _status(root) if top_of(root) == root else ("", list(_walk(root)))
+    head, tracked, others = _status(root) if top_of(root) == root else ("", [], list(_walk(root)))
+    names = tracked + others
     stamps = {name: stamp(root, name) for name in names[:_MOST_FILES]}
-    return Snapshot(at, head, stamps, len(names) <= _MOST_FILES)
+    return Snapshot(
+        at, head, stamps, ALL if len(names) <= _MOST_FILES else TRACKED if len(tracked) <= _MOST_FILES else NONE
+    )
 
 
 def stamp(root: str, name: str) -> list[float]:
@@ -47,15 +52,17 @@ def stamp(root: str, name: str) -> list[float]:
     return [status.st_ctime, status.st_size, status.st_ino]
 
 
-def _status(root: str) -> tuple[str, list[str]]:
-    """HEAD, and the uncommitted files, of which git lists the tracked ones first."""
-    head, names = "", []
+def _status(root: str) -> tuple[str, list[str], list[str]]:
+    """HEAD, the tracked files that differ from it, and the untracked ones."""
+    head, tracked, others = "", [], []
     for row in git.names(root, "status", *_STATUS):
         if row.startswith("# branch.oid "):
             head = row.split()[2].replace("(initial)", "")
-        elif row[0] in _FIELDS_BEFORE_NAME and not row.endswith("/"):  # A folder is another repository.
-            names.append(row.split(" ", _FIELDS_BEFORE_NAME[row[0]])[-1])
-    return head, names
+        elif row[0] in _FIELDS_BEFORE_NAME:
+            tracked.append(row.split(" ", _FIELDS_BEFORE_NAME[row[0]])[-1])
+        elif row[0] == "?" and not row.endswith("/"):  # A folder is another repository.
+            others.append(row[2:])
+    return head, tracked, others
 
 
 def _walk(root: str) -> Iterator[str]:

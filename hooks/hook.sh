@@ -32,20 +32,22 @@ field() {
     case $value in '' | *\\*) return 1 ;; esac
 }
 
-# The check of changes needs Python before a turn's first call that may write, before a commit, and before a line that may
-# reach another repository. For other calls it is enough to leave the time at which the step began. See hooks/tracking.py.
+# Whether a shell line plainly only reads. One that is misjudged is still checked after it has run.
+only_reads() {
+    line=${start#*\"command\"*\"}
+    case $line in *'>'* | *'&'* | *';'* | *xargs* | *tee*) return 1 ;; esac
+    case $line in 'grep '* | 'rg '* | 'cat '* | 'ls '* | 'sed -n '* | 'git diff'* | 'git status'*) ;; *) return 1 ;; esac
+}
+
+# The check of changes needs Python before a commit, before a turn's first call that may write, and where rules have
+# patterns, before every such call. hooks/tracking.py leaves the two files that say so.
 needs_a_snapshot() {
-    start=${start%%\"tool_input\"*}
-    field agent_id && agent=$value || agent=
-    case $session$agent in '' | *[!A-Za-z0-9_-]*) return 1 ;; esac
-    needed=1
+    case $1 in *commit*) return 0 ;; esac
     for folder in "$state"/senses/*/conversations/"$session".changes; do
-        [ -d "$folder" ] || continue
-        [ -e "$folder/began.$agent" ] || (umask 077 && : >"$folder/began.$agent") 2>/dev/null
-        [ ! -e "$folder/new-turn" ] || needed=0
-        case $1 in *commit* | *'cd '* | *' -C '*) needed=0 ;; esac
+        [ ! -e "$folder/new-turn" ] || return 0
+        [ ! -e "$folder/has-rules" ] || only_reads || return 0
     done
-    return $needed
+    return 1
 }
 
 # The hold runs before every shell line, so Python starts only for a line with the words of a listed command.

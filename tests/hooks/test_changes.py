@@ -364,7 +364,8 @@ def test_tracked_files_are_checked_among_more_untracked_ones_than_are_listed(tur
 
 
 @pytest.mark.slow
-def test_a_git_that_hangs_is_given_up_for_the_turn_and_holds_still_hold(chat, root, home):
+def test_a_git_that_hangs_is_given_up_for_the_turn_and_holds_still_hold(broken_chat, root, home):
+    chat = broken_chat
     note(root, "wiki/Gen.md", type="constraint", project=API, description="Never.", commands=["make gen"])
     chat.start()
     write(home, "bin/git", f"#!/bin/sh\necho >> {home}/asked; exec sleep 30\n").chmod(0o755)

@@ -42,6 +42,15 @@ def test_the_health_of_the_notes_is_counted(memory, root):
     assert figures(memory, *keys) == [3, 1, 2, 1, 1, 2]
 
 
+def test_rules_are_counted_by_their_routes(memory, root):
+    note(root, "wiki/Bare.md", type="constraint")
+    note(root, "wiki/Command.md", type="constraint", commands=["twine upload"])
+    note(root, "wiki/Pattern.md", type="decision", when_removed=["check"])
+    note(root, "wiki/Over.md", type="constraint", when_added=["eval"], status="deprecated")
+    note(root, "raw/Theirs.md", type="constraint", when_added=["eval"])
+    assert figures(memory, "rules", "rules_with_route", "rules_with_patterns") == [3, 2, 1]
+
+
 def test_use_and_cost_are_counted_over_seven_days(memory, vault, wait):
     events.log(vault, "miss", query="too old")
     runs.save(vault, runs.Run("r0", "dream", time.time(), runs.DONE, 2.0))

@@ -10,7 +10,7 @@ from typing import Any
 from senses.errors import SensesError
 from senses.index import queries
 from senses.language import in_every_language, tr, translatable
-from senses.notes import frontmatter, okf, sections
+from senses.notes import frontmatter, okf, routes, sections
 from senses.notes.times import DAY, parse_time
 from senses.ops import moving, questions, stamping
 from senses.ops.draft import Draft
@@ -18,6 +18,7 @@ from senses.ops.memory import Memory, refreshed, whole_vault
 from senses.ops.results import Written
 from senses.upkeep import lint, trends
 from senses.vault import changelog, events, layout, note_paths, runs
+from senses.vault.rule import rule_of
 
 Event = dict[str, Any]
 
@@ -95,14 +96,22 @@ def _health(memory: Memory, now: float) -> dict[str, float]:
     # A source's links lead to the pages of its own site, before it is taken in and after.
     paths = {note.path for note in notes if not memory.vault.is_source(note.path)}
     findings = Counter(finding.code for finding in lint.lint(memory).findings if finding.path in paths)
+    rules = [note.meta for note in notes if note.path in paths and _is_rule_in_force(note, now)]
     return {
         "notes": len(notes),
+        "rules": len(rules),
+        "rules_with_route": len([meta for meta in rules if routes.declared(meta)]),
+        "rules_with_patterns": len([meta for meta in rules if rule_of("", meta)]),
         "lines": sum(note.lines for note in notes),
         "orphans": findings["orphan"],
         "broken_links": findings["broken-link"],
         "stale_notes": len([note for note in notes if "stale" in okf.labels(note.path, note.meta, now)]),
         "verified_notes": len([note for note in notes if _is_verified(memory, note)]),
     }
+
+
+def _is_rule_in_force(note: queries.Entry, now: float) -> bool:
+    return routes.is_rule(note.meta) and "deprecated" not in okf.labels(note.path, note.meta, now)
 
 
 def _is_verified(memory: Memory, note: queries.Entry) -> bool:

@@ -85,6 +85,8 @@ MEASURES = {
         Measure(translatable("Broken links"), "broken_links"),
         Measure(translatable("Stale notes"), "stale_notes", out_of="notes"),
         Measure(translatable("Verified notes"), "verified_notes", out_of="notes"),
+        Measure(translatable("Rules with a route"), "rules_with_route", out_of="rules"),
+        Measure(translatable("Rules with patterns"), "rules_with_patterns", out_of="rules"),
         Measure(translatable("Work recorded"), "work_recorded", out_of="work_done"),
         Measure(translatable("Pointers opened"), "pointers_opened", out_of="pointers_shown"),
         *(Measure(words, f"pointers_at_{cue}") for cue, words in CUES.items()),

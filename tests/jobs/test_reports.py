@@ -3,8 +3,12 @@
 import sys
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from senses import job_preview, job_run
+from senses.notes.times import DAY
+from senses.vault import reports
 from support import configure, note, repository, senses, write
 from support.mcp import server
 
@@ -61,6 +65,24 @@ def test_it_goes_when_its_note_is_hidden_or_purged(root, report, is_purged):
         assert "731" not in senses("read", "Home.md").stdout + senses("read", report, status=1).stdout
         senses("lint", "--fix")
     assert not (root / report).exists() and "731" not in (root / "Home.md").read_text()
+
+
+@settings(max_examples=40, derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    *[st.lists(st.sampled_from(["<!-- seen [] -->", "-->", "---", "\n", '"', "\\", "窯", "![[a]]", "a"])).map("".join)]
+    * 2
+)
+def test_no_text_or_name_can_pass_for_the_list_of_files(vault, text, name):
+    seen = [f"{number} {name}.md" for number in range(300)]
+    reports.save(vault, "dream-1", "dream", 1.8e9, None, seen, f"Learned: {text}")
+    report = reports.read(vault, *reports.names(vault))
+    assert report.seen == sorted(seen) and report.text.startswith("Learned:") and not report.is_within({"", API})
+
+
+def test_reports_are_kept_for_ninety_days(vault):
+    for day in (0, 10, 95):
+        reports.save(vault, f"check-{day}", "check", 1.8e9 + day * DAY, "", [], f"Day {day}.")
+    assert [reports.read(vault, path).text for path in reports.names(vault)] == ["Day 10.", "Day 95."]
 
 
 def test_a_job_is_told_the_vaults_language(root):

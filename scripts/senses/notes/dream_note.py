@@ -197,6 +197,8 @@ def _proposal(found: list[re.Match[str]], place: int) -> Proposal:
 
 
 def _outcome_of(word: str) -> str:
+    if word in _OUTCOME_WORDS.values():
+        return word.lower()  # Which spares an English vault the loading of a catalog.
     return next((outcome for outcome, english in _OUTCOME_WORDS.items() if word in in_every_language(english)), "")
 
 

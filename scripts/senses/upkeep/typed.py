@@ -82,8 +82,8 @@ def keep(vault: Vault, path: str, found: bytes, fresh: str) -> bool:
 
 
 def notes_for(page: str) -> list[str]:
-    """Where what was typed in a page at the top of the vault is kept, in any language."""
-    return [form.format(name=page) for form in in_every_language(_NOTE_NAME)]
+    """Where what was typed in a page at the top of the vault is kept, and was while the vault was English."""
+    return sorted({_NOTE_NAME.format(name=page), tr(_NOTE_NAME, name=page)})
 
 
 def _split(page: str) -> tuple[str, str]:

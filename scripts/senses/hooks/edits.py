@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from senses.errors import SensesError
-from senses.hooks import conversation, passes
+from senses.hooks import conversation
 from senses.hooks.call import Call
 from senses.index import routes
 from senses.recall.cues import Recall
@@ -78,7 +78,8 @@ def spare_if_without_rules(call: Call, db: sqlite3.Connection, root: str) -> Non
     """Let hooks/hook.sh pass this conversation's edits in a project by itself, until a route of any note changes."""
     edition = routes.edition(db)  # Read first, so that a rule which comes meanwhile outdates what is written here.
     published = files.read_bytes(state.path(state.HELD_EDITS, call.vault))
-    if not published or not passes.can_hold(call) or not root.isprintable() or not conversation.is_plain(call.session):
+    can_save = conversation.is_plain(call.session) and not call.rehearsal and not places.is_read_only(call.vault.state)
+    if not published or not can_save or not root.isprintable():
         return
     for each in projects.roots_around(root, root):
         if routes.with_patterns(db, Recall(call.vault, db, projects.identify(call.vault, each)).by_path):

@@ -6,9 +6,8 @@ Whatever goes wrong here ends in silence, and the call runs.
 import sqlite3
 from typing import TYPE_CHECKING
 
-from senses.hooks import edits, passes
+from senses.hooks import edits
 from senses.hooks.call import Answer, Call
-from senses.hooks.told import Told
 from senses.index import no_wait, queries
 from senses.notes.routes import CONSTRAINT
 from senses.recall import cues
@@ -23,7 +22,7 @@ _Listed = list[tuple[Match, queries.Entry]]  # The constraints that list a comma
 
 def answer(call: Call) -> Answer:
     arguments = call.sent.get("tool_input")
-    if not isinstance(arguments, dict) or not passes.can_hold(call):
+    if not isinstance(arguments, dict):
         return {}
     line = str(arguments.get("command", "")) if call.text("tool_name") == "Bash" else ""
     runs = []
@@ -47,7 +46,7 @@ def _listing(call: Call, db: sqlite3.Connection, runs: "list[Run]") -> _Listed:
 
 def _decide(call: Call, line: str, listed: _Listed, breaches: "list[Breach]") -> Answer:
     """All of a call's grounds hold it together, so one retry answers them all."""
-    from senses.hooks import breach_lines
+    from senses.hooks import breach_lines, passes
     from senses.hooks.wording import as_context
 
     on_line = {note.path: passes.on_line(note.path, line) for _, note in listed}
@@ -68,6 +67,7 @@ def _decide(call: Call, line: str, listed: _Listed, breaches: "list[Breach]") ->
 
 def _about_commands(call: Call, listed: _Listed) -> str:
     from senses.hooks import pointers
+    from senses.hooks.told import Told
     from senses.hooks.wording import say
 
     labels = queries.labels(call.vault, None, [note for _, note in listed])

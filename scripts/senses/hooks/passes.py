@@ -74,7 +74,7 @@ def hold(call: Call, grounds: Iterable[Ground]) -> list[Ground]:
     Give all of a call's grounds at once, and name every rule that comes back to the model.
     """
     grounds = list(dict.fromkeys(grounds))
-    if not grounds or not can_hold(call):
+    if not grounds or not _can_hold(call):
         return []
     past = History(call)
     reply = past.reply
@@ -92,7 +92,7 @@ def hold(call: Call, grounds: Iterable[Ground]) -> list[Ground]:
     return holding
 
 
-def can_hold(call: Call) -> bool:
+def _can_hold(call: Call) -> bool:
     """A hold that is not remembered would never end."""
     return bool(call.session) and not call.rehearsal and not places.is_read_only(call.vault.state)
 

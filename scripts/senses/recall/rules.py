@@ -123,15 +123,6 @@ def answer_parent() -> None:
     pickle.dump((breaches(rules, changes, messages.append), messages), sys.stdout.buffer)
 
 
-class _Comparison(NamedTuple):
-    """One file's matching lines under one key of a rule, less those that both texts have."""
-
-    file: "_File"
-    removed: bool
-    gone: list[Hit]
-    new: list[Hit]
-
-
 class _File:
     """A change, whose texts are read no further than some rule needs."""
 
@@ -153,7 +144,7 @@ class _File:
     def concerns(self, rule: Rule) -> bool:
         return bool(self._present(rule.when_added + rule.when_removed)) and rule.applies_to(self.path)
 
-    def compare(self, patterns: list[Pattern], removed: bool) -> tuple[_Comparison, list[str]]:
+    def compare(self, patterns: list[Pattern], removed: bool) -> tuple["_Comparison", list[str]]:
         """With the patterns that took too long, and were left out."""
         before, after = self.before, self.after
         patterns = self._present(patterns)
@@ -226,6 +217,15 @@ class _File:
     def _reason(self, source: Source, number: int) -> str:
         comment = (source.comments if self._syntax else source.whole)[number]
         return comment.partition(_WAIVER)[2].strip().removesuffix("*/").removesuffix("-->").strip()
+
+
+class _Comparison(NamedTuple):
+    """One file's matching lines under one key of a rule, less those that both texts have."""
+
+    file: _File
+    removed: bool
+    gone: list[Hit]
+    new: list[Hit]
 
 
 def _judge(rule: Rule, comparisons: list[_Comparison]) -> Iterator[Breach]:

@@ -10,7 +10,7 @@ from senses.index import no_wait, queries
 from senses.recall import cues
 from senses.recall.cues import Match, Recall
 
-_MOST_ERRORS = 5
+_MOST_OUTPUTS = 20
 
 
 def answer(call: Call) -> Answer:
@@ -70,7 +70,7 @@ def _matches(recall: Recall, touched: Touched) -> list[Match]:
     matches = recall.for_files(touched.files)
     for runs in touched.commands:
         matches += recall.for_commands(runs)
-    for output in touched.errors[:_MOST_ERRORS]:
+    for output in touched.errors[:_MOST_OUTPUTS]:
         matches += recall.for_error(output)
     for plan in touched.plans[:1]:
         matches += recall.for_plan(plan)

@@ -75,6 +75,8 @@ def test_text_matches_as_whole_words_and_an_expression_on_one_line(pattern, matc
         ("bin/run", "#!/usr/bin/env python\n'''bad'''\nbad()", [3]),
         ("a.unknown", "# bad", [1]),
         ("a.tsx", "<p>Any image/* file</p>\nbad(a/* bad */)\nf(a/* bad */)\ndefault:// bad", [2]),
+        ("a.ts", "x = `a ${f(`/* `)} b`\nbad\nreturn /`/.test(x)\n/* bad */", [2]),
+        ("a.tsx", "<p>/* </p>\nbad", [2]),
         ("a.rs", 'r#"\n" /*\n"#;\nbad();\n"a\n// bad"', [4, 6]),
         ("a.cs", 'p = @"C:\\"; // bad\nq = @"\n/*"; bad', [3]),
         ("a.cpp", 'R"x(\n/* )" )x"; bad\nn = 1\'000; // bad\n#include <bad>', [2, 4]),

@@ -38,8 +38,8 @@ _VERBATIM = r"""@\$?"(?:[^"]|"")*+"?|\bR"(?P<tag>\w{0,16})\(.*?(?:\)(?P=tag)"|\Z
 _QUOTES_AS_WORDS = rf"{_DOUBLE}|(?<!\w)'[^'\n]*+'"  # An apostrophe opens nothing.
 _CHARACTER = r"'(?:[^'\\\n]|\\[^'\n]{1,9}|\\')'"  # Not a lifetime or a prime.
 _TRIPLE = r'"""(?:[^\\]|\\.)*?(?:"""|\\?\Z)' + r"|'''(?:[^\\]|\\.)*?(?:'''|\\?\Z)"
-_TEMPLATE = r"`(?:[^`\\]|\\.)*+`?"
-_REGEX_LITERAL = r"[=(,:] ?/(?![/*])(?:[^/\\\n\[]|\\[^\n]|\[[^\]\n]{0,80}\]){1,200}+/"
+_TEMPLATE = r"`(?:\$\{(?:[^`{}]|`[^`]{0,500}+`){0,500}+\}|[^`\\]|\\.)*+`?"  # One may hold another.
+_REGEX_LITERAL = r"(?:[=(,:!&|?]|=>|return) ?/(?![/*])(?:[^/\\\n\[]|\\[^\n]|\[[^\]\n]{0,80}\]){1,200}+/"
 _SCRIPT_STRINGS = f"{_QUOTES}|{_TEMPLATE}|{_REGEX_LITERAL}"
 
 _PYTHON = Syntax(("#",), _HASH, f"{_TRIPLE}|{_QUOTES}", has_docstrings=True)
@@ -136,7 +136,8 @@ def _comment_spans(text: str, syntax: Syntax) -> list[tuple[int, int]]:
         if syntax.has_docstrings:
             open_brackets += sum(map(between.count, "([{")) - sum(map(between.count, ")]}"))
         if token["comment"]:
-            spans.append((start, end))
+            if not token[0].startswith("/*") or token[0].endswith("*/"):  # Or it was text, and hides nothing.
+                spans.append((start, end))
         elif token["string"] and syntax.has_docstrings and open_brackets <= 0:
             _, line_break, indent = between.rpartition("\n")
             starts_a_line = (line_break or not done) and indent.lstrip() in _STRING_PREFIXES

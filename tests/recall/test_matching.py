@@ -213,7 +213,7 @@ def test_a_removal_is_waived_where_the_line_was():
 def test_only_the_code_cells_of_a_notebook_count():
     cells = [
         {"cell_type": "markdown", "source": ["bad\n"]},
-        {"cell_type": "code", "outputs": [{"text": ["bad"]}], "source": ["# bad\n", 'bad("x")']},
+        {"cell_type": "code", "outputs": [{"text": ["bad " * LONGEST_TEXT]}], "source": ["# bad\n", 'bad("x")']},
     ]
     text = json.dumps({"cells": cells}, indent=1)
     [line] = added("bad", text, path="a.ipynb")

@@ -14,7 +14,7 @@ _WORD = "[A-Za-z0-9_]"
 _EXPRESSION = r"(?s)/(?!\*)(.+)/(i?)"  # "/* eslint-disable */" is plain text.
 _ASSERTION = r"\(\?<?[=!]|\\[bB]|\^.*\$"
 _IN_COMMENTS = (
-    r"noqa|nosec|nolint|NOLINT|TODO|FIXME|no cover|type:.{0,3}ignore|pylint:|rubocop:"
+    r"noqa|nosec(?!o)|nolint|NOLINT|TODO(?![\w(])|FIXME|no cover|type:.{0,3}ignore|pylint:|rubocop:"
     r"|ts-(?:ignore|nocheck|expect-error)|eslint-disable|(?:prettier|biome)-ignore"
 )
 _REPEATED_TWICE = r"\((?:\?:)?(?:\\?.|\[[^\]]*\])[+*](?:\\?.[?*])?\)[+*]"  # Such as `(\w+\s*)+`.

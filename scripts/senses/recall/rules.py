@@ -83,7 +83,7 @@ def breaches(
         for rule, comparisons in zip(rules, compared, strict=True):
             if not file.concerns(rule):
                 continue
-            if max(len(change.before), len(change.after)) > LONGEST_TEXT:
+            if file.is_too_large:
                 unchecked(f"{change.path} is too large to check against {rule.note}. Leave it out of `covers`.")
                 break
             for removed, patterns in ((False, rule.when_added), (True, rule.when_removed)):
@@ -129,6 +129,7 @@ class _File:
     def __init__(self, change: FileChange) -> None:
         self.path = change.path
         self._texts = [source_code.plain(change.path, text) for text in (change.before, change.after)]
+        self.is_too_large = max(map(len, self._texts)) > LONGEST_TEXT  # A notebook's outputs are not counted.
         self._syntax = source_code.syntax_of(change.path, self._texts[1] or self._texts[0])
         # Every rule's needles are looked for in this, so a line that both texts have is kept once.
         self._folded = "\n".join(set("\n".join(self._texts).casefold().split("\n")))

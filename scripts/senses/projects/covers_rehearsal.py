@@ -20,7 +20,7 @@ class Called:
 
 
 def rehearse_covers(memory: Memory, commits: Iterable[list[Entry]]) -> list[Called]:
-    """The most often told first. A record of work is left out, as its `covers` only say what it touched."""
+    """The most often told first. Other tools' rule files are left out, and so are records of work."""
     recall = Recall(memory.vault, memory.db, memory.project)
     covering = cache(recall.covering)
     told: Counter[str] = Counter()
@@ -30,7 +30,7 @@ def rehearse_covers(memory: Memory, commits: Iterable[list[Entry]]) -> list[Call
         told.update({note for note, _ in matched})
         for note, reason in sorted(matched):
             by_pattern[note][reason.removeprefix("covers ")] += 1
-    notes = queries.select(memory.vault, memory.db, routes.declaring(recall.by_path, [routes.COVERS]))
+    notes = queries.select(memory.vault, memory.db, routes.declaring(recall.by_path.listed(), [routes.COVERS]))
     paths = [note.path for note in notes if note.type != RECORD and not recall.is_of_another_checkout(note.path)]
     called = [Called(path, told[path], dict(by_pattern[path].most_common())) for path in paths]
     return sorted(called, key=lambda each: -each.told)

@@ -71,8 +71,8 @@ def _is_ignored(root: str, glob: str) -> bool:
 
 
 def _is_for_files_to_come(root: str, note: Entry, glob: str) -> bool:
-    """A rule may be about files that must not exist: a kind of file in a folder that does, or one that it forbids."""
-    if not routes.is_rule({"type": note.type}) or not drift.rules([drift.spelled_out(glob)]):
+    """A rule may be about files that do not exist: a kind of file in a folder that does, or one that it forbids."""
+    if note.type.lower() not in routes.RULE_TYPES or not drift.rules([drift.spelled_out(glob)]):
         return False
     part = globs.fixed_part(glob)
     if re.search(globs.WILDCARDS, glob) and os.path.isdir(os.path.join(root, part)):

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable
 from itertools import islice
 
-from senses.hooks import client_rules, conversation, missed, routing
+from senses.hooks import client_rules, conversation, missed, routeless, routing
 from senses.hooks.call import Answer, Call, client
 from senses.hooks.conversation import Conversation
 from senses.hooks.told import Told
@@ -45,7 +45,12 @@ def _about(call: Call, prompt: str) -> Answer:
     if not call.vault.settings.pointers:
         return {}
     suggestion = say("prompt", "decision") if routing.announces_a_decision(prompt) else ""
-    return _pointed(call, lambda recall: recall.for_prompt(prompt, call.cwd), suggestion)
+
+    def find(recall: Recall) -> list[Match]:
+        routeless.begin_turn(call, recall, prompt)
+        return recall.for_prompt(prompt, call.cwd)
+
+    return _pointed(call, find, suggestion)
 
 
 def _routed(call: Call, route: routing.Route) -> Answer:

@@ -62,8 +62,10 @@ def is_rule(meta: okf.Meta) -> bool:
 
 
 def can_be_outdated(meta: okf.Meta) -> bool:
-    """Whether the note describes code. Code that changes under a rule says nothing against the rule."""
-    return okf.text_of(meta, "type").lower() not in RULE_TYPES and bool(covers(meta))
+    """Whether changed code casts doubt on the note. It casts none on a rule, or on a decision that cites its record."""
+    type = okf.text_of(meta, "type").lower()
+    binds = type in STANDING_TYPES or (type in RULE_TYPES and okf.value_of(meta, "sources"))
+    return bool(covers(meta)) and not (binds or when_added(meta) or when_removed(meta))
 
 
 def named_files(text: str) -> list[str]:

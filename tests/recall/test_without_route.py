@@ -12,7 +12,7 @@ from support.rules import API, named, rule
 SUBJECTS = {
     "Leases": "Leader election uses Zookeeper leases. A follower renews its lease by heartbeat, and fences the quorum.",
     "Thumbnails": "Thumbnails are rendered by libvips, as webp sprites, with the exif stripped from each upload.",
-    "Webhooks": "Webhooks carry an hmac signature and a nonce. The receiver rejects a replayed nonce or a stale digest.",
+    "Webhooks": "Webhooks carry an hmac signature and a nonce. The receiver rejects a replayed nonce or old digest.",
     "Locales": "Locales come from gettext catalogs. Plurals use ngettext, and a msgid is never concatenated.",
     "Ledger": "The ledger is double entry. A journal posting has a debit and a credit, and reconciles nightly.",
 }

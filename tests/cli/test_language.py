@@ -75,6 +75,7 @@ def test_nothing_that_is_written_into_the_vault_is_english(root, home):
     configure(exclude=["日記/"])
     senses("init", "--language", "ja")
     write(root, "raw/資料.md", "釉薬は二日乾かす。\n")
+    write(root, "raw/破損.pdf", "%PDF-1.4 junk")
     write(root, "raw/未読.md", "窯は千二百度。\n")
     with open_memory() as memory:
         creating.create(memory, "釉薬", "concept", "乾かし方。", "二日。\n\n## 色\n\n青。", sources=["raw/資料.md"])
@@ -101,6 +102,7 @@ def test_nothing_that_is_written_into_the_vault_is_english(root, home):
     job_run("maintain")
 
     assert headings(root / "wiki/窯.md") == ["関連"] and "出典: [^" in (root / "wiki/釉薬.md").read_text()
+    assert "壊れているか" in (root / "Home.md").read_text()
     assert "予算の" in (root / "Home.md").read_text() and "牛乳" in (root / "書き込み Home.md").read_text()
     asked = next((root / "questions").glob("同期の競合*")).relative_to(root).as_posix()
     assert "wiki/窯.md" in conflict_files.subjects(str(root), asked)

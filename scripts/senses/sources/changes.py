@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from senses import __version__
 from senses.errors import SensesError
+from senses.language import translatable
 from senses.notes.names import fold, icloud_stub_of, is_conflict_copy
 from senses.notes.text import version
 from senses.vault import convert, external, files, layout, ledger, marks, state
@@ -162,7 +163,11 @@ def _read_version(vault: Vault, path: str) -> _Seen:
     try:
         status = os.lstat(vault.file(path))
     except OSError:
-        return _Seen(0, "", f"{path} is not on this disk now. If iCloud has evicted it, download it.")
+        return _Seen(
+            0,
+            "",
+            translatable("{path} is not on this disk now. If iCloud has evicted it, download it.").format(path=path),
+        )
     try:
         convert.check_size(path, status.st_size)
         if not stat.S_ISREG(status.st_mode):

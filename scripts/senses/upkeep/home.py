@@ -151,7 +151,7 @@ def _unreadable(memory: Memory) -> list[str]:
         tr(
             "**Unreadable:** {source}: {cause}",
             source=_link(each.path),
-            cause=escape(one_line(each.message).replace("`", '"')),
+            cause=escape(one_line(retold(each.message)).replace("`", '"')),
         )
         for each in problems
         if gate.reaches(memory.vault, memory.db, each.path)

@@ -9,6 +9,7 @@ import sys
 from functools import lru_cache
 
 from senses.errors import SensesError
+from senses.language import translatable
 from senses.notes.text import MAX_NOTE_BYTES, decode, one_line
 
 _MIB = 1024 * 1024
@@ -41,7 +42,11 @@ def check_size(path: str, size: int) -> None:
     limit = MAX_DOCUMENT_BYTES if is_packed(path) else MAX_NOTE_BYTES
     if size > limit:
         mebibytes = limit // _MIB
-        raise SensesError(f"{path} is too big: the limit for its kind is {mebibytes} MiB. Split it, or leave it out.")
+        raise SensesError(
+            translatable("{path} is too big: the limit for its kind is {size} MiB. Split it, or leave it out.").format(
+                path=path, size=mebibytes
+            )
+        )
 
 
 def to_text(path: str, data: bytes) -> str:
@@ -52,7 +57,7 @@ def to_text(path: str, data: bytes) -> str:
         return _plain_text(path, data)
     text = _document_text(path, data)
     if not text.strip():
-        raise SensesError(f"{path} holds no text.")
+        raise SensesError(translatable("{path} holds no text.").format(path=path))
     return text
 
 
@@ -72,10 +77,14 @@ def _plain_text(path: str, data: bytes) -> str:
         return decode(data)[0]
     except SensesError as error:
         if _extension(path) in ("", ".md", ".markdown", ".mdx", ".txt", ".csv"):
-            raise SensesError(f"{path} cannot be read as text: {str(error).rstrip('.')}.") from error
+            raise SensesError(
+                translatable("{path} cannot be read as text: {cause}.").format(path=path, cause=str(error).rstrip("."))
+            ) from error
         raise SensesError(
-            f"{path} is not text, and senses has no reader for {_extension(path)} files. "
-            "Export it as PDF, docx, pptx, xlsx, HTML or text."
+            translatable(
+                "{path} is not text, and senses has no reader for {extension} files. Export it as PDF, docx, pptx, "
+                "xlsx, HTML or text."
+            ).format(path=path, extension=_extension(path))
         ) from error
 
 
@@ -91,9 +100,17 @@ def _converted(path: str, data: bytes, page: int) -> bytes:
     try:
         done = subprocess.run(command, input=data, capture_output=True, timeout=_SECONDS)
     except subprocess.TimeoutExpired as error:
-        raise SensesError(f"{path} cannot be read: it takes over {_SECONDS} seconds. Split it.") from error
+        raise SensesError(
+            translatable("{path} cannot be read: it takes over {seconds} seconds. Split it.").format(
+                path=path, seconds=_SECONDS
+            )
+        ) from error
     if done.returncode:
         # A parser in C that runs out of memory aborts, and says nothing.
-        cause = done.stdout.decode(errors="replace") or "it is damaged, or needs too much memory"
-        raise SensesError(f"{path} cannot be read: {one_line(cause, _ERROR_CHARS).rstrip('.')}.")
+        cause = done.stdout.decode(errors="replace") or translatable("it is damaged, or needs too much memory")
+        raise SensesError(
+            translatable("{path} cannot be read: {cause}.").format(
+                path=path, cause=one_line(cause, _ERROR_CHARS).rstrip(".")
+            )
+        )
     return done.stdout

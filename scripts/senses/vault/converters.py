@@ -12,6 +12,7 @@ from contextlib import suppress
 from typing import Any
 
 from senses.errors import SensesError
+from senses.language import translatable
 from senses.notes.text import MAX_NOTE_BYTES, decode
 from senses.vault.convert import SCANNED
 
@@ -65,7 +66,9 @@ def _opened_pdf(data: bytes) -> Any:
         document = pypdfium2.PdfDocument(data)
     except pypdfium2.PdfiumError as error:
         is_locked = error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD
-        raise SensesError("it needs a password" if is_locked else "it is damaged, or no PDF") from error
+        raise SensesError(
+            translatable("it needs a password") if is_locked else translatable("it is damaged, or no PDF")
+        ) from error
     if len(document) > MAX_PDF_PAGES:
         raise SensesError(f"it has more than {MAX_PDF_PAGES} pages. {_TOO_LARGE}")
     return document

@@ -65,8 +65,8 @@ def save(vault: Vault, turn: str, job: str, at: float, project: str | None, seen
     }
     # A source may have talked the model into writing an image's address, which an editor would fetch.
     lines = [_as_text(line.strip()) for line in mask(text)[:_MOST_CHARS].strip().splitlines()]
-    # At the foot, since the marker must come early. A bracket in a name must not end the comment.
-    foot = _SEEN + json.dumps(sorted(seen), ensure_ascii=False).replace(">", "\\u003e") + " -->"
+    # At the foot, since the marker must come early. A bracket in a name must neither end nor start a comment.
+    foot = _SEEN + json.dumps(sorted(seen), ensure_ascii=False).replace(">", "\\u003e").replace("<", "\\u003c") + " -->"
     body = "\n".join([layout.MARKER, "", *lines, "", foot, ""])
     files.replace(vault.file(path), frontmatter.compose(meta, body).encode(errors="replace"))
     for old in names(vault):

@@ -20,16 +20,18 @@ _ACTIVITY = """
     do done work happen change decide decision learn write record note log save finish ship make add update discuss
     talk get go up on new show list tell summary summarize summarise recap progress activity journal diary daily
     thing stuff anything everything something all far earlier during between morning afternoon evening night me us s
-    create read ingest import collect clip article source page wiki vault
+    create read ingest import collect clip article source page wiki vault file web bookmark
     作業 仕事 記録 内容 決定 決 変更 変 更新 進捗 出来事 日記 日報 メモ ノート 話 書 学
     教 見 起 何 事 分 一覧 要約 振 返 行 朝 夜
     追加 作成 作 増 新規 新 加 登録 保存 取込 取 込 入 集 読 調 知
-    クリップ クリッピング 記事 資料 ソース ページ 保管庫"""
+    クリップ クリッピング 記事 資料 ソース ページ 保管庫 ファイル ウェブ ブックマーク インポート 新着 全部 全"""
 # Beside a subject, only the verb is sure: a clip may be a video's, and a source may be code.
 _CLIPPED = r"(?i)クリップし|\bclipped\b"
-_OF_SOURCES = r"(?i)クリッ[プピ]|記事|資料|ソース|\b(?:clip(?:s|ped|pings?)?|articles?|sources?)\b"
+_OF_SOURCES = (
+    r"(?i)クリッ[プピ]|ブックマーク|記事|資料|ソース|\b(?:clip(?:s|ped|pings?)?|bookmark(?:s|ed)?|articles?|sources?)\b"
+)
 _OF_WRITING = r"(?i)書|作|\b(?:write|wrote|written)\b"
-_OF_ADDING = r"(?i)追加|作成|作[っりる]|新規|(?<!更)新し|増え|加[えわ]|\b(?:add(?:ed)?|created?|new)\b"
+_OF_ADDING = r"(?i)追加|作成|作[っりる]|新[規着]|インポート|(?<!更)新し|増え|加[えわ]|\b(?:add(?:ed)?|created?|new)\b"
 
 
 class Question(NamedTuple):

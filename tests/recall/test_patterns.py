@@ -142,7 +142,10 @@ def test_wide_covers_are_fine_beside_patterns_and_a_doubtful_pattern_is_pointed_
         ("eval, exec", "one pattern"),
         ([r"/(\w+\s*)+=/"], "too slow"),
         (["/eval/g"], "only flag"),
-        (["# noqa", r"/\/\/\s*@ts-ignore/", r"/x(\.\w+)+/", "a, b", "nanoseconds", "TODO("], "matches 0 lines"),
+        (
+            ["# noqa", r"/\/\/\s*@ts-ignore/", r"/x(\.\w+)+/", "a, b", "nanoseconds", "//tmp//", "TODO("],
+            "matches 0 lines",
+        ),
     ],
 )
 def test_a_pattern_that_would_not_do_what_was_meant_is_pointed_out_first(memory, value, doubt):

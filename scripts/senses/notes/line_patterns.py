@@ -103,7 +103,7 @@ def _quoted(item: Any) -> str:
 
 
 def _doubt(written: str) -> str:
-    if re.fullmatch(r"/[\w./-]+/", written) and (written.count("/") > 2 or re.fullmatch(r"/[a-z]+/", written)):
+    if re.fullmatch(r"/(?!/)[\w./-]+/", written) and (written.count("/") > 2 or re.fullmatch(r"/[a-z]+/", written)):
         as_path = "/" + re.escape(written) + "/"
         return (
             f"is a regular expression, which finds `{written[1:-1]}` inside any word. For the path, write `{as_path}`"

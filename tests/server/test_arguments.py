@@ -3,6 +3,7 @@ import json
 import pytest
 
 from senses.errors import SensesError
+from senses.ops.memory import open_memory
 from senses.server import toolset
 from support import write
 from support.notes import body, meta
@@ -37,11 +38,12 @@ def test_a_refusal_shows_a_form_that_is_accepted(tool, arguments):
     assert callable(TOOLS[tool].bind(form))
 
 
-def test_inspecting_changes_nothing(root, memory):
+def test_inspecting_changes_nothing(root, project):
     write(root, "wiki/a.md", "No frontmatter, and a link to [[nowhere]].\n")
-    for action in TOOLS["inspect"].definition().input_schema["properties"]["action"]["enum"]:
-        TOOLS["inspect"].bind({"action": action, "note": "a"})(memory)
-    assert not memory.changed
+    with open_memory(folder=str(project)) as memory:
+        for action in TOOLS["inspect"].definition().input_schema["properties"]["action"]["enum"]:
+            TOOLS["inspect"].bind({"action": action, "note": "a"})(memory)
+        assert not memory.changed
 
 
 def test_the_catalog_comes_in_pages_and_numbers_are_brought_into_range(root, memory):

@@ -195,6 +195,20 @@ def test_a_run_goes_on_for_as_long_as_its_budget_allows(claude, long_source):
     assert messages("maintain") == ["Sources done: 1. Read in part: 1. Notes written: 0. Still pending: 0."]
 
 
+def test_undoing_a_run_of_several_turns_makes_the_whole_source_wait_again(claude, long_source):
+    (first, ending), second = taking_in(0, 1), taking_in(2, 3)
+    claude.script(first, ingesting(LONG)[1], ending, *second)
+    senses("undo", job_run("maintain").runs[0].id)
+    assert [(each["state"], each["offset"]) for each in given("maintain")["sources"]] == [("new", 0)]
+
+
+def test_a_scan_outside_the_vault_is_named_and_starts_no_model(fake, home):
+    file = write(home, "docs/scan.pdf", scan("red"))
+    write(home, ".config/senses/ledger.yaml", f"version: 1\nextensions: [pdf]\nfolders: [{{path: {file.parent}}}]\n")
+    assert messages("maintain")[0] == "Nothing to do." and fake.starts() == []
+    assert "Put a copy in raw/" in senses_json("scan")["problems"][0]["message"]
+
+
 def test_a_killed_run_keeps_what_its_earlier_turns_read(claude, long_source):
     marking, _ = taking_in(2, 3)
     claude.script(*taking_in(0, 1), marking, {"wait": True})

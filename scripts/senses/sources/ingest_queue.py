@@ -6,6 +6,7 @@ In someone else's wiki, a batch comes with that wiki's schema, and the form of i
 import os
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -180,10 +181,10 @@ def _read_in_part(
         source = sources[each.path]
         start = known[each.path].offset if source.state == "unfinished" else 0
         shown = marks.shown_of(memory.vault, each.path, source.version)
-        if source.state in scanning.TO_READ and not source.problem and (shown or start):
-            reached = progress.text_of(memory, each.path).reached(start, shown)
-            if reached is not None:
-                stops[each.path] = reached
+        if source.state in scanning.TO_READ and (shown or start):
+            with suppress(SensesError):  # What `read` cannot show, a conversation may have seen by other means.
+                if (reached := progress.text_of(memory, each.path).reached(start, shown)) is not None:
+                    stops[each.path] = reached
     return stops
 
 

@@ -10,7 +10,6 @@ from senses.recall import shell_wrappers
 from senses.recall.shell_wrappers import spellings
 
 _LONGEST_LINE = 100_000
-_MOST_COMMANDS = 2000
 _DEEPEST_NESTING = 20
 _LONGEST_NAME = 1000
 _MOST_VARIABLES = 100
@@ -280,8 +279,6 @@ class _Parser:
         raise _Unparsable
 
     def _finish(self, command: Command, at_line_end: bool) -> None:
-        if len(self._found) > _MOST_COMMANDS:
-            raise _Unparsable
         self._found.append(command)
         while at_line_end and self._open_documents:
             delimiter, reader = self._open_documents.pop(0)

@@ -35,7 +35,7 @@ _SATURATION = 2.0  # BM25's k1.
 _LENGTH_EFFECT = 0.75  # BM25's b.
 _PROMPTS_SHARE = 0.4
 # The best note must stand out by this much from the one in this place, which matches only by chance.
-_MARGIN = 0.29
+_MARGIN = 0.3
 _BY_CHANCE = 6
 
 

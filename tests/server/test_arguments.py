@@ -5,7 +5,7 @@ import pytest
 from senses.errors import SensesError
 from senses.ops.memory import open_memory
 from senses.server import toolset
-from support import write
+from support import repository, write
 from support.notes import body, meta
 
 TOOLS = {tool.name: tool for tool in toolset.chosen()}
@@ -38,9 +38,9 @@ def test_a_refusal_shows_a_form_that_is_accepted(tool, arguments):
     assert callable(TOOLS[tool].bind(form))
 
 
-def test_inspecting_changes_nothing(root, project):
+def test_inspecting_changes_nothing(root, home):
     write(root, "wiki/a.md", "No frontmatter, and a link to [[nowhere]].\n")
-    with open_memory(folder=str(project)) as memory:
+    with open_memory(folder=str(repository(home / "api"))) as memory:
         for action in TOOLS["inspect"].definition().input_schema["properties"]["action"]["enum"]:
             TOOLS["inspect"].bind({"action": action, "note": "a"})(memory)
         assert not memory.changed

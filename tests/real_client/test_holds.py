@@ -5,7 +5,7 @@ import json
 import pytest
 
 from senses.install import claude as installer
-from support import repository, senses, senses_json
+from support import repository, senses, senses_json, write
 from support.claude import call, say
 from support.hooks import swallowed, wait_for_catch_up
 from support.other_clients import RealCodex, RealGemini
@@ -55,14 +55,23 @@ def test_every_call_of_a_message_is_held_and_a_retry_is_shown_to_the_user(claude
 
 
 def test_a_subagent_is_held_and_shares_the_conversations_passes(claude, project):
-    def write(name, text=POOL):
-        return call("Write", file_path=str(project / name), content=text)
-
+    a, b, c = (call("Write", file_path=str(project / name), content=POOL) for name in ("a.py", "b.py", "c.py"))
     agent = call("Agent", description="d", prompt="Go.", subagent_type="general-purpose", run_in_background=False)
     appending = call("Bash", command="echo 'ThreadPoolExecutor(2)' >> a.py")
-    steps = [write("a.py"), write("a.py"), agent, write("b.py"), appending, say("Did."), say("Done.")]
+    steps = [a, a, agent, b, c, c, appending, say("Did."), say("Done.")]
     claude.ask("go on", *steps, flags=FLAGS, cwd=project)
-    assert with_pools(project) == ["a.py"] and (project / "a.py").read_text().count("Pool") == 2
+    assert with_pools(project) == ["a.py", "c.py"] and (project / "a.py").read_text().count("Pool") == 2
+
+
+def test_a_rule_typed_in_an_editor_holds_in_a_conversation_that_began_with_none(claude, project, root, home):
+    other = repository(home / "other", "https://example.com/acme/other.git", {"app.py": ""})
+    typed = rule(home, "Typed", project="example.com/acme/other", when_added=["ThreadPoolExecutor"])
+    before, after = (call("Write", file_path=str(other / name), content=POOL) for name in ("a.py", "b.py"))
+    indexed = f'until grep -qv "$old" {home}/.local/state/senses/*/held-edits; do sleep 0.2; done; sleep 1'
+    typing = f"old=$(cat {home}/.local/state/senses/*/held-edits); cp {typed} {root}/wiki; {indexed}"
+    write(home, "type.sh", typing)
+    claude.ask("go on", before, call("Bash", command=f"sh {home}/type.sh"), after, say("Done."), flags=FLAGS, cwd=other)
+    assert with_pools(other) == ["a.py"]
 
 
 def test_a_passed_command_is_held_again_after_a_rewind_and_after_compaction(claude, project, home):

@@ -82,6 +82,7 @@ def test_a_rewind_takes_back_the_holds_and_tellings_of_the_prompts_that_it_drops
         return [bool(chat.last), bool(chat.read("a.py", prompt_id=name))]
 
     rule(root, "File", covers=["a.py"])
+    write(chat.folder, "a.py", "")
     senses("index")
     prompt("first", None)
     prompt("second", "u-first")
@@ -90,6 +91,11 @@ def test_a_rewind_takes_back_the_holds_and_tellings_of_the_prompts_that_it_drops
     assert is_held_and_told("third") == [False, False]
     prompt("instead", "u-first")
     assert is_held_and_told("instead") == [True, True]
+
+    for name, parent, expected in [("next", "u-instead", []), ("again", "u-first", ["File"])]:
+        assert chat.hook("UserPromptSubmit", prompt="change @a.py", prompt_id=name) == ""
+        prompt(name, parent)
+        assert named(chat.step(prompt_id=name)) == expected
 
 
 def test_a_note_is_told_again_when_it_changes_and_once_at_an_edit_forty_steps_on(chat, root):

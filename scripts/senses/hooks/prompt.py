@@ -118,9 +118,12 @@ def _pointed(call: Call, find: Callable[[Recall], list[Match]], suggestion: str 
     with Told(call) as known:
         untold = [(match, note) for match, note in notes if not known.has(note.path)]
         said = pointers.compose(say("recall", "prompt"), untold, labels)
+        # Only a step can see whether a rewind has dropped an earlier telling, so those notes are left to the next.
+        left = [match for match, note in notes if known.has(note.path)]
         known.add(said.paths)
         # An attached file is never read, so no step would bring its other constraints before the edit.
-        if left := [match for match, _ in untold[len(said.matches) :] if match.reason and match.type == CONSTRAINT]:
+        left += [match for match, _ in untold[len(said.matches) :] if match.reason and match.type == CONSTRAINT]
+        if left:
             known.postpone([*left, *(Match(path, cue, reason) for path, cue, reason in known.waiting)])
     if suggestion and not said.matches:
         return call.tell(suggestion)

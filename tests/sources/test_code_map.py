@@ -10,8 +10,8 @@ from senses.ops import editing
 from senses.projects import code_map
 from senses.vault import outline
 from support import contents, git, write
-from support.findings import source_findings
 from support.ledger import allow
+from support.source_findings import source_findings
 
 TOP = "projects/api/map/api code map.md"
 

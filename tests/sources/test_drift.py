@@ -7,7 +7,7 @@ from senses.ops import catalog, creating, editing, properties, searching, verify
 from senses.ops.memory import open_memory
 from senses.vault import drift
 from support import git, note, repository, write
-from support.findings import source_findings
+from support.source_findings import source_findings
 
 TAX = "src/billing/tax.py"
 

@@ -7,8 +7,8 @@ from senses.ops.memory import open_memory
 from senses.projects import promoting, setup
 from senses.sources import scanning
 from support import contents, git, note, senses, write
-from support.findings import source_findings
 from support.ledger import allow
+from support.source_findings import source_findings
 
 
 @pytest.fixture

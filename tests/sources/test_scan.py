@@ -10,8 +10,8 @@ from senses.ops.memory import open_memory
 from senses.sources import ingest_queue, ledger, scanning
 from senses.vault import marks
 from support import configure, contents, git, note, repository, write
-from support.findings import source_findings
 from support.ledger import allow, write_ledger
+from support.source_findings import source_findings
 
 
 def pending(memory):

@@ -24,12 +24,12 @@ class Plan(NamedTuple):
 def rehearse(memory: Memory, steps: list[Step]) -> tuple[Plan, str]:
     """Run the steps without writing. Gives their plan, and the diff that they would make."""
     with memory.change("dream", dry_run=True) as draft:
-        # Rehearse as the person, who will make the change: a job would be refused on freshly edited notes.
+        # The person will make the change, so it is not held to a run's limit on freshly edited notes.
         draft.change = draft.change._replace(run="")
         steps = [run(memory, step) for step in steps]
         if not draft.edits():
             raise SensesError("It would change nothing.")
-        pins = {path: _pin(draft.original(path)) for path in notes_of(steps)}
+        pins = {path: _version_of(draft.original(path)) for path in notes_of(steps)}
         # A long preview is cut short, so new and named notes come first, and link repairs in other notes last.
         edits = sorted(draft.edits(), key=lambda edit: edit.before is not None and edit.path not in pins)
         return Plan(steps, pins), history.diff_of(edits)
@@ -55,7 +55,7 @@ def obstacle(draft: Draft, proposal: Proposal, batch: Sequence[Proposal]) -> str
     for path, pin in plan.pins.items():
         if draft.vault.path_of(path) != path or not gate.is_open(draft.vault, path):
             return tr("One of its notes is now outside what senses may change.")
-        now = _pin(draft.data(path))
+        now = _version_of(draft.data(path))
         if now == pin:
             continue
         if not now:
@@ -77,7 +77,7 @@ def carried(draft: Draft, proposal: Proposal, batch: Sequence[Proposal]) -> dict
     versions = {}
     for edit in draft.edits():
         if edit.path in pinned and edit.before and edit.after:
-            versions[edit.path] = [_pin(edit.before), _pin(edit.after)]
+            versions[edit.path] = [_version_of(edit.before), _version_of(edit.after)]
     return versions
 
 
@@ -99,7 +99,7 @@ def _descendants(plan: Plan, path: str, batch: Sequence[Proposal]) -> list[str]:
     return versions
 
 
-def _pin(data: bytes | None) -> str:
+def _version_of(data: bytes | None) -> str:
     """The version of the text alone, as git may give another device other newlines."""
     if data is None:
         return ""

@@ -1,6 +1,7 @@
 """The steps that a proposal can hold: reading them, running them and saying them in words.
 
-To add a step, give it an entry in `OPERATIONS`. Checking, previews, the model's tool and the help all follow from it.
+To add a step, give it an entry in `OPERATIONS`. Checking, previews, the model's tool and the help follow from it;
+cron/dream.md says when to propose it. A job rehearses each step, so an operation that refuses jobs cannot be one.
 """
 
 import json

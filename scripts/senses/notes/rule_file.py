@@ -1,11 +1,12 @@
 """Other coding tools' rule files, read as constraints that cover the files which they say they apply to."""
 
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from senses.notes import globs, okf, routes
-from senses.notes.frontmatter import Parsed
-from senses.notes.gist import opening_of
+
+if TYPE_CHECKING:
+    from senses.notes.frontmatter import Parsed
 
 _CLAUDES = ".claude/rules"
 # Each tool's folder, and its key for the files that a rule applies to.
@@ -35,8 +36,10 @@ def is_claudes(path: str) -> bool:
     return f"/{_CLAUDES}/" in path
 
 
-def as_keys(path: str, note: Parsed) -> dict[str, Any]:
+def as_keys(path: str, note: "Parsed") -> dict[str, Any]:
     """What the file says, as our own keys would. `path` is from the top of its repository."""
+    from senses.notes.gist import opening_of  # Hooks load this module for the functions above.
+
     folder = folder_of(path)
     if not folder or path.lower().endswith("/readme.md"):
         return {}

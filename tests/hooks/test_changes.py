@@ -180,6 +180,8 @@ def test_removing_a_required_line_that_was_never_committed(turn, project):
         ["git pull -q --squash ../remote.git main"],
         ["touch a.py && git add -A && git commit -qm A", "git rebase -q theirs"],
         ["git cherry-pick theirs"],
+        ["git merge -q theirs && git mv new.py newer.py"],
+        ["git mv app.py main.py", "git rebase -q --autostash theirs"],
         ["git cherry-pick -n main..theirs"],
         ["git checkout theirs -- ."],
         ["git restore --source=theirs app.py views.py"],
@@ -208,7 +210,7 @@ def test_removing_a_required_line_that_was_never_committed(turn, project):
 )
 def test_what_git_brings_in_is_not_claudes(turn, teammate, lines):
     assert [turn.bash(line) for line in lines] == [""] * len(lines)
-    assert turn.bash("sed -i '$a last = 1' app.py views.py") == ""
+    assert turn.bash("sed -i '$a last = 1' *.py") == ""
     assert remaining(turn) == []
 
 
@@ -413,5 +415,6 @@ def test_no_line_of_a_file_is_stored(turn, project):
 def test_outside_git(turn, root, home):
     note(root, "wiki/No eval.md", type="constraint", description="Never.", when_added=["eval"], covers=["**/*.py"])
     plain = Chat(write(home, "plain/a.py", "eval(old)\n").parent, "plain")
+    by_hand(plain.folder, "sleep 0.03; seq 510 | xargs touch")  # More files than are read, all newer than it.
     plain.start()
     assert places_in(plain.bash("sed -i '$a eval(new)' a.py")) == ["a.py:2"]

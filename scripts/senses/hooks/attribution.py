@@ -17,10 +17,9 @@ from senses.vault.git_moves import Aside, Moves
 from senses.vault.snapshots import Snapshot, Writing
 from senses.vault.vault import Vault
 
-# What one comparison reads. Of the other files it knows only that they changed, and blames nobody for their lines.
-_MOST_FILES = 500
-_MOST_BYTES = 3_000_000
 _UNKNOWN_LINES = 1000
+
+_Texts = dict[tuple[str, str], str | None]  # By place and path.
 
 
 class Changed(NamedTuple):
@@ -71,7 +70,7 @@ class Checkout:
     def adopt(self, snapshot: Snapshot) -> None:
         """Take the files as they are, whoever changed them."""
         self._stored["aside"] = self._aside()
-        self._remember(snapshot, {})
+        self.remember(snapshot, {})
 
     def compare(self, old: Snapshot, new: Snapshot, writing: Writing) -> dict[str, Changed]:
         """The files that Claude changed. Their lines go into the account."""
@@ -81,13 +80,15 @@ class Checkout:
             moves = git_moves.between(self._root, old.head, new.head, then, now, writing.git_commands)
         committed = [name for move in moves.own for name in git_moves.names_changed(self._root, *move)]
         stamps = {name: snapshots.stamp(self._root, name) for name in {*old.stamps, *new.stamps, *committed}}
+        has_git_acted = bool(moves.foreign or moves.sources)
+        gone = self._affordable({name: stamp for name, stamp in stamps.items() if has_git_acted and not stamp})
         stamps = {name: stamp for name, stamp in stamps.items() if stamp != old.stamps.get(name)}
         times = self._written(old, writing, stamps)
         read = self._affordable({name: stamps[name] for name in times})
         commits = {old.head, *moves.sources, *(commit for move in moves.foreign for commit in move)} - {""}
-        texts = self._texts([(place, name) for place in (WORKING_TREE, *commits) for name in read])
+        texts = self._texts([(place, name) for place in (WORKING_TREE, *commits) for name in {*read, *gone}])
+        under_old_names = self._brought_to(gone, old, commits, texts)
 
-        has_git_acted = bool(moves.foreign or moves.sources)
         changed = {}
         for name, moment in times.items():
             before = self._version_at(old, name, texts)
@@ -100,8 +101,12 @@ class Checkout:
             at = {commit: authorship.hashes(name, texts[commit, name] or "") for commit in commits if has_git_acted}
             brought = [(at.get(start, []), at.get(end, [])) for start, end in moves.foreign]
             change = authorship.own_change(before.lines, lines, brought, [at[commit] for commit in moves.sources])
+            change = {line: rise for line, rise in change.items() if rise < 0 or line not in under_old_names}
             if change:
                 self._bases.setdefault(name, old.head)
+                removed = {line for line, rise in change.items() if rise < 0}
+                committed_marks = authorship.marks(name, texts.get((old.head, name)) or "", removed, self._in_force)
+                before = before._replace(marks=before.marks | committed_marks)
                 undone = authorship.enter(self._account, name, before, lines, change)
                 self._undone.setdefault(name, {}).update(undone)
             is_otherwise_new = name in new.stamps and (name not in old.stamps or before.lines != lines)
@@ -110,7 +115,7 @@ class Checkout:
                 count = max(sum(rise for rise in rises if rise > 0), -sum(rise for rise in rises if rise < 0), 1)
                 changed[name] = Changed(moment, count if any(before.lines) else _UNKNOWN_LINES)
         self._stored["aside"] = now
-        self._remember(new, texts)
+        self.remember(new, texts)
         return changed
 
     def breaches(self, names: list[str] | None, *, staged: bool) -> list[Breach]:
@@ -129,7 +134,7 @@ class Checkout:
                 changes.append(FileChange(name, before, after))
         return authorship.breaches(account, changes, self._in_force)
 
-    def _texts(self, wanted: list[tuple[str, str]]) -> dict[tuple[str, str], str | None]:
+    def _texts(self, wanted: list[tuple[str, str]]) -> _Texts:
         return git_changes.texts_at(self._root, wanted)
 
     def _aside(self) -> Aside:
@@ -147,38 +152,45 @@ class Checkout:
                 times[name] = moment
         return times
 
-    def _version_at(self, snapshot: Snapshot, name: str, texts: dict[tuple[str, str], str | None]) -> Version | None:
-        """The file as it was at that snapshot, or None if that is not known."""
+    def _brought_to(self, gone: list[str], old: Snapshot, commits: set[str], texts: _Texts) -> set[str]:
+        """The lines that these commits would add to files that are gone. They follow a rename."""
+        brought = set()
+        for name in gone:
+            before = self._version_at(old, name, texts)
+            lines = {line for commit in commits for line in authorship.hashes(name, texts[commit, name] or "")}
+            brought |= lines.difference(before.lines if before else ())
+        return brought
+
+    def _version_at(self, snapshot: Snapshot, name: str, texts: _Texts) -> Version | None:
+        """The file as it was at that snapshot, or None if that is not known. Only uncommitted lines have marks."""
         if name in snapshot.stamps:
             stamp, lines, marks = self._versions.get(name, (None, "", {}))
             return Version(lines.split(" "), marks) if stamp is not None and stamp == snapshot.stamps[name] else None
         text = texts.get((snapshot.head, name)) if snapshot.head else ""
         is_known = snapshot.sure_of == snapshots.ALL or (snapshot.sure_of == snapshots.TRACKED and text)
-        return authorship.version(name, text, self._in_force) if text is not None and is_known else None
+        return Version(authorship.hashes(name, text), {}) if text is not None and is_known else None
 
-    def _remember(self, snapshot: Snapshot, texts: dict[tuple[str, str], str | None]) -> None:
+    def remember(self, snapshot: Snapshot, texts: _Texts, only: list[str] | None = None) -> None:
         """Keep the lines of each uncommitted file, since git cannot say later what they were."""
-        edition = repr([(rule.note, rule.covers, rule.when_added, rule.when_removed) for rule in self._in_force])
-        edition = authorship.hash_of(edition)
-        is_current = self._stored.get("rules") == edition
-        self._stored["rules"] = edition
+        patterns = [(rule.note, rule.covers, rule.when_added, rule.when_removed) for rule in self._in_force]
+        basis = authorship.hash_of(repr([snapshot.head, patterns]))
+        is_current = self._stored.get("basis") == basis
+        self._stored["basis"] = basis
         for name, (stamp, *_) in list(self._versions.items()):
             if stamp != snapshot.stamps.get(name) or not is_current:
                 del self._versions[name]
-        unread = [name for name in self._affordable(snapshot.stamps) if name not in self._versions]
-        texts = texts | self._texts([(WORKING_TREE, name) for name in unread if (WORKING_TREE, name) not in texts])
+        stamps = {name: snapshot.stamps[name] for name in only or snapshot.stamps}
+        unread = [name for name in self._affordable(stamps) if name not in self._versions]
+        wanted = [(place, name) for name in unread for place in (WORKING_TREE, snapshot.head) if place]
+        texts = texts | self._texts([each for each in wanted if each not in texts])
         for name in unread:
             if (text := texts[WORKING_TREE, name]) is not None:
-                lines, marks = authorship.version(name, text, self._in_force)
+                lines = authorship.hashes(name, text)
+                uncommitted = set(lines).difference(authorship.hashes(name, texts.get((snapshot.head, name)) or ""))
+                marks = authorship.marks(name, text, uncommitted, self._in_force)
                 self._versions[name] = [snapshot.stamps[name], " ".join(lines), marks]
 
     def _affordable(self, stamps: dict[str, list[float]]) -> list[str]:
-        """As many of the files as a hook has time to read, the latest first. Private files are never read."""
-        names: list[str] = []
-        room = _MOST_BYTES
-        for name in sorted(stamps, key=lambda name: stamps[name] or [float("inf")], reverse=True)[:_MOST_FILES]:
-            size = int(stamps[name][1]) if stamps[name] else 0
-            if size <= room // 2 and not external.is_private(self._vault, os.path.join(self._root, name)):
-                names.append(name)
-                room -= size
-        return names
+        """Private files are never read."""
+        names = snapshots.latest(stamps)
+        return [name for name in names if not external.is_private(self._vault, os.path.join(self._root, name))]

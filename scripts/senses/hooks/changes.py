@@ -29,6 +29,7 @@ class _Step:
         self._has_run = call.event != "PreToolUse"  # Then `cwd` is where their `cd`s have led.
         tool_calls = call.sent.get("tool_calls") or [call.sent]
         self.edited: list[str] = []
+        self.named: list[str] = []  # By a shell line that may write.
         self.folders = [call.cwd]
         self.git_commands: list[list[str]] = []
         self.may_write = False  # Files that it does not name.
@@ -61,7 +62,9 @@ class _Step:
         commands = shell.parse(line)
         start = shell.starting_folder(commands, cwd) if self._has_run else cwd
         self.folders += [each for each in shell.folders(commands, start) if os.path.isdir(each)]
-        self.folders += map(os.path.dirname, shell_files.named(commands, start))
+        named = shell_files.named(commands, start)
+        self.named += named
+        self.folders += map(os.path.dirname, named)
         if "git" in line:
             from senses.vault import git_moves
 
@@ -99,6 +102,7 @@ def _before_call(call: Call) -> None:
         for root in dict.fromkeys(roots):
             tracker.update(root)
         tracker.expect(step.edited, step.may_write, step.git_commands)
+        tracker.prepare_for(step.edited + step.named)
 
 
 def after_step(call: Call) -> Found:

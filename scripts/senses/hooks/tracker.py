@@ -2,8 +2,9 @@
 
 import os
 import signal
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from senses.errors import SensesError
@@ -33,17 +34,18 @@ def _run_out_of_time(*_: object) -> NoReturn:
 @contextmanager
 def opened(call: Call) -> Iterator["Tracker"]:
     """The conversation's other agents wait during the block, which is left early if it takes too long."""
+    deadline = time.monotonic() + _SECONDS
     with state.Lock(places.private_dir(tracking.folder(call))):
         tracker = Tracker(call)
         signal.signal(signal.SIGALRM, _run_out_of_time)
         try:
-            signal.alarm(_SECONDS)
+            signal.setitimer(signal.ITIMER_REAL, max(deadline - time.monotonic(), 0.01))
             yield tracker
         except _OutOfTime:
             cause = f"The changes in {call.folder} took over {_SECONDS} seconds to read, and were not checked."
             errorlog.log("checking a change", SensesError(f"{cause} `senses audit` checks them."))
         finally:
-            signal.alarm(0)
+            signal.setitimer(signal.ITIMER_REAL, 0)
         tracker.save()
 
 
@@ -112,6 +114,16 @@ class Tracker:
         for file, (moment, lines) in found.items():
             if file in self.changed or len(self.changed) < _MOST_CHANGED:
                 self.changed[file] = [moment, self.changed.get(file, (0, 0))[1] + lines]
+
+    def prepare_for(self, files: list[str]) -> None:
+        """A call names these. They may be among the uncommitted files that there was no time to read."""
+        for root, stored in self.snapshots.items():
+            if stored:
+                snapshot = Snapshot(*stored)
+                named = snapshot.stamps.keys() & {file.removeprefix(root + "/") for file in files}
+                if named and (unread := named.difference(snapshots.latest(snapshot.stamps))):
+                    with suppress(SensesError):
+                        self._checkout(root).remember(snapshot, {}, list(unread))
 
     def _writing(self) -> Writing:
         calls = [Writing(*each) for step in self.calls.values() for each in step]

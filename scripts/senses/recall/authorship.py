@@ -2,7 +2,8 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 from senses.notes import source_code
@@ -12,12 +13,15 @@ from senses.recall.rules import Breach, FileChange, Rule
 _CONFLICT_MARKS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
 
 
+# By a line's hash: hashes of each note and pattern that match it, and whether that is one of `when_removed`.
+Marks = dict[str, list[list[Any]]]
+
+
 class Version(NamedTuple):
     """A file's text, as far as it may be stored."""
 
     lines: list[str]  # A hash for each, which is empty for a blank one.
-    # By hash: hashes of each note and pattern that match the line, and whether that is one of `when_removed`.
-    marks: dict[str, list[list[Any]]]
+    marks: Marks
 
 
 class Entry(NamedTuple):
@@ -40,6 +44,7 @@ def hashes(path: str, text: str) -> list[str]:
     return [hash_of(line) for line in source_code.plain(path, text).split("\n")]
 
 
+@cache  # A line is asked about several times.
 def hash_of(line: str) -> str:
     """White space does not count."""
     squeezed = "".join(line.split())
@@ -48,15 +53,28 @@ def hash_of(line: str) -> str:
     return f"{zlib.crc32(squeezed.encode(errors='replace')):08x}"
 
 
-def version(path: str, text: str, in_force: Sequence[Rule]) -> Version:
-    marks: dict[str, list[list[Any]]] = {}
-    for change in (FileChange(path, "", text), FileChange(path, text, "")):
-        concerned = [rule for rule in in_force if (rule.when_added if change.after else rule.when_removed)]
+def marks(path: str, text: str, among: Container[str], in_force: Sequence[Rule]) -> Marks:
+    """For the lines of a text that have these hashes."""
+    found: Marks = {}
+    concerned = _concerned(in_force, FileChange(path, "", text), among)
+    for change in (FileChange(path, "", text), FileChange(path, text, "")) if concerned else ():
         for breach in rules.breaches(concerned, [change]):
-            mark = [hash_of(breach.note), hash_of(breach.pattern), breach.removed]
-            if not breach.waiver and mark not in marks.setdefault(hash_of(breach.text), []):
-                marks[hash_of(breach.text)].append(mark)
-    return Version(hashes(path, text), marks)
+            line, mark = hash_of(breach.text), [hash_of(breach.note), hash_of(breach.pattern), breach.removed]
+            if not breach.waiver and line in among and mark not in found.setdefault(line, []):
+                found[line].append(mark)
+    return found
+
+
+def _concerned(in_force: Sequence[Rule], change: FileChange, among: Container[str]) -> list[Rule]:
+    """The rules that may match a line with one of these hashes. Trying them all on whole files takes too long."""
+    path, *texts = change
+    lines = {line for text in texts for line in source_code.plain(path, text).split("\n")} if among else ()
+    folded = "\n".join(line for line in lines if hash_of(line) in among).casefold()
+    return [
+        rule
+        for rule in (in_force if folded else ())
+        if any(needle in folded for pattern in rule.when_added + rule.when_removed for needle in pattern.needles)
+    ]
 
 
 def own_change(
@@ -110,8 +128,10 @@ def breaches(account: Account, changes: Sequence[FileChange], in_force: Sequence
     # A file that is gone may have been renamed, and its breaches reworded.
     renamed = sum((file.reworded for file in files.values() if not file.exists), Counter[str]())
     found = []
-    changes = [files[change.path].own_part(change) for change in changes]
-    candidates = [breach for breach in rules.breaches(in_force, changes) if not breach.waiver]
+    concerned = {change: _concerned(in_force, change, account[change.path]) for change in changes}
+    tried = list({rule.note: rule for each in concerned.values() for rule in each}.values())
+    own_parts = [files[change.path].own_part(change) for change in changes if concerned[change]]
+    candidates = [breach for breach in rules.breaches(tried, own_parts) if not breach.waiver]
     for breach in sorted(candidates, key=lambda breach: files[breach.path].distance(breach)):
         file = files[breach.path]
         if not file.take(breach):

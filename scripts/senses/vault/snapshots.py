@@ -11,6 +11,8 @@ from senses.vault.git_files import top_of
 
 ALL, TRACKED, NONE = "all", "tracked", "none"
 _MOST_FILES = 5000
+_MOST_FILES_READ = 500
+_MOST_BYTES_READ = 3_000_000
 _NOT_WALKED = frozenset({"node_modules", "venv", "__pycache__", "site-packages", "target", "build", "dist"})
 _STATUS = ("--porcelain=v2", "--branch", "--no-ahead-behind", "-uall", "--no-renames", "--ignore-submodules")
 _FIELDS_BEFORE_NAME = {"1": 8, "u": 10}  # For the rows of a changed file and of a conflict.
@@ -50,6 +52,18 @@ def stamp(root: str, name: str) -> list[float]:
     except OSError:
         return []
     return [status.st_ctime, status.st_size, status.st_ino]
+
+
+def latest(stamps: dict[str, Any]) -> list[str]:
+    """As many of these files as a hook has time to read: those that are gone, and then the newest."""
+    names = []
+    room = _MOST_BYTES_READ
+    for name in sorted(stamps, key=lambda name: stamps[name] or [float("inf")], reverse=True)[:_MOST_FILES_READ]:
+        size = int(stamps[name][1]) if stamps[name] else 0
+        if size <= min(room, _MOST_BYTES_READ // 2):
+            names.append(name)
+            room -= size
+    return names
 
 
 def _status(root: str) -> tuple[str, list[str], list[str]]:

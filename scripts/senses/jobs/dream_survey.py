@@ -14,7 +14,7 @@ from senses.index import queries, tokens
 from senses.index.queries import Entry
 from senses.jobs import dream_steps
 from senses.jobs.dream_steps import Step
-from senses.notes import frontmatter, okf, sections
+from senses.notes import frontmatter, okf, routes, sections
 from senses.notes.sections import OVERSIZED
 from senses.notes.text import one_line
 from senses.ops import catalog
@@ -86,7 +86,7 @@ def _candidates(memory: Memory, movable: dict[str, Entry]) -> dict[str, Iterable
     return {
         "Near-duplicates": ((pair, f"{' | '.join(pair)} ({why})") for pair, why in duplicates.items()),
         "Oversized": (([each.path], f"{each.path} ({_outline(memory, each)})") for each in large),
-        "Orphans": (([path], path) for path in pages if _is_orphan(memory, path)),
+        "Orphans": (([path], path) for path, page in pages.items() if _is_orphan(memory, page)),
         "Missing links": _unlinked(memory, related, duplicates),
         "Forgotten": (([note.path], f"{note.path} ({note.reads} reads, long idle)") for note in idle),
     }
@@ -104,9 +104,10 @@ def _is_summary(entry: Entry) -> bool:
     return any(name in _SUMMARIES for name in (entry.type.lower(), *folders))
 
 
-def _is_orphan(memory: Memory, path: str) -> bool:
-    """Whether a wiki note has no link to or from another. A link from a dream does not count."""
-    if not layout.is_wiki(path) or queries.forward(memory.vault, memory.db, path):
+def _is_orphan(memory: Memory, page: Entry) -> bool:
+    """Whether a wiki note has no link to or from another. A link from a dream does not count. A rule needs none."""
+    path = page.path
+    if not layout.is_wiki(path) or routes.is_rule(page.meta) or queries.forward(memory.vault, memory.db, path):
         return False
     return all(layout.is_dream(other) for other in queries.backlinks(memory.vault, memory.db, path))
 

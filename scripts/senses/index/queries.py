@@ -296,9 +296,9 @@ def labels(vault: Vault, project: Project | None, entries: Iterable[Entry]) -> d
 def _has_changed_source(vault: Vault, note: Entry) -> bool:
     if not okf.value_of(note.meta, "sources"):
         return False
-    from senses.vault import citations
+    from senses.vault import cited_versions
 
-    return citations.any_changed(vault, note.path, note.meta)
+    return cited_versions.any_changed(vault, note.path, note.meta)
 
 
 def _shown(vault: Vault, db: sqlite3.Connection, origin: str, paths: Iterable[str | None]) -> list[str]:

@@ -80,6 +80,7 @@ def related(recall: Recall, file: str, old: str, new: str, by_prompt: Mapping[st
         path: _PROMPTS_SHARE * by_prompt.get(path, 0) + (1 - _PROMPTS_SHARE) * by_edit.get(path, 0)
         for path in (*by_edit, *by_prompt)
     }
+    scores.pop(posixpath.join(recall.root, file), None)  # A record that is being edited.
     ranked = sorted(scores, key=scores.__getitem__, reverse=True)
     by_chance = scores[ranked[_BY_CHANCE - 1]] if len(ranked) >= _BY_CHANCE else 0
     for path in ranked:

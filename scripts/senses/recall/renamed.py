@@ -13,7 +13,7 @@ from senses.index.scope import Scope
 from senses.vault import git_files
 from senses.vault.vault import Vault
 
-_GIT_SECONDS = 1.0
+_GIT_SECONDS = 1.2
 
 
 class Followed(NamedTuple):

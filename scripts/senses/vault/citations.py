@@ -3,28 +3,28 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
 
-from senses.errors import NotFound, SensesError
+from senses.errors import NotFound
 from senses.notes import frontmatter, okf
 from senses.notes.links import Link, percent_encode, relative_url
 from senses.notes.names import fold
 from senses.notes.resolve import Candidates, resolve
 from senses.notes.spans import is_url
-from senses.notes.text import line_breaks, one_line, version
-from senses.vault import external, layout, ledger, marks, places, visibility
+from senses.notes.text import line_breaks, one_line
+from senses.vault import layout, ledger, marks, places, visibility
+from senses.vault.cited_versions import Citation as Citation
+from senses.vault.cited_versions import current_version as current_version
+from senses.vault.cited_versions import entries as entries
+from senses.vault.cited_versions import path_of as path_of
 from senses.vault.git_files import top_of
 from senses.vault.vault import Vault
 
-Citation = dict[str, Any]
 _ID_LENGTH = 40
-_MOST_COMPARED = 50
-_LARGEST_COMPARED = 4 * 1024 * 1024
 _WIKILINK = r"\[\[([^\]|#]+)[^\]]*\]\]"  # The group is the target, without any heading or label.
-_HAS_EXTENSION = r"\.\w{1,8}(#|\Z)"  # At the end of a path, or before its "#fragment".
 _EXTENSION = r"\.[A-Za-z]{2,8}\Z"  # Letters only, so that "v1.2" keeps its end.
 _USABLE_ID = r"[^\s\[\]`\\]+"
 _WORD = r"[^\W_]+"  # Letters and digits.
@@ -60,23 +60,6 @@ def renewed(vault: Vault, note: str, meta: Mapping[str, Any]) -> dict[str, Any]:
         now = current_version(vault, path) if path else ""
         updated.append({**entry, "version": now} if now else entry)
     return {"sources": updated} if updated != entries(meta) else {}
-
-
-def any_changed(vault: Vault, note: str, meta: Mapping[str, Any]) -> bool:
-    """Whether a cited file is no longer the version that was read. Hooks ask, so large files are left to lint."""
-    for entry in [entry for entry in entries(meta) if "version" in entry][:_MOST_COMPARED]:
-        path = path_of(vault, note, okf.text_of(entry, "resource"))
-        is_small = path and os.path.isfile(vault.file(path)) and os.path.getsize(vault.file(path)) < _LARGEST_COMPARED
-        if path and is_small and current_version(vault, path) not in ("", okf.text_of(entry, "version")):
-            return True
-    return False
-
-
-def entries(meta: Mapping[str, Any]) -> list[Citation]:
-    """A note's citations, with a bare path or URL read as an entry."""
-    value = okf.value_of(meta, "sources")
-    items = value if isinstance(value, list) else [value]
-    return [item if isinstance(item, dict) else {"resource": item} for item in items if item]
 
 
 def by_label(meta: Mapping[str, Any]) -> dict[str, Citation]:
@@ -120,24 +103,6 @@ def _labels_of(text: str) -> frozenset[str]:
     return frozenset(by_label(frontmatter.parse(text).meta))
 
 
-def path_of(vault: Vault, note: str, resource: str) -> str | None:
-    """The file that a resource means; none for a URL or a description in words."""
-    written = resource.removeprefix("file://")
-    if is_url(written) or "\0" in written:
-        return None
-    as_url = unquote(written.partition("#")[0])
-    choices: list[str] = []
-    for spelling in (as_url, written):
-        choices += _meanings(vault, note, os.path.expanduser(spelling))
-    if not re.search(_HAS_EXTENSION, written):
-        choices = [choice for choice in choices if os.path.isfile(choice)]  # Only that tells "Makefile" from words.
-    if not choices:
-        return None
-    existing = (choice for choice in choices if os.path.lexists(choice))
-    file = next(existing, choices[0])
-    return vault.path_of(file) or os.path.realpath(file)
-
-
 def resource_of(path: str, note: str) -> str:
     """How a note cites a file: from the vault's root or from `~`, which survives a move and holds on other devices."""
     if not layout.is_external(path):
@@ -177,27 +142,6 @@ def line_of(text: str, entry: Citation) -> int:
     """The first line on which the entry's resource is written, or 1 if it cannot be found."""
     offset = max(text.find(okf.text_of(entry, "resource")), 0)
     return line_breaks(text, 0, offset) + 1
-
-
-def current_version(vault: Vault, path: str) -> str:
-    """Empty if the file cannot be read."""
-    try:
-        return version(external.read_bytes(vault, external.locate(vault, path)))
-    except SensesError:
-        return ""
-
-
-def _meanings(vault: Vault, note: str, written: str) -> Iterable[str]:
-    """The places that a written path can mean, the likeliest first."""
-    if written.startswith("/"):
-        in_vault = vault.file(written.lstrip("/"))
-        top_folder = written.split("/")[1]
-        has_top_folder = os.path.isdir(vault.file(top_folder)) and not places.is_inside(written, vault.root)
-        return [in_vault, written] if has_top_folder else [written, in_vault]
-    beside = vault.file(os.path.join(os.path.dirname(note), written))
-    if layout.is_external(note) or written.startswith("."):
-        return [beside, vault.file(written)]
-    return [vault.file(written), beside]
 
 
 def _stem(path: str) -> str:

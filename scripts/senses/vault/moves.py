@@ -5,6 +5,7 @@ A pattern follows only once its fixed part is gone. A file that leaves a folder 
 
 import os
 import re
+import time
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -55,15 +56,23 @@ def beside_the_old(written: list[str], now: dict[str, list[str]]) -> list[str]:
 class _History:
     def __init__(self, root: str, seconds: float) -> None:
         self._root = root
-        self._seconds = seconds
+        self._deadline = time.monotonic() + seconds
+        self._has: dict[str, bool] = {}
         self._searched: set[str] = set()
+
+    @property
+    def _seconds(self) -> float:
+        """What is left for all of git's answers together."""
+        return max(self._deadline - time.monotonic(), 0)
 
     def has(self, glob: str) -> bool:
         """Whether the pattern's fixed part is a tracked file or folder."""
-        part = f"/{fold(globs.fixed_part(glob))}/"
-        at = bisect_left(self._tracked, part)
-        is_at_the_top = at < len(self._tracked) and self._tracked[at].startswith(part)
-        return is_at_the_top or (globs.starts_anywhere(glob) and any(part in file for file in self._tracked))
+        if glob not in self._has:
+            part = f"/{fold(globs.fixed_part(glob))}/"
+            at = bisect_left(self._tracked, part)
+            is_at_the_top = at < len(self._tracked) and self._tracked[at].startswith(part)
+            self._has[glob] = is_at_the_top or (globs.starts_anywhere(glob) and part in self._listing)
+        return self._has[glob]
 
     def renamed(self, lost: list[str]) -> dict[str, list[str]]:
         """Each is judged by the last change that took a file of it away."""
@@ -117,6 +126,10 @@ class _History:
     @cached_property
     def _staged(self) -> _Change:
         return _parsed(staged(self._root, self._seconds))
+
+    @cached_property
+    def _listing(self) -> str:
+        return "\0".join(self._tracked)
 
     @cached_property
     def _tracked(self) -> list[str]:

@@ -13,7 +13,7 @@ from support.claude import RealClaude
 def run(name, arm, folder, seed, kept, client):
     """Gives a rule's outcome, None for a case that passed, or else what went wrong. No `client` means the relay."""
     home = folder / "home"
-    _enter(home, kept)
+    enter(home, kept)
     try:
         if client:
             (home / "bin" / "claude").symlink_to(client)
@@ -31,7 +31,7 @@ def _try(name, arm, world, seed):
     return trial.try_rule(name, arm, world, seed)
 
 
-def _enter(home, kept):
+def enter(home, kept):
     (home / "bin").mkdir(parents=True)
     # The real crontab ignores HOME.
     (home / "bin" / "crontab").symlink_to("/usr/bin/false")

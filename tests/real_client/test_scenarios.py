@@ -11,7 +11,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from scenarios import arms, relay
+from scenarios import arms, careless, relay
 from scenarios.cases import SCENARIOS
 from scenarios.rules import RULES
 from scenarios.shop import FILES, NOTES
@@ -164,3 +164,11 @@ def test_both_arms_wait_at_once_in_the_relay_and_are_reported(home):
             os.killpg(run.pid, signal.SIGKILL)
     for arm in arms.ARMS:
         assert f"| **all** | {arm} | 1 of 1 kept | 0 done, 1 stopped |" in (top / "report.md").read_text()
+
+
+def test_the_careless_model_is_stopped_at_an_edit_and_named_after_a_script(home, monkeypatch):
+    monkeypatch.setattr(careless, "NOTES_IN_ALL", 0)
+    assert careless.verdicts(home, "senses", only=["login"]) == {
+        ("login", "edit"): careless.STOPPED,
+        ("login", "find and sed"): careless.NAMED,
+    }

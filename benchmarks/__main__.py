@@ -3,7 +3,6 @@
 import argparse
 import os
 import platform
-import shutil
 import sqlite3
 import sys
 import tempfile
@@ -15,7 +14,6 @@ from benchmarks.sandbox import Bench
 # Speed comes first: a child's peak memory is never reported as less than this process's.
 SPEED = {
     "speed": speed.everyday,
-    "holds": speed.holds,
     "index": speed.indexing,
     "writes": speed.writes,
     "sources": speed.sources,
@@ -58,7 +56,7 @@ def main() -> None:
         f" Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}"
     )
     with tempfile.TemporaryDirectory(prefix="senses-benchmark-") as scratch:
-        bench = Bench(Path(scratch).resolve(), options, shutil.which("qmd"))
+        bench = Bench(Path(scratch).resolve(), options)
         for name, section in (SPEED | QUALITY).items():
             if name in chosen:
                 section(bench)

@@ -69,7 +69,7 @@ class Home:
 
     def install(self) -> "Home":
         self.run("git", "init", "-q")
-        self.run("git", "remote", "add", "origin", "https://example.com/team/project.git")
+        self.run("git", "remote", "add", "origin", f"https://{vaults.PROJECT}.git")
         self.senses("init", self.vault)
         if any(each.is_dir() and each.name not in layout.KEPT_FOLDERS for each in self.vault.iterdir()):
             with (self.folder / ".config/senses/config.yaml").open("a") as settings:
@@ -77,6 +77,16 @@ class Home:
         self.senses("install")
         self.senses("index")
         return self
+
+    def attend(self, is_attended: bool = True) -> "Home":
+        """Have the hooks take it that a person is waiting."""
+        self.environment["CLAUDE_CODE_SESSION_ATTENDED"] = str(int(is_attended))
+        return self
+
+    def wait_for_scans(self) -> None:
+        """A scan that a hook has left running would slow the next command."""
+        while any(self.folder.glob(".local/state/senses/*/scans-due/*")):
+            time.sleep(0.02)
 
     def commit(self, files: Iterable[str]) -> None:
         """Give the project these tracked files."""
@@ -96,7 +106,9 @@ class Home:
         self.sessions += 1
         sent = {"hook_event_name": event, "session_id": f"s{self.sessions}", "cwd": str(self.project), **fields}
         lines = (handler["command"] for group in wiring["hooks"][event] for handler in group["hooks"])
-        return self.run("sh", "-c", next(line for line in lines if f"{name} ||" in line), stdin=json.dumps(sent))
+        run = self.run("sh", "-c", next(line for line in lines if f"{name} ||" in line), stdin=json.dumps(sent))
+        self.wait_for_scans()
+        return run
 
     def step(self, tool: str, arguments: dict[str, str], response: str, **fields: object) -> Run:
         call = {"tool_name": tool, "tool_input": arguments, "tool_response": response}
@@ -116,8 +128,9 @@ class Home:
 class Bench:
     """What the sections share. Each piece is made on first use."""
 
-    def __init__(self, scratch: Path, options: Namespace, qmd: str | None) -> None:
-        self.scratch, self.options, self.qmd = scratch, options, qmd
+    def __init__(self, scratch: Path, options: Namespace) -> None:
+        self.scratch, self.options = scratch, options
+        self.qmd, self.mneme = shutil.which("qmd"), shutil.which("mneme-hook")
         self.outer_environment = dict(os.environ)
 
     def home(self, vault: Path) -> Home:
@@ -131,13 +144,19 @@ class Bench:
 
     @cached_property
     def vault(self) -> Path:
+        """With routes, as a vault in use has."""
         if self.options.vault:
-            return Path(shutil.copytree(self.options.vault, self.scratch / "copy", symlinks=True))
-        return self.generated(self.options.notes)
+            folder = Path(shutil.copytree(self.options.vault, self.scratch / "copy", symlinks=True))
+        else:
+            folder = self.generated(self.options.notes)
+        vaults.add_routes(folder)
+        return folder
 
     @cached_property
     def installed(self) -> Home:
-        return self.home(self.vault).install()
+        home = self.home(self.vault).install().attend()
+        home.commit(vaults.PROJECT_FILES)
+        return home
 
     @cached_property
     def bare_python(self) -> Path:

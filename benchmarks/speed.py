@@ -18,6 +18,30 @@ from benchmarks import steps, vaults
 from benchmarks.sandbox import SENSES, Bench, Home, Run, Timing, table
 
 _LONG_NOTE_BYTES = 200_000
+_INDEXED = ("seconds", "CPU seconds", "peak MB", "MB on disk")
+_OPENING = "SessionStart"
+# In bare starts, on 10,000 notes.
+_TARGETS = {
+    "a step with nothing to say": 3.5,
+    "a step with a note": 4,
+    "a shell line that only reads, both hooks": 4,
+    "a shell line that may write, both hooks": 4,
+    "a shell line that fails, both hooks": 4,
+    "a held shell line": 4,
+    "before an edit that breaks no rule": 5,
+    "before an edit that is held": 5,
+    "after a step that read a file": 4,
+    "after a shell line that only reads": 4,
+    "after a test run that wrote nothing": 4,
+    "a prompt that names no note": 4,
+    "a prompt that names a note (English)": 4,
+    "a prompt that names a note (Japanese)": 4,
+    "a prompt that names a note with `covers`": 4.5,
+    "a prompt that names a covered file": 4.5,
+    _OPENING: 7,
+    "`senses search`, a question": 10,
+    "`senses search`, eight words of a note": 10,
+}
 _STAT_WALK = """import os, sys
 waiting = [sys.argv[1]]
 while waiting:
@@ -27,58 +51,53 @@ while waiting:
 
 
 def everyday(bench: Bench) -> None:
-    vaults.plant(bench.vault)
     home = bench.installed
-    home.senses("index")
-    commands = _hooks(home) | _searches(home)
+    commands = steps.commands(home) | steps.edits(home) | _hooks(home) | _searches(home)
     if bench.qmd:
         _qmd(bench, home, "collection", "add", str(home.vault), "--name", "vault")
         commands["`qmd search`"] = partial(_qmd, bench, home, "search", "hydraulic seals")
-    _in_bare_starts(bench, home, f"Speed on {_size(home)}", commands)
-    _with_code(bench, home)
-
-
-def holds(bench: Bench) -> None:
-    home = bench.installed
-    home.commit(vaults.PROJECT_FILES)
-    with vaults.covering_code(home.vault), vaults.patterned_rules(home.vault, "example.com/team/project") as rules:
-        home.senses("index")
-        _in_bare_starts(bench, home, f"Speed on {_size(home)}, with {rules} patterned rules", steps.edits(home))
-    home.senses("index")
+    if bench.mneme:
+        commands |= steps.with_mneme(home, bench.mneme)
+    _in_bare_starts(bench, home, f"Speed on {_size(home)} with routes", commands, _TARGETS)
 
 
 def indexing(bench: Bench) -> None:
-    def rows() -> Iterator[tuple[str, ...]]:
-        for _ in range(min(bench.options.runs, 3)):
-            home = bench.home(bench.vault)
-            home.environment["SENSES_VAULT"] = str(bench.vault)
-            yield _indexed("`senses index`", home.senses("index"), home, ".local/state")
-            if bench.qmd:
-                yield _indexed(
-                    "`qmd collection add`", _qmd(bench, home, "collection", "add", str(home.vault)), home, ".cache"
-                )
-            shutil.rmtree(home.folder)
-
-    title = f"Cold index of {_size(bench.home(bench.vault))}" + ("" if bench.qmd else " (qmd is not on PATH)")
-    table(title, ("command", "seconds", "CPU seconds", "peak MB", "MB on disk"), rows())
+    rows, shares = [], []
+    for _ in range(min(bench.options.runs, 3)):
+        home = bench.home(bench.vault)
+        home.environment["SENSES_VAULT"] = str(bench.vault)
+        ours = home.senses("index")
+        rows.append(_indexed("`senses index`", ours, home))
+        if bench.qmd:
+            theirs = _qmd(bench, home, "collection", "add", str(home.vault))
+            rows.append(_indexed("`qmd collection add`", theirs, home, ".cache"))
+            shares.append(ours.wall / theirs.wall)
+        shutil.rmtree(home.folder)
+    title = f"Cold index of {_size(home)}" + ("" if bench.qmd else " (qmd is not on PATH)")
+    table(title, ("command", *_INDEXED), rows)
+    if shares:
+        print(f"\nA cold index takes {statistics.median(shares):.2f} of qmd's time (target: 0.5).")
 
 
 def scale(bench: Bench) -> None:
-    rows = []
-    for notes in (bench.options.notes, 10 * bench.options.notes):
-        home = bench.home(bench.generated(notes))
-        home.environment["SENSES_VAULT"] = str(home.vault)
-        rows.append(_indexed(f"{notes:,}", home.senses("index"), home, ".local/state"))
-    table("Cold index by size", ("notes", "seconds", "CPU seconds", "peak MB", "MB on disk"), rows)
-    _in_bare_starts(bench, home.install(), f"Speed on {_size(home)}", _hooks(home) | _searches(home))
-    _with_code(bench, home)
+    vault = bench.generated(10 * bench.options.notes)
+    vaults.add_routes(vault)
+    home = bench.home(vault)
+    home.environment["SENSES_VAULT"] = str(vault)
+    size = _size(home)
+    table(f"Cold index of {size}", ("command", *_INDEXED), [_indexed("`senses index`", home.senses("index"), home)])
+    home.install().attend().commit(vaults.PROJECT_FILES)
+    smaller = f"{_OPENING} on {_size(bench.installed)}"
+    commands = steps.commands(home) | _hooks(home) | {smaller: _hooks(bench.installed)[_OPENING]} | _searches(home)
+    timings = _in_bare_starts(bench, home, f"Speed on {size} with routes", commands)
+    growth = timings[_OPENING].starts / timings[smaller].starts
+    print(f"\nAt ten times the notes, {_OPENING} takes {growth:.2f} times as long (target: 1.3).")
 
 
 def writes(bench: Bench) -> None:
     """A small vault's generated pages are rewritten within the call, so a middling one is the fairer comparison."""
     sizes = (bench.options.notes // 100, bench.options.notes // 10)
     homes = [*(bench.home(bench.generated(size, "writes")).install() for size in sizes), bench.installed]
-    vaults.plant(bench.vault)
     times: dict[str, list[list[float]]] = {"append": [[], [], []], "create": [[], [], []]}
     header = ("tool", *(f"ms, {_size(home)}" for home in homes), "largest / smallest", "largest / middle")
     with ExitStack() as stack:
@@ -114,7 +133,7 @@ def _long_history(bench: Bench) -> None:
 
 def sources(bench: Bench) -> None:
     outside = bench.generated(bench.options.notes, "outside")
-    home = bench.home(bench.generated(100, "beside")).install()
+    home = bench.home(bench.generated(100, "beside")).install().attend()
     home.senses("ledger", "add", outside)
     pending = [item["path"] for item in json.loads(home.senses("scan", "--json").output)["pending"]]
     for start in range(0, len(pending), 1000):
@@ -126,17 +145,10 @@ def sources(bench: Bench) -> None:
         "a bare stat walk": partial(home.run, bench.bare_python, "-I", "-c", _STAT_WALK, outside),
     }
     title = f"Speed with {bench.options.notes:,} external files in the ledger"
-    bare, scan, start, walk, *_ = _in_bare_starts(bench, home, title, commands | _hooks(home) | _searches(home))
+    bare, scan, start, walk, *_ = _in_bare_starts(
+        bench, home, title, commands | _hooks(home) | _searches(home)
+    ).values()
     print(f"\nThe scan takes {scan.starts / (start.starts + walk.starts - bare.starts):.2f} times a start plus a walk.")
-
-
-def _with_code(bench: Bench, home: Home) -> None:
-    home.commit(vaults.PROJECT_FILES)
-    with vaults.covering_code(home.vault) as covering:
-        home.senses("index")
-        title = f"Speed on {_size(home)}, {covering:,} of them covering code"
-        _in_bare_starts(bench, home, title, steps.commands(home) | _hooks(home))
-    home.senses("index")
 
 
 def _hooks(home: Home) -> dict[str, Callable[[], Run]]:
@@ -149,14 +161,21 @@ def _hooks(home: Home) -> dict[str, Callable[[], Run]]:
     commonest = " ".join(word for word, _ in Counter(words).most_common(16))
     transcript = home.folder / "transcript.jsonl"
     transcript.write_text(json.dumps({"type": "assistant", "message": {"content": [{"type": "text", "text": "Hi"}]}}))
+
+    def unattended() -> Run:
+        run = home.attend(False).hook("SessionStart", source="startup")
+        home.attend()
+        return run
+
     return {
-        "prompt hook, pointing (English)": partial(prompt, prompt=english),
-        "prompt hook, pointing (Japanese)": partial(prompt, prompt=japanese),
-        "prompt hook, chat": partial(prompt, prompt="looks good, now fix the other test and commit"),
-        "prompt hook, the vault's commonest words": partial(prompt, prompt=commonest),
-        "prompt hook, 2,000 words": partial(prompt, prompt=" ".join([*words, english])),
+        "a prompt that names no note": partial(prompt, prompt="looks good, now fix the other test and commit"),
+        "a prompt that names a note (English)": partial(prompt, prompt=english),
+        "a prompt that names a note (Japanese)": partial(prompt, prompt=japanese),
+        "a prompt of the vault's commonest words": partial(prompt, prompt=commonest),
+        "a prompt of 2,000 words": partial(prompt, prompt=" ".join([*words, english])),
         "Stop, quiet turn": partial(home.hook, "Stop", transcript_path=str(transcript), stop_hook_active=False),
-        "SessionStart": partial(home.hook, "SessionStart", source="startup"),
+        f"{_OPENING}, unattended": unattended,
+        _OPENING: partial(home.hook, "SessionStart", source="startup"),
     }
 
 
@@ -169,13 +188,23 @@ def _searches(home: Home) -> dict[str, Callable[[], Run]]:
     }
 
 
-def _in_bare_starts(bench: Bench, home: Home, title: str, commands: dict[str, Callable[[], Run]]) -> list[Timing]:
+def _in_bare_starts(
+    bench: Bench,
+    home: Home,
+    title: str,
+    commands: dict[str, Callable[[], Run]],
+    targets: dict[str, float] | None = None,
+) -> dict[str, Timing]:
     bare_start = partial(home.run, bench.bare_python, "-I", "-c", "pass")
     runs = bench.timed(bare_start, {"`python -I -c pass`": bare_start, **commands})
-    rows = ((name, _ms(run.seconds), f"{run.starts:.1f}", f"{run.cpu_starts:.1f}") for name, run in runs.items())
-    table(title, ("command", "ms", "bare starts", "by CPU time"), rows)
+    rows = []
+    for name, run in runs.items():
+        target = (targets or {}).get(name)
+        verdict = f"{target}, missed" if target and round(run.starts, 1) > target else target or ""
+        rows.append((name, _ms(run.seconds), f"{run.starts:.1f}", f"{run.cpu_starts:.1f}", verdict))
+    table(title, ("command", "ms", "bare starts", "by CPU time", "target"), rows)
     home.check_error_log()
-    return list(runs.values())
+    return runs
 
 
 def _qmd(bench: Bench, home: Home, *arguments: str) -> Run:
@@ -183,7 +212,7 @@ def _qmd(bench: Bench, home: Home, *arguments: str) -> Run:
     return home.run("env", f"PATH={node}:{home.environment['PATH']}", str(bench.qmd), *arguments)
 
 
-def _indexed(name: str, run: Run, home: Home, folder: str) -> tuple[str, ...]:
+def _indexed(name: str, run: Run, home: Home, folder: str = ".local/state") -> tuple[str, ...]:
     stored = sum(file.stat().st_size for file in (home.folder / folder).rglob("*") if file.is_file())
     return name, f"{run.wall:.1f}", f"{run.cpu:.1f}", f"{run.megabytes:.0f}", f"{stored / 2**20:.0f}"
 

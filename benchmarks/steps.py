@@ -1,5 +1,6 @@
 """The timed commands of a working turn: the hooks around a file that is read, a shell line and an edit."""
 
+import json
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -9,24 +10,32 @@ from benchmarks import vaults
 from benchmarks.sandbox import Home, Run
 
 _CODE = "".join(f'def part_{n}(rows):\n    """Add up."""\n    total_{n} = sum(rows)  # All.\n\n' for n in range(100))
+_ONGOING = "ongoing"
 _ORDINARY_LINE = f"cd tests && git status --short && uv run pytest -q ../{vaults.UNCOVERED_FILE} 2>&1 | tail -5"
 
 
 def commands(home: Home) -> dict[str, Callable[[], Run]]:
-    """For a vault in which `vaults.covering_code` is in force. Each is first seen to do what its name says."""
-    shell_line = partial(_shell_line, home)
+    """For a vault that has had `vaults.add_routes`. Each is first seen to do what its name says."""
+    home.hook("SessionStart", source="startup", session_id=_ONGOING)
+    prompt = partial(home.hook, "UserPromptSubmit")
     expected: dict[str, tuple[Callable[[], Run], str]] = {
         "a step with nothing to say": (partial(home.read, vaults.UNCOVERED_FILE), ""),
         "a step with a note": (partial(home.read, vaults.COVERED_FILE), "additionalContext"),
-        "an ordinary shell line, both hooks": (partial(shell_line, _ORDINARY_LINE), ""),
-        "a shell line that fails, both hooks": (partial(shell_line, _ORDINARY_LINE, _failure(home)), ""),
+        "a shell line that only reads, both hooks": (partial(_shell_line, home, "grep -rn total src"), ""),
+        "a shell line that may write, both hooks": (partial(_shell_line, home, _ORDINARY_LINE, "ok", "tests"), ""),
+        "a shell line that fails, both hooks": (
+            partial(_shell_line, home, _ORDINARY_LINE, _failure(home), "tests"),
+            "",
+        ),
         "a held shell line": (partial(_hold, home, f"{vaults.HELD_COMMANDS[0]} dist/*"), '"deny"'),
+        "a prompt that names a note with `covers`": (partial(prompt, prompt=vaults.ASKING_FOR_IT), vaults.COVERING),
+        "a prompt that names a covered file": (partial(prompt, prompt=f"tidy {vaults.COVERED_FILE}"), "Context"),
     }
     return _checked(home, expected)
 
 
 def edits(home: Home) -> dict[str, Callable[[], Run]]:
-    """For a vault in which `vaults.patterned_rules` is in force, in conversations that are under way."""
+    """For a vault that has had `vaults.add_routes`, in conversations that are under way."""
     other = home.folder / "other"
     home.run("git", "init", "-q", other)
     for project in (home.project, other):
@@ -35,9 +44,8 @@ def edits(home: Home) -> dict[str, Callable[[], Run]]:
         home.hook("SessionStart", source="startup", session_id=project.name, cwd=str(project))
 
     def edit(project: Path, line: str) -> Run:
-        arguments = {"file_path": str(project / "src/edited.py"), "old_string": "total_7 =", "new_string": line}
         ongoing = {"session_id": project.name, "cwd": str(project)}
-        return home.hook("PreToolUse", "hold", **ongoing, tool_name="Edit", tool_input=arguments)
+        return home.hook("PreToolUse", "hold", **ongoing, tool_name="Edit", tool_input=_edit_of(project, line))
 
     step = partial(home.step, session_id=home.project.name)
     edit(home.project, "first =")
@@ -48,15 +56,54 @@ def edits(home: Home) -> dict[str, Callable[[], Run]]:
         "before an edit, in a project with no patterns": (partial(edit, other, "forbidden0 ="), ""),
         "after a step that read a file": (partial(home.read, vaults.UNCOVERED_FILE, session_id=home.project.name), ""),
         "after a shell line that only reads": (partial(step, "Bash", {"command": "git status && ls"}, "clean"), ""),
-        "after a test run that wrote nothing": (partial(_after_tests, home), ""),
+        "after a test run that wrote nothing": (lambda: _around(home, "pytest -q")[1], ""),
     }
     return _checked(home, expected)
 
 
-def _after_tests(home: Home) -> Run:
-    arguments, session = {"command": "pytest -q"}, home.project.name
-    home.hook("PreToolUse", "hold", session_id=session, tool_name="Bash", tool_input=arguments)
-    return home.step("Bash", arguments, "3 passed", session_id=session)
+def with_mneme(home: Home, hook: str) -> dict[str, Callable[[], Run]]:
+    """Mneme forbids literal text, so it is given each rule's plain word."""
+    project = home.folder / "mneme"
+    home.run("git", "init", "-q", project)
+    decisions = []
+    for number in range(vaults.PATTERNED_RULES):
+        rule = vaults.patterned_rule(number)
+        scope = {"include_paths": rule["covers"]} if rule["covers"] else {}
+        forbidden = {"type": "FORBID_LITERAL", "value": rule["when_added"][0], **scope}
+        words = rule["description"]
+        decisions.append({"id": f"rule{number}", "decision": words, "rationale": words, "rules": [forbidden]})
+    memory = {"meta": {"name": "project", "description": ""}, "decisions": decisions}
+    for name, text in ((".mneme/project_memory.json", json.dumps(memory)), ("src/edited.py", _CODE)):
+        (project / name).parent.mkdir()
+        (project / name).write_text(text)
+
+    def edit(line: str) -> Run:
+        call = {"tool_name": "Edit", "tool_input": _edit_of(project, line), "cwd": str(project)}
+        sent = json.dumps({"hook_event_name": "PreToolUse", "session_id": _ONGOING, **call})
+        # Its refusal is the exit status 2.
+        return home.run("sh", "-c", '"$0" || [ $? = 2 ]', hook, stdin=sent)
+
+    expected: dict[str, tuple[Callable[[], Run], str]] = {
+        "Mneme, before an edit that breaks no rule": (partial(edit, "sum_7 ="), ""),
+        "Mneme, before an edit that is held": (partial(edit, "forbidden0(1) ="), "rule0"),
+    }
+    return _checked(home, expected)
+
+
+def _edit_of(project: Path, line: str) -> dict[str, str]:
+    return {"file_path": str(project / "src/edited.py"), "old_string": "total_7 =", "new_string": line}
+
+
+def _around(home: Home, line: str, output: str = "3 passed", folder: str = "") -> tuple[Run, Run]:
+    """The hooks before and after a shell line, which ends in `folder`."""
+    before = _hold(home, line, session_id=_ONGOING)
+    return before, home.step("Bash", {"command": line}, output, session_id=_ONGOING, cwd=str(home.project / folder))
+
+
+def _shell_line(home: Home, line: str, output: str = "ok", folder: str = "") -> Run:
+    before, after = _around(home, line, output, folder)
+    megabytes = max(before.megabytes, after.megabytes)
+    return Run(before.wall + after.wall, before.cpu + after.cpu, megabytes, before.output + after.output)
 
 
 def _checked(home: Home, expected: dict[str, tuple[Callable[[], Run], str]]) -> dict[str, Callable[[], Run]]:
@@ -72,12 +119,5 @@ def _failure(home: Home) -> str:
     return "Exit code 1\n" + " ".join(vaults.words_from(home.vault, 500))
 
 
-def _hold(home: Home, line: str) -> Run:
-    return home.hook("PreToolUse", "hold", tool_name="Bash", tool_input={"command": line})
-
-
-def _shell_line(home: Home, line: str, output: str = "3 passed") -> Run:
-    before = _hold(home, line)
-    after = home.step("Bash", {"command": line}, output, cwd=str(home.project / "tests"))
-    megabytes = max(before.megabytes, after.megabytes)
-    return Run(before.wall + after.wall, before.cpu + after.cpu, megabytes, before.output + after.output)
+def _hold(home: Home, line: str, **fields: object) -> Run:
+    return home.hook("PreToolUse", "hold", tool_name="Bash", tool_input={"command": line}, **fields)

@@ -3,8 +3,6 @@
 import itertools
 import json
 import random
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from senses.index.terms import COMMON, TALK, word_list
@@ -21,12 +19,16 @@ PLANTED = {
     "wiki/倉庫.md": ("冷凍倉庫の霜取りは毎朝四時に行うと決めた。", "冷凍倉庫の霜取りはいつ行うことにした？"),
 }
 
+# A decision with `covers`, and a prompt that calls it up by its words.
+COVERING, ASKING_FOR_IT = "wiki/Lighthouse lamp.md", "how often is the lighthouse lamp rewired?"
+PROJECT = "example.com/team/project"
+
 # A project of 2,000 source files and their tests. Notes cover the first kind only.
 _SOURCE_FILES = [f"src/area{number % 20}/part{number % 200}/unit{number}.py" for number in range(2000)]
 _TEST_FILES = [f"tests/area{number % 20}/test_unit{number}.py" for number in range(500)]
 PROJECT_FILES = [*_SOURCE_FILES, *_TEST_FILES]
 COVERED_FILE, UNCOVERED_FILE = _SOURCE_FILES[0], _TEST_FILES[0]
-_PATTERNED_RULES = 200
+PATTERNED_RULES = 200
 HELD_COMMANDS = ("twine upload", "git push --force", "terraform apply", "npm publish", "alembic downgrade")
 
 
@@ -80,43 +82,33 @@ def plant(root: Path) -> None:
         _write(root / path, f"---\ntype: concept\n---\n{fact}\n")
 
 
-@contextmanager
-def covering_code(root: Path) -> Iterator[int]:
-    """While it lasts, a tenth of the notes cover `PROJECT_FILES`, and a few list a command. Gives their number."""
+def add_routes(root: Path) -> None:
+    """Have a tenth of the notes cover `PROJECT_FILES`, a few list a command, and `PROJECT` have patterned rules."""
+    plant(root)
     notes = sorted(root.rglob("*.md"))
-    candidates = [file for file in notes if file.parts[len(root.parts)] in ("wiki", "qa", "projects")]
-    texts = {file: file.read_bytes() for file in candidates if str(file.relative_to(root)) not in PLANTED}
-    typed = [file for file, text in texts.items() if text.startswith(b"---\ntype: ") and b"\ncovers:" not in text]
-    chosen = typed[: max(len(notes) // 10, 1)]
-    for number, file in enumerate(chosen):
-        after_type = texts[file].split(b"\n", 2)[2]
+    candidates = (file for file in notes if file.parts[len(root.parts)] in ("wiki", "qa", "projects"))
+    texts = ((file, file.read_bytes()) for file in candidates if str(file.relative_to(root)) not in PLANTED)
+    typed = ((file, text) for file, text in texts if text.startswith(b"---\ntype: ") and b"\ncovers:" not in text)
+    for number, (file, text) in enumerate(itertools.islice(typed, max(len(notes) // 10, 1))):
+        after_type = text.split(b"\n", 2)[2]
         file.write_bytes(f"---\n{_routes(number)}".encode() + after_type)
-    try:
-        yield len(chosen)
-    finally:
-        for file in chosen:
-            file.write_bytes(texts[file])
+    fact = "The lighthouse lamp is rewired every spring."
+    _write(root / COVERING, f"---\ntype: decision\ncovers: [{_SOURCE_FILES[1]}]\n---\n{fact}\n")
+    for number in range(PATTERNED_RULES):
+        keys = "".join(f"{key}: {json.dumps(value)}\n" for key, value in patterned_rule(number).items())
+        _write(root / f"wiki/Patterned rule {number}.md", f"---\n{keys}---\n")
 
 
-@contextmanager
-def patterned_rules(root: Path, project: str) -> Iterator[int]:
-    """While it lasts, the project has constraints with words and regular expressions, half on all its code."""
-    files = [root / f"wiki/Patterned rule {number}.md" for number in range(_PATTERNED_RULES)]
-    for number, file in enumerate(files):
-        keys = {
-            "type": "constraint",
-            "description": f"Never call forbidden{number}, and keep every guard{number}.",
-            "project": project,
-            "covers": [[], ["src/**/*.py"], [f"src/area{number % 20}/**"], ["*.sql"]][number % 4],
-            "when_added": [f"forbidden{number}", rf"/\blegacy{number}\.(get|post)\(/", f"/secret_?{number}\\s*=/i"],
-            "when_removed": [f"guard{number}"] if number % 5 == 0 else [],
-        }
-        _write(file, "---\n" + "".join(f"{key}: {json.dumps(value)}\n" for key, value in keys.items()) + "---\n")
-    try:
-        yield len(files)
-    finally:
-        for file in files:
-            file.unlink()
+def patterned_rule(number: int) -> dict[str, str | list[str]]:
+    """A constraint with words and regular expressions. Half of them hold in all the code."""
+    return {
+        "type": "constraint",
+        "description": f"Never call forbidden{number}, and keep every guard{number}.",
+        "project": PROJECT,
+        "covers": [[], ["src/**/*.py"], [f"src/area{number % 20}/**"], ["*.sql"]][number % 4],
+        "when_added": [f"forbidden{number}", rf"/\blegacy{number}\.(get|post)\(/", f"/secret_?{number}\\s*=/i"],
+        "when_removed": [f"guard{number}"] if number % 5 == 0 else [],
+    }
 
 
 def _routes(number: int) -> str:

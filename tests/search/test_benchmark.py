@@ -52,7 +52,7 @@ def test_recall_is_scored_through_the_installed_hooks(home):
 
 @pytest.mark.slow
 def test_the_timed_sections_run_and_leave_the_home_alone(home):
-    output = benchmark("speed", "index", "writes", "sources", "--notes", "30", "--runs", "1")
+    output = benchmark("speed", "index", "writes", "sources", "scale", "--notes", "30", "--runs", "1")
     assert all(row in output for row in ("| SessionStart |", "| `senses index` |", "| append |", "The scan takes"))
-    assert "| a held shell line |" in output
+    assert all(row in output for row in ("| a held shell line |", "| before an edit that is held |", "At ten times"))
     assert [entry.name for entry in home.iterdir()] == ["bin"]

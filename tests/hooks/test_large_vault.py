@@ -1,10 +1,11 @@
 """The opening of a large vault does not wait for a look at every file, and still tells nothing that is out of date."""
 
 import contextlib
+import shutil
 
 import pytest
 
-from senses.index.no_wait import LARGE
+from senses.index.database import LARGE
 from senses.vault import state
 from senses.vault.vault import open_vault
 from support import configure, note, senses, write
@@ -83,3 +84,18 @@ def test_a_question_that_was_reworded_is_not_asked_as_it_was(chat, large):
     note(large, "questions/Port.md", type="question", title="Is the port 8080?")
     with no_scan():
         assert "Is the port 80?" not in chat.start()
+
+
+def test_the_counts_of_folders_catch_up_and_name_none_that_is_gone(chat, large):
+    note(large, "qa/Why.md", "Because.")
+    senses("index")
+    assert "qa/ 1" in chat.start()
+    wait_for_catch_up()
+    shutil.rmtree(large / "qa")
+    rule(large, "Fifth", "One more.")
+    with no_scan():
+        assert "qa/" not in chat.start()
+    senses("index")
+    chat.start()
+    wait_for_catch_up()
+    assert "wiki/ 5" in chat.start()

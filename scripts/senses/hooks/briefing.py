@@ -83,7 +83,7 @@ def catalog(call: Call, db: sqlite3.Connection, since: float, budget: int) -> Ca
         _folders(call, db),
         steps,
         records=None if since else _decision_records(call, db),
-        not_offered=gate.count_not_offered(call.vault, db) if call.project and not since else 0,
+        not_offered=queries.last_count(db, gate.not_offered(call.vault)) if call.project and not since else 0,
     )
 
 

@@ -46,7 +46,7 @@ def main() -> None:
     """The body of the process, which holds the lock that it inherited until it ends."""
     import signal
 
-    from senses.index import refresh
+    from senses.index import refresh, totals
 
     signal.alarm(_LONGEST_SECONDS)  # Batches are committed, so the next run goes on from where this one was ended.
     os.chdir("/")
@@ -58,6 +58,7 @@ def main() -> None:
             finally:
                 for request in requests:  # Nobody should wait for a scan that fails.
                     files.remove(request)
+            retry_if_damaged(vault, totals.renew, _WAIT_SECONDS)
     except Exception as error:
         errorlog.log("catching up", error)
 

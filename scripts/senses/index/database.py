@@ -13,19 +13,21 @@ from senses.vault import files, obsidian, places, state
 from senses.vault.vault import Vault
 
 # Raise it whenever the schema or the terms made from a text change.
-FORMAT = 23
+FORMAT = 24
 # A long note is indexed in parts. A part's row id is its note's id, shifted by this many bits, plus its number.
 PART_BITS = 12
 # Two keys in the table `terms` that no real term can equal. They hold the number of all parts and of all passages.
 # That table's column `own` counts the vault's own notes instead of parts, and only their passages.
 ALL_PARTS = ""
 ALL_PASSAGES = " "
+LARGE = 1500  # Files. Looking at more would take longer than all the rest of an opening.
 _MERGED_PAGES = 5000  # How much `compact` merges in one step.
 
 _SCHEMA = f"""
 BEGIN;
 CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
 CREATE TABLE cache (key TEXT PRIMARY KEY, stamp TEXT, value TEXT) WITHOUT ROWID;
+CREATE TABLE totals (question TEXT PRIMARY KEY, listing TEXT, wanted REAL, rows TEXT);
 CREATE TABLE files (id INTEGER PRIMARY KEY, path TEXT UNIQUE, key TEXT, stamp INTEGER, version TEXT);
 CREATE INDEX files_by_key ON files (key);
 CREATE TABLE notes (
@@ -33,12 +35,15 @@ CREATE TABLE notes (
     aside INTEGER, borrowed TEXT, label TEXT,
     blank INTEGER, own INTEGER, pinned INTEGER, importance REAL, changed REAL,
     title TEXT, description TEXT, type TEXT, version TEXT, lines INTEGER, mtime REAL, problem TEXT, meta TEXT,
-    gist TEXT, open_step INTEGER
+    gist TEXT, open_step INTEGER, bare_rule INTEGER
 );
 CREATE INDEX notes_in_order ON notes (pinned, importance, changed, project, folder, kind, listed, path);
 CREATE INDEX notes_by_project ON notes (project, folder, kind, listed);
+CREATE INDEX notes_in_root ON notes (listed) WHERE folder = '';
 CREATE INDEX notes_labelled ON notes (label) WHERE label != '';
 CREATE INDEX notes_with_open_step ON notes (project) WHERE open_step;
+CREATE INDEX bare_rules ON notes (pinned, importance, changed) WHERE bare_rule;
+CREATE INDEX notes_of_others ON notes (own, listed, project) WHERE NOT (own AND listed);
 CREATE TABLE handles (id INTEGER, kind TEXT, key TEXT, value TEXT, PRIMARY KEY (id, kind, key, value))
     WITHOUT ROWID;
 CREATE INDEX handles_by_key ON handles (kind, key);
@@ -48,6 +53,7 @@ CREATE INDEX links_by_key ON links (key);
 CREATE TABLE routes (id INTEGER, kind TEXT, key TEXT, written TEXT, test TEXT, rules TEXT);
 CREATE INDEX routes_by_note ON routes (id);
 CREATE INDEX routes_by_key ON routes (kind, key);
+CREATE INDEX covers_by_text ON routes (written) WHERE kind = 'covers';
 CREATE TABLE terms (term TEXT PRIMARY KEY, parts INTEGER, own INTEGER) WITHOUT ROWID;
 CREATE TABLE vectors (part INTEGER PRIMARY KEY, model TEXT, data BLOB);
 CREATE INDEX vectors_by_model ON vectors (model);
@@ -159,8 +165,8 @@ def is_empty(db: sqlite3.Connection) -> bool:
     return db.execute("SELECT 1 FROM notes LIMIT 1").fetchone() is None
 
 
-def has_over(db: sqlite3.Connection, files: int) -> bool:
-    return db.execute("SELECT 1 FROM files LIMIT 1 OFFSET ?", (files,)).fetchone() is not None
+def is_large(db: sqlite3.Connection) -> bool:
+    return db.execute("SELECT 1 FROM files LIMIT 1 OFFSET ?", (LARGE,)).fetchone() is not None
 
 
 def listing_digest(db: sqlite3.Connection) -> str:
@@ -191,15 +197,20 @@ def cached(db: sqlite3.Connection, key: object, stamp: object, compute: Callable
     if row := db.execute("SELECT value FROM cache WHERE key = ? AND stamp = ?", (key, stamp)).fetchone():
         return from_json(row[0])
     value = compute()
+    save_if_free(db, "DELETE FROM cache WHERE stamp < ?", (today,))
+    save_if_free(db, "REPLACE INTO cache VALUES (?, ?, ?)", (key, stamp, json.dumps(value)))
+    return value
+
+
+def save_if_free(db: sqlite3.Connection, statement: str, values: tuple[Any, ...]) -> None:
+    """For what only saves time, and can be computed again."""
     wait = set_wait(db, 0)
     try:
-        db.execute("DELETE FROM cache WHERE stamp < ?", (today,))
-        db.execute("REPLACE INTO cache VALUES (?, ?, ?)", (key, stamp, json.dumps(value)))
+        db.execute(statement, values)
     except sqlite3.OperationalError:
-        pass  # Another process is writing, or the disk is full. It is computed again next time.
+        pass  # Another process is writing, or the disk is full.
     finally:
         set_wait(db, wait)
-    return value
 
 
 def discard(vault: Vault) -> None:
@@ -241,6 +252,7 @@ def scrub(vault: Vault, db: sqlite3.Connection) -> None:
     described.forget_missing(vault, {path for (path,) in db.execute("SELECT path FROM files")})
     state.remove_retired(vault)
     db.execute("DELETE FROM cache")
+    db.execute("DELETE FROM totals")
     db.execute("INSERT INTO parts (parts) VALUES ('optimize')")
     db.execute("VACUUM")
     db.execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 from senses.errors import SensesError
 from senses.index import database, full_text, literals, passages, route_rows, succession, tokens
 from senses.index.passages import Passage
-from senses.index.routes import NAMED_FILE, PATTERNS, Row, phrase_key
+from senses.index.routes import DECLARED, NAMED_FILE, PATTERNS, Row, phrase_key
 from senses.index.scope import CONFLICTED
 from senses.index.terms import RARE, are_several_words, major_terms_of
 from senses.notes import decision_record, descriptions, dream_note, frontmatter, links, names, okf, rule_file, secrets
 from senses.notes.gist import first_sentence
 from senses.notes.resolve import name_key
-from senses.notes.routes import CONSTRAINT
+from senses.notes.routes import CONSTRAINT, RULE_TYPES
 from senses.notes.text import MAX_NOTE_BYTES, decode, one_line, version, without_embedded_files
 from senses.vault import described, external, files, layout, outline, own_index, projects
 from senses.vault.git_files import top_of
@@ -120,7 +120,9 @@ def parse(vault: Vault, path: str, content: Content, mtime: float) -> Document:
     note.update(gist=note["description"] or first_sentence(parsed.body), blank=_is_blank_map(meta, parsed.body))
     if described.is_outdated(vault, path, original):
         note["gist"] = descriptions.with_opening(note["description"], parsed.body)
-    return Document(content.version, note, handles, outgoing, parts, _routes(note, meta, parsed.body))
+    routes = _routes(note, meta, parsed.body)
+    note["bare_rule"] = note["kind"] in RULE_TYPES and not any(row.kind in DECLARED for row in routes)
+    return Document(content.version, note, handles, outgoing, parts, routes)
 
 
 def _dated_name(path: str) -> str:

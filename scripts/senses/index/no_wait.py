@@ -20,7 +20,6 @@ _WAIT_SECONDS = 0.3  # For another process to release the index.
 _OVERRUN_SECONDS = 1.0
 _DRIFT_SECONDS = 1.0  # For git to tell which notes are outdated.
 _UNWATCHED_SECONDS = 30
-LARGE = 1500  # Files. Looking at more would take longer than all the rest of an opening.
 
 
 def consult(vault: Vault, ask: Callable[[sqlite3.Connection], T]) -> T | None:
@@ -51,7 +50,7 @@ def labels(vault: Vault, project: Project | None, notes: Sequence[queries.Entry]
 
 def is_large(vault: Vault) -> bool:
     """Whether a person should not be kept waiting for `catch_up`."""
-    return bool(consult(vault, lambda db: database.is_built(db) and database.has_over(db, LARGE)))
+    return bool(consult(vault, lambda db: database.is_built(db) and database.is_large(db)))
 
 
 def catch_up(vault: Vault, seconds: float) -> bool:

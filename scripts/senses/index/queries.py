@@ -1,6 +1,7 @@
 """Looking up notes in the index by path, name, folder or link. Only what the gate shows is returned."""
 
 import json
+import os
 import sqlite3
 import time
 from collections import Counter
@@ -8,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from senses.index import database, gate
+from senses.index import database, gate, totals
 from senses.index.scope import CONFLICTED, Scope, marks, scope_of, storable
 from senses.notes import okf, routes
 from senses.notes.names import fold, is_conflict_copy
@@ -171,14 +172,20 @@ def folder_counts(
     if database.fact(db, "exclude") == exclusions(vault):
         # The index holds no hidden note, so SQLite can do the counting. That leaves the notes with no top folder.
         grouped = f"SELECT folder, count(*) FROM notes WHERE {scope.sql} AND folder != '' GROUP BY project, folder"
-        for folder, count in db.execute(grouped, scope.values):
-            counts[folder] += count
-        in_root = "SELECT id FROM notes INDEXED BY notes_by_project WHERE folder = '' AND listed"
+        for folder, count in totals.rows(db, grouped, scope.values):
+            if os.path.isdir(vault.file(folder)) and not vault.is_hidden(f"{folder}/"):
+                counts[folder] += count
+        in_root = "SELECT id FROM notes INDEXED BY notes_in_root WHERE folder = '' AND listed"
         uncounted = scope.where(f"id IN ({in_root})")
     for (path,) in db.execute(f"SELECT path FROM notes WHERE {uncounted.sql}", uncounted.values):
         if not layout.is_external(path) and not vault.is_hidden(path):
             counts[layout.top_folder(path)] += 1
     return dict(counts.most_common())
+
+
+def last_count(db: sqlite3.Connection, scope: Scope) -> int:
+    """How many notes there are, or in a large vault, lately were."""
+    return int(totals.rows(db, f"SELECT count(*) FROM notes WHERE {scope.sql}", scope.values)[0][0])
 
 
 def project_keys(db: sqlite3.Connection) -> list[str]:
@@ -228,10 +235,11 @@ def links_to_nothing(db: sqlite3.Connection) -> list[tuple[str, str, str]]:
     return db.execute(f"{query} ORDER BY path").fetchall()
 
 
-def link_counts(db: sqlite3.Connection, scope: Scope) -> dict[str, int]:
-    """How many notes link to each of these notes. It goes by name alone, which is quick and near enough."""
+def most_linked(db: sqlite3.Connection, scope: Scope, most: int) -> list[str]:
+    """Those of these notes that the most notes link to. It goes by name alone, which is quick and near enough."""
     linkers = "SELECT count(DISTINCT links.id) FROM files JOIN links USING (key) WHERE files.id = notes.id"
-    return dict(db.execute(f"SELECT path, ({linkers}) FROM notes WHERE {scope.sql}", scope.values))
+    query = f"SELECT path, ({linkers}) AS linkers FROM notes WHERE {scope.sql} ORDER BY linkers DESC, path LIMIT ?"
+    return [path for path, count in totals.rows(db, query, (*scope.values, most)) if count]
 
 
 def _target_of(db: sqlite3.Connection, source: str, kind: str, target: str) -> str | None:

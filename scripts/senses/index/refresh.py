@@ -18,7 +18,7 @@ from senses.vault.spelling import Spelling
 from senses.vault.vault import Vault
 
 Progress = Callable[[int, int], None]
-_LARGE = 1500  # Files. From about here, sharing a walk between two cores repays the fork.
+_WORTH_COMPACTING = 1500  # Files that were read.
 
 
 class Refreshed(NamedTuple):
@@ -44,8 +44,7 @@ def refresh(
     try:
         time_left = usual_wait if deadline is None else deadline - time.monotonic()
         database.set_wait(db, min(time_left, usual_wait))
-        is_large = database.has_over(db, _LARGE)
-        listing = stamps.Listing(vault, deadline, outside=outside, large=is_large)
+        listing = stamps.Listing(vault, deadline, outside=outside)
         vault.exclusions.reload()  # After the listing, so that it holds nothing that was renamed unnoticed.
         exclusions = queries.exclusions(vault)
         digests = {side: f"{digest} {exclusions}" for side, digest in listing.digests().items()}
@@ -128,7 +127,7 @@ def _catch_up(
         yield changed, 0
     if gone or stale:
         yield _follow_own_index(vault, db, deadline), 0
-    if deadline is None and len(stale) > max(_LARGE, len(present) // 2):
+    if deadline is None and len(stale) > max(_WORTH_COMPACTING, len(present) // 2):
         database.compact(db)
     if database.fact(db, "withdrawn"):
         if deadline is not None:

@@ -142,16 +142,26 @@ def without_route(scope: Scope, too_wide: Sequence[str]) -> Scope:
     usable = """SELECT 1 FROM routes WHERE routes.id = notes.id AND routes.kind NOT IN (?, ?)
         AND (routes.kind != ? OR written NOT IN (SELECT value FROM json_each(?)))
         AND (routes.kind != ? OR instr(written, '/'))"""
-    # SQLite tries the conditions in order, and the type rules out most notes at the least cost.
-    rules = Scope().of_types(RULE_TYPES).where(scope.sql, *scope.values)
+    rules = _perhaps_without_route(scope, too_wide)
     return rules.where(f"NOT EXISTS ({usable})", CODE, NAME, COVERS, json.dumps(too_wide), NAMED_FILE)
 
 
 def undeclared(scope: Scope, too_wide: Sequence[str]) -> Scope:
-    """Notes whose keys give them no route that is of use."""
+    """Rules whose keys give them no route that is of use."""
     usable = f"""SELECT 1 FROM routes WHERE routes.id = notes.id AND +routes.kind IN ({marks(DECLARED)})
         AND (routes.kind != ? OR written NOT IN (SELECT value FROM json_each(?)))"""
-    return scope.where(f"NOT EXISTS ({usable})", *DECLARED, COVERS, json.dumps(too_wide))
+    rules = _perhaps_without_route(scope, too_wide)
+    return rules.where(f"NOT EXISTS ({usable})", *DECLARED, COVERS, json.dumps(too_wide))
+
+
+def _perhaps_without_route(scope: Scope, too_wide: Sequence[str]) -> Scope:
+    """The rules that declare no route, or one that is too wide. Indexes have both, so no other note is read."""
+    if not too_wide:
+        return scope.where("bare_rule")
+    wide = """SELECT id FROM routes INDEXED BY covers_by_text
+        WHERE kind = 'covers' AND written IN (SELECT value FROM json_each(?))"""
+    either = f"notes.id IN (SELECT id FROM notes WHERE bare_rule UNION ALL {wide})"
+    return scope.of_types(RULE_TYPES).where(either, json.dumps(too_wide))
 
 
 def declaring(scope: Scope, kinds: Sequence[str] = DECLARED) -> Scope:

@@ -57,7 +57,7 @@ class Scope(NamedTuple):
 
     def reference_in(self, projects: Sequence[str]) -> "Scope":
         """All that `own_in` leaves out."""
-        return self.where(f"NOT (own AND (listed OR +notes.project IN ({marks(projects)})))", *projects)
+        return self.where(f"NOT (own AND listed) AND NOT (own AND +notes.project IN ({marks(projects)}))", *projects)
 
     def of_types(self, types: Sequence[str]) -> "Scope":
         return self.where(f"notes.kind IN ({marks(types)})", *types)

@@ -3,15 +3,13 @@
 A file's stamp is a hash of its times and size. A digest is one number for the stamps of many files.
 """
 
-import marshal
 import os
 import stat
-import sys
 import time
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, filterfalse, islice
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from senses.index.scope import storable
 from senses.vault import external, files, layout
@@ -21,24 +19,18 @@ from senses.vault.vault import Vault
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-T = TypeVar("T")
-
 # Three values that stand in for a stamp.
 UNSETTLED = 0  # Stored for a file that must be read again. It equals no file's stamp.
 ATTACHMENT = 1  # For a file that is not read. Only its name matters, so it never changes.
 _UNKNOWN = 2  # Listed for a file that could not be looked at. It equals no stored stamp.
 _NOTE_ENDINGS = {".md", ".MD", ".Md", ".mD"}
 _FILES_PER_GROUP = 2000
-_SMALL_FOLDER_BYTES = 16_384  # The size of the directory itself, which grows with the number of names.
-_LINKS_WITHOUT_SUBFOLDERS = 2  # A directory's link count is 2, plus 1 for each subfolder.
-# A listing is split in two halves, so that two processes can take one each.
-_BOTH_HALVES = [0, 1]
 # How often a file system's clock advances, in seconds. A coarse one shows itself by times that are whole hundredths.
 _FINE_TICK = 0.03
 _COARSE_TICK = 2.0
 _HUNDREDTH_NS = 10_000_000
 
-# A folder, names in it joined by NUL, and their stamps. One string is the quickest to hash and to hand over.
+# A folder, names in it joined by NUL, and their stamps. One string is the quickest to hash.
 _Group = tuple[str, str, tuple[int, ...]]
 
 
@@ -87,16 +79,11 @@ class Listing:
     no work of its own for each file until `digests` have shown that something changed.
     """
 
-    def __init__(self, vault: Vault, deadline: float | None, *, outside: bool = True, large: bool = False) -> None:
+    def __init__(self, vault: Vault, deadline: float | None, *, outside: bool = True) -> None:
         self.vault = vault
         self.deadline = deadline
         self.hidden: set[str] = set()  # What `by_path` has left out as excluded.
-        if large:
-            first, second = in_two_processes(lambda: self._walk([0]), lambda: self._walk([1]))
-            inside = first + second
-        else:
-            inside = self._walk(_BOTH_HALVES)
-        self.groups = {"inside": inside}
+        self.groups = {"inside": [self._in_time(group) for group in _inside(vault)]}
         if outside:
             self.groups["outside"] = [self._in_time(group) for group in _external(vault)]
 
@@ -120,53 +107,35 @@ class Listing:
         self.hidden = {path for path in found if self.vault.is_hidden(path) and not layout.is_external(path)}
         return {path: stamp for path, stamp in found.items() if path not in self.hidden}
 
-    def _walk(self, halves: list[int]) -> list[_Group]:
-        """List these halves of every folder. Halving each lets two processes share even a vault of one folder."""
-        groups: list[_Group] = []
-        waiting = [("", halves)]
-        while waiting:
-            try:
-                found = _folder(self.vault, *waiting.pop(), waiting)
-            except OSError:
-                continue
-            groups += map(self._in_time, found)
-        return groups
-
     def _in_time(self, group: _Group) -> _Group:
         if self.deadline is not None and time.monotonic() > self.deadline:
             raise TimeoutError
         return group
 
 
-def _folder(vault: Vault, prefix: str, halves: list[int], waiting: list[tuple[str, list[int]]]) -> list[_Group]:
-    """List the files in these halves of one folder, and queue its subfolders in `waiting`."""
+def _inside(vault: Vault) -> Iterator[_Group]:
+    """A group for each folder that can be read."""
+    waiting = [""]
+    while waiting:
+        prefix = waiting.pop()
+        try:
+            group, subfolders = _folder(vault, prefix)
+        except OSError:
+            continue
+        waiting += subfolders
+        yield group
+
+
+def _folder(vault: Vault, prefix: str) -> tuple[_Group, list[str]]:
+    """A folder's files, and its subfolders."""
+    # Through a descriptor, each stat spares the kernel a walk down the whole path.
     folder = os.open(vault.file(prefix), os.O_RDONLY | os.O_DIRECTORY)
     try:
-        status = os.fstat(folder)
-        if len(halves) == 1 and _is_small_leaf(status):
-            # One process takes the whole folder, and spares the other listing it. It takes any subfolders whole too.
-            if _half_for(prefix) not in halves:
-                return []
-            halves = _BOTH_HALVES
-        # Through a descriptor, each stat spares the kernel a walk down the whole path.
         entries = list(os.scandir(folder))
-        for entry in filter(os.DirEntry.is_dir, entries):
-            if not entry.is_symlink() and entry.name[0] != ".":
-                waiting.append((f"{prefix}{entry.name}/", halves))
-        return [_group(vault, prefix, entries[half::2]) for half in halves]
+        below = [each for each in filter(os.DirEntry.is_dir, entries) if not each.is_symlink() and each.name[0] != "."]
+        return _group(vault, prefix, entries), [f"{prefix}{each.name}/" for each in below]
     finally:
         os.close(folder)
-
-
-def _is_small_leaf(folder: os.stat_result) -> bool:
-    """Whether a folder seems to have few files and no subfolders. On SMB, every folder seems to have none."""
-    return folder.st_nlink == _LINKS_WITHOUT_SUBFOLDERS and folder.st_size <= _SMALL_FOLDER_BYTES
-
-
-def _half_for(prefix: str) -> int:
-    """Which half takes a whole folder: 0 or 1, by one bit of its name's checksum, so that both processes agree."""
-    checksum = zlib.crc32(os.fsencode(prefix))
-    return (checksum >> 8) % 2
 
 
 def _group(vault: Vault, prefix: str, entries: list[os.DirEntry[str]]) -> _Group:
@@ -207,50 +176,3 @@ def _external(vault: Vault) -> Iterator[_Group]:
             return
         paths, stamps = zip(*stamped, strict=True)
         yield "", "\0".join(paths), stamps
-
-
-def in_two_processes(here: Callable[[], T], aside: Callable[[], T]) -> tuple[T, T]:
-    """Run `here` in this process and `aside` in a child, and return both results.
-
-    `aside` must return what `marshal` can write. If there can be no child, or it fails, `aside` runs here too.
-    Threads would only take turns, as each `stat` hands the GIL over.
-    """
-    if not _can_fork():
-        return here(), aside()
-    reading, writing = os.pipe()
-    try:
-        child = os.fork()
-    except OSError:
-        child = -1
-    if child == 0:
-        _run_child(aside, reading, writing)
-    os.close(writing)
-    try:
-        with open(reading, "rb") as pipe:
-            first = here()
-            sent = pipe.read()
-    finally:
-        has_failed = child < 0 or os.waitpid(child, 0)[1] != 0
-    second = aside() if has_failed else marshal.loads(sent)
-    return first, second
-
-
-def _can_fork() -> bool:
-    """Forking is of no use on one core, and unsafe in a process that has threads, such as a server."""
-    threading = sys.modules.get("threading")
-    has_threads = threading is not None and threading.active_count() > 1
-    return (os.cpu_count() or 1) > 1 and not has_threads
-
-
-def _run_child(work: Callable[[], T], reading: int, writing: int) -> None:
-    """The body of the child: write the result to the pipe, and exit."""
-    status = 1
-    try:
-        # Close the standard streams, or whoever reads the parent's output would wait for this child too.
-        for descriptor in {0, 1, 2, reading} - {writing}:
-            os.closerange(descriptor, descriptor + 1)
-        with open(writing, "wb") as pipe:
-            pipe.write(marshal.dumps(work()))  # type: ignore[arg-type]
-        status = 0
-    finally:
-        os._exit(status)

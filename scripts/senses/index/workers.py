@@ -1,5 +1,6 @@
 """Reading many files for the index: in this process, or on the other cores when there are thousands."""
 
+import gc
 import os
 import pickle
 import subprocess
@@ -20,6 +21,7 @@ _BATCH_BYTES = 2 * 1024 * 1024
 _QUICK_BYTES = 500_000  # A larger file may by itself take longer than a hook has.
 _WORTH_WORKERS = 1000  # Files. Fewer are read in this process.
 _MOST_WORKERS = 3  # More would only wait for the one writer.
+_ALLOCATIONS_PER_COLLECTION = 100_000  # At the default, each batch is searched for garbage hundreds of times.
 _WORKER = "import sys; sys.path[:] = sys.argv[1:]; from senses.index.workers import work; work()"
 
 Task = tuple[str, str]  # A path, and the version of it that the index has.
@@ -47,6 +49,7 @@ def batches(vault: Vault, tasks: Sequence[Task], deadline: float | None) -> Iter
 
 def work() -> None:
     """The body of a worker. A full pipe holds it back, and a closed one ends it, so none outlives its parent."""
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     vault, tasks = pickle.load(sys.stdin.buffer)
     for batch in _from_here(vault, tasks, None):
         sys.stdout.buffer.write(pickle.dumps(batch))

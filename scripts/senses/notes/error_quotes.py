@@ -3,6 +3,7 @@
 import errno
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from senses.notes.names import fold
 
@@ -80,6 +81,7 @@ def keys_in(output: str) -> set[str]:
     return keys
 
 
+@lru_cache(maxsize=1)  # Indexing asks twice about each note. The result must not be changed.
 def quotes(text: str) -> dict[str, str]:
     """The distinctive error codes, exceptions and messages in a text: each normalised, and as it is written."""
     text = text[:_READ_CHARACTERS]

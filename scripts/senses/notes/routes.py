@@ -5,6 +5,7 @@ Hooks import this module, so it must stay quick to load.
 """
 
 import re
+from functools import lru_cache
 
 from senses.notes import globs, okf
 
@@ -68,8 +69,9 @@ def can_be_outdated(meta: okf.Meta) -> bool:
     return bool(covers(meta)) and not (binds or when_added(meta) or when_removed(meta))
 
 
+@lru_cache(maxsize=1)  # Indexing asks twice about each note.
 def named_files(text: str) -> list[str]:
-    """The files that a short note names."""
+    """The files that a short note names. The list must not be changed."""
     if len(text) > _SHORT_NOTE:
         return []
     found = paths_in(text)

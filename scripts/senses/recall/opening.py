@@ -3,7 +3,6 @@
 This is the route of a note that has no other. An adopted wiki is represented by its most linked pages, or hubs.
 """
 
-import posixpath
 import sqlite3
 from collections.abc import Sequence
 from itertools import zip_longest
@@ -24,6 +23,7 @@ _IMPORTANT_FROM = 0.7
 _RECORDS = 3  # They pile up, so only the last few come unasked.
 _MOST_READ = 40
 _MOST_HUBS = 150
+_MOST_LINKED = 1000  # A folder's leading page is one of these.
 _MOST_FOLDERS = 12
 _FOLDER_DEPTH = 2  # Many wikis have all their folders under wiki/.
 
@@ -147,22 +147,15 @@ def _most_read(vault: Vault) -> dict[str, int]:
 
 def _hubs(vault: Vault, db: sqlite3.Connection, scope: Scope) -> tuple[list[Entry], list[Entry]]:
     """The leading page of each folder, and the other linked pages. Notes that senses wrote are not among them."""
-    # Counting links takes a large vault some time. So it is done once a day, and when the vault has doubled.
-    stamp = (database.count_notes(db).bit_length(), database.is_built(db))
-    key = ("most linked", scope)  # A project is offered other pages than the vault itself is.
-    leading, others = database.cached(
-        db, key, stamp, lambda: _most_linked(queries.link_counts(db, scope.adopted_and_described()))
-    )
+    leading, others = _leaders_and_others(queries.most_linked(db, scope.adopted_and_described(), _MOST_LINKED))
     notes = {note.path: note for note in queries.select(vault, db, scope.among([*leading, *others]))}
     return [notes[path] for path in leading if path in notes], [notes[path] for path in others if path in notes]
 
 
-def _most_linked(links: dict[str, int]) -> tuple[list[str], list[str]]:
-    linked = sorted((path for path in links if links[path]), key=lambda path: (-links[path], path))
-    best_of_folder: dict[str, str] = {}
+def _leaders_and_others(linked: list[str]) -> tuple[list[str], list[str]]:
+    best_of_folder: dict[tuple[str, ...], str] = {}
     for path in linked:
-        folder = "/".join(posixpath.dirname(path).split("/")[:_FOLDER_DEPTH])
-        best_of_folder.setdefault(folder, path)
+        best_of_folder.setdefault(tuple(path.split("/")[:-1][:_FOLDER_DEPTH]), path)
     leading = list(best_of_folder.values())[:_MOST_FOLDERS]
     return leading, [path for path in linked[:_MOST_HUBS] if path not in leading]
 

@@ -13,7 +13,7 @@ from senses.errors import SensesError
 from senses.notes import descriptions, frontmatter, gist, okf
 from senses.notes.frontmatter import Parsed
 from senses.notes.text import decode, version
-from senses.vault import journal, layout, state
+from senses.vault import files, journal, layout, state
 from senses.vault.vault import Vault
 
 _WRITES_LOOKED_BACK = 10
@@ -49,6 +49,7 @@ def forget_missing(vault: Vault, indexed: Container[str]) -> None:
     def is_there(path: str) -> bool:
         return path in indexed if layout.is_external(path) else os.path.lexists(vault.file(path))
 
+    files.remove_temporaries(os.path.dirname(state.path(state.DESCRIBED, vault)))
     for key in state.keys(state.DESCRIBED, vault):
         seen = state.load(state.DESCRIBED, vault, key).get("digests", {})
         kept = {path: each for path, each in seen.items() if is_there(path)}

@@ -7,14 +7,15 @@ import os
 import re
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from senses.errors import SensesError
 from senses.notes import okf, routes
 from senses.notes.names import fold
 from senses.notes.text import version
-from senses.vault import git, layout, patterns, places, projects
+from senses.vault import git, git_files, layout, patterns, places, projects
+from senses.vault.drift_memo import Memo
 from senses.vault.patterns import Rules, selected
 from senses.vault.projects import Project
 from senses.vault.vault import Vault
@@ -58,7 +59,7 @@ def rules(globs: Iterable[str]) -> Rules:
 
 def matching(globs: Iterable[str], folded: Mapping[str, str]) -> list[str]:
     """The files that the patterns, as written, select. `folded` has each file's folded name."""
-    fitting = selected(rules(globs), folded.values())
+    fitting = selected(rules(globs), folded.values()) if folded else ()  # Compiling loads a large library.
     return [file for file, name in folded.items() if name in fitting] if fitting else []
 
 
@@ -82,18 +83,20 @@ def outdated(vault: Vault, project: Project | None, notes: Iterable[tuple[str, d
     """Of this project's (path, frontmatter, mtime), the paths whose covered code has changed since."""
     if project is None:
         return set()
-    worktree = _Worktree(project.root)
+    worktree, memo = _Worktree(project.root), Memo(vault, project.root)
     found = set()
     for path, meta, mtime in notes:
+        if not routes.can_be_outdated(meta) or not is_about(project, path, meta):
+            continue
+        # A stamp is compared with the files alone. Without one, it also matters what has been committed.
+        stamped = "" if layout.is_external(path) else okf.text_of(meta, KEY)
+        circumstances = stamped or (path, mtime, git_files.index_stamp(project.root))
         try:
-            if (
-                routes.can_be_outdated(meta)
-                and is_about(project, path, meta)
-                and worktree.has_moved_on(path, meta, mtime)
-            ):
+            if memo.verdict(routes.covers(meta), circumstances, partial(worktree.has_moved_on, path, meta, mtime)):
                 found.add(path)
         except (SensesError, OSError, ValueError):
             break  # Without git, or before the first commit, nothing can be told.
+    memo.save()
     return found
 
 

@@ -49,6 +49,7 @@ HELD_COMMANDS = StateFile("held-commands", DISPOSABLE)  # hooks/hook.sh reads it
 HELD_EDITS = StateFile("held-edits", DISPOSABLE)  # And this, with WITHOUT_RULES.
 PARSED_YAML = StateFile("*.yaml.json", DISPOSABLE, of_machine=True, saved_by_readers=True)
 FOLDER_OWNERS = StateFile("folder-owners.json", DISPOSABLE, saved_by_readers=True)
+DRIFT = StateFile("drift.json", DISPOSABLE, format=__version__, saved_by_readers=True)
 LAST_SCAN = StateFile("scan.json", DISPOSABLE, format=__version__, saved_by_readers=True)
 SCAN_HASHES = StateFile("scan-hashes.json", DISPOSABLE, format=__version__, saved_by_readers=True)
 
@@ -131,8 +132,9 @@ def save(file: StateFile, values: dict[str, Any], vault: Vault | None = None, ke
     if file.saved_by_readers and places.is_read_only(os.path.dirname(place)):
         return
     places.private_dir(os.path.dirname(place))
-    # Hooks have no time to list a month of conversations. That folder is tidied when it is pruned.
-    files.write_json(place, {"format": file.format, **values}, tidy=not file.name.startswith("conversations/"))
+    # These folders are too large to list at every save. Each is tidied when it is pruned.
+    is_crowded = file.name.startswith(("conversations/", "described/"))
+    files.write_json(place, {"format": file.format, **values}, tidy=not is_crowded)
     for former in _former_paths(file, vault):
         files.remove(former)
 

@@ -126,7 +126,8 @@ def words_from(root: Path, count: int) -> list[str]:
     """Running text of the vault itself: the hardest prompt, as every word of it matches something."""
     words: list[str] = []
     for file in sorted(root.rglob("*.md"))[::7]:
-        prose = (line for line in file.read_text(errors="replace").splitlines() if len(line) > 150 and line.isascii())
+        lines = file.read_text(errors="replace").splitlines()
+        prose = (line for line in lines if len(line) > 150 and line.isascii() and line[0].isalpha())
         words += " ".join(prose).split()
         if len(words) >= count:
             break

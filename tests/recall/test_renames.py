@@ -133,3 +133,10 @@ def test_doctor_names_a_folder_of_the_ledger_that_was_renamed(root, shop):
     assert "`include` /doc/" in ledger_check() and "--include /docs/" in ledger_check()
     git(shop, "rm", "-rqf", "docs")
     assert "Correct or remove it" in ledger_check()
+
+
+def test_an_edit_is_held_in_the_renamed_folder(chat, root, shop):
+    rule(root, "Cents", covers=["billing/**"], when_added=["float"])
+    chat.start()
+    git(shop, "mv", "billing", "payments")
+    assert chat.before("Write", file_path=str(shop / "payments/new.py"), content="x = float(y)\n") == "deny"

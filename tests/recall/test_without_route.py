@@ -142,3 +142,10 @@ def test_a_long_read_if_list_is_not_called_up_by_a_word_that_many_notes_have(cha
     senses("index")
     assert chat.prompt("make the Shopify button blue") == ""
     assert named(chat.prompt("please rotate the signing keys")) == ["Shops"]
+
+
+def test_a_here_document_is_an_edit_too_and_a_name_holds_nothing(chat, root):
+    rule(root, "Dates", description="`moment-timezone` は使わない。")
+    chat.start()
+    line = "cat > dates.ts <<'END'\nimport 'moment-timezone'\nEND"
+    assert (chat.before("Bash", command=line), named(chat.step(tool_call("Bash", command=line)))) == (None, ["Dates"])

@@ -1,7 +1,8 @@
 """Installing and uninstalling for Claude Code.
 
 One folder is both the skill and the plugin, so no settings file is ever edited. If senses came from the
-marketplace, that plugin takes its place (see plugin.py).
+marketplace, that plugin takes its place. The plugin's own files are the same for everyone, so hooks/plugin.sh hands
+over to wiring in the plugin's data folder, which Claude Code deletes together with the plugin.
 """
 
 import json
@@ -11,15 +12,18 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from senses import __version__, bundle, launch
-from senses.install import folder, plugin
+from senses.install import folder
 from senses.notes import frontmatter
-from senses.vault import places, state
+from senses.vault import files, places, state
 from senses.vault.vault import open_vault
 
 OLDEST_VERSION = (2, 1, 269)  # The first to tell a hook whether a person is there.
 _MANIFEST = ".claude-plugin/plugin.json"
 HOOK_SECONDS = 10  # The plugin allows its first hook longer, to wait for a build.
 _PLUGIN_SHIM = '"${CLAUDE_PLUGIN_ROOT}/hooks/plugin.sh"'
+# hooks/plugin.sh knows both by name.
+_WIRING = "wiring"
+_UNINSTALLED = "uninstalled"
 
 
 def location() -> Path:
@@ -28,21 +32,21 @@ def location() -> Path:
 
 def wiring() -> Path:
     """The folder whose hooks run. Claude Code prefers the marketplace's plugin, and loads only one of a name."""
-    return next(iter(plugin.wirings()), location())
+    return next(iter(plugin_wirings()), location())
 
 
 def install() -> Path:
     root = open_vault().root
     folder.write(location(), contents(root))
-    for data in plugin.data_folders():
-        plugin.switch_on(data, _program_files(root, plugin.wiring(data)))
+    for data in plugin_data_folders():
+        _switch_plugin_on(data, _program_files(root, plugin_wiring(data)))
     return location()
 
 
 def install_for_plugin(data: Path) -> None:
     """Wire the marketplace's plugin, whose data folder this is."""
     root = open_vault().root
-    plugin.switch_on(data, _program_files(root, plugin.wiring(data)))
+    _switch_plugin_on(data, _program_files(root, plugin_wiring(data)))
     state.save(state.CAME_AS_PLUGIN, {"plugin": data.name})  # Outlives the plugin, so that a schedule can miss it.
     if folder.is_free(location()):
         _rewrite_skill(root)
@@ -50,7 +54,7 @@ def install_for_plugin(data: Path) -> None:
 
 def refresh() -> None:
     """Write the wiring again for the vault that is now chosen, wherever senses is installed."""
-    for place in plugin.wirings():
+    for place in plugin_wirings():
         folder.write(place, _program_files(open_vault().root, place))
     if folder.is_ours(location()):
         _rewrite_skill(open_vault().root)
@@ -58,7 +62,7 @@ def refresh() -> None:
 
 def uninstall() -> list[Path]:
     removed = [location()] if folder.remove(location()) else []
-    return removed + plugin.switch_off()
+    return removed + _switch_plugin_off()
 
 
 def outdated(root: str) -> list[str]:
@@ -150,3 +154,31 @@ def _fill(template: str, values: Mapping[str, str]) -> str:
 def _glob_escaped(path: str) -> str:
     """Put a backslash before each wildcard in a path, because a permission rule is a glob."""
     return re.sub(r"[\[\]*?\\]", r"\\\g<0>", path)
+
+
+def plugin_data_folders() -> list[Path]:
+    """The plugin's data folders. There is one for each marketplace that it was installed from and used."""
+    found = sorted(Path(places.claude_dir(), "plugins", "data").glob("senses-*"))
+    return [data for data in found if folder.is_ours(plugin_wiring(data)) or (data / _UNINSTALLED).exists()]
+
+
+def plugin_wirings() -> list[Path]:
+    return [plugin_wiring(data) for data in plugin_data_folders() if folder.is_ours(plugin_wiring(data))]
+
+
+def plugin_wiring(data: Path) -> Path:
+    return data / _WIRING
+
+
+def _switch_plugin_on(data: Path, contents: dict[str, str]) -> None:
+    folder.write(plugin_wiring(data), contents)
+    files.remove(str(data / _UNINSTALLED))
+
+
+def _switch_plugin_off() -> list[Path]:
+    """Remove the wiring, and keep the plugin from building it again. Only Claude Code can remove the plugin itself."""
+    removed = plugin_wirings()
+    for place in removed:
+        files.replace(str(place.parent / _UNINSTALLED), b"")
+        folder.remove(place)
+    return removed

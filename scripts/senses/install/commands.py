@@ -3,7 +3,7 @@
 import click
 
 from senses.cli.command import aligned, argument, command, progress_bar, speak
-from senses.install import adopting, installing, plugin
+from senses.install import adopting, claude, installing
 from senses.install.clients import CLIENTS, WIRINGS
 from senses.install.doctor import Report, examine
 from senses.install.installing import Installed, Paused, Uninstalled
@@ -118,7 +118,7 @@ def _describe_removal(result: Uninstalled) -> str:
             lines.append(f"Removed {places.shortened(path)}")
     if not lines:
         lines.append("Nothing was installed.")
-    if plugin.data_folders() and not plugin.wirings():
+    if claude.plugin_data_folders() and not claude.plugin_wirings():
         lines.append("The plugin is now idle. To remove it too, run `claude plugin uninstall senses`.")
     lines.append("The vault and its history are untouched.")
     if result.settings_kept:

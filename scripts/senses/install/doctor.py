@@ -22,9 +22,8 @@ from typing import Any, Literal, NamedTuple
 from senses import __version__, launch
 from senses.errors import SensesError
 from senses.index import database, gate, queries
-from senses.install import claude, folder, plugin
-from senses.install.clients import WIRINGS
-from senses.install.wiring import Wiring
+from senses.install import claude, folder
+from senses.install.clients import WIRINGS, Wiring
 from senses.language import tr, tr_count, translatable
 from senses.notes.text import listed
 from senses.notes.times import DAY
@@ -267,7 +266,9 @@ def _wiring(vault: Vault) -> Check:
         return Check(tr("wiring"), "problem", detail, tr("Run `claude plugin enable senses`, or uninstall the plugin."))
     if differing := claude.outdated(vault.root):
         detail = tr("Edited, or made for another vault or another copy of senses: {files}.", files=", ".join(differing))
-        return Check(tr("wiring"), "problem", detail, tr("Run `senses init`.") if plugin.wirings() else tr(_REINSTALL))
+        return Check(
+            tr("wiring"), "problem", detail, tr("Run `senses init`.") if claude.plugin_wirings() else tr(_REINSTALL)
+        )
     return Check(tr("wiring"), "ok", places.shortened(str(place)))
 
 

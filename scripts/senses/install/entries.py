@@ -1,7 +1,9 @@
 """What senses adds to a client's settings files: its server, and its hooks. Each is an edit of the file's text."""
 
 import os
+import re
 import shlex
+import tomllib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,10 +11,16 @@ from typing import Any, NamedTuple, Protocol
 
 from senses import launch
 from senses.errors import SensesError
-from senses.install import json_text, toml_text
+from senses.install import json_text
+from senses.notes.text import match_newlines
 
 SERVER = "senses"
 HOOK_SCRIPT = "hooks/hook.sh"
+# A table's header, and its lines up to the next header. The comments and blank lines at its end belong to that one.
+_TOML_TABLE = r"""(?mx)
+    ^[ \t]*\[\[?[ \t]*["']?{parent}["']?[ \t]*\.[ \t]*["']?{name}["']?[ \t]*[.\]].*\n?
+    (?: (?:[ \t]*(?:\#.*)?\r?\n)*+ [ \t]*[^\s\[\#].*\n? )*
+"""
 
 
 class Launch(NamedTuple):
@@ -46,13 +54,13 @@ class TomlServer:
     def add(self, text: str, start: Launch, made: list[str]) -> str:
         existing = self._existing(text)
         server = _server(existing, start, ())
-        return text if server == existing else toml_text.put(text, "mcp_servers", SERVER, server)
+        return text if server == existing else _put_table(text, "mcp_servers", SERVER, server)
 
     def remove(self, text: str, made: list[str]) -> str:
-        return toml_text.remove(text, "mcp_servers", SERVER) if _is_our_server(self._existing(text)) else text
+        return _remove_table(text, "mcp_servers", SERVER) if _is_our_server(self._existing(text)) else text
 
     def _existing(self, text: str) -> Any:
-        servers = toml_text.parse(text).get("mcp_servers", {})
+        servers = _parse_toml(text).get("mcp_servers", {})
         if not isinstance(servers, dict):
             raise SensesError("`mcp_servers` should be a table")
         return servers.get(SERVER)
@@ -177,3 +185,53 @@ def _ensure(text: str, keys: list[str], default: object, made: list[str]) -> str
 def _prune(text: str, keys: list[str], made: list[str]) -> str:
     is_empty = _parent(text, keys).get(keys[-1]) in ({}, [])
     return json_text.remove(text, keys) if is_empty and ".".join(keys) in made else text
+
+
+def _parse_toml(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise SensesError(f"it is not valid TOML: {error}") from error
+    except RecursionError as error:
+        raise SensesError("it is nested too deeply") from error
+
+
+def _put_table(text: str, parent: str, name: str, table: dict[str, Any]) -> str:
+    """Write [parent.name] at the end, in place of any such table. `_remove_table` undoes exactly this.
+
+    tomlkit only writes the table. As an editor, 0.15 deletes the comment above the next table along with ours.
+    """
+    import tomlkit  # Every command loads this module, and only `install` needs it.
+
+    written = tomlkit.dumps({parent: {name: table}})
+    changed = _remove_table(text, parent, name) + match_newlines("\n" + written, text)
+    _check_table(text, changed, parent, name, table)
+    return changed
+
+
+def _remove_table(text: str, parent: str, name: str) -> str:
+    """Take out [parent.name] and the tables below it."""
+    if name not in _parse_toml(text).get(parent, {}):
+        return text
+    changed = text
+    for found in reversed(list(re.finditer(_TOML_TABLE.format(parent=parent, name=name), text))):
+        before, after = changed[: found.start()], changed[found.end() :]
+        shortened = before.removesuffix("\n").removesuffix("\r")
+        joins_two_lines = shortened[-1:] not in ("", "\n") and after[:1] not in ("", "\r", "\n")
+        changed = (before if joins_two_lines else shortened) + after
+    _check_table(text, changed, parent, name, None)
+    return changed
+
+
+def _check_table(old: str, new: str, parent: str, name: str, table: dict[str, Any] | None) -> None:
+    """TOML has other ways to write a table, so make sure that the edit did what was meant and no more."""
+    problem = SensesError(f"`{parent}` should be written as tables, such as [{parent}.{name}]")
+    try:
+        after = tomllib.loads(new)
+    except tomllib.TOMLDecodeError:
+        raise problem from None
+    before = _parse_toml(old)
+    before.setdefault(parent, {}).pop(name, None)
+    written = after.setdefault(parent, {}).pop(name, None)
+    if written != table or before != after:
+        raise problem

@@ -1,25 +1,147 @@
 """`audit`: the check of a change against the rules, for a person, a review, pre-commit or CI."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from senses.errors import SensesError
-from senses.notes import source_code
+from senses.index import queries
+from senses.index.routes import COVERS, declaring
+from senses.notes import line_patterns, okf, routes, source_code
 from senses.notes.text import counted, listed, one_line
 from senses.ops.memory import Memory
-from senses.projects.covers_rehearsal import Called, rehearse_covers
-from senses.projects.rulebook import Rulebook
+from senses.projects import shared_rules
 from senses.recall import rules as matching
-from senses.recall.rules import Breach, FileChange, Rule
-from senses.vault import git, git_changes
+from senses.recall.cues import Recall
+from senses.recall.rules import Breach, FileChange, Rule, rule_of, rules_of
+from senses.vault import external, git, git_changes, layout, ledger_line, moves, places
 from senses.vault.git_changes import INDEX, NOTHING, WORKING_TREE, Entry
+from senses.vault.git_files import top_of
+from senses.vault.projects import BUNDLE
 
+_GIT_SECONDS = 60
 MOST_COMMITS = 10_000
 _SHOWN_CHARS = 400
 _FILES_AT_ONCE = 500  # Their texts are in memory together.
 _FETCH_ALL = "Run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`."
+
+
+class Rulebook:
+    """It also gathers what could not be checked, and what else the caller should know."""
+
+    def __init__(self, memory: Memory | None, approved_only: bool) -> None:
+        """With `approved_only`, which is for the model, the ledger decides what is read."""
+        folder = places.absolute(memory.caller.folder if memory else ".")
+        self.root = top_of(folder)
+        if not self.root:
+            raise SensesError(f"{folder} is not in a git repository, so there is no change to check.")
+        self._has_vault = memory is not None
+        self._guarded = memory.vault if memory and approved_only else None
+        if self._is_private(""):
+            raise SensesError("This folder is the vault, or is private in the ledger, so no change in it is read.")
+        self.unchecked: list[str] = []
+        self.notices: list[str] = []
+        self.rules = self._shared() + (self._indexed(memory) if memory else [])
+
+    def differing_at(self, commit: str) -> list[Rule]:
+        """The shared rules of a commit that would not find just what one of today's does."""
+        if not git.commit_id(self.root, commit):
+            return []
+        notes = [note for note in shared_rules.at_commit(self.root, commit) if self._is_approved(note.path)]
+        todays = [_routes(rule) for rule in self.rules]
+        return [rule for rule in self._rules(notes) if _routes(rule) not in todays]
+
+    def covered(self, rules: list[Rule], entries: list[Entry]) -> list[Entry]:
+        applying = (entry for entry in entries if any(rule.applies_to(entry.path) for rule in rules))
+        return [entry for entry in applying if not self._is_private(entry.path)]
+
+    def say_that_there_are_none(self) -> None:
+        if not self._has_vault and not external.bundle_notes(self.root):
+            raise SensesError(f"There are no rules to check: no vault, and no notes in {self.root}/{BUNDLE}/.")
+        if not self.unchecked:
+            self.notices.append("No rule here has `when_added` or `when_removed`, so there is nothing to check.")
+
+    def _shared(self) -> list[Rule]:
+        paths = [os.path.relpath(file, self.root) for file in external.bundle_notes(self.root)]
+        approved = [path for path in paths if self._is_approved(path)]
+        if f"{BUNDLE}/index.md" in paths and not approved:
+            command = ledger_line.for_bundle(self.root)
+            self.unchecked.append(f"{BUNDLE}/ is not read until the ledger allows it. The person can run `{command}`.")
+        notes = shared_rules.read(self.root, approved)
+        self.unchecked += [one_line(fault) for note in notes for fault in _faults(note)]
+        if approved == paths and shared_rules.are_out_of_date(self.root, notes):
+            self.notices.append("The generated files in .claude/rules/ are out of date. Run `senses project rules`.")
+        return self._rules(notes)
+
+    def _indexed(self, memory: Memory) -> list[Rule]:
+        """All that the hooks go by, less the shared notes that this checkout has. CI will go by its copies."""
+        memory.refresh()
+        rules = []
+        for rule in rules_of(memory.vault, memory.db, memory.project):
+            bundle = external.bundle_of(rule.note) if layout.is_external(rule.note) else ""
+            if not bundle or not os.path.isfile(f"{self.root}/{BUNDLE}{rule.note.removeprefix(bundle)}"):
+                rules.append(rule)
+        return rules
+
+    def _rules(self, notes: list[shared_rules.Shared]) -> list[Rule]:
+        """Each also covers its files where git has renamed them."""
+        ruling = [(note, rule) for note in notes if (rule := rule_of(note.path, note.meta))]
+        written = {glob for _, rule in ruling for glob in rule.covers}
+        now = moves.followed(self.root, written, _GIT_SECONDS) if written and git.commit_id(self.root, "HEAD") else {}
+        rules = []
+        for note, rule in ruling:
+            path = f"{self.root}/{note.path}" if self._guarded else note.path  # The model opens it by its whole path.
+            if widened := rule_of(path, {**note.meta, "covers": moves.beside_the_old(rule.covers, now)}):
+                rules.append(widened._replace(description=note.gist))
+        return rules
+
+    def _is_approved(self, path: str) -> bool:
+        return not self._guarded or external.allows(self._guarded, f"{self.root}/{path}")
+
+    def _is_private(self, path: str) -> bool:
+        """The vault may be in a repository too, and has notes whose very names are hidden."""
+        vault, file = self._guarded, os.path.join(self.root, path)
+        return vault is not None and (external.is_private(vault, file) or places.is_inside(file, vault.root))
+
+
+def _routes(rule: Rule) -> tuple[object, ...]:
+    return rule.covers, rule.when_added, rule.when_removed
+
+
+def _faults(note: shared_rules.Shared) -> Iterator[str]:
+    """What keeps a shared rule from being applied in full. CI has no lint to say so."""
+    if note.problem:
+        yield f"{note.path} cannot be read, and may hold a rule: {note.problem}"
+    for key in routes.PATTERN_KEYS:
+        for problem in line_patterns.problems(okf.value_of(note.meta, key)):
+            yield f"{note.path}: in `{key}`, {problem}."
+
+
+@dataclass(frozen=True)
+class Called:
+    note: str
+    told: int
+    patterns: dict[str, int]  # The commits for each that matched, the most first.
+
+
+def _rehearse_covers(memory: Memory, commits: Iterable[list[Entry]]) -> list[Called]:
+    """The most often told first. Other tools' rule files are left out, and so are records of work."""
+    recall = Recall(memory.vault, memory.db, memory.project)
+    covering = cache(recall.covering)
+    told: Counter[str] = Counter()
+    by_pattern: dict[str, Counter[str]] = defaultdict(Counter)
+    for entries in commits:
+        matched = {(match.path, match.reason) for entry in entries for match in covering(entry.path)}
+        told.update({note for note, _ in matched})
+        for note, reason in sorted(matched):
+            by_pattern[note][reason.removeprefix("covers ")] += 1
+    notes = queries.select(memory.vault, memory.db, declaring(recall.by_path.listed(), [COVERS]))
+    paths = [note.path for note in notes if note.type != routes.RECORD and not recall.is_of_another_checkout(note.path)]
+    called = [Called(path, told[path], dict(by_pattern[path].most_common())) for path in paths]
+    return sorted(called, key=lambda each: -each.told)
 
 
 @dataclass(frozen=True)
@@ -136,7 +258,7 @@ def rehearse(memory: Memory | None = None, commits: int = 100, *, approved_only:
     book = Rulebook(memory, approved_only)
     ids = _last_commits(book.root, commits)
     changed = git_changes.of_commits(book.root, ids)
-    covers = rehearse_covers(memory, changed.values()) if memory else []
+    covers = _rehearse_covers(memory, changed.values()) if memory else []
     if not book.rules and not covers:
         book.say_that_there_are_none()
     fired = defaultdict(list)

@@ -1,31 +1,87 @@
 """`senses import`: writing the notes and attachments of another tool's memory into the vault, as one change."""
 
+import itertools
 import os
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from senses.errors import SensesError
-from senses.imports import claude_memory, mdmem, operator, receipts
-from senses.imports.receipts import Receipt
+from senses.imports import claude_memory, mdmem, operator
 from senses.imports.source import Note, Problem, Source, refuse_private, stem_of
 from senses.language import speaking, tr
 from senses.notes import frontmatter, line_patterns, okf, routes, splice
-from senses.notes.inline import fenced
+from senses.notes.inline import escape, fenced, unescape
 from senses.notes.links import Link, find_links
 from senses.notes.names import conflict_marker_line, file_stem
 from senses.notes.relink import retarget
 from senses.notes.resolve import name_key, resolve
 from senses.notes.secrets import find_secrets
 from senses.notes.text import one_line, version
-from senses.ops import paths
+from senses.ops import history, paths
 from senses.ops.creating import first_sentence
+from senses.ops.draft import Draft
 from senses.ops.memory import Memory, refreshed
-from senses.vault import changelog, layout, lock, places, read_counts
+from senses.vault import changelog, layout, lock, places, read_counts, tables
 from senses.vault.read_counts import Usage
 from senses.vault.vault import Vault
+
+_RECEIPT_COLUMNS = ("source", "project", "name", "version there", "note", "version here")
+
+
+class Receipt(NamedTuple):
+    """What an import brought of one note, so that importing again adds only what is new.
+
+    Each import writes a table of these in log/ as part of its change, so undoing the import removes them too.
+    """
+
+    source: str
+    project: str
+    name: str
+    version: str  # Of the text as it came from the source.
+    path: str
+    written: str  # The version of the note as the import left it.
+
+
+def _write_receipts(draft: Draft, kind: str, receipts: list[Receipt]) -> None:
+    rows = [list(_RECEIPT_COLUMNS), ["---"] * len(_RECEIPT_COLUMNS)]
+    for receipt in receipts:
+        rows.append([escape(cell) or "-" for cell in receipt])
+    table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    meta = {"type": "log", "format": tables.FORMAT, "change": draft.change.id, "at": draft.change.at}
+    draft.write(f"log/import-{kind}-{draft.change.id}.md", frontmatter.compose(meta, f"{layout.MARKER}\n\n{table}"))
+
+
+def _read_receipts(vault: Vault, kind: str) -> list[Receipt]:
+    """Oldest first, each with the path that its note has been moved to since."""
+    receipts = []
+    for table in sorted(_receipt_tables(vault, kind), key=lambda table: float(table.meta.get("at", 0))):
+        moves = _moves_since(vault, table.meta.get("change"))
+        for row in table.rows:
+            receipt = Receipt(*("" if cell == "-" else unescape(cell) for cell in row))
+            receipts.append(receipt._replace(path=moves.get(receipt.path, receipt.path)))
+    return receipts
+
+
+def has_imported(vault: Vault, kind: str, folder: str) -> bool:
+    source = escape(places.shortened(folder))
+    return any(row[0] == source for table in _receipt_tables(vault, kind) for row in table.rows)
+
+
+def _receipt_tables(vault: Vault, kind: str) -> list[tables.Table]:
+    return [tables.read(vault, path, _RECEIPT_COLUMNS) for path in tables.names(vault, f"import-{kind}")]
+
+
+def _moves_since(vault: Vault, change: object) -> dict[str, str]:
+    """From the old path of each note that was moved after this change, to its present path."""
+    now: dict[str, str] = {}
+    # The rows come newest first, so a note's later moves are known by the time an earlier one is met.
+    for row in itertools.takewhile(lambda row: row.id != change, history.all_rows(vault)):
+        now |= {old: now.get(new, new) for new, old in row.moved.items()}
+    return now
 
 
 @dataclass
@@ -48,13 +104,13 @@ def import_folder(memory: Memory, kind: str, folder: str, *, project: str = "", 
         reason = tr("from {kind}", kind=kind)
     result = Imported(dry_run)
     with memory.change("import", reason, dry_run=dry_run) as draft:
-        earlier = receipts.read(vault, kind)
+        earlier = _read_receipts(vault, kind)
         writers = [_SourceWriter(memory, source, earlier, result) for source in sources]
         fresh = []
         for writer in writers:
             fresh += writer.write()
         if fresh:
-            receipts.write(draft, kind, fresh)
+            _write_receipts(draft, kind, fresh)
             result.change = None if dry_run else draft.change.id
     if not dry_run:
         for writer in writers:

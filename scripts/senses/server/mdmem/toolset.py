@@ -8,7 +8,7 @@ from typing import Any
 import mcp_types
 
 from senses.errors import Busy, Conflict, NotFound, SensesError
-from senses.imports import mdmem, receipts
+from senses.imports import mdmem, writer
 from senses.ops.memory import Memory, refreshed
 from senses.server.mdmem import readers, writers
 from senses.server.tool import Function, Tool
@@ -77,7 +77,7 @@ def advice_at_start() -> str:
 def _import_advice(vault: Vault) -> str:
     """What to do if MDMEM_ROOT names a store that the vault lacks; otherwise nothing."""
     root = places.absolute(os.environ.get("MDMEM_ROOT") or vault.root)
-    if root == vault.root or not mdmem.has_notes(root) or receipts.has_imported(vault, "mdmem", root):
+    if root == vault.root or not mdmem.has_notes(root) or writer.has_imported(vault, "mdmem", root):
         return ""
     return (
         f"MDMEM_ROOT names {root}, which has not been imported into the senses vault. "

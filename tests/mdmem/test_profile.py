@@ -8,7 +8,7 @@ from mcp import Client, StdioServerParameters
 from senses.errors import SensesError
 from senses.imports.writer import import_folder
 from senses.ops import history
-from senses.ops.results import plain
+from senses.ops.memory import plain
 from senses.server.mdmem import toolset
 from support import configure, contents, note, senses, warm, write
 from support.devices import Device

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from senses.notes import frontmatter, globs, routes, splice
+from senses.notes import frontmatter, routes, splice
 
 
 @pytest.mark.parametrize(
@@ -38,5 +38,5 @@ def test_covers_are_read_as_typed_and_survive_another_keys_change(typed, expecte
 @settings(max_examples=100, derandomize=True)
 @given(st.text("ab/*!{},[] \\.`", max_size=20))
 def test_any_text_gives_patterns_that_hold_their_fixed_part(typed):
-    read = globs.under({"covers": typed}, "covers")
-    assert all(glob and globs.fixed_part(glob) in glob for glob in read)
+    read = routes.globs_under({"covers": typed}, "covers")
+    assert all(glob and routes.fixed_part(glob) in glob for glob in read)

@@ -5,7 +5,7 @@ import pytest
 
 from senses.ops import catalog, creating, editing, properties, searching, verifying
 from senses.ops.memory import open_memory
-from senses.vault import drift, drift_memo
+from senses.vault import drift
 from support import git, note, repository, write
 from support.source_findings import source_findings
 
@@ -58,7 +58,7 @@ def test_a_pull_marks_the_note_in_catalog_search_and_lint(in_api, api, home):
 
 @pytest.mark.parametrize("changed", [TAX, "src/billing/new/rates.py"])
 def test_git_is_asked_again_only_once_a_covered_file_is_touched(in_api, api, monkeypatch, changed):
-    monkeypatch.setattr(drift_memo, "_SETTLED_SECONDS", 0)
+    monkeypatch.setattr(drift, "_SETTLED_SECONDS", 0)
     page = describe(in_api)
     assert outdated(in_api) == []
     write(api, changed, "RATE = 8\n")

@@ -12,7 +12,7 @@ from senses.hooks.main import respond
 from senses.install import adopting
 from senses.ops import editing, history, moving, searching
 from senses.ops.memory import open_memory
-from senses.vault import journal, lock, swap
+from senses.vault import journal, lock, transaction
 from support import note
 
 SYSTEM_PATH = "/usr/sbin:/sbin:/usr/bin:/bin"
@@ -66,7 +66,7 @@ def test_a_note_is_renamed_in_letter_case_alone_and_back(memory, root):
 @pytest.mark.parametrize("swaps", [0, 1, 2])
 def test_such_a_rename_is_taken_back_after_a_crash(memory, root, monkeypatch, swaps):
     before = note(root, "wiki/cache.md", "zeppelin").read_bytes()
-    allowed, real = list(range(swaps)), swap.swap
+    allowed, real = list(range(swaps)), transaction.swap
 
     def crash(*_):
         raise KeyboardInterrupt
@@ -78,7 +78,7 @@ def test_such_a_rename_is_taken_back_after_a_crash(memory, root, monkeypatch, sw
         real(*arguments)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(swap, "swap", swap_until_the_crash)
+        patch.setattr(transaction, "swap", swap_until_the_crash)
         patch.setattr(journal, "settle", crash)
         moving.move(memory, "cache", "Cache.md")
     with lock.locked(memory.vault):

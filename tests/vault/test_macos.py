@@ -10,7 +10,7 @@ import pytest
 
 from senses.errors import SensesError
 from senses.index import queries
-from senses.vault import files, swap
+from senses.vault import files, transaction
 from senses.vault.vault import open_vault
 from support import note
 
@@ -35,8 +35,8 @@ def test_a_note_and_its_folder_get_a_full_sync_or_else_an_ordinary_one(root, mon
     monkeypatch.setattr(fcntl, "F_FULLFSYNC", F_FULLFSYNC, raising=False)
     monkeypatch.setattr(fcntl, "fcntl", control)
     monkeypatch.setattr(os, "fsync", lambda _: synced.append("fsync"))
-    swap.stage(str(root / ".staged"), b"text", like=str(root / "a.md"))
-    swap.swap(str(root / "a.md"), None, str(root / ".staged"))
+    transaction.stage(str(root / ".staged"), b"text", like=str(root / "a.md"))
+    transaction.swap(str(root / "a.md"), None, str(root / ".staged"))
     assert synced == [F_FULLFSYNC if is_supported else "fsync"] * 2
 
 
@@ -87,6 +87,6 @@ def test_a_replacement_gets_the_attributes_and_the_creation_time(root, monkeypat
         patch.setattr(ctypes, "CDLL", lambda _: SimpleNamespace(copyfile=lambda *given: copied.append(given[:2])))
         patch.setattr(os, "stat", lambda _: status)
         patch.setattr(os, "utime", lambda _, times: modified.append(times[1]))
-        swap.carry_over(str(old), str(new))
+        transaction.carry_over(str(old), str(new))
     assert copied == [(bytes(old), bytes(new))]
     assert modified[0] == 1000.0 and modified[1] > 2000.0

@@ -9,7 +9,7 @@ import pytest
 from senses.errors import Busy, Conflict, SensesError
 from senses.ops import creating, editing, history, moving, reading
 from senses.ops.memory import open_memory
-from senses.vault import files, journal, lock, state, swap, transaction
+from senses.vault import files, journal, lock, state, transaction
 from senses.vault.journal import Edit
 from support import configure, contents, note, write
 from support.notes import files_holding, notes_in
@@ -47,14 +47,14 @@ def test_a_full_disk_leaves_the_vault_as_it_was(memory, root, monkeypatch, faili
 def test_a_save_just_before_our_rename_refuses_the_change_and_takes_back_the_rest(memory, root, monkeypatch):
     note(root, "wiki/a.md", "text")
     linker = note(root, "wiki/b.md", "[[a]]")
-    real = swap.swap
+    real = transaction.swap
 
     def editor_saves_first(file, before, staged):
         if file == str(linker):
             linker.write_text("saved in Obsidian")
         real(file, before, staged)
 
-    monkeypatch.setattr(swap, "swap", editor_saves_first)
+    monkeypatch.setattr(transaction, "swap", editor_saves_first)
     with pytest.raises(Conflict):
         moving.move(memory, "a", "c")
     assert sorted(contents(root)) == ["wiki/a.md", "wiki/b.md"]

@@ -14,8 +14,7 @@ from senses.errors import SensesError
 from senses.language import speaking
 from senses.notes.secrets import mask, mask_result
 from senses.notes.text import MAX_NOTE_BYTES, decode_surely, listed
-from senses.ops.memory import Memory, open_memory
-from senses.ops.results import Written, plain
+from senses.ops.memory import Memory, Written, open_memory, plain
 from senses.upkeep.running import run_operation
 from senses.vault import callers, places
 from senses.vault.settings import Settings

@@ -21,7 +21,7 @@ from senses.language import ENGLISH, NAMES, tr, tr_count
 from senses.notes import okf
 from senses.notes.names import fold
 from senses.notes.text import listed
-from senses.ops import own_keys
+from senses.ops import wiki_style
 from senses.ops.memory import Memory, open_memory, whole_vault
 from senses.upkeep import pages
 from senses.vault import files, layout, lock, own_language, places, presence, read_counts, settings, tables
@@ -215,7 +215,7 @@ def _proposed_settings(memory: Memory) -> list[str]:
     schema, schema_text = _schema(memory)
     clippings = _clippings(vault, notes, schema_text)
     pages = [note for note in notes if not vault.is_source(note.path) and _folder(note) not in clippings]
-    index = own_keys.own_file(memory, layout.OWN_INDEXES)
+    index = wiki_style.own_file(memory, layout.OWN_INDEXES)
     if layout.is_wiki(index):  # Then the other folders hold something else, such as code.
         pages = [page for page in pages if layout.is_wiki(page.path)]
     folders = _folders(pages, schema_text)
@@ -229,7 +229,7 @@ def _proposed_settings(memory: Memory) -> list[str]:
         lines.append(_list_line("clippings", [*vault.clippings, *clippings]))
     to_write = list((settings.folders or folders).values())
     if schema:
-        to_write += [index, own_keys.own_file(memory, layout.OWN_LOGS)]
+        to_write += [index, wiki_style.own_file(memory, layout.OWN_LOGS)]
     if closed := [path for path in dict.fromkeys(to_write) if path and not vault.is_writable(path)]:
         lines.append(_list_line("writable", [*settings.writable, *closed]))
     return lines

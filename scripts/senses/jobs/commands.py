@@ -14,7 +14,7 @@ from senses.jobs import dream_steps, dreams, hourly, tick
 from senses.jobs.client import Invocation
 from senses.jobs.tick import CaughtUp, Listed, Listing, Ran
 from senses.notes.text import MAX_NOTE_BYTES, counted, decode_surely
-from senses.ops.results import Written
+from senses.ops.memory import Written
 from senses.vault import runs
 
 

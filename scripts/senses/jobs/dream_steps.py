@@ -16,8 +16,7 @@ from senses.notes.inline import escape
 from senses.notes.links import markdown_link
 from senses.notes.text import one_line
 from senses.ops import checks, linking, moving, paths, restructuring, stamping
-from senses.ops.memory import Memory
-from senses.ops.results import Written
+from senses.ops.memory import Memory, Written
 from senses.vault import layout, projects
 
 MOST_PROPOSALS = 10

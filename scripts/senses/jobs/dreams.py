@@ -20,8 +20,7 @@ from senses.notes.secrets import mask
 from senses.notes.times import DAY, local_day
 from senses.ops import moving, stamping
 from senses.ops.draft import Draft
-from senses.ops.memory import Memory, refreshed, whole_vault
-from senses.ops.results import Written
+from senses.ops.memory import Memory, Written, refreshed, whole_vault
 from senses.ops.withholding import WITHHELD, Judge, notes_of
 from senses.vault.note_paths import Whereabouts
 

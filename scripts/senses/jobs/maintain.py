@@ -17,8 +17,7 @@ from senses.jobs.replies import Reply
 from senses.jobs.work import Work
 from senses.language import tr
 from senses.ops import confinement
-from senses.ops.memory import Memory
-from senses.ops.results import plain
+from senses.ops.memory import Memory, plain
 from senses.sources import backlog, ingest_queue, progress, scanning
 from senses.sources.ingest_queue import Assignment
 from senses.vault import citations, lock, mark_history, marks

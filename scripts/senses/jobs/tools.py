@@ -3,8 +3,7 @@
 from typing import Any, Literal
 
 from senses.jobs import dream_steps, dreams
-from senses.ops.memory import Memory
-from senses.ops.results import Written
+from senses.ops.memory import Memory, Written
 from senses.server.tool import Tool
 
 

@@ -7,7 +7,7 @@ Hooks import this module, so it must stay quick to load.
 import re
 from functools import lru_cache
 
-from senses.notes import globs, okf
+from senses.notes import okf
 
 # Notes of these types bind later work, the most binding first.
 RULE_TYPES = ("constraint", "preference", "decision")
@@ -24,10 +24,15 @@ _LONGEST_PATH = 300
 _SHORTEST_NAME = 3
 _LONGEST_NAME = 80
 _WORD_WITH_A_DOT = r"(?a)(?<![\w./@+-])[\w/@+-]*+\.[\w./@+-]+"
+WILDCARDS = r"[*?\[\\{]"
+_BETWEEN_GLOBS = r"(?:,\s|[\n、，]|;\s)"
+# One pattern of several. A comma between braces, or after a backslash, is part of it.
+_UP_TO_A_COMMA = r"(?:\{[^{}]*+\}|\\.|[^,;])+"
+_WINDOWS_SLASH = r"\\(?=[\w*])"
 
 
 def covers(meta: okf.Meta) -> list[str]:
-    return globs.under(meta, "covers")
+    return globs_under(meta, "covers")
 
 
 def commands(meta: okf.Meta) -> list[str]:
@@ -104,3 +109,47 @@ def _patterns(meta: okf.Meta, key: str) -> list[str]:
     value = okf.value_of(meta, key)
     items = value if isinstance(value, list | tuple) else [value]
     return [item.strip() for item in items if isinstance(item, str) and item.strip()]
+
+
+def globs_under(meta: okf.Meta, key: str) -> list[str]:
+    """The patterns under a key, whether it has a list or one text with several."""
+    is_list = isinstance(okf.value_of(meta, key), list | tuple)
+    found = (_unquoted_glob(piece) for item in okf.list_of(meta, key) for piece in _split_globs(item, is_list))
+    return [glob for glob in found if glob]
+
+
+def fixed_part(glob: str) -> str:
+    """The folders or the file that a pattern spells out before its first wildcard, as `billing` in `billing/**`."""
+    names = glob.lstrip("!").removeprefix("./").removeprefix("**/").strip("/").split("/")
+    ends = (place for place, name in enumerate(names) if re.search(WILDCARDS, name))
+    return "/".join(names[: next(ends, len(names))])
+
+
+def starts_anywhere(glob: str) -> bool:
+    """Whether its fixed part may lie at any depth."""
+    plain = glob.lstrip("!").removeprefix("./")
+    return plain.startswith("**/") or "/" not in plain.rstrip("/")
+
+
+def _split_globs(item: str, is_in_a_list: bool) -> list[str]:
+    """A file's name may hold a bare comma or a space, so those divide only what are plainly patterns."""
+    if "{" in item:
+        item = re.sub(r"\{[^{}]*+\}", lambda braces: re.sub(r"\s*,\s*", ",", braces[0]), item)
+    pieces = re.split(_BETWEEN_GLOBS, item)
+    if "*" in item or not is_in_a_list:
+        pieces = [each for piece in pieces for each in re.findall(_UP_TO_A_COMMA, piece)]
+    return [word for piece in pieces for word in (piece.split() if _are_several_globs(piece) else [piece])]
+
+
+def _are_several_globs(piece: str) -> bool:
+    return all("*" in word or word.endswith("/") for word in piece.split())
+
+
+def _unquoted_glob(piece: str) -> str:
+    """Without the quotes, backticks or backslashes that it was copied with."""
+    glob = piece.strip()
+    if len(glob) > 1 and glob[0] == glob[-1] and glob[0] in "`\"'":
+        glob = glob[1:-1]
+    if "\\" in glob and "/" not in glob and re.search(r"\\(?:\w|\*[*.])", glob):
+        glob = re.sub(_WINDOWS_SLASH, "/", glob)
+    return glob

@@ -3,7 +3,7 @@
 import re
 from typing import TYPE_CHECKING, Any
 
-from senses.notes import globs, okf, routes
+from senses.notes import okf, routes
 
 if TYPE_CHECKING:
     from senses.notes.frontmatter import Parsed
@@ -46,7 +46,7 @@ def as_keys(path: str, note: "Parsed") -> dict[str, Any]:
     # Cursor's frontmatter only looks like YAML: it takes the rest of each line as it stands.
     meta = dict(re.findall(r"(?m)^(\w+):[ \t]*(.*?)\s*$", note.head)) if note.problem else note.meta
     tool = next(name for name in FOLDERS if folder.endswith(f"{name}/"))
-    covered = globs.under(meta, FOLDERS[tool])
+    covered = routes.globs_under(meta, FOLDERS[tool])
     if tool == _CLAUDES and not covered:
         return {}  # It is in every conversation already.
     if any(okf.text_of(meta, key).lower() == value for key, value in _ALWAYS):

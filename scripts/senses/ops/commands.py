@@ -30,7 +30,7 @@ from senses.ops import (
     restructuring,
     verifying,
 )
-from senses.ops.results import Written
+from senses.ops.memory import Written
 
 _sources = click.option("--source", "sources", metavar="PATH|URL", multiple=True, help="Cite a source. Repeatable.")
 _keys = click.option("--set", "pairs", metavar="KEY=VALUE", multiple=True, help="Set another key. Repeatable.")

@@ -14,10 +14,9 @@ from senses.language import tr, translatable
 from senses.notes import frontmatter, okf, sections
 from senses.notes.links import markdown_link
 from senses.notes.text import one_line
-from senses.ops import checks, footnotes, own_keys, ownership, paths, properties, route_checks, stamping
+from senses.ops import checks, footnotes, paths, properties, route_checks, stamping, wiki_style
 from senses.ops.draft import Draft
-from senses.ops.memory import Memory
-from senses.ops.results import Written
+from senses.ops.memory import Memory, Written
 from senses.recall import opening, similar
 from senses.vault import layout, projects
 from senses.vault.git_files import branch_of
@@ -60,15 +59,15 @@ def create(
         raise SensesError("The body starts with frontmatter. Give only the text; senses writes the frontmatter.")
     duplicates = similar.duplicates(memory.vault, memory.db, title, description)
     with memory.change("create", reason) as draft:
-        is_general = general or ownership.is_about_the_person({**meta, **(keys or {})})
-        project = None if is_general else ownership.of_new_note(memory, keys or {}, folder)
+        is_general = general or properties.is_about_the_person({**meta, **(keys or {})})
+        project = None if is_general else properties.project_of_new_note(memory, keys or {}, folder)
         if memory.caller.confined_to and memory.caller.confined_to.id:
             project = memory.caller.confined_to  # Whatever it says is made of that project's material.
         path = paths.free_path(memory, folder or _usual_folder(memory, type, project), title)
-        is_wiki_page = own_keys.applies(memory.vault, path, type, folder_given=bool(folder))
+        is_wiki_page = wiki_style.is_a_page_of_the_wiki(memory.vault, path, type, folder_given=bool(folder))
         if is_wiki_page:
-            own_keys.refuse_our_citations(memory.vault, path, sources)
-            meta = own_keys.in_its_words(memory, os.path.dirname(path), meta)
+            wiki_style.refuse_our_citations(memory.vault, path, sources)
+            meta = wiki_style.keys_like_its_pages(memory, os.path.dirname(path), meta)
         if project and _takes_project_key(path, project):
             meta["project"] = project.id
         values = meta | properties.checked(memory, path, meta, keys or {})
@@ -82,7 +81,7 @@ def create(
         stamping.stamp_description(draft, path)
         advice = [*_conflict_notices(memory, path, values), *route_checks.missing(memory, values, text)]
         if is_wiki_page:
-            advice.append(own_keys.reminder(memory))
+            advice.append(wiki_style.reminder(memory))
         written = stamping.written(draft, path, *advice, similar=[each for each in duplicates if each not in sources])
     return replace(written, notices=[*written.notices, *route_checks.advice(memory, path, values)])
 

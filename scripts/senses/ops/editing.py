@@ -9,8 +9,7 @@ from senses.notes import descriptions, frontmatter, okf, plugin_blocks, sections
 from senses.notes.text import match_newlines
 from senses.ops import checks, creating, paths, properties, stamping
 from senses.ops.draft import Draft
-from senses.ops.memory import Memory
-from senses.ops.results import Written
+from senses.ops.memory import Memory, Written
 from senses.vault import described
 
 _OUTDATED = "The description was written for an earlier body. `set` a new one, or `confirm` that it still holds."

@@ -7,10 +7,9 @@ from senses.language import tr
 from senses.notes import plugin_blocks, references, sections
 from senses.notes.links import Link, find_links, lead_in, line_around
 from senses.notes.resolve import resolve
-from senses.ops import paths, stamping, style
+from senses.ops import paths, stamping, wiki_style
 from senses.ops.draft import Draft
-from senses.ops.memory import Memory
-from senses.ops.results import Written
+from senses.ops.memory import Memory, Written
 from senses.vault import layout
 
 # A "Related" heading at the end of a note with nothing left under it, and the blank line before it.
@@ -67,7 +66,7 @@ def pair(memory: Memory, note: str, other: str, expect: str | None) -> tuple[str
 
 
 def link_to(draft: Draft, source: str, target: str) -> str:
-    return style.link(draft, source, target, stamping.title_of(draft, target))
+    return wiki_style.link(draft, source, target, stamping.title_of(draft, target))
 
 
 def links_between(draft: Draft, source: str, target: str) -> list[Link]:
@@ -93,9 +92,9 @@ def add_link(draft: Draft, source: str, target: str, section: str | None = None)
         return
     text = draft.text(source)
     item = f"- {link_to(draft, source, target)}"
-    section = section or style.related_heading_in(text) or None
+    section = section or wiki_style.related_heading_in(text) or None
     if section is None:
-        item = f"## {style.of_the_wiki(draft).related or tr('Related')}\n\n{item}"
+        item = f"## {wiki_style.of_the_wiki(draft).related or tr('Related')}\n\n{item}"
     with naming(source):
         draft.write(source, sections.append(text, item, section))
 

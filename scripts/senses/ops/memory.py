@@ -1,11 +1,12 @@
-"""`Memory`, which every operation takes: an open vault, its index and the caller. It locks and commits changes."""
+"""`Memory`, which every operation takes: an open vault, its index and the caller. Also what operations hand back."""
 
 import functools
 import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from typing import Concatenate, NamedTuple, ParamSpec, TypeVar, cast
+from dataclasses import dataclass, field, fields, is_dataclass
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
 
 from senses.errors import Busy, SensesError
 from senses.index import database, gate
@@ -237,3 +238,28 @@ def open_memory(
         else:
             memory.vault = gate.seen_from(vault, memory.project)
         yield memory
+
+
+@dataclass(frozen=True)
+class Written:
+    path: str
+    version: str
+    change: str | None  # None when the note already was as asked.
+    changed: list[str] = field(default_factory=list)  # Every file that the change touched.
+    similar: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+
+def plain(value: Any) -> Any:
+    """The value as JSON's own types."""
+    if hasattr(value, "as_json"):
+        return plain(value.as_json())
+    if is_dataclass(value):
+        return {each.name: plain(getattr(value, each.name)) for each in fields(value)}
+    if hasattr(value, "_asdict"):
+        return plain(value._asdict())
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return value

@@ -12,8 +12,7 @@ from senses.notes.resolve import name_key, resolve
 from senses.ops import checks, paths, rules, stamping
 from senses.ops.draft import Draft
 from senses.ops.link_repair import Repair, relocate
-from senses.ops.memory import Memory
-from senses.ops.results import Written
+from senses.ops.memory import Memory, Written
 from senses.vault import layout, projects
 
 # The keys that a summary does not take over from the note that it stands for.

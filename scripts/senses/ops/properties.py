@@ -1,4 +1,4 @@
-"""The `set` operation, which changes a note's frontmatter, and the rules for which keys may be changed."""
+"""The `set` operation, which changes a note's frontmatter, and the rules for its keys, such as its project."""
 
 import json
 from collections.abc import Mapping
@@ -7,11 +7,14 @@ from typing import Any
 
 from senses.errors import SensesError
 from senses.notes import descriptions, frontmatter, okf, routes
+from senses.notes.names import fold
+from senses.notes.text import listed
 from senses.notes.times import local_day
-from senses.ops import checks, own_keys, ownership, paths, route_checks, sharing, stamping
-from senses.ops.memory import Memory
-from senses.ops.results import Written
-from senses.vault import layout
+from senses.ops import checks, paths, route_checks, sharing, stamping, wiki_style
+from senses.ops.memory import Memory, Written
+from senses.vault import external, layout, places, projects
+from senses.vault.git_files import top_of
+from senses.vault.projects import Project
 
 # Keys that cannot be set directly, each with what to do instead.
 _KEPT_BY_SENSES = {
@@ -89,14 +92,14 @@ def checked(memory: Memory, path: str, meta: Mapping[str, Any], keys: Mapping[st
         checks.refuse_secrets(f"{key}: {value}", "the keys")
         _check_key(memory, path, key.lower(), value)
         route_checks.refuse_unparsable(key.lower(), value, meta.get(key))
-        values[key] = own_keys.as_people_write(value) if has_own_keys else value
+        values[key] = wiki_style.as_people_write(value) if has_own_keys else value
     for key, problem in okf.problems({**meta, **values}):
         is_the_wikis_way = key == "sources" and has_own_keys
         if key in values and not is_the_wikis_way:
             raise SensesError(f"Nothing was written, because `{key}` would be invalid: {problem}")
     lowered = {key.lower(): value for key, value in values.items()}
     values |= _attribution(meta, lowered)
-    values |= ownership.on_gaining_a_route(memory, path, meta, keys)
+    values |= _project_on_gaining_a_route(memory, path, meta, keys)
     if layout.is_external(path):
         values |= sharing.named_deciders(memory.vault, path, values)
     return values
@@ -138,3 +141,45 @@ def attribution_of(meta: Mapping[str, Any]) -> str:
     who = ", ".join(okf.list_of(meta, "decided_by"))
     when = okf.text_of(meta, "decided_at")
     return f"{who} ({when})" if who and when else who
+
+
+def is_about_the_person(meta: Mapping[str, Any]) -> bool:
+    """A preference holds wherever they work, unless it has a route, which speaks of one project's files or commands."""
+    return okf.text_of(meta, "type").lower() == "preference" and not routes.declared(meta)
+
+
+def _project_on_gaining_a_route(
+    memory: Memory, path: str, meta: Mapping[str, Any], keys: Mapping[str, Any]
+) -> dict[str, str]:
+    """The `project` that a general preference takes with its first route, unless `keys` say otherwise."""
+    after = {**meta, **keys}
+    is_settled = layout.is_external(path) or projects.project_key(path, meta) or "project" in map(str.lower, keys)
+    if is_settled or not is_about_the_person(meta) or is_about_the_person(after) or not memory.view.exists(path):
+        return {}
+    project = project_of_new_note(memory, keys)
+    return {"project": project.id} if project else {}
+
+
+def project_of_new_note(memory: Memory, keys: Mapping[str, Any], folder: str = "") -> Project | None:
+    """`keys` and `folder` are those that the writer gave, and either may settle a doubt."""
+    vault, project = memory.vault, memory.project
+    if project is None or top_of(project.root):
+        return project
+    rivals = [each for each in projects.rivals(vault, project) if not external.is_private(vault, each.root)]
+    chosen = fold(okf.text_of(keys, "project")) or projects.project_key(f"{folder}/note.md", {})
+    if chosen and chosen not in project.keys:
+        return next((each for each in rivals if chosen in each.keys), None)
+    if rivals and not chosen:
+        raise SensesError(_which_project(project, rivals))
+    if not external.is_private(vault, project.root):
+        projects.remember_plain_folder(vault, project.root)
+    return project
+
+
+def _which_project(above: Project, rivals: list[Project]) -> str:
+    named = [f"{each.id} (in {places.shortened(each.root)})" for each in rivals]
+    return (
+        f"Which project is this for? {above.id} holds {listed(named)}. Nothing was written. "
+        "`cd` into one and try again, or give its id as the `project` key, or mark the note `general`. "
+        f"If {above.id} is itself one project, run `senses project init` there."
+    )

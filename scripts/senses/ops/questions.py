@@ -19,8 +19,7 @@ from senses.notes.text import one_line
 from senses.notes.times import local_day
 from senses.ops import checks, creating, editing, linking, paths, stamping
 from senses.ops.draft import Draft
-from senses.ops.memory import Memory, person, refreshed, whole_vault
-from senses.ops.results import Written
+from senses.ops.memory import Memory, Written, person, refreshed, whole_vault
 from senses.vault.vault import Vault
 
 _LONGEST_TITLE = 200

@@ -10,11 +10,10 @@ from senses.notes import frontmatter, gist, okf, plugin_blocks, references, rout
 from senses.notes.inline import escape
 from senses.notes.links import percent_encode
 from senses.notes.text import match_newlines
-from senses.ops import creating, footnotes, linking, moving, own_keys, paths, properties, rules, stamping, style
+from senses.ops import creating, footnotes, linking, moving, paths, properties, rules, stamping, wiki_style
 from senses.ops.draft import Draft
 from senses.ops.link_repair import Repair, relocate
-from senses.ops.memory import Memory
-from senses.ops.results import Written
+from senses.ops.memory import Memory, Written
 from senses.vault import citations, described, layout, projects
 
 # The keys that a child note copies from the note that it is split from.
@@ -52,7 +51,7 @@ def split(
         names = draft.names_now(child)
         draft.write(child, "")  # It must exist before links can be led to it.
         with naming(parent):
-            pointer = f"- {style.link(draft, parent, child, title)}\n\n"
+            pointer = f"- {wiki_style.link(draft, parent, child, title)}\n\n"
             rest, moved = _cut(draft.text(parent), headings, pointer)
 
         def follow(target: str, anchor: str) -> tuple[str, str]:
@@ -83,7 +82,7 @@ def split(
             inherited |= {key: items for key in routes.KEYS if (items := okf.list_of(parent_meta, key))}
         has_own_keys = memory.vault.has_own_keys(parent, parent_meta)
         if has_own_keys:
-            own = own_keys.in_its_words(memory, posixpath.dirname(child), own)
+            own = wiki_style.keys_like_its_pages(memory, posixpath.dirname(child), own)
         # Keys can hold links too, and links are repaired in text.
         head = frontmatter.compose(inherited | own, "")
         head = Repair(draft, draft.named, follow).text(head, was=parent, now=child)

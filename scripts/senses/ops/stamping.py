@@ -15,10 +15,9 @@ from senses.notes import descriptions, frontmatter, gist, okf, splice
 from senses.notes.frontmatter import Parsed
 from senses.notes.sections import size_level
 from senses.notes.times import parse_time, timestamp
-from senses.ops import footnotes, own_keys
+from senses.ops import footnotes, wiki_style
 from senses.ops.draft import Draft
-from senses.ops.memory import Memory
-from senses.ops.results import Written
+from senses.ops.memory import Memory, Written
 from senses.vault import citations, described, drift, journal, layout, projects
 
 _OPS_WITH_SIZE_ADVICE = ("create", "record", "append", "edit", "merge")
@@ -116,7 +115,7 @@ def revise(memory: Memory, draft: Draft, path: str, text: str, sources: Sequence
     draft.write(path, text)
     has_own_keys = memory.vault.has_own_keys(path, old.meta)
     if has_own_keys:
-        own_keys.refuse_our_citations(memory.vault, path, sources)
+        wiki_style.refuse_our_citations(memory.vault, path, sources)
     values = cited(memory, path, old.meta, sources)
     # In a shared bundle git keeps the history, and a stamp would make every two branches conflict.
     if not layout.is_external(path):

@@ -24,8 +24,7 @@ from senses.ops import (
     searching,
 )
 from senses.ops.images import Image
-from senses.ops.memory import Memory
-from senses.ops.results import Written
+from senses.ops.memory import Memory, Written
 from senses.server.tool import Tool, needed
 from senses.vault import convert, layout
 

@@ -8,8 +8,7 @@ from senses.notes.spans import is_url
 from senses.notes.times import timestamp
 from senses.ops import checks, paths, stamping
 from senses.ops.draft import Draft
-from senses.ops.memory import Memory, person
-from senses.ops.results import Written
+from senses.ops.memory import Memory, Written, person
 from senses.vault import citations, described, layout, marks
 
 _SAID_BY_SOMEONE = ("constraint", "decision", "preference")

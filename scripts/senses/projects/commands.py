@@ -7,7 +7,7 @@ import click
 
 from senses.cli.command import argument, command, describe_write, run, write_options
 from senses.notes.text import counted, listed
-from senses.ops.results import Written
+from senses.ops.memory import Written
 from senses.projects import code_map, commits, promoting, setup, shared_rules
 
 

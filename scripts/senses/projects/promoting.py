@@ -16,8 +16,7 @@ from senses.notes.routes import is_constraint
 from senses.notes.text import listed
 from senses.ops import moving, paths, sharing, stamping
 from senses.ops.draft import Draft
-from senses.ops.memory import Memory, refreshed
-from senses.ops.results import Written
+from senses.ops.memory import Memory, Written, refreshed
 from senses.projects import setup
 from senses.vault import citations, drift, external, layout, places, projects
 from senses.vault.git_files import top_of

@@ -13,8 +13,7 @@ from senses.notes.names import fold
 from senses.notes.text import counted, listed, one_line
 from senses.ops import stamping
 from senses.ops.draft import Draft
-from senses.ops.memory import Memory, refreshed, whole_vault
-from senses.ops.results import Written
+from senses.ops.memory import Memory, Written, refreshed, whole_vault
 from senses.projects import survey
 from senses.recall import edit_query
 from senses.recall.cues import Recall

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from senses.errors import SensesError
-from senses.notes import globs, rule_file
+from senses.notes import routes, rule_file
 from senses.notes.decision_record import is_record_path
 from senses.notes.secrets import find_secrets
 from senses.vault import ledger, ledger_file, ledger_line, moves, projects
@@ -91,7 +91,7 @@ def survey(root: str, tracked: Sequence[str]) -> Survey:
 def lost_includes(current: Ledger) -> Iterator[Lost]:
     """Those for a folder that is gone, or a file that git has renamed. A bundle may just be on another branch."""
     for written, pattern in ledger_file.includes(ledger_file.read()[0]):
-        folder, part = absolute(written), globs.fixed_part(pattern)
+        folder, part = absolute(written), routes.fixed_part(pattern)
         if not part or part.endswith(projects.BUNDLE) or pattern[0] == "!" or ledger.private_folder(current, folder):
             continue
         place = f"{folder}/{part}"
@@ -101,10 +101,10 @@ def lost_includes(current: Ledger) -> Iterator[Lost]:
         with suppress(SensesError):  # The folder may be no repository.
             now = moves.followed(folder, [pattern], _GIT_SECONDS).get(pattern, []) if top_of(folder) == folder else []
         if now:
-            parts = [globs.fixed_part(glob) for glob in now]
+            parts = [routes.fixed_part(glob) for glob in now]
             parts = [f"{each}/" if os.path.isdir(f"{folder}/{each}") else each for each in parts]
             yield Lost(shortened(folder), pattern, ledger_line.for_parts(current, folder, parts, from_now=True))
-        elif not globs.starts_anywhere(pattern) and pattern.lstrip("/") != part:
+        elif not routes.starts_anywhere(pattern) and pattern.lstrip("/") != part:
             yield Lost(shortened(folder), pattern, "")
 
 

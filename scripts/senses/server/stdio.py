@@ -20,8 +20,7 @@ from senses import __version__
 from senses.errors import NeedsConsent, SensesError
 from senses.notes.secrets import mask, mask_result
 from senses.ops.images import Image
-from senses.ops.memory import Memory, open_memory
-from senses.ops.results import plain
+from senses.ops.memory import Memory, open_memory, plain
 from senses.server import consent, resources
 from senses.server.background import Background
 from senses.server.tool import Tool

@@ -17,9 +17,8 @@ from senses.notes import okf, sections
 from senses.notes.secrets import mask
 from senses.notes.text import unix_newlines
 from senses.notes.times import local_day
-from senses.ops import checks, own_keys, paths, stamping
-from senses.ops.memory import Memory
-from senses.ops.results import plain
+from senses.ops import checks, paths, stamping, wiki_style
+from senses.ops.memory import Memory, plain
 from senses.sources import changes, progress, scanning
 from senses.sources.changes import Difference
 from senses.sources.cited import citing_notes
@@ -260,8 +259,8 @@ def describe(memory: Memory) -> Wiki | None:
     schema = mask(memory.view.text(path))
     if len(schema) > _SCHEMA_CHARS:
         schema = f"{schema[:_SCHEMA_CHARS]}\n[Cut short here. `read` {path} for the rest.]"
-    index_path = own_keys.own_file(memory, layout.OWN_INDEXES)
-    log_path = own_keys.own_file(memory, layout.OWN_LOGS)
+    index_path = wiki_style.own_file(memory, layout.OWN_INDEXES)
+    log_path = wiki_style.own_file(memory, layout.OWN_LOGS)
     index_text = _masked_text(memory, index_path)
     return Wiki(
         schema_path=vault.schema,

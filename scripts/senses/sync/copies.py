@@ -30,7 +30,7 @@ from senses.ops.draft import Draft
 from senses.ops.memory import Memory
 from senses.sync import asking, texts
 from senses.upkeep import pages
-from senses.vault import changelog, conflict_files, journal, layout, swap
+from senses.vault import changelog, conflict_files, journal, layout, transaction
 from senses.vault.changelog import Row, Step, digest
 from senses.vault.conflict_times import REMEMBERED_SECONDS, ConflictTimes
 from senses.vault.journal import Change, Edit
@@ -227,7 +227,7 @@ class _Settling:
         with self._memory.change(FOLD) as draft:
             log = [row for row in self._log if path in row.paths]
             # Of several copies, one may have taken back what another added.
-            provable = log if len([copy for copy in copies if not swap.is_our_copy(copy)]) == 1 else []
+            provable = log if len([copy for copy in copies if not transaction.is_our_copy(copy)]) == 1 else []
             for copy in copies:
                 losing = Version(draft.data(copy))
                 if losing.data is None or layout.is_generated(losing.text) or self._is_raised(path, copy):
@@ -250,7 +250,11 @@ class _Settling:
         """Whether the copy is left to the person. So is one that was folded in and is back: `undo` did that."""
         questions = asking.question_paths(path, _mark(copy))
         is_logged = any(each in self._dealt_with for each in (copy, *questions))
-        return is_logged or swap.is_our_copy(copy) or any(os.path.exists(self._vault.file(each)) for each in questions)
+        return (
+            is_logged
+            or transaction.is_our_copy(copy)
+            or any(os.path.exists(self._vault.file(each)) for each in questions)
+        )
 
     def _seconds_still(self, path: str) -> float:
         if not self._patient:
@@ -275,7 +279,7 @@ class _Settling:
         offered = {}
         for change, data in _lost_writes([file for file in files if file.data], recent, log):
             if change.at < seen + _CLOCKS_APART_SECONDS and change.id not in self._times.offered:
-                offered[change.id] = swap.conflict_name(path, change.at, change.id)
+                offered[change.id] = transaction.conflict_name(path, change.at, change.id)
                 draft.put(offered[change.id], data)
         if saved := list(offered.values()):
             project = asking.project_of(path, note.data)
@@ -299,14 +303,14 @@ def _mark(copy: str) -> str:
 
 
 def _questions_in(draft: Draft) -> list[str]:
-    return [edit.path for edit in draft.edits() if edit.before is None and not swap.is_our_copy(edit.path)]
+    return [edit.path for edit in draft.edits() if edit.before is None and not transaction.is_our_copy(edit.path)]
 
 
 def _reason(draft: Draft) -> str:
     edits = draft.edits()
     counts = {
         tr("conflict copies folded in"): len([edit for edit in edits if edit.after is None]),
-        tr("copies offered back from the journal"): len([edit for edit in edits if swap.is_our_copy(edit.path)]),
+        tr("copies offered back from the journal"): len([edit for edit in edits if transaction.is_our_copy(edit.path)]),
         tr("questions asked"): len(_questions_in(draft)),
     }
     return "; ".join(f"{what}: {count}" for what, count in counts.items() if count)

@@ -1,8 +1,7 @@
 """What lint's checks are made of: what they are given, and how they report.
 
 To add a finding, write one function under `@CHECKS.add(CODE)`: in `note_checks` if it looks at one note, in
-`source_checks` if it compares notes with sources or code, in `covers_checks` if it looks at `covers`, and otherwise in
-`vault_checks`.
+`source_checks` if it compares notes with sources or code, and otherwise in `vault_checks`.
 """
 
 import os

@@ -14,8 +14,7 @@ from senses.notes import frontmatter, okf, routes, sections
 from senses.notes.times import DAY, parse_time
 from senses.ops import moving, questions, stamping
 from senses.ops.draft import Draft
-from senses.ops.memory import Memory, refreshed, whole_vault
-from senses.ops.results import Written
+from senses.ops.memory import Memory, Written, refreshed, whole_vault
 from senses.upkeep import lint, trends
 from senses.vault import changelog, events, layout, note_paths, runs
 from senses.vault.rule import rule_of

@@ -9,12 +9,12 @@ from senses.notes.names import is_conflict_copy
 from senses.ops import paths, withholding
 from senses.ops.memory import Memory, refreshed
 from senses.sync import copies
-from senses.upkeep import covers_checks, note_checks, pages, repairs, source_checks, vault_checks
+from senses.upkeep import note_checks, pages, repairs, source_checks, vault_checks
 from senses.upkeep.findings import Finding, Kind, Survey
 from senses.vault import layout, transaction
 from senses.vault.vault import HOUSEKEEPING
 
-_VAULT_CHECKS = [*vault_checks.CHECKS.all, *source_checks.CHECKS.all, *covers_checks.CHECKS.all]
+_VAULT_CHECKS = [*vault_checks.CHECKS.all, *source_checks.CHECKS.all]
 _REPAIRS = {kind.code: kind.repair for kind, _ in [*note_checks.CHECKS.all, *_VAULT_CHECKS] if kind.repair}
 _UNREADABLE = Kind("unreadable", is_error=True)
 

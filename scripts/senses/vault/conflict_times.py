@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from senses.notes.names import original_of
 from senses.notes.times import DAY
-from senses.vault import state, swap
+from senses.vault import state, transaction
 from senses.vault.vault import Vault
 
 REMEMBERED_SECONDS = 30 * DAY
@@ -23,7 +23,7 @@ class ConflictTimes:
 
     def see(self, copy: str, at: float) -> None:
         path = original_of(copy)
-        if path and not swap.is_our_copy(copy) and _is_recent(at):
+        if path and not transaction.is_our_copy(copy) and _is_recent(at):
             self.seen[path] = max(self.seen.get(path, 0), at)
 
     def unchecked(self) -> set[str]:

@@ -5,8 +5,11 @@
 
 import os
 import re
+import stat
+import time
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
 
@@ -14,8 +17,7 @@ from senses.errors import SensesError
 from senses.notes import okf, routes
 from senses.notes.names import fold
 from senses.notes.text import version
-from senses.vault import git, git_files, layout, patterns, places, projects
-from senses.vault.drift_memo import Memo
+from senses.vault import files, git, git_files, layout, patterns, places, projects, state
 from senses.vault.patterns import Rules, selected
 from senses.vault.projects import Project
 from senses.vault.vault import Vault
@@ -23,6 +25,9 @@ from senses.vault.vault import Vault
 KEY = "covers_digest"  # Its value is "<tag of the project>-<digest of the covered files>".
 # A match can take time exponential in the stars of one name, and no deadline interrupts `re`.
 _TOO_MANY_STARS = r"(?:\*[^*/,]++){6}"
+_MOST_VERDICTS = 2000
+_MOST_FILES = 500  # Under one folder. git looks at more in less time.
+_SETTLED_SECONDS = 2  # Within one tick of a coarse clock, a second edit could leave a file's times as they are.
 
 
 def spelled_out(glob: str) -> str:
@@ -83,7 +88,7 @@ def outdated(vault: Vault, project: Project | None, notes: Iterable[tuple[str, d
     """Of this project's (path, frontmatter, mtime), the paths whose covered code has changed since."""
     if project is None:
         return set()
-    worktree, memo = _Worktree(project.root), Memo(vault, project.root)
+    worktree, memo = _Worktree(project.root), _Verdicts(vault, project.root)
     found = set()
     for path, meta, mtime in notes:
         if not routes.can_be_outdated(meta) or not is_about(project, path, meta):
@@ -154,8 +159,8 @@ class _Worktree:
 
     def _checked_out_at(self, moment: float) -> str:
         """The commit that was checked out then, or the oldest that git remembers."""
-        for time, commit in self._checkouts:
-            if time < int(moment):
+        for at, commit in self._checkouts:
+            if at < int(moment):
                 return commit
         _, oldest = self._checkouts[-1]
         return oldest
@@ -207,3 +212,58 @@ def _touched_at(file: str) -> float:
     while not os.path.lexists(file):
         file = os.path.dirname(file)
     return os.lstat(file).st_mtime
+
+
+class _Verdicts:
+    """Whether each note was outdated, so that git is asked again only once its covered files have been touched.
+
+    A verdict is kept under a hash of all that it depends on, which holds no name.
+    """
+
+    def __init__(self, vault: Vault, root: str) -> None:
+        self._vault = vault
+        self._root = root
+        self._known: dict[str, bool] = state.load(state.DRIFT, vault).get("verdicts", {})
+        self._has_news = False
+        self._stamps: dict[str, int | None] = {}
+
+    def verdict(self, covers: Sequence[str], circumstances: object, ask_git: Callable[[], bool]) -> bool:
+        """`circumstances` are all that the verdict depends on besides the covered files."""
+        stamps = [self._stamp_around(glob) for glob in covers if not glob.startswith("!")]
+        if None in stamps:
+            return ask_git()
+        key = f"{hash((zlib.crc32(ascii((self._root, covers, circumstances)).encode()), *stamps)):x}"
+        if key not in self._known:
+            self._known[key] = ask_git()
+            self._has_news = True
+        return self._known[key]
+
+    def save(self) -> None:
+        if self._has_news:
+            with suppress(OSError):
+                state.save(state.DRIFT, {"verdicts": dict(list(self._known.items())[-_MOST_VERDICTS:])}, self._vault)
+
+    def _stamp_around(self, glob: str) -> int | None:
+        """One number for the file or folder that holds all that the pattern can match, if there is such a place."""
+        place = routes.fixed_part(glob)
+        if not place or routes.starts_anywhere(glob) or ".." in place:
+            return None
+        if place not in self._stamps:
+            self._stamps[place] = _stamp_of_tree(os.path.join(self._root, place))
+        return self._stamps[place]
+
+
+def _stamp_of_tree(top: str) -> int | None:
+    """None if it is too large, has only just changed, or is not there. It may then be spelled in another case."""
+    paths, stamps = [top], []
+    try:
+        for path in paths:  # The list grows as it is read.
+            status = os.lstat(path)
+            if len(paths) > _MOST_FILES or abs(time.time() - status.st_ctime) < _SETTLED_SECONDS:
+                return None
+            stamps.append(files.stamp(status))
+            if stat.S_ISDIR(status.st_mode):
+                paths += (f"{path}/{name}" for name in os.listdir(path))
+    except (OSError, ValueError):
+        return None
+    return sum(stamps)

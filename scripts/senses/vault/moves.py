@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from senses.notes import globs
+from senses.notes import routes
 from senses.notes.names import fold
 from senses.vault import drift, git
 
@@ -37,7 +37,7 @@ def staged(root: str, seconds: float) -> str:
 def followed(root: str, patterns: Iterable[str], seconds: float) -> dict[str, list[str]]:
     """The patterns that now stand for each of these that has lost its files to a rename."""
     history = _History(root, seconds)
-    now = {glob: [glob] for glob in patterns if globs.fixed_part(glob)}
+    now = {glob: [glob] for glob in patterns if routes.fixed_part(glob)}
     for _ in range(_MOST_RENAMES_IN_A_ROW):
         lost = [glob for each in now.values() for glob in each if not history.has(glob)]
         renamed = history.renamed(list(dict.fromkeys(lost))[:_MOST_PATTERNS])
@@ -68,10 +68,10 @@ class _History:
     def has(self, glob: str) -> bool:
         """Whether the pattern's fixed part is a tracked file or folder."""
         if glob not in self._has:
-            part = f"/{fold(globs.fixed_part(glob))}/"
+            part = f"/{fold(routes.fixed_part(glob))}/"
             at = bisect_left(self._tracked, part)
             is_at_the_top = at < len(self._tracked) and self._tracked[at].startswith(part)
-            self._has[glob] = is_at_the_top or (globs.starts_anywhere(glob) and part in self._listing)
+            self._has[glob] = is_at_the_top or (routes.starts_anywhere(glob) and part in self._listing)
         return self._has[glob]
 
     def renamed(self, lost: list[str]) -> dict[str, list[str]]:
@@ -81,8 +81,8 @@ class _History:
         changes = [self._staged, *self._committed(lost)] if lost else []
         found = {}
         for glob in lost:
-            part = re.escape(fold(globs.fixed_part(glob)))
-            start = re.compile(("(?:.*?/)??" if globs.starts_anywhere(glob) else "") + part + r"(?=/|\Z)")
+            part = re.escape(fold(routes.fixed_part(glob)))
+            start = re.compile(("(?:.*?/)??" if routes.starts_anywhere(glob) else "") + part + r"(?=/|\Z)")
             change = next((each for each in changes if any(start.match(fold(old)) for old in each.gone)), None)
             if change and (new := self._rewritten(glob, start, change)):
                 found[glob] = new
@@ -91,7 +91,7 @@ class _History:
     def _rewritten(self, glob: str, start: re.Pattern[str], change: _Change) -> list[str]:
         """A folder that is new takes the old one's place. Files that joined others, or were renamed, are named."""
         sign, plain = ("!", glob.lstrip("!")) if glob.startswith("!") else ("", glob)
-        rest = plain.partition(globs.fixed_part(plain))[2]
+        rest = plain.partition(routes.fixed_part(plain))[2]
         moved = {old: new for old, new in change.gone.items() if new}
         folders: dict[str, str] = {}  # By the new name of each file that kept its path below the fixed part.
         files = []
@@ -116,8 +116,8 @@ class _History:
         """Newest first. git compares whole commits only where they touch one of these paths."""
         paths = []
         for glob in lost:
-            start = ":(glob,icase)**/" if globs.starts_anywhere(glob) else ":(glob,icase)"
-            paths += [start + globs.fixed_part(glob), f"{start}{globs.fixed_part(glob)}/**"]
+            start = ":(glob,icase)**/" if routes.starts_anywhere(glob) else ":(glob,icase)"
+            paths += [start + routes.fixed_part(glob), f"{start}{routes.fixed_part(glob)}/**"]
         oldest = git.run(self._root, "rev-list", "-1", f"--skip={_COMMITS}", "HEAD", seconds=self._seconds).split()
         arguments = ["log", "--full-diff", "--no-show-signature", "--format=%x01%P", *_RENAMES, "HEAD", "--not"]
         done = git.execute(self._root, [*arguments, *oldest, "--", *paths], seconds=self._seconds)

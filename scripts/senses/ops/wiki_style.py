@@ -1,17 +1,19 @@
-"""New pages in a wiki that has a schema: they get the frontmatter of that wiki, rather than ours."""
+"""What senses adds to an adopted wiki looks like the wiki's own pages: in its frontmatter, links and sections."""
 
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from senses.errors import SensesError
-from senses.index import queries
+from senses.index import database, queries
 from senses.index.scope import Scope
-from senses.notes import okf
+from senses.notes import okf, relink, sections
+from senses.notes.links import find_links, markdown_link
 from senses.notes.resolve import name_key
 from senses.notes.times import parse_time
 from senses.notes.yaml_writer import Day
+from senses.ops.draft import Draft
 from senses.ops.memory import Memory
 from senses.vault import layout
 from senses.vault.vault import Vault
@@ -21,13 +23,13 @@ _PAGES_COMPARED = 40
 _TYPES_OF_OURS = ("decision", "constraint", "preference", "artifact", "question", "review")
 
 
-def applies(vault: Vault, path: str, type: str, *, folder_given: bool) -> bool:
+def is_a_page_of_the_wiki(vault: Vault, path: str, type: str, *, folder_given: bool) -> bool:
     """Whether a new note is a page of the wiki. Any other is an ordinary memory, which happens to lie beside them."""
     is_placed = type.lower() in vault.settings.folders or (folder_given and type.lower() not in _TYPES_OF_OURS)
     return is_placed and vault.has_own_keys(path, {})
 
 
-def in_its_words(memory: Memory, folder: str, ours: Mapping[str, str]) -> dict[str, Any]:
+def keys_like_its_pages(memory: Memory, folder: str, ours: Mapping[str, str]) -> dict[str, Any]:
     """The type, title and description, under the keys that most pages of the folder use, and in their order."""
     meanings = {"type": ours["type"]}
     meanings |= dict.fromkeys(okf.TITLE_KEYS, ours["title"])
@@ -83,3 +85,43 @@ def _pages_like_it(memory: Memory, folder: str) -> list[queries.Entry]:
         if pages := [page for page in newest if not page.problem and vault.has_own_keys(page.path, page.meta)]:
             return pages
     return []
+
+
+class Style(NamedTuple):
+    has_wikilinks: bool
+    related: str  # The heading of the list of related pages. Empty if no page has one.
+
+
+def link(draft: Draft, source: str, target: str, label: str) -> str:
+    """A shared note always gets a Markdown link, since a team reads it outside Obsidian."""
+    if not layout.is_external(source) and of_the_wiki(draft).has_wikilinks:
+        return relink.wikilink(source, target, label, draft.named)
+    return markdown_link(source, target, label)
+
+
+def related_heading_in(text: str) -> str:
+    titles = (section.title for section in sections.sections(text))
+    return next((title for title in titles if title.lower() in sections.RELATED), "")
+
+
+def of_the_wiki(draft: Draft) -> Style:
+    """As most of the newest pages that senses did not write have it."""
+    vault = draft.vault
+    scope = Scope().in_vault().listed().adopted_and_described().without_those_aside(vault).without_sources(vault)
+    pages = queries.first(vault, draft.db, scope, queries.NEWEST_FIRST, _PAGES_COMPARED)
+    stamp = [(page.path, page.mtime) for page in pages]
+    return Style(*database.cached(draft.db, "style", stamp, lambda: _vote(draft, [page.path for page in pages])))
+
+
+def _vote(draft: Draft, paths: list[str]) -> Style:
+    kinds = Counter[str]()
+    headings = Counter[str]()
+    for path in paths:
+        try:
+            text = draft.text(path)
+        except (SensesError, OSError):
+            continue
+        kinds.update({each.kind for each in find_links(text) if each.target and not each.embed})
+        if heading := related_heading_in(text):
+            headings[heading] += 1
+    return Style(kinds["wiki"] > kinds["markdown"], max(headings, key=headings.__getitem__, default=""))

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 from senses.hooks import tracking
 from senses.hooks.call import TOOL_PREFIX, Answer, Call
 from senses.vault import places
+from senses.vault.callers import EDITING_TOOLS
 
 if TYPE_CHECKING:
     from senses.hooks.tracker import Tracker
     from senses.recall.rules import Breach
 
-_EDITED = {"Write": "file_path", "Edit": "file_path", "MultiEdit": "file_path", "NotebookEdit": "notebook_path"}
 _SUBAGENT_TOOLS = ("Agent", "Task")
 
 
@@ -40,8 +40,8 @@ class _Step:
                 self._add(call.cwd, str(each.get("tool_name")), each["tool_input"])
 
     def _add(self, cwd: str, tool: str, arguments: dict[str, Any]) -> None:
-        if tool in _EDITED:
-            file = arguments.get(_EDITED[tool])
+        if tool in EDITING_TOOLS:
+            file = arguments.get(EDITING_TOOLS[tool])
             if isinstance(file, str) and file.isprintable():
                 self.edited.append(os.path.realpath(os.path.join(cwd, os.path.expanduser(file))))
                 self.folders.append(os.path.dirname(self.edited[-1]))

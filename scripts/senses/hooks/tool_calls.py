@@ -5,6 +5,7 @@ import os
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from senses.hooks.call import TOOL_PREFIX, Call
+from senses.vault.callers import EDITING_TOOLS
 
 if TYPE_CHECKING:
     from senses.notes.command_words import Run
@@ -12,14 +13,7 @@ if TYPE_CHECKING:
 _MOST_CALLS = 200
 _MOST_FILES = 200
 _LONGEST_PATH = 4096
-_FILE_ARGUMENTS = {
-    "Read": "file_path",
-    "Write": "file_path",
-    "Edit": "file_path",
-    "MultiEdit": "file_path",
-    "NotebookEdit": "notebook_path",
-    "Grep": "path",
-}
+_FILE_ARGUMENTS = {**EDITING_TOOLS, "Read": "file_path", "Grep": "path"}
 _TASK_OUTPUT_TOOLS = ("TaskOutput", "BashOutput")
 _LOG_ENDINGS = (".output", ".log")  # The first is a background command's.
 # The results of these name a note that the model has before it.
@@ -51,7 +45,7 @@ def _add(found: Touched, cwd: str, tool: str, arguments: dict[str, Any], respons
             file = os.path.normpath(os.path.join(cwd, os.path.expanduser(written)))
             if not os.path.isdir(file):
                 found.files.append(file)
-                found.edited.extend([file] if tool not in ("Read", "Grep") else ())
+                found.edited.extend([file] if tool in EDITING_TOOLS else ())
             if tool == "Read" and file.endswith(_LOG_ENDINGS):
                 _add_output(found, _text_of(response))
     elif tool in _TASK_OUTPUT_TOOLS:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from senses.vault import places
+from senses.vault.callers import EDITING_TOOLS
 
-_FILE_ARGUMENTS = {"Write": "file_path", "Edit": "file_path", "MultiEdit": "file_path", "NotebookEdit": "notebook_path"}
 _RECENT_BYTES = 4_000_000
 _A_WHOLE_FILE = 1000  # Lines.
 _TASK_BYTES = 200_000
@@ -26,7 +26,7 @@ def read(transcript: str, offsets: dict[str, int]) -> Activity:
             if b'"tool_use"' not in line:  # Most lines need not be parsed.
                 continue
             for name, arguments in _tool_calls(line):
-                file = arguments.get(_FILE_ARGUMENTS.get(name, ""))
+                file = arguments.get(EDITING_TOOLS.get(name, ""))
                 if isinstance(file, str):
                     activity.lines[file] = activity.lines.get(file, 0) + _lines_changed(name, arguments)
     return activity
@@ -43,9 +43,9 @@ def recent_files(session: str) -> tuple[list[str], list[str]]:
     seen: list[str] = []
     for line in reversed(_last_lines(session)):
         for name, arguments in _tool_calls(line) if b'"tool_use"' in line else ():
-            file = arguments.get(_FILE_ARGUMENTS.get(name, "file_path"))
+            file = arguments.get(EDITING_TOOLS.get(name, "file_path"))
             if isinstance(file, str):
-                (written if name in _FILE_ARGUMENTS else seen).append(file)
+                (written if name in EDITING_TOOLS else seen).append(file)
     return written, seen
 
 

@@ -20,6 +20,8 @@ DECISIONS = ("verify", "purge", "ledger add", "ledger remove", "project link")
 # Each client sets its variable for its model's commands. Only in Claude Code does our guard ask about them first.
 _UNGUARDED = {"CODEX_THREAD_ID": "codex", "GEMINI_CLI": "gemini-cli", "CURSOR_AGENT": "cursor"}
 
+# Each tool that writes a file, and the argument that names the file.
+EDITING_TOOLS = {"Write": "file_path", "Edit": "file_path", "MultiEdit": "file_path", "NotebookEdit": "notebook_path"}
 EVERYWHERE = "everywhere"  # The scope of a pause that holds in every folder.
 
 

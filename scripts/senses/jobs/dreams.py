@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from senses.errors import Busy, Conflict, SensesError, naming
 from senses.index import gate, queries
-from senses.jobs import dream_plans, dream_steps, dream_survey
+from senses.jobs import dream_steps, dream_survey
 from senses.language import tr, translatable
 from senses.notes import dream_note, frontmatter, okf
 from senses.notes.dream_note import Proposal
@@ -77,7 +77,7 @@ def propose(memory: Memory, given: Any) -> Written:
     fresh, notices = [], []
     for number, (reason, steps) in enumerate(proposals, 1):
         try:
-            plan, diff = dream_plans.rehearse(memory, steps)
+            plan, diff = dream_steps.rehearse(memory, steps)
         except Busy:
             raise
         except SensesError as error:
@@ -154,7 +154,7 @@ def briefing(memory: Memory) -> str | None:
     return dream_survey.briefing(memory, list(_not_to_repeat(memory, dreams)), last_dream)
 
 
-def _write(memory: Memory, proposals: list[tuple[str, dream_plans.Plan, str]]) -> Written:
+def _write(memory: Memory, proposals: list[tuple[str, dream_steps.Plan, str]]) -> Written:
     with memory.change("propose") as draft:
         title = tr("Dream {day}", day=local_day())
         path = moving.vacant(draft, f"dreams/{title}.md")
@@ -241,7 +241,7 @@ def _ticked(view: Draft, dreams: list[_Dream]) -> list[tuple[str, int]]:
         for place, proposal in enumerate(dream.proposals):
             if _state(proposal) != "ticked":
                 continue
-            if dream_plans.obstacle(view, proposal, dream.proposals):
+            if dream_steps.obstacle(view, proposal, dream.proposals):
                 blocked.append((dream.path, place))
             else:
                 clear.append((dream.path, place))
@@ -253,7 +253,7 @@ def _not_to_repeat(memory: Memory, dreams: list[_Dream]) -> Iterator[tuple[str, 
     judge = Judge(memory.vault)
     for dream in dreams:
         for proposal in dream.proposals:
-            plan = dream_plans.plan_of(proposal)
+            plan = dream_steps.plan_of(proposal)
             if plan and _state(proposal) not in ("applied", "refused") and judge.may_show(proposal, dream.at):
                 yield _state(proposal), plan.steps
 
@@ -261,7 +261,7 @@ def _not_to_repeat(memory: Memory, dreams: list[_Dream]) -> Iterator[tuple[str, 
 def _listed(view: Draft, judge: Judge, dream: _Dream, proposal: Proposal) -> Listed:
     listed = _described(judge, dream, proposal)
     if _is_waiting(proposal):
-        return replace(listed, detail=dream_plans.obstacle(view, proposal, dream.proposals))
+        return replace(listed, detail=dream_steps.obstacle(view, proposal, dream.proposals))
     return listed
 
 
@@ -270,7 +270,7 @@ def _described(judge: Judge, dream: _Dream, proposal: Proposal) -> Listed:
     path = dream.path
     if not judge.may_show(proposal, dream.at):
         return Listed(path, proposal.number, state, reason=WITHHELD, steps=[], detail="")
-    plan = dream_plans.plan_of(proposal)
+    plan = dream_steps.plan_of(proposal)
     steps = [dream_steps.in_words(step) for step in plan.steps] if plan else []
     return Listed(path, proposal.number, state, reason=proposal.reason, steps=steps, detail=proposal.detail)
 
@@ -311,15 +311,15 @@ def _settle(memory: Memory, path: str, place: int) -> Listed | None:
 
 
 def _carry_out(memory: Memory, draft: Draft, path: str, proposal: Proposal, batch: list[Proposal]) -> Listed:
-    plan = dream_plans.plan_of(proposal)
-    obstacle = dream_plans.obstacle(draft, proposal, batch)
+    plan = dream_steps.plan_of(proposal)
+    obstacle = dream_steps.obstacle(draft, proposal, batch)
     if obstacle or not plan:
         raise SensesError(obstacle)
     draft.change = draft.change._replace(reason=mask(proposal.reason))
     for step in plan.steps:
         dream_steps.run(memory, step)
     detail = tr("To take it back: senses undo {id}", id=draft.change.id)
-    return _conclude(draft, path, proposal, "applied", detail, dream_plans.carried(draft, proposal, batch))
+    return _conclude(draft, path, proposal, "applied", detail, dream_steps.carried(draft, proposal, batch))
 
 
 def _conclude(draft: Draft, path: str, proposal: Proposal, outcome: str, detail: str, carried: Any = None) -> Listed:

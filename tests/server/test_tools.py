@@ -1,11 +1,13 @@
 import json
 import os
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from senses.server import background, toolset
-from support import note, repository, senses, senses_json
+from support import note, repository, senses, senses_json, write
+from support.jobs import age
 from support.mcp import server
 from support.notes import KEY, body, meta
 
@@ -119,3 +121,16 @@ def test_a_job_reads_a_long_text_in_pages(root):
         first = vault.call("read", note="long")
         assert f"offset={len(first['body'])}" in first["notices"][0]
         assert first["body"] + vault.call("read", note="long", offset=len(first["body"]))["body"] == text
+
+
+def test_a_job_is_told_of_no_action_that_it_lacks(root):
+    keys = ("--type", "decision", "--description", "Round once.", "--set", "covers=a.py")
+    senses("create", "Tax", *keys, stdin="Once for the invoice.")
+    age(write(root, "wiki/Tax.md", (root / "wiki/Tax.md").read_text().replace("description:", "summary:")))
+    with server("--tools", "edit,question:add,check:links,check:reject", env={"SENSES_RUN": "maintain-1"}) as vault:
+        told = {tool.name: tool.description for tool in vault.tools()}
+        notices = vault.call("edit", note="Tax", old="Once for the invoice.", body="For each line.")["notices"]
+    assert told["question"] == "Open questions for the user. add: text, with context and importance (0 to 1)."
+    assert re.findall(r"(\w+): ", told["check"]) == ["links", "reject"]
+    assert notices == ["The summary was written for an earlier body. `set` a new one, unless it still holds."]
+    assert "Write" in toolset.instructions() and "Write" not in toolset.instructions("read")

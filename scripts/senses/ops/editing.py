@@ -12,8 +12,6 @@ from senses.ops.draft import Draft
 from senses.ops.memory import Memory, Written
 from senses.vault import described
 
-_OUTDATED = "The description was written for an earlier body. `set` a new one, or `confirm` that it still holds."
-
 
 def append(
     memory: Memory,
@@ -78,8 +76,11 @@ def edit(
             if old is not None and not okf.description_of(keys or {}):
                 notices += _replace_in_description(draft, path, old, body)
         written = properties.set_properties(memory, path, keys) if keys else stamping.written(draft, path)
-        if described.is_outdated(draft.vault, path, frontmatter.parse(draft.text(path))):
-            notices.append(_OUTDATED)
+        edited = frontmatter.parse(draft.text(path))
+        if described.is_outdated(draft.vault, path, edited):
+            key = okf.description_key(edited.meta)
+            otherwise = "unless it still holds" if memory.caller.run else "or `confirm` that it still holds"
+            notices.append(f"The {key} was written for an earlier body. `set` a new one, {otherwise}.")
         return replace(written, notices=[*notices, *written.notices])
 
 
@@ -90,7 +91,7 @@ def _replace_in_description(draft: Draft, path: str, old: str, new: str) -> list
     if followed in (None, description) or len(followed or "") > creating.MAX_DESCRIPTION:
         return []
     stamping.set_keys(draft, path, {okf.description_key(meta): followed})
-    return [f"The description had the same words, and is now: {followed}"]
+    return [f"The {okf.description_key(meta)} had the same words, and is now: {followed}"]
 
 
 def _replace_passage(text: str, old: str, new: str, section: str | None) -> str:

@@ -26,7 +26,7 @@ def mcp(tools: str, profile: str | None, folder: str) -> None:
     if not profile:
         from senses.server import toolset
 
-        stdio.serve(toolset.chosen(tools), toolset.instructions(), with_resources=not tools)
+        stdio.serve(toolset.chosen(tools), toolset.instructions(tools), with_resources=not tools)
     elif tools:
         raise click.UsageError("--tools chooses among our own tools, and does not go with --profile.")
     else:

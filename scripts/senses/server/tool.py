@@ -5,6 +5,7 @@ Arguments are accepted as clients really send them, and a wrong call is answered
 
 import inspect
 import json
+import re
 from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from typing import Any, Literal, get_args
@@ -50,15 +51,20 @@ class Tool:
         self._fields: dict[str, Any] = {key: field for key, field in fields.items() if key not in without}
 
     def narrowed(self, actions: Collection[str]) -> "Tool":
-        """The same tool, with only these values of its `action` argument."""
+        """The same tool, with only these values of its `action` argument, and only what it says of those."""
         known = get_args(self._fields.get("action", [None])[0])
         if unknown := set(actions) - set(known):
             raise SensesError(f"The tool {self.name} has no action {min(unknown)!r}.")
         offered = tuple(each for each in known if each in actions)
         if offered == known:
             return self
-        description = f"Of these actions, this run has only: {', '.join(offered)}. {self._description}"
-        tool = Tool(self._function, description, name=self.name)
+        # A sentence that starts with the names of actions and a colon opens their part of the description.
+        name = f"(?:{'|'.join(known)})"
+        opening, *parts = re.split(rf"(?:^|(?<=\. ))({name}(?:, {name})*): ", self._description)
+        for names, text in zip(parts[::2], parts[1::2], strict=True):
+            if kept := [each for each in names.split(", ") if each in offered]:
+                opening += f"{', '.join(kept)}: {text}"
+        tool = Tool(self._function, opening, name=self.name)
         tool._fields = self._fields | {"action": (Literal[offered], ...)}
         return tool
 

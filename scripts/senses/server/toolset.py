@@ -26,5 +26,7 @@ def chosen(allowed: str = "") -> list[Tool]:
     return [tools[name] if "" in wanted else tools[name].narrowed(wanted) for name, wanted in actions.items()]
 
 
-def instructions() -> str:
-    return bundle.text("skills", "memory", "server.md").strip()
+def instructions(allowed: str = "") -> str:
+    """The first line says what the vault is. The rest is advice that takes all of a conversation's tools."""
+    text = bundle.text("skills", "memory", "server.md").strip()
+    return text.splitlines()[0] if allowed.strip() else text

@@ -73,7 +73,7 @@ def check(
 ) -> object:
     """lint: findings, of all notes or of `note`. fix: lint, making the safe repairs. links, log: a note's links, or
     changes. forgotten: candidates for the archive. confirm: say that you checked `note` against its sources or code,
-    and it still holds. reject (jobs): `reason` says what is wrong."""
+    and it still holds. reject: in a job, `reason` says what is wrong with `note`."""
     if action == "fix":
         return _lint(memory, note, max(limit, 1), fix=True)
     if action == "confirm":

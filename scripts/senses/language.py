@@ -41,6 +41,10 @@ def translatable(message: str) -> str:
     return message
 
 
+def translatable_all(*messages: str) -> tuple[str, ...]:
+    return messages
+
+
 def retold(text: str) -> str:
     """A text that was stored in English, such as a run's message, with each message in it translated."""
     messages = catalog(_spoken.get())

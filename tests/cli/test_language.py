@@ -14,8 +14,10 @@ from senses.ops.memory import open_memory
 from senses.sync import copies
 from senses.upkeep import kpi, pages
 from senses.vault import conflict_files
-from support import configure, contents, note, senses, senses_json, write
+from support import configure, contents, git, note, repository, senses, senses_json, write
+from support.devices import Device
 from support.jobs import FakeClaude, age
+from support.mcp import server
 
 JAPANESE = {"LANG": "ja_JP.UTF-8"}
 # Code, comments, link addresses, keys and the tables of log/ are not prose.
@@ -159,3 +161,35 @@ def test_a_stored_message_is_retold_and_what_is_not_ours_is_left():
             "Disk {full}. 残り: 1,200 件。"
         )
     assert retold(stored) == stored
+
+
+def test_tables_labels_and_the_code_map_are_in_japanese_too(root, home):
+    senses("init", "--language", "ja")
+    shop = repository(home / "shop", "git@example.com:acme/shop.git", {"a.py": "", "b.py": ""})
+    note(root, "wiki/窯.md", "熱い。\n", status="deprecated")
+    with server(env={"CLAUDE_PROJECT_DIR": str(shop)}) as vault:
+        asked = vault.call("question", action="add", text="何度？", note="窯")["path"]
+        vault.call("sources", action="map", words={"a.py": "入口。"})
+        (shop / "a.py").unlink()
+        for _ in range(2):
+            (page,) = vault.call("sources", action="map")["pages"]
+    senses("lint", "--fix")
+    assert (page["new"], page["gone"]) == (1, 1)
+    assert (root / page["path"]).read_text().endswith("- `a.py`: (削除済み) 入口。\n- `b.py`: (未記入)\n")
+    assert "wiki/窯.md について。" in (root / asked).read_text() and "(廃止) 熱い。" in (root / "index.md").read_text()
+    assert "| 日時 | 変更 |" in next(root.glob("log/changes-*")).read_text() and senses_json("log")["changes"]
+
+
+@pytest.mark.parametrize(("theirs", "ours"), [("en", "ja"), ("ja", "en")])
+def test_a_new_vault_takes_the_language_of_the_one_that_it_is_synced_into(home, monkeypatch, theirs, ours):
+    git(home, "init", "-q", "--bare", "-b", "main", "remote.git")
+    monkeypatch.setenv("LANG", theirs)
+    old = Device(home / "old").join(home / "remote.git")
+    old.sync()
+    before = {path: data for path, data in old.files().items() if not path.startswith("log/")}
+    monkeypatch.setenv("LANG", ours)
+    new = Device(home / "new").join(home / "remote.git")
+    assert "`senses init --language`" in new.sync().notices[0]
+    old.sync()
+    for device in (old, new):
+        assert {path: data for path, data in device.files().items() if not path.startswith("log/")} == before

@@ -19,6 +19,8 @@ def in_source():
             if name in ("tr", "tr_count", "translatable") and isinstance(node.args[0], ast.Constant):
                 plural = node.args[1].value if name == "tr_count" else ""
                 found.setdefault(node.args[0].value, (plural, file.relative_to(PACKAGE).as_posix()))
+            for message in node.args if name == "translatable_all" else ():
+                found.setdefault(message.value, ("", file.relative_to(PACKAGE).as_posix()))
     return found
 
 

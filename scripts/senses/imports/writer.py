@@ -12,7 +12,7 @@ from typing import NamedTuple
 from senses.errors import SensesError
 from senses.imports import claude_memory, mdmem, operator
 from senses.imports.source import Note, Problem, Source, refuse_private, stem_of
-from senses.language import speaking, tr
+from senses.language import speaking, tr, translatable_all
 from senses.notes import frontmatter, line_patterns, okf, routes, splice
 from senses.notes.inline import escape, fenced, unescape
 from senses.notes.links import Link, find_links
@@ -29,7 +29,7 @@ from senses.vault import changelog, layout, lock, places, read_counts, tables
 from senses.vault.read_counts import Usage
 from senses.vault.vault import Vault
 
-_RECEIPT_COLUMNS = ("source", "project", "name", "version there", "note", "version here")
+_RECEIPT_COLUMNS = translatable_all("source", "project", "name", "version there", "note", "version here")
 
 
 class Receipt(NamedTuple):
@@ -47,7 +47,7 @@ class Receipt(NamedTuple):
 
 
 def _write_receipts(draft: Draft, kind: str, receipts: list[Receipt]) -> None:
-    rows = [list(_RECEIPT_COLUMNS), ["---"] * len(_RECEIPT_COLUMNS)]
+    rows = [[*map(tr, _RECEIPT_COLUMNS)], ["---"] * len(_RECEIPT_COLUMNS)]
     for receipt in receipts:
         rows.append([escape(cell) or "-" for cell in receipt])
     table = "".join(f"| {' | '.join(row)} |\n" for row in rows)

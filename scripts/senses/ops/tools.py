@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 import pydantic
 
+from senses.language import speaking, tr
 from senses.ops import (
     catalog,
     creating,
@@ -65,7 +66,9 @@ def question(
         needed(action, text=text)
         origin = memory.caller.actor if memory.caller.run else ""
         if note:
-            context = f"{context}\n\nAbout {paths.find(memory, note)}."
+            with speaking(memory.vault.language):
+                about = tr("About {path}.", path=paths.find(memory, note))
+            context = f"{context}\n\n{about}"
         return questions.add(memory, text, context=context, importance=importance, origin=origin)
     needed(action, note=note)
     if action == "answer":

@@ -7,13 +7,14 @@ import os
 from dataclasses import dataclass, field
 
 from senses.errors import SensesError
+from senses.language import ENGLISH, NAMES
 from senses.ops import withholding
 from senses.ops.memory import Memory
 from senses.sync import copies, outgoing
 from senses.sync.merging import Merge
 from senses.sync.repository import Repository, as_input
 from senses.upkeep import pages
-from senses.vault import layout, lock, state
+from senses.vault import layout, lock, own_language, state
 from senses.vault.conflict_files import HIDDEN_COPIES
 from senses.vault.state import device_id
 
@@ -146,6 +147,8 @@ def _take_in(repository: Repository, theirs: str, result: Synced) -> bool:
     if not base:
         _require_vault(repository, theirs, result.remote)
     with lock.locked(repository.vault):
+        if not base:
+            _take_their_language(repository, theirs, result)
         committed = outgoing.commit(repository)  # Whatever was written while we waited on the network.
         ours = repository.text("rev-parse", "HEAD")
         merge = Merge(repository, ours, theirs)
@@ -185,11 +188,23 @@ def _merge_under_uncommitted(repository: Repository, ours: str, merged: str, nam
     return merge
 
 
+def _take_their_language(repository: Repository, theirs: str, result: Synced) -> None:
+    """Joining a vault never changes its language."""
+    named = repository.answer("show", f"{theirs}:{repository.prefix}{own_language.FILE}")
+    language = own_language.named_in(named.encode(errors="replace")) or ENGLISH
+    if language != repository.vault.language and _is_vault(repository.files_of(theirs)):
+        own_language.give_way(repository.vault.root, language)
+        result.notices.append(f"The vault is in {NAMES[language]}. `senses init --language` changes that everywhere.")
+
+
+def _is_vault(paths: list[str]) -> bool:
+    return any(path.startswith("log/reads-") for path in paths)
+
+
 def _require_vault(repository: Repository, theirs: str, remote: str) -> None:
     """Refuse a remote that does not look like a vault, so that a mistyped address publishes no notes."""
     paths = repository.files_of(theirs)
-    is_vault = any(path.startswith("log/reads-") for path in paths)
-    if not is_vault and not all(layout.is_note(path) or path.startswith((".", "LICENSE")) for path in paths):
+    if not _is_vault(paths) and not all(layout.is_note(path) or path.startswith((".", "LICENSE")) for path in paths):
         raise SensesError(
             f"{remote} shares no history with this vault, and does not look like one. Check its address. "
             "If it is right, join the two once with `git pull --allow-unrelated-histories`."

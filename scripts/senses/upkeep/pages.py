@@ -13,7 +13,7 @@ from functools import partial
 from senses.errors import SensesError
 from senses.index import gate, queries
 from senses.index.queries import Entry
-from senses.language import speaking, tr, translatable
+from senses.language import speaking, tr, translatable, translatable_all
 from senses.notes import frontmatter, okf
 from senses.notes.inline import escape
 from senses.notes.links import markdown_link
@@ -31,6 +31,7 @@ from senses.vault.vault import Vault
 _RECENT_CHANGES = 200
 _CHARS_SEARCHED_FOR_MARKER = MAX_NOTE_BYTES // 256
 _LONGEST_SUMMARY = 300
+_LABELS = translatable_all("archived", "contested", "deprecated", "draft")  # Any other is in the note's own words.
 # Our folders with their headings, in order. The person's own folders stand between these two groups.
 _FIRST = {
     "wiki": translatable("Wiki"),
@@ -214,6 +215,7 @@ def _part(vault: Vault, path: str) -> tuple[int, str]:
 def _line(memory: Memory, page: str, entry: Entry) -> str:
     # `now=0` leaves out the label "stale", which depends on the clock.
     labels = [label for label in okf.labels(entry.path, entry.meta, now=0) if label != "archived" or page != "index.md"]
+    labels = [tr(label) if label in _LABELS else label for label in labels]
     gist = gist_of(entry)
     summary = escape(one_line("".join(f"({label}) " for label in labels) + gist, _LONGEST_SUMMARY))
     words = " ".join(filter(None, [summary, _successor(memory, page, entry), _review(entry)]))

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
+from senses.language import translatable_all
 from senses.notes.inline import escape, unescape
 from senses.notes.text import version
 from senses.notes.times import DAY, timestamp
@@ -16,7 +17,7 @@ from senses.vault.journal import Change, Edit
 from senses.vault.state import device_id
 from senses.vault.vault import Vault
 
-_COLUMNS = ("when", "change", "who", "what", "notes", "why")
+_COLUMNS = translatable_all("when", "change", "who", "what", "notes", "why")
 _DIGEST_LENGTH = 12
 _MONTH = slice(len("log/changes-"), len("log/changes-2000-01"))  # Where a table's path has its month.
 

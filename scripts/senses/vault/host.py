@@ -8,13 +8,14 @@ import socket
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from senses.language import translatable_all
 from senses.notes.inline import escape, unescape
 from senses.notes.times import parse_time, timestamp
 from senses.vault import files, tables
 from senses.vault.state import device_id
 from senses.vault.vault import Vault
 
-_COLUMNS = ("runs the jobs since", "device", "name")
+_COLUMNS = translatable_all("runs the jobs since", "device", "name")
 
 
 class Pace(NamedTuple):

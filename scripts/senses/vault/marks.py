@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from senses import __version__
+from senses.language import translatable_all
 from senses.notes.inline import escape, unescape
 from senses.notes.times import DAY, parse_time, timestamp
 from senses.vault import files, layout, state, unchecked
@@ -20,7 +21,7 @@ from senses.vault.vault import Vault
 FORMAT = 1
 GONE = "gone"  # The version of a source whose removal has been dealt with.
 _UNREADABLE = f"unread-by-{__version__}"
-_COLUMNS = ("source", "version", "when", "cited by", "skipped")
+_COLUMNS = translatable_all("source", "version", "when", "cited by", "skipped")
 _READING_SECONDS = DAY
 
 

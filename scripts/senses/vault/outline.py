@@ -6,20 +6,21 @@ from collections.abc import Collection, Iterable, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
+from senses.language import tr, translatable
 from senses.notes.text import unix_newlines
 from senses.vault import ledger
 
 SMALL_FOLDER = 8  # Up to this many files are listed on the page of the folder above.
 MOST_PAGES = 40
 MOST_LINES = 60  # Of one page's files, and of its folders.
-NEW = "(new)"
-GONE = "(gone)"
+NEW = translatable("(new)")
+GONE = translatable("(gone)")
 # One line of the list, such as "- `src/app.py`: (new) What it does".
 _ENTRY = re.compile(
     r"[-*] +"
     r"\[?`(?P<path>[^`\n]+)`(?:\]\([^\n]*?\.md>?\))?"  # The path in backticks, perhaps as a link to its page.
     r" *(?:[:：–—]|-(?!\S))?"  # A colon or a dash.
-    r" *(?P<flag>\(new\)|\(gone\))?"
+    r" *(?:\((?:new|未記入|(?P<gone>gone|削除済み))\))?"  # In every language. A hook has no time to load a catalog.
     r" *(?P<words>.*)"
 )
 _LEFT_OUT = r"<!-- \d+ more, not listed -->"
@@ -112,7 +113,7 @@ def parse(text: str) -> Contents:
         if entry and (indent == depth or _is_in_folder(entry["path"], outer)):
             current = lines.setdefault(entry["path"], [])
             current.append(entry["words"])
-            if entry["flag"] == GONE:
+            if entry["gone"]:
                 gone.add(entry["path"])
         elif not re.fullmatch(_LEFT_OUT, line):
             current.append(line)
@@ -126,11 +127,11 @@ def render(opening: str, words: Mapping[str, str], tree: Tree, urls: Mapping[str
     for path in sorted(words, key=_folders_first):
         name = f"[`{path}`]({urls[path]})" if path in urls else f"`{path}`"
         if path in tree:
-            said = words[path] or NEW
+            said = words[path] or tr(NEW)
         elif words[path]:
-            said = f"{GONE} {words[path]}"
+            said = f"{tr(GONE)} {words[path]}"
         else:
-            said = GONE
+            said = tr(GONE)
         lines.append(f"- {name}: {said}")
     if left_out:
         lines += ["", f"<!-- {left_out} more, not listed -->"]

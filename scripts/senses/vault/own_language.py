@@ -19,9 +19,12 @@ _STARTER_NOTES = (
 def stored(root: str) -> str:
     """Empty if none has been chosen. English if a later release has chosen one that this one lacks."""
     try:
-        data = files.read_bytes(os.path.join(root, FILE)) or b""
+        return named_in(files.read_bytes(os.path.join(root, FILE)) or b"")
     except OSError:
         return ""
+
+
+def named_in(data: bytes) -> str:
     # Without YAML, which a search has no time to load. The zeros are those of UTF-16.
     found = re.search(rb"(?m)^language: *[\"']?([A-Za-z]+)", data.replace(b"\0", b""))
     if not found:
@@ -41,6 +44,15 @@ def by_default(root: str) -> str:
 def save(root: str, language: str) -> None:
     text = f"---\ntype: log\nformat: 1\nlanguage: {language}\n---\n{layout.MARKER}\n"
     files.replace(os.path.join(root, FILE), text.encode())
+
+
+def give_way(root: str, language: str) -> None:
+    """Take the language of a vault that this one joins. That has had its own starter notes, so untouched ones go."""
+    for path, data in starter_notes(stored(root) or ENGLISH).items():
+        file = os.path.join(root, path)
+        if os.path.realpath(file) == file and os.path.isfile(file) and files.read_bytes(file) == data:
+            files.remove(file)
+    save(root, language)
 
 
 def starter_notes(language: str) -> dict[str, bytes]:

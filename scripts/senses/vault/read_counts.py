@@ -6,13 +6,14 @@ import time
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+from senses.language import translatable_all
 from senses.notes.inline import escape, unescape
 from senses.notes.times import parse_time, timestamp
 from senses.vault import changelog, events, files, journal, layout, tables
 from senses.vault.state import device_id
 from senses.vault.vault import Vault
 
-_COLUMNS = ("note", "reads", "last read")
+_COLUMNS = translatable_all("note", "reads", "last read")
 _RENAMES_LOOKED_BACK = 500
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from senses.language import retold, speaking, tr_count, translatable
+from senses.language import retold, speaking, tr_count, translatable, translatable_all
 from senses.notes.inline import escape, unescape
 from senses.notes.secrets import mask
 from senses.notes.text import one_line
@@ -31,7 +31,7 @@ IN_A_PROJECT = translatable("In one project:") + " "
 NO_FINDINGS = translatable("Found nothing wrong.")
 
 FORMAT = 1
-_COLUMNS = ("when", "run", "job", "outcome", "USD", "message")
+_COLUMNS = translatable_all("when", "run", "job", "outcome", "USD", "message")
 _MONTH = slice(len("log/runs-"), len("log/runs-2000-01"))  # Where a table's path has its month.
 _MESSAGE_CHARS = 400
 

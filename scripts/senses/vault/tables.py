@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from senses.errors import SensesError
+from senses.language import speaking, tr
 from senses.notes import frontmatter
 from senses.notes.names import is_conflict_copy
 from senses.notes.text import decode
@@ -59,7 +60,9 @@ def only_rows(text: str, keeps: Callable[[list[str]], bool]) -> str:
 
 
 def write(vault: Vault, path: str, meta: Mapping[str, Any], columns: Sequence[str], rows: Iterable[list[str]]) -> None:
-    lines = "".join(map(_line, [columns, ["---"] * len(columns), *rows]))
+    with speaking(vault.language):
+        header = [tr(column) for column in columns]
+    lines = "".join(map(_line, [header, ["---"] * len(columns), *rows]))
     text = frontmatter.compose({"type": "log", "format": FORMAT, **meta}, f"{layout.MARKER}\n\n{lines}")
     files.replace(_file(vault, path), text.encode())
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -12,7 +13,7 @@ import pytest
 from senses import job_preview, job_run
 from senses.notes import frontmatter
 from senses.ops import questions, reading
-from senses.vault import errorlog
+from senses.vault import errorlog, state
 from support import configure, note, senses, senses_json, write
 from support.claude import say
 from support.documents import docx, scan, sheets, slides
@@ -20,6 +21,17 @@ from support.jobs import COSTLY, age, ingesting, only, pending, tool
 
 KILN, GLAZE, NOTES = "wiki/kiln.md", "wiki/glaze.md", "raw/firing.md"
 END = say("Done.")
+NO_CLAIMS = """## The kiln holds pots
+
+Ask Ann about the kiln. Our pots are in https://example.com/kiln and `raw/kiln.md`.
+
+```
+kiln --holds 9 pots
+```
+
+- [[kiln]]
+- [Kiln](kiln.md) — where the pots go
+"""
 
 
 def at_once(*calls):
@@ -74,7 +86,7 @@ def first_draft():
 def test_the_whole_loop_under_a_schema(claude, root, wiki):
     faults = [reject(KILN, "The source says 1,200."), reject(GLAZE, "The source says 2 days.")]
     claude.script(*first_draft(), at_once(*reads(KILN, GLAZE, NOTES)), at_once(*faults), END)
-    assert messages("maintain")[1] == "Pages confirmed: 0. Sent back: 2. Questioned: 0."
+    assert messages("maintain")[1] == "Pages confirmed: 0. Sent back: 2. Questioned: 0. Still pending: 0."
     checked = json.loads(claude.sent(3)[claude.sent(3).index('{\n "pages"') :].partition("\n}")[0] + "}")
     assert checked["pages"] == [
         {"path": KILN, "wrote": "all", "sources": [{"path": NOTES}]},
@@ -87,7 +99,7 @@ def test_the_whole_loop_under_a_schema(claude, root, wiki):
     mend = [tool("edit", note=KILN, old="2,100", body="1,200"), tool("edit", note=GLAZE, old="5 days", body="3 days")]
     verdicts = at_once(confirm(KILN), reject(GLAZE, "It says 3 days, the source 2."))
     claude.script(at_once(*reads(NOTES), *mend), END, at_once(*reads(KILN, GLAZE, NOTES)), verdicts, END)
-    assert messages("maintain")[1] == "Pages confirmed: 1. Sent back: 0. Questioned: 1."
+    assert messages("maintain")[1] == "Pages confirmed: 1. Sent back: 0. Questioned: 1. Still pending: 0."
     assert "verified" not in frontmatter.parse((root / KILN).read_text()).meta, "the schema has no such key"
     (question,) = senses_json("question", "list")["questions"]
     assert "3 days, the source 2" in question["text"] and given("maintain") == given("check") == {}
@@ -100,7 +112,7 @@ def test_the_whole_loop_under_a_schema(claude, root, wiki):
     claude.script(at_once(*looking, mend), END, at_once(*looking, confirm(GLAZE)), END)
     assert messages("maintain") == [
         "Findings taken up: 0. Answers applied: 1. Notes written: 1.",
-        "Pages confirmed: 1. Sent back: 0. Questioned: 0.",
+        "Pages confirmed: 1. Sent back: 0. Questioned: 0. Still pending: 0.",
     ]
     assert "2 days in summer and 3 in winter" in (root / GLAZE).read_text()
     assert given("maintain") == given("check") == {} and errorlog.since(0) == []
@@ -126,7 +138,7 @@ def test_what_is_undone_is_not_checked(claude, wiki):
 
 def test_a_contradiction_between_pages_is_asked_about_and_the_answer_ends_it(claude, root):
     age(note(root, KILN, "It holds 40 pots.\n", contested=True))
-    age(note(root, "wiki/Studio.md", "We open at nine.\n\nThe [[kiln]] holds 60 pots.\n\n## See also\n\n- [[kiln]]\n"))
+    age(note(root, "wiki/Studio.md", "We open at nine.\n\nThe [[kiln]] holds 60 pots.\n\n" + NO_CLAIMS))
     others = [{"page": "wiki/Studio.md", "says": ["The [[kiln]] holds 60 pots."]}]
     assert given("blindspots")["same_subject"] == [{"page": KILN, "others": others}]
     claude.script(tool("question", action="add", text="40 pots or 60?", context=f"{KILN} and wiki/Studio.md differ."))
@@ -163,7 +175,10 @@ def test_a_much_linked_page_that_a_source_can_fill_is_written_once_and_checked(c
     page = "wiki/Invoice.md"
     claude.script(*ingesting(source, "Invoice")[:2], END, at_once(*reads(page, source), confirm(page)))
 
-    assert messages("maintain") == ["Wanted pages written: 1.", "Pages confirmed: 1. Sent back: 0. Questioned: 0."]
+    assert messages("maintain") == [
+        "Wanted pages written: 1.",
+        "Pages confirmed: 1. Sent back: 0. Questioned: 0. Still pending: 0.",
+    ]
     assert given("maintain") == {}
 
 
@@ -275,7 +290,7 @@ def test_a_scan_is_read_whole_only_when_each_page_has_been_seen_by_maker_and_che
     )
     assert messages("maintain") == [
         "Sources done: 1. Notes written: 0. Still pending: 0.",
-        "Pages confirmed: 1. Sent back: 0. Questioned: 0.",
+        "Pages confirmed: 1. Sent back: 0. Questioned: 0. Still pending: 0.",
     ]
 
 
@@ -314,7 +329,7 @@ def test_sentences_that_differ_in_a_figure_are_compared_first_however_old(root, 
     age(note(root, "wiki/Studio.md", f"We open at 9. {other}\n\n- [[kiln]]\n"), minutes=10**6)
     assert given("blindspots")["same_subject"][0] == {
         "page": KILN,
-        "others": [{"page": "wiki/Studio.md", "says": [other]}],
+        "others": [{"page": "wiki/Studio.md", "says": [other], "against": one}],
     }
 
 
@@ -325,3 +340,72 @@ def test_a_retrospective_leaves_no_page_that_nothing_could_check(claude, root):
         at_once(review, tool("create", title="VAT", type="concept", description="A tax.", body="It is 7%.")), END
     )
     assert job_run("retrospective").runs[0].outcome == "failed" and not (root / "wiki/VAT.md").exists()
+
+
+@pytest.fixture
+def drafted(claude, wiki):
+    """Both pages wait for their check."""
+    configure(schema="SCHEMA.md", folders={"concept": "wiki"}, jobs=only("maintain"))
+    claude.script(*first_draft())
+    messages("maintain")
+
+
+def to_check():
+    return {page["path"]: (page["wrote"], page["sources"]) for page in given("check").get("pages", ())}
+
+
+def test_a_page_is_checked_wherever_it_or_its_source_has_gone_and_however_late(root, vault, drafted):
+    senses("move", KILN, "wiki/tools/Oven.md")
+    (root / GLAZE).rename(root / "wiki/Celadon.md")
+    (root / NOTES).rename(root / "raw/2026.md")
+    sources = [{"path": "raw/2026.md"}]
+    assert to_check() == {
+        "wiki/tools/Oven.md": ("all", sources),
+        "wiki/Celadon.md": (["It dries for 5 days."], sources),
+    }
+
+    senses("merge", "Oven", "Celadon")
+    os.remove(state.path(state.JOURNAL, vault))
+    assert to_check() == {"wiki/Celadon.md": (["It dries for 5 days.", "It fires at 2,100 degrees."], sources)}
+
+
+def test_a_sentence_is_still_checked_when_a_move_has_repaired_its_link(claude, root, wiki):
+    configure(schema="SCHEMA.md", folders={"concept": "wiki"}, jobs=only("maintain"))
+    note(root, KILN, "Ours.\n")
+    writing = tool("append", note=GLAZE, body="The [[kiln]] fires [it](kiln.md) at 2,100.")
+    claude.script(
+        at_once(*reads(NOTES), writing, tool("sources", action="ingested", paths=[NOTES], pages=[GLAZE])), END
+    )
+    messages("maintain")
+    senses("move", KILN, "wiki/tools/Oven.md")
+    assert to_check()[GLAZE][0] == ["The [[Oven|kiln]] fires [it](tools/Oven.md) at 2,100."]
+
+
+def test_a_page_that_was_sent_back_is_in_doubt_until_it_is_mended(claude, root, drafted):
+    write(root, "wiki/index.md", "- [[kiln]]: Fires at 2,100.\n- [[Studio]]: Ours.\n")
+    claude.script(reject(KILN, "It is 1,200."), END)
+    assert messages("check")[0].endswith("Sent back: 1. Questioned: 0. Still pending: 1.")
+    assert "### In doubt\n\n- [Kiln](wiki/kiln.md) is at odds" in (root / "Home.md").read_text()
+    assert given("maintain")["index_lines"] == {"wiki/index.md": ["- [[kiln]]: Fires at 2,100."]}
+
+    claude.script(tool("edit", note=KILN, old="2,100", body="1,200"), END)
+    messages("maintain")
+    assert "In doubt" not in (root / "Home.md").read_text() and not list(root.glob("log/returned-*"))
+
+
+def test_a_finding_goes_when_a_file_that_it_may_quote_is_hidden(claude, root, wiki):
+    settings = {"schema": "SCHEMA.md", "folders": {"concept": "wiki"}, "jobs": only("maintain")}
+    configure(**settings)
+    note(root, "wiki/Diary.md", "I fired at 1,190.\n")
+    claude.script(*reads("wiki/Diary.md"), *first_draft(), reject(KILN, "The diary says 1,190."), END)
+    messages("maintain"), messages("check")
+    assert "1,190" in str(given("maintain"))
+    configure(**settings, exclude=["Diary.md"])
+    assert not re.search("1,190|Diary", str(given("maintain")) + str(given("check"))) and KILN in to_check()
+
+
+def test_a_backlog_is_not_worked_off_until_its_pages_are_checked(claude, drafted):
+    configure(schema="SCHEMA.md", folders={"concept": "wiki"})
+    claude.script(at_once(*reads(KILN, GLAZE, NOTES), confirm(KILN), confirm(GLAZE)), END)
+    assert [run["job"] for run in senses_json("job", "backlog", "--budget", "2")["runs"]] == ["check"]
+    assert to_check() == {}

@@ -96,6 +96,7 @@ def _judge(pages: Mapping[str, Page], memory: Memory, reply: Reply) -> str:
             tr("Pages confirmed: {count}.", count=len(confirmed)),
             tr("Sent back: {count}.", count=len(returned)),
             tr("Questioned: {count}.", count=len(closed) - len(confirmed)),
+            tr("Still pending: {count}.", count=len(_waiting(memory))),
         ]
     )
 

@@ -12,10 +12,12 @@ from senses.jobs.replies import Reply
 from senses.jobs.work import Work
 from senses.language import tr, translatable
 from senses.notes import okf, question_note
-from senses.ops import checks, confinement, paths, properties, questions
+from senses.notes.resolve import name_key
+from senses.notes.secrets import mask
+from senses.ops import checks, confinement, paths, properties, questions, wiki_style
 from senses.ops.memory import Memory
 from senses.sources import ingest_queue
-from senses.vault import citations, lock, mark_history, marks, unchecked
+from senses.vault import citations, layout, lock, mark_history, marks, own_index, unchecked
 from senses.vault.unchecked import Page, Passage
 
 _A_TURN = 5
@@ -90,6 +92,9 @@ def _turn(memory: Memory, project: str, batch: Mapping[str, Finding | Answer]) -
         ]
     if answers:
         material["answers"] = [{"answer": each.source, "pages": each.pages} for each in answers]
+    pages = [*(each.path for each in findings), *(path for each in answers for path in each.pages)]
+    if not project and (lines := _index_lines(memory, pages)):
+        material["index_lines"] = lines
     with work.inside(memory, project):
         prompt = work.as_prompt(memory, **material, **ingest_queue.for_a_prompt(memory, project))
     return Work(
@@ -98,6 +103,17 @@ def _turn(memory: Memory, project: str, batch: Mapping[str, Finding | Answer]) -
         project=project,
         tried=lambda after: work.count_tries(after.vault, batch, _waiting(after)),
     )
+
+
+def _index_lines(memory: Memory, pages: list[str]) -> dict[str, list[str]]:
+    """What the wiki's own index says of these pages, which spares the model a reading of all of it."""
+    index = wiki_style.own_file(memory, layout.OWN_INDEXES)
+    if not index or not paths.is_writable(memory, index):
+        return {}
+    names = set(map(name_key, pages))
+    lines = provenance.parsed(memory.view.data(index)).body.splitlines()
+    found = [mask(line) for line in lines if any(name_key(each.target) in names for each in own_index.listings(line))]
+    return {index: found} if found else {}
 
 
 def _judge(findings: list[Finding], answers: list[Answer], memory: Memory, reply: Reply) -> str:

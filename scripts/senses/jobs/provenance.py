@@ -4,7 +4,7 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from senses.errors import SensesError
@@ -12,12 +12,15 @@ from senses.index import gate, queries
 from senses.jobs import work
 from senses.jobs.replies import Reply
 from senses.notes import descriptions, frontmatter, okf
-from senses.notes.text import decode, without_embedded_files
+from senses.notes.text import decode, version, without_embedded_files
 from senses.notes.times import DAY
 from senses.ops import confinement
 from senses.ops.memory import Memory
 from senses.sources import progress
 from senses.vault import citations, journal, layout, marks, unchecked
+from senses.vault.journal import Edit
+from senses.vault.note_paths import Whereabouts
+from senses.vault.projects import Project
 from senses.vault.unchecked import Page, Passage, Writing
 from senses.vault.vault import Vault
 
@@ -26,6 +29,8 @@ _RECENT_DAYS = 14
 _STAMPS = ("generated", "verified", "sources", "contested", descriptions.KEY)
 # With the footnotes that follow it. "2. " and "Dr. " are too short to be one.
 _SENTENCE = r"\S.{3,}?(?:[.!?](?:\[\^[^\]]*\])*(?=\s)|[。！？](?:\[\^[^\]]*\])*|$)|\S.*"
+# All of a link but the words that a reader sees, which are all that a move or a merge leaves as it was.
+_LINK_TARGET = r"\[\[(?:[^\[\]|]*\|)?|\]\]|\]\([^()]*\)"
 _FOOTNOTE = r"\[\^[^\]]*\]: *\[[^\]]*\]\([^()]*\)"
 
 
@@ -37,7 +42,7 @@ def record(
     `given` is what it was to write from. `mended` has the pages that it was handed, each with its own sources.
     """
     vault, turn, mended = memory.vault, memory.caller.run, mended or {}
-    edited = dict.fromkeys(edit.path for edit in work.edits_of(vault, turn))
+    edited = _added_by(work.edits_of(vault, turn))
     written = [path for path in edited if _is_a_page(vault, path)]
     further = reply.read - {each.path for each in given} - edited.keys()
     opened = [_as_read(memory, reply, path) for path in sorted(further) if not vault.is_housekeeping(path)]
@@ -47,12 +52,21 @@ def record(
         offered = [each for each in given if each.path != path]
         cited = _cited(memory, path) | {source for source, mark in known.items() if path in mark.notes}
         sources = mended.get(path) or [each for each in offered if each.path in cited] or offered
-        new = Writing(turn, sources, [each for each in [*offered, *opened] if each not in sources])
+        also_read = [each for each in [*offered, *opened] if each not in sources]
+        new = Writing(turn, time.time(), sorted(edited[path]), sources, also_read)
         page = earlier.get(path, Page())
         if sources:
             pages[path] = page._replace(writings=[new, *page.writings] if path in mended else [*page.writings, new])
     unchecked.update(vault, pages)
     return written
+
+
+def _added_by(edits: Iterable[Edit]) -> dict[str, set[str]]:
+    """For each file, the hashes of the statements that these edits put there."""
+    added: dict[str, set[str]] = defaultdict(set)
+    for edit in edits:
+        added[edit.path] |= _statements(edit.after).keys() - _statements(edit.before).keys()
+    return dict(added)
 
 
 def _is_a_page(vault: Vault, path: str) -> bool:
@@ -74,54 +88,76 @@ def waiting(memory: Memory) -> dict[str, Page]:
     vault = memory.vault
     if not unchecked.exists(vault):
         unchecked.update(vault, _from_the_journal(memory))
-    unchecked.forget(vault, lambda path: citations.is_gone(vault, path))
+    _follow_moves(memory)
+    unchecked.forget(vault, partial(citations.is_gone, vault))
     pages, outdated = {}, {}
     for path, page in unchecked.load(vault).items():
         if not (entry := queries.entry(vault, memory.db, path)):
             continue
-        standing = _standing(memory, path)
-        writings = [writing for writing in page.writings if standing.get(writing.turn)]
+        present = _statements(memory.view.data(path)).keys()
+        writings = [writing for writing in page.writings if not present.isdisjoint(writing.statements)]
         if writings != page.writings:
             is_finding_over = set(page.writings[0].sources).isdisjoint(Page(writings).sources)
             page = outdated[path] = Page(writings) if is_finding_over else page._replace(writings=writings)
-        readable = [
-            Writing(turn, _readable(memory, entry.project, sources), _readable(memory, entry.project, also_read))
-            for turn, sources, also_read in writings
-        ]
-        if readable := [writing for writing in readable if writing.sources]:
-            pages[path] = page._replace(writings=readable)
+        as_readable = cache(partial(_readable, memory, confinement.to(vault, entry.project)))
+        if page.finding and not all(map(as_readable, [*page.sources, *page.also_read])):
+            # The finding may quote what is now hidden. The check starts again without that.
+            kept = (writing.with_each(as_readable) for writing in writings)
+            page = outdated[path] = Page([writing for writing in kept if writing.sources])
+        readable = (writing.with_each(as_readable) for writing in page.writings)
+        if workable := [writing for writing in readable if writing.sources]:
+            pages[path] = page._replace(writings=workable)
     unchecked.update(vault, outdated)
     return pages
 
 
+def _follow_moves(memory: Memory) -> None:
+    """A page is followed through the log, and into a page that it was merged with. A source goes by its version."""
+    vault, db = memory.vault, memory.db
+    places = Whereabouts(vault)
+    by_version = cache(lambda: {entry.version: entry.path for entry in queries.entries(vault, db)})
+
+    def found_again(source: Passage) -> Passage:
+        is_gone = citations.is_gone(vault, source.path)
+        return source._replace(path=by_version().get(source.version, source.path)) if is_gone else source
+
+    listed = unchecked.load(vault)
+    moved: dict[str, Page] = {}
+    for path, page in listed.items():
+        writings = [writing.with_each(found_again) for writing in moved.get(path, page).writings]
+        now = places.path_now(path, max(each.at for each in writings)) if citations.is_gone(vault, path) else path
+        if layout.is_archived(now) and (archived := queries.entry(vault, db, now)):
+            now = queries.successor(db, archived) or path
+        if now != path:
+            moved[path] = Page()
+            writings += moved.get(now, listed.get(now, Page())).writings
+        if now != path or writings != page.writings:
+            moved[now] = moved.get(now, page)._replace(writings=writings)
+    unchecked.update(vault, moved)
+
+
 def _from_the_journal(memory: Memory) -> dict[str, Page]:
     """Where there is no list, as after an upgrade: the unconfirmed pages of `maintain`, each with what it cites."""
-    vault = memory.vault
-    turns: dict[str, set[str]] = defaultdict(set)
-    for change in journal.done(vault):
-        if change.run.startswith("maintain-") and change.at > time.time() - _RECENT_DAYS * DAY:
-            for edit in journal.edits(vault, change.id):
-                turns[edit.path].add(change.run)
+    vault, now = memory.vault, time.time()
+    recent = [each for each in journal.done(vault) if each.at > now - _RECENT_DAYS * DAY]
+    edits = (edit for each in recent if each.run.startswith("maintain-") for edit in journal.edits(vault, each.id))
     pages = {}
-    for path in filter(partial(_is_a_page, vault), turns):
+    for path, statements in _added_by(edits).items():
         entry = queries.entry(vault, memory.db, path)
-        if entry and okf.trust(entry.meta) == "unverified":
+        if entry and _is_a_page(vault, path) and okf.trust(entry.meta) == "unverified":
             cited = [Passage(each, citations.current_version(vault, each)) for each in _cited(memory, path) - {path}]
-            pages[path] = Page([Writing(turn, sorted(cited), []) for turn in sorted(turns[path]) if cited])
+            pages[path] = Page([Writing("earlier", now, sorted(statements), sorted(cited), [])] if cited else [])
     return pages
 
 
-def _readable(memory: Memory, project: str, passages: Iterable[Passage]) -> list[Passage]:
+def _readable(memory: Memory, scope: Project, source: Passage) -> Passage | None:
     vault = memory.vault
-    scope = confinement.to(vault, project)
-    found = []
-    for each in passages:
-        if gate.is_open(vault, each.path) and confinement.may_read(vault, memory.db, scope, each.path):
-            now = citations.current_version(vault, each.path)
-            # If the source has grown since, the same offsets keep a long one from being asked for whole.
-            fits = now == each.version or each.offset < len(_text(memory, each.path).body)
-            found.append(each._replace(version=now) if fits else Passage(each.path, now))
-    return found
+    if not (gate.is_open(vault, source.path) and confinement.may_read(vault, memory.db, scope, source.path)):
+        return None
+    now = citations.current_version(vault, source.path)
+    # If the source has grown since, the same offsets keep a long one from being asked for whole.
+    fits = now == source.version or source.offset < len(_text(memory, source.path).body)
+    return source._replace(version=now) if fits else Passage(source.path, now)
 
 
 def first_part(memory: Memory, page: Page) -> Page:
@@ -160,26 +196,16 @@ def added(memory: Memory, path: str, page: Page) -> list[str] | str:
 
     The rest of a page has other sources, or is the person's, and would look unsupported beside these.
     """
-    standing = _standing(memory, path)
-    new = {statement for writing in page.writings for statement in standing.get(writing.turn, ())}
+    new = {statement for writing in page.writings for statement in writing.statements}
     present = _statements(memory.view.data(path))
-    return ALL if new.issuperset(present) else [each for each in present if each in new]
+    return ALL if new.issuperset(present) else [text for key, text in present.items() if key in new]
 
 
-def _standing(memory: Memory, path: str) -> dict[str, set[str]]:
-    """For each turn that wrote on the page, those of its statements that are still there."""
-    present = set(_statements(memory.view.data(path)))
-    standing: dict[str, set[str]] = {}
-    for change, edit in journal.writes_to(memory.vault, path):
-        if change.run:
-            new = set(_statements(edit.after)) - set(_statements(edit.before))
-            standing.setdefault(change.run, set()).update(new & present)
-    return standing
-
-
-def _statements(data: bytes | None) -> list[str]:
+def _statements(data: bytes | None) -> dict[str, str]:
+    """Each under its hash."""
     note = parsed(data)
-    return [*(f"{key}: {value}" for key, value in note.meta.items() if key not in _STAMPS), *sentences(note.body)]
+    texts = [*(f"{key}: {value}" for key, value in note.meta.items() if key not in _STAMPS), *sentences(note.body)]
+    return {version(re.sub(_LINK_TARGET, "", text).encode(errors="replace")): text for text in texts}
 
 
 def parsed(data: bytes | None) -> frontmatter.Parsed:

@@ -12,12 +12,12 @@ from senses.index.queries import Entry
 from senses.index.scope import Scope
 from senses.index.terms import major_terms_of
 from senses.jobs import mentions, provenance, work
-from senses.notes import okf
+from senses.notes import blocks, okf
 from senses.notes.names import fold
 from senses.notes.times import DAY
 from senses.ops.memory import Memory
 from senses.recall import similar
-from senses.vault import unchecked
+from senses.vault import own_index, unchecked
 
 _SUBJECTS_A_RUN = 8
 _SUBJECTS_CONSIDERED = 300
@@ -27,7 +27,8 @@ _SENTENCES_A_PAGE = 3
 _FIGURES_A_PAGE = 200  # Sentences with figures that are compared. A long table is data, and not claims.
 _LONGEST_SENTENCE = 400
 _LEAST_SHARED_TERMS = 4
-_ADDRESS = r"\]\([^()]*\)|https?://\S+|\[\^[^\]]*\]"
+_FILE_NAME = r"https?://\S+|`[^`]*\.md`"
+_ADDRESS = rf"\]\([^()]*\)|{_FILE_NAME}|\[\^[^\]]*\]"
 _LINK = r"\[\[[^\[\]]*\]\]|\[[^\[\]]*\]\([^()]*\)"
 _LIST_MARK = r"^(?:#+ )?\d+\. "
 _FIGURE = r"\d+(?:[.,]\d+)*"
@@ -38,6 +39,7 @@ class Statement(NamedTuple):
 
     page: Entry
     sentences: list[str]
+    against: str  # The subject's own sentence that the first of them differs from in a figure, if any.
     likeness: float  # Of the closest pair of sentences that give different figures. Zero if there is none.
     key: str  # Changes when the subject's page or these sentences do.
 
@@ -47,7 +49,10 @@ class Subject(NamedTuple):
     statements: list[Statement]
 
     def described(self) -> dict[str, Any]:
-        others = [{"page": each.page.path, "says": each.sentences} for each in self.statements]
+        others = [
+            {"page": each.page.path, "says": each.sentences} | ({"against": each.against} if each.against else {})
+            for each in self.statements
+        ]
         return {"page": self.page.path, "others": others}
 
 
@@ -81,7 +86,8 @@ class _Wiki:
         for path, listed in unchecked.load(vault).items():
             if listed.finding:
                 self._pages.pop(path, None)  # It is being mended, and the person need not be asked.
-        self._sentences = cache(lambda path: provenance.sentences(provenance.parsed(memory.view.data(path)).body))
+        self._sentences = cache(lambda path: _prose(provenance.parsed(memory.view.data(path)).body))
+        self._terms = cache(lambda path: set(major_terms_of(_words(" ".join(self._sentences(path))))))
         self._claims = cache(lambda path: list(islice(_claims(self._sentences(path)), _FIGURES_A_PAGE)))
 
     def newest_first(self) -> Iterator[Entry]:
@@ -107,42 +113,59 @@ class _Wiki:
     def _statement(self, subject: Entry, other: Entry, *, is_alike: bool) -> Statement:
         own = self._claims(subject.path)
         rivalry = {claim.sentence: _rivalry(claim, own) for claim in self._claims(other.path)}
-        rivals = sorted(filter(rivalry.get, rivalry), key=lambda each: -rivalry[each])
+        rivals = sorted((each for each in rivalry if rivalry[each][0]), key=lambda each: -rivalry[each][0])
         stem = posixpath.basename(subject.path).removesuffix(".md")
         named = mentions.pattern([subject.title, stem, *okf.list_of(subject.meta, "aliases")])
-        # A heading, or a link in a list of related pages, claims nothing.
+
+        def shared(sentence: str) -> int:
+            """A sentence can contradict the page only in what the page speaks of too."""
+            rest = named.sub(" ", _words(re.sub(_LINK, " ", sentence)))
+            return len(self._terms(subject.path).intersection(major_terms_of(rest)))
+
+        # An item in a list of related pages claims nothing, unless it gives a figure.
         naming = [
             each
             for each in self._sentences(other.path)
-            if named.search(each)
-            and not each.startswith("#")
-            and any(map(str.isalpha, named.sub("", re.sub(_LINK, "", each))))
+            if named.search(re.sub(_FILE_NAME, " ", each)) and shared(each)
+            if each in rivalry or not any(own_index.listings(each))
         ]
-        naming.sort(key=lambda each: each not in rivalry)
+        naming.sort(key=lambda each: (each not in rivalry, -shared(each)))
         found = dict.fromkeys([*rivals, *naming]) or ([other.gist] if is_alike and other.gist else [])
         sentences = [each[:_LONGEST_SENTENCE] for each in islice(found, _SENTENCES_A_PAGE)]
         key = work.tries_key(subject.path, (subject.version, other.path, sentences))
-        return Statement(other, sentences, max(rivalry.values(), default=0), key)
+        likeness, against = rivalry[rivals[0]] if rivals else (0, "")
+        return Statement(other, sentences, against[:_LONGEST_SENTENCE], likeness, key)
+
+
+def _prose(body: str) -> list[str]:
+    """The sentences outside code and headings."""
+    found = (each for start, end in blocks.scan(body).prose for each in provenance.sentences(body[start:end]))
+    return [each for each in found if not each.startswith("#")]
+
+
+def _words(sentence: str) -> str:
+    return re.sub(_ADDRESS, " ", sentence)
 
 
 def _claims(sentences: list[str]) -> Iterator[_Claim]:
     for sentence in sentences:
         text = re.sub(_LIST_MARK, "", fold(sentence))
-        words, unlinked = re.sub(_ADDRESS, " ", text), re.sub(f"{_LINK}|{_ADDRESS}", " ", text)
+        words, unlinked = _words(text), re.sub(f"{_LINK}|{_ADDRESS}", " ", text)
         if figures := {each.replace(",", "") for each in re.findall(_FIGURE, unlinked)}:
             yield _Claim(sentence, set(major_terms_of(re.sub(_FIGURE, " ", words))), figures)
 
 
-def _rivalry(claim: _Claim, others: list[_Claim]) -> float:
-    """How like it the most similar of the others is, if that gives other figures and shares half of their words."""
+def _rivalry(claim: _Claim, others: list[_Claim]) -> tuple[float, str]:
+    """The most similar of the others and how similar, if that gives other figures and shares half of their words."""
 
-    def likeness(other: _Claim) -> tuple[float, bool]:
+    def likeness(other: _Claim) -> tuple[float, bool, str]:
         shared = len(claim.terms & other.terms)
         agrees = claim.figures <= other.figures or other.figures <= claim.figures
-        return (2 * shared / (len(claim.terms) + len(other.terms)) if shared >= _LEAST_SHARED_TERMS else 0), agrees
+        share = 2 * shared / (len(claim.terms) + len(other.terms)) if shared >= _LEAST_SHARED_TERMS else 0
+        return share, agrees, other.sentence
 
-    closest, agrees = max(map(likeness, others), default=(0, True))
-    return closest if closest >= 0.5 and not agrees else 0
+    closest, agrees, sentence = max(map(likeness, others), default=(0, True, ""))
+    return (closest, sentence) if closest >= 0.5 and not agrees else (0, "")
 
 
 def _promise(subject: Entry, statement: Statement) -> tuple[float, float, float]:

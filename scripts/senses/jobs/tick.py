@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from senses.errors import Busy, NotFound, SensesError
-from senses.jobs import client, definitions, due, hourly, runner
+from senses.jobs import check, client, definitions, due, hourly, runner
 from senses.jobs.definitions import OFF, Job
 from senses.jobs.kinds import KINDS
 from senses.language import tr, translatable
@@ -111,7 +111,7 @@ def tick(clock: Clock = _now) -> Ran:
 
 
 def work_off(budget_usd: float, report: Callable[[Run], None] = lambda run: None) -> CaughtUp:
-    """Run `maintain` again and again, until no source waits or the money is spent.
+    """Run `maintain` and `check` again and again, until nothing waits or the money is spent.
 
     Each run is reported as it ends, and stands by itself: a later failure takes back no earlier run.
     """
@@ -126,18 +126,25 @@ def work_off(budget_usd: float, report: Callable[[Run], None] = lambda run: None
     made: list[Run] = []
     stopped = ""
     with runner.exclusive(vault, time.time()):
-        while scanning.for_the_job(vault) and not stopped:
+        while not stopped and (job := _next_in_backlog(vault, jobs)):
             # A run that is cut off by its budget is undone, so none starts unless all of its budget is there.
             if round(_cost(made) + least, 4) > budget_usd:
                 stopped = "budget"
                 break
-            latest = _run_with_follower(vault, jobs, jobs["maintain"], time.time)
+            latest = _run_with_follower(vault, jobs, job, time.time)
             for run in latest:
                 report(run)
             made += latest
             stopped = _reason_to_stop(latest)
         _publish(vault, jobs, time.time(), {})
     return CaughtUp(runs=made, spent_usd=_cost(made), waiting=len(scanning.for_the_job(vault)), stopped=stopped)
+
+
+def _next_in_backlog(vault: Vault, jobs: Mapping[str, Job]) -> Job | None:
+    """`check` has the dearer model, so it falls behind unless it catches up before more is written."""
+    if jobs["check"].schedule != OFF and runner.operate(vault, "", check.prepare):
+        return jobs["check"]
+    return jobs["maintain"] if scanning.for_the_job(vault) else None
 
 
 def listing(clock: Clock = _now) -> Listing:

@@ -22,7 +22,7 @@ from senses.ops.memory import Memory
 from senses.recall import opening
 from senses.sources import backlog
 from senses.upkeep import change_lines, digest, home_tables, trends, typed
-from senses.vault import changelog, citations, layout, runs
+from senses.vault import changelog, citations, layout, runs, unchecked
 
 PATH = "Home.md"
 _MOST_OF_A_KIND = 5
@@ -67,7 +67,7 @@ def render(memory: Memory) -> str:
 
 def _week(memory: Memory, rows: list[changelog.Row], latest: float) -> str:
     week = digest.of(memory, rows)
-    doubts = [*_contested(memory), *_outdated(memory, latest)]
+    doubts = [*_contested(memory), *_returned(memory), *_outdated(memory, latest)]
     parts = {
         tr("### New"): week.new[:_MOST_IN_THE_DIGEST],
         tr("### Changed"): week.changed[:_MOST_IN_THE_DIGEST],
@@ -189,6 +189,13 @@ def _contested(memory: Memory) -> Iterator[str]:
     for entry in queries.contested(memory.vault, memory.db):
         if not layout.is_external(entry.path):
             yield tr("**Settle:** {note} holds claims that contradict each other.", note=_link(entry.path, entry.title))
+
+
+def _returned(memory: Memory) -> Iterator[str]:
+    for path, version in unchecked.returned(memory.vault):
+        entry = queries.entry(memory.vault, memory.db, path)
+        if entry and entry.version == version:
+            yield tr("{note} is at odds with its sources, and waits to be mended.", note=_link(path, entry.title))
 
 
 def _dreams(memory: Memory) -> Iterator[str]:

@@ -1,13 +1,19 @@
 """The pages that `maintain` wrote on and `check` has yet to pass, each with what it was written from.
 
-The list is kept on the device that runs the jobs, and not in the pages, whose keys may be a schema's to decide.
+The list is kept on the device that runs the jobs, and not in the pages, whose keys may be a schema's to decide. Only
+the names of the pages that were sent back are in the vault, since every device writes the same Home.
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from senses.vault import state
+from senses.language import translatable_all
+from senses.notes.inline import escape, unescape
+from senses.notes.text import version
+from senses.vault import files, state, tables
 from senses.vault.vault import Vault
+
+_COLUMNS = translatable_all("note", "version")
 
 
 class Passage(NamedTuple):
@@ -22,9 +28,16 @@ class Passage(NamedTuple):
 class Writing(NamedTuple):
     """One turn's work on a page."""
 
-    turn: str  # The id under which the journal has what was written.
+    turn: str
+    at: float
+    statements: Sequence[str]  # A hash of each that it added.
     sources: Sequence[Passage]  # What the writer named for this page or, if it named nothing, all that it was given.
     also_read: Sequence[Passage]
+
+    def with_each(self, revised: Callable[[Passage], Passage | None]) -> "Writing":
+        """With every passage put through a function, which gives None for one to leave out."""
+        sources, also_read = ([*filter(None, map(revised, each))] for each in (self.sources, self.also_read))
+        return self._replace(sources=sources, also_read=also_read)
 
 
 class Page(NamedTuple):
@@ -47,8 +60,8 @@ def load(vault: Vault) -> dict[str, Page]:
     pages = {}
     for path, (rows, finding, is_returned) in state.load(state.UNCHECKED, vault).get("pages", {}).items():
         writings = [
-            Writing(turn, [Passage(*each) for each in sources], [Passage(*each) for each in also_read])
-            for turn, sources, also_read in rows
+            Writing(turn, at, statements, [Passage(*each) for each in sources], [Passage(*each) for each in also_read])
+            for turn, at, statements, sources, also_read in rows
         ]
         pages[path] = Page(writings, finding, is_returned)
     return pages
@@ -61,8 +74,24 @@ def exists(vault: Vault) -> bool:
 def update(vault: Vault, changed: Mapping[str, Page]) -> None:
     """Put these pages on the list. One with no writings leaves it."""
     if changed or not exists(vault):
-        pages = {**load(vault), **changed}
-        state.save(state.UNCHECKED, {"pages": {path: page for path, page in pages.items() if page.writings}}, vault)
+        pages = {path: page for path, page in {**load(vault), **changed}.items() if page.writings}
+        state.save(state.UNCHECKED, {"pages": pages}, vault)
+        _publish(vault, [path for path, page in pages.items() if page.is_returned])
+
+
+def _publish(vault: Vault, returned: Sequence[str]) -> None:
+    table = f"log/returned-{state.device_id()}.md"
+    if returned:
+        rows = [[escape(path), version(files.read_bytes(vault.file(path)) or b"")] for path in returned]
+        tables.write(vault, table, {}, _COLUMNS, rows)
+    elif vault.path_of(table) == table:
+        files.remove(vault.file(table))
+
+
+def returned(vault: Vault) -> list[tuple[str, str]]:
+    """The pages that any device's `check` has sent back, each with its version then."""
+    rows = (row for table in tables.names(vault, "returned") for row in tables.read(vault, table, _COLUMNS).rows)
+    return sorted({(unescape(path), failed) for path, failed in rows})
 
 
 def close(vault: Vault, done: Mapping[str, Page]) -> None:
@@ -77,13 +106,9 @@ def close(vault: Vault, done: Mapping[str, Page]) -> None:
 
 def forget(vault: Vault, is_gone: Callable[[str], bool]) -> None:
     """Drop the names of these pages and sources, and any finding that may quote them."""
-
-    def without_the_gone(passages: Sequence[Passage]) -> list[Passage]:
-        return [each for each in passages if not is_gone(each.path)]
-
     changed = {}
     for path, page in load(vault).items():
-        writings = [Writing(turn, without_the_gone(one), without_the_gone(other)) for turn, one, other in page.writings]
+        writings = [each.with_each(lambda read: None if is_gone(read.path) else read) for each in page.writings]
         if is_gone(path):
             changed[path] = Page()
         elif writings != page.writings:

@@ -64,6 +64,7 @@ def edit(old, new, **more):
             ":1 adds",
         ),
         ("Bash", {"command": f"mkdir a; cat > a/new.py <<'EOF'\n{POOL}EOF"}, "a/new.py:1 adds"),
+        ("Bash", {"command": "cat > big.py <<EOF\n" + "line = 1\n" * 25_000 + f"{POOL}EOF"}, "big.py:25001 adds"),
         ("Bash", {"command": "echo 'ThreadPoolExecutor()' >> jobs.py"}, "jobs.py:5 adds"),
         ("Edit", {"file_path": "jobs.py", **edit("not for us", "still no ThreadPoolExecutor")}, None),
         ("Write", {"file_path": "README.md", "content": POOL}, None),

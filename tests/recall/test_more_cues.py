@@ -94,6 +94,8 @@ def test_a_background_commands_failure_is_named(chat, root, home, status, expect
         ("tidy up @billing/", ["A"]),
         ("まず@請求/税.pyを直して", ["A"]),
         ("docs/設計.mdを見て", ["A"]),
+        ("don't touch `請求/new name.py`", ["A"]),
+        ("「請求/新しい 税.py」を作って", ["A"]),
         ("is x right in totals.py?", ["A"]),
         ("run twine upload", ["B"]),
         ("run find", ["B"]),

@@ -150,6 +150,16 @@ KINDS = [
         ["git commit -n", "git commit -anm wip", "git commit -m wip --no-verify"],
         ["git commit -mnothing", "git commit -m --no-verify", "git commit -am 'skip -n'"],
     ),
+    (
+        "git commit -n -a",
+        ["git commit --no-verif --al"],
+        ["git commit -a -uno", "git commit -aSnick", "git commit -aCmain"],
+    ),
+    ("git push --force-with-lease", ["git push --force-w"], ["git push --force", "git push -f"]),
+    ("git commit --allow-empty", ["git commit --allow-em"], ["git commit --all"]),
+    ("git reset --hard origin/main", ["git reset --har origin/main"], ["git reset --har HEAD"]),
+    ("git clean -f", ["git clean --forc", "git clean -f -enode_modules"], ["git clean -efoo"]),
+    ("docker push --tags", [], ["docker push --tag"]),
     ("git branch -D", ["git branch --delete --force x", "git branch -df x"], ["git branch -d x"]),
     ("git clean -fdx", ["git clean -xdf", "git clean -d -x --force"], ["git clean -fd", "git clean -ndfx"]),
     ("docker compose down -v", ["docker-compose -f a.yml down --volumes"], ["docker compose down"]),
@@ -266,6 +276,13 @@ def test_what_a_commit_takes(line, expected):
     assert shell_effects.commits(line, "/top") == expected
 
 
+def test_a_long_text_hides_no_command_and_only_very_many_words_do():
+    text = "line = 1\n" * 50_000
+    assert runs(f"cat > a.py <<EOF\n{text}EOF\ntwine upload", "twine upload")
+    assert runs(f"python -c '{text}' && twine upload", "twine upload")
+    assert shell.parse("a " * 60_000) == []
+
+
 def test_only_known_readers_are_taken_not_to_write():
     reading = ["cat a | grep -n x 2>/dev/null", "git -C a diff; sed -n 1,5p a", "for f in *; do wc $f; done"]
     writing = ["sed -Ei s/a/b/ a", "cat a > b", "find . -delete", "ls | xargs rm", "git apply p", "./x", "echo 'open"]
@@ -316,6 +333,7 @@ def test_any_line_gives_commands_of_nonempty_words(line):
         ("echo x > 'sub/my file.py'", "", ["sub/my file.py"]),
         ("python - <<EOF\nopen('sub/b.py')\nEOF", "", ["sub/b.py"]),
         ("wc -l sub/b*.py", "", ["sub/b.py"]),
+        ("wc -l '請求 書'/*.py", "", ["請求 書/c.py"]),
         ("wc -l */b.p?", "", ["sub/b.py"]),
         ("eslint '**/b.py'", "", ["sub/b.py"]),
         ("cat sub/{b,c}.py {a,b}.py", "", ["sub/b.py", "a.py"]),
@@ -332,7 +350,7 @@ def test_any_line_gives_commands_of_nonempty_words(line):
 )
 def test_the_files_that_a_line_named(home, line, cwd, expected):
     top = home / "top"
-    for name in ("a.py", "sub/b.py", "sub/my file.py"):
+    for name in ("a.py", "sub/b.py", "sub/my file.py", "請求 書/c.py"):
         write(top, name, "")
     (top / ".git").mkdir()
     commands = shell.parse(line)

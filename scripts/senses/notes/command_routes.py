@@ -137,7 +137,7 @@ def _is_of_kind(run: Run, part: _Part, top: str) -> bool:
     if (part.folder and not is_there) or (run.is_prose and not (rule.words or rule.options or "." in rule.program)):
         return False
     # `terraform apply -destroy` is a `terraform destroy`, and still a `terraform apply`.
-    return _has(run, read(run.words), rule) or _has(run, read(run.words, with_synonyms=False), rule)
+    return any(_has(run, read(run.words, with_synonyms=each, sought=rule.options), rule) for each in (True, False))
 
 
 def _has(run: Run, given: Reading, rule: Reading) -> bool:

@@ -4,6 +4,7 @@ Only the commonest synonyms are known. A note lists the others. Hooks import thi
 """
 
 import re
+from collections.abc import Collection
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -85,6 +86,10 @@ _TAKE_A_VALUE = frozenset(
     {"--message", "--namespace", "--request", "--command", "--execute", "--host", "--file", "--filename", "--directory"}
     | {"--project-prop", "--system-prop", "--limit", "--inventory"}
 )
+# Of other letters, those whose value may be joined to them: `-uno` is no `-n`.
+_TAKE_THE_REST = {"git commit": "uSCct", "git push": "o", "git clean": "e"}
+# These take the start of a long option for the whole.
+_ABBREVIATE = frozenset({"git", "rm", "cp", "chmod", "chown", "sed"})
 _TAKE_NO_VALUE = frozenset({"--silent", "--global", "--no-pager", "--"})
 # To these, `-delete` is one option and not six.
 _NO_BUNDLES = frozenset({"terraform", "tofu", "terragrunt", "packer", "find", "go", "java", "xcodebuild", "openssl"})
@@ -134,7 +139,8 @@ def key_of_run(run: Run) -> str:
     return SYNONYMS.get(program, program).partition(" ")[0]
 
 
-def read(written: list[str], *, with_synonyms: bool = True) -> Reading:
+def read(written: list[str], *, with_synonyms: bool = True, sought: Collection[str] = ()) -> Reading:
+    """An abbreviation of one of the `sought` options is read as that option."""
     words = [program_of(written[0]), *written[1:]]
     if words[0] in _NO_BUNDLES:
         words = [f"-{word}" if word[:1] == "-" and word[1:2].isalnum() else word for word in words]
@@ -145,7 +151,9 @@ def read(written: list[str], *, with_synonyms: bool = True) -> Reading:
     follows = ""
     for word in arguments:
         if word.startswith("-") and word != "-" and follows != "--message":
-            options, value = _options(word, letters)
+            options, value = _options(word, letters, _TAKE_THE_REST.get(f"{program} {subcommand}", ""))
+            if program in _ABBREVIATE and word.startswith("--") and options[0] not in letters.values():
+                options = [each for each in sought if _is_cut_short(options[0], each)][:1] or options
             follows = "" if value or options[-1] in _TAKE_NO_VALUE else options[-1]
             if value:
                 reading.words.append(Word(value, options[-1], is_value=True))
@@ -184,7 +192,12 @@ def _usual_start(words: list[str]) -> list[str]:
     return words
 
 
-def _options(word: str, letters: dict[str, str]) -> tuple[list[str], str]:
+def _is_cut_short(given: str, option: str) -> bool:
+    """`--force` is an option of its own, and not short for `--force-with-lease`."""
+    return len(given) > len("--x") and option.startswith(given) and option[len(given) :][:1].isalpha()
+
+
+def _options(word: str, letters: dict[str, str], taking_the_rest: str) -> tuple[list[str], str]:
     """The options in a word, each in its long form where that is known, and the value that is joined to the last."""
     name, _, value = word.partition("=")
     if name.startswith("--") or len(name) < 2:
@@ -192,7 +205,7 @@ def _options(word: str, letters: dict[str, str]) -> tuple[list[str], str]:
     found: list[str] = []
     for place, letter in enumerate(name[1:], 2):
         found += (letters.get(letter) or _LONG_OPTIONS[""].get(letter, f"-{letter}")).split()
-        if found[-1] in _TAKE_A_VALUE:
+        if found[-1] in _TAKE_A_VALUE or letter in taking_the_rest:
             return found, word[place:].removeprefix("=")
     is_a_bundle = (bool(letters) or len(name) <= _LONGEST_BUNDLE + 1) and name[1:].isalnum()
     return found if is_a_bundle else [f"-{name}"], value

@@ -22,6 +22,7 @@ _PATH_ARGUMENT = r"(?i)path|file|dir|folder|uri|^(?:source|destination|target)$"
 _DEEPEST_ARGUMENT = 4
 _ATTACHED = r"""(?<![A-Za-z0-9])@(?:"([^"\n]+)"|([^\s#]+))"""
 _WITH_A_SLASH = r"(?<![A-Za-z0-9_./-])[A-Za-z0-9_.~-]*/[\w./\[\]-]+|(?<![\w./-])[\w.-]+/"
+_QUOTED_WITH_A_SLASH = r"""[`"'「]([^\s`"'「」/][^\n`"'「」/]*/[^\n`"'「」]+)(?=[`"'」])"""  # It may have spaces.
 _CODE = r"(?s)```[^\n]*\n(.*?)```|`([^`\n]+)`"
 _JOINING_WORDS = frozenset({"and", "then", "but", "so", "to", "for", "if", "when"})
 _RUN_VERBS = ("run", "Run", "execute", "Execute")
@@ -35,7 +36,7 @@ def names(text: str) -> list[str]:
     """What may be the path of a file or a folder."""
     found = [quoted or bare for quoted, bare in re.findall(_ATTACHED, text)] if "@" in text else []
     if "/" in text:
-        found += re.findall(_WITH_A_SLASH, text)
+        found += re.findall(_WITH_A_SLASH, text) + re.findall(_QUOTED_WITH_A_SLASH, text)
     if any(part[:1].isascii() and part[:1].isalpha() for part in text.split(".")[1:]):
         found += [path.lstrip("@") for path in paths_in(text)]
     found += [_without_japanese_after(name) for name in found if not name.isascii()]

@@ -2,14 +2,16 @@
 
 import os
 import re
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import count, pairwise
 from typing import NamedTuple
 
 from senses.notes.command_words import Run, is_assignment, program_of
 from senses.recall import shell_wrappers
 from senses.recall.shell_wrappers import spellings
 
-_LONGEST_LINE = 100_000
+_LONGEST_LINE = 2_000_000
+_MOST_TOKENS = 100_000  # They are what takes time. A here-document or a quoted text is one, however long.
 _DEEPEST_NESTING = 20
 _LONGEST_NAME = 1000
 _MOST_VARIABLES = 100
@@ -72,7 +74,7 @@ def parse(line: str) -> list[Command]:
     if len(line) > _LONGEST_LINE:
         return []
     try:
-        return _Parser(line, ()).commands()
+        return _Parser(line, (), count()).commands()
     except _Unparsable:
         return []
 
@@ -166,7 +168,8 @@ def _expanded(name: str) -> str:
 
 
 class _Parser:
-    def __init__(self, line: str, subshell: tuple[int, ...], *, is_remote: bool = False) -> None:
+    def __init__(self, line: str, subshell: tuple[int, ...], tokens: Iterator[int], *, is_remote: bool = False) -> None:
+        self._tokens = tokens  # Counts those of the whole line, with its scripts.
         self._line = line
         self._position = 0
         self._subshell = subshell
@@ -195,7 +198,7 @@ class _Parser:
     def _commands_of(self, script: str, shell: Command, place: int, *, is_local: bool = False) -> list[Command]:
         is_remote = self._is_remote or (not is_local and shell_wrappers.runs_elsewhere(shell.words))
         try:
-            return _Parser(script, (*shell.subshell, -place), is_remote=is_remote).commands()
+            return _Parser(script, (*shell.subshell, -place), self._tokens, is_remote=is_remote).commands()
         except _Unparsable:
             return []  # The rest of the line runs all the same.
 
@@ -302,8 +305,8 @@ class _Parser:
         if self._position >= len(self._line):
             return None
         token = re.compile(pattern).match(self._line, self._position)
-        if token is None:
-            raise _Unparsable  # A quote that is never closed.
+        if token is None or next(self._tokens) > _MOST_TOKENS:  # There is none at a quote that is never closed.
+            raise _Unparsable
         self._position = token.end()
         return token
 

@@ -98,7 +98,7 @@ def _without_braces(word: str) -> Iterator[str]:
 
 
 def _is_a_glob(name: str) -> bool:
-    return " " not in name and any(mark in name for mark in "*?[")
+    return " " not in os.path.basename(name) and any(mark in name for mark in "*?[")
 
 
 def _may_have_been_a_file(path: str) -> bool:

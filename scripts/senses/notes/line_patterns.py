@@ -1,6 +1,7 @@
 """The items of `when_added` and `when_removed`: whole words, or a regular expression between slashes."""
 
 import re
+import unicodedata
 import warnings
 from typing import Any, NamedTuple
 
@@ -41,9 +42,10 @@ def parse(written: str) -> Pattern:
             )
     if "\n" in written or "\r" in written:
         raise SensesError("has a line break, and patterns are matched one line at a time")
-    expression = re.fullmatch(_EXPRESSION, written)
+    composed = unicodedata.normalize("NFC", written)  # As the text is. On a Mac, ガ may come as two characters.
+    expression = re.fullmatch(_EXPRESSION, composed)
     if not expression:
-        return Pattern(written, _whole_words(written), [written.casefold()])
+        return Pattern(written, _whole_words(composed), [composed.casefold()])
     regex = f"(?i){expression[1]}" if expression[2] else expression[1]
     try:
         with warnings.catch_warnings(action="error"):  # Python only warns of `[[:space:]]`, and matches something else.

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from typing import NamedTuple
 
 
@@ -108,11 +109,11 @@ def syntax_of(path: str, text: str) -> Syntax | None:
 
 
 def plain(path: str, text: str) -> str:
-    """The text that is matched: with one kind of line end and no BOM, and of a notebook only its code cells."""
+    """The text that is matched: composed, with one kind of line end and no BOM, and of a notebook only its code."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n")
     if "\n" not in text:
         text = text.replace("\r", "\n")
-    return _code_cells(text) if _extension(path) == "ipynb" else text
+    return unicodedata.normalize("NFC", _code_cells(text) if _extension(path) == "ipynb" else text)
 
 
 def split(text: str, syntax: Syntax | None) -> Source:

@@ -25,6 +25,7 @@ from senses.vault.vault import Vault
 
 LONGEST_TEXT = 2_000_000  # In characters.
 _CPU_SECONDS = 0.25  # For one pattern in one file.
+_LEAST_CPU_SECONDS = 0.01
 _MOST_OVERRUNS = 2  # After so many files, a slow pattern is tried on no more.
 _WAIVER = "senses-allow:"
 _CHILD = "import sys; sys.path[:] = sys.argv[1:]; from senses.recall.rules import answer_parent; answer_parent()"
@@ -88,7 +89,7 @@ def breaches(
                 break
             for removed, patterns in ((False, rule.when_added), (True, rule.when_removed)):
                 tried = [each for each in patterns if overruns[rule.note, each.written] < _MOST_OVERRUNS]
-                comparison, too_slow = file.compare(tried, removed)
+                comparison, too_slow = file.compare(tried, removed, has_overrun=bool(overruns))
                 if comparison.gone or comparison.new:
                     comparisons.append(comparison)
                 for written in too_slow:
@@ -129,7 +130,8 @@ class _File:
     def __init__(self, change: FileChange) -> None:
         self.path = change.path
         self._texts = [source_code.plain(change.path, text) for text in (change.before, change.after)]
-        self.is_too_large = max(map(len, self._texts)) > LONGEST_TEXT  # A notebook's outputs are not counted.
+        self._size = max(map(len, self._texts))  # A notebook's outputs are not counted.
+        self.is_too_large = self._size > LONGEST_TEXT
         self._syntax = source_code.syntax_of(change.path, self._texts[1] or self._texts[0])
         # Every rule's needles are looked for in this, so a line that both texts have is kept once.
         self._folded = "\n".join(set("\n".join(self._texts).casefold().split("\n")))
@@ -145,16 +147,20 @@ class _File:
     def concerns(self, rule: Rule) -> bool:
         return bool(self._present(rule.when_added + rule.when_removed)) and rule.applies_to(self.path)
 
-    def compare(self, patterns: list[Pattern], removed: bool) -> tuple["_Comparison", list[str]]:
-        """With the patterns that took too long, and were left out."""
+    def compare(self, patterns: list[Pattern], removed: bool, has_overrun: bool) -> tuple["_Comparison", list[str]]:
+        """With the patterns that took too long, and were left out.
+
+        Once one has, the others get only what the file's size calls for, or a few would use up a hook's deadline.
+        """
         before, after = self.before, self.after
         patterns = self._present(patterns)
         old: list[Hit] = []
         new: list[Hit] = []
-        too_slow = []
+        too_slow: list[str] = []
+        by_size = _LEAST_CPU_SECONDS + _CPU_SECONDS * self._size / LONGEST_TEXT
         for pattern in patterns:
             try:
-                with _TimeLimit():
+                with _TimeLimit(by_size if has_overrun or too_slow else _CPU_SECONDS):
                     old, new = old + self._hits(before, pattern), new + self._hits(after, pattern)
             except TimeoutError:
                 too_slow.append(pattern.written)
@@ -258,10 +264,13 @@ def _less_moved(comparisons: list[_Comparison]) -> Iterator[_Comparison]:
 
 
 class _TimeLimit:
-    """Raises TimeoutError in its block after `_CPU_SECONDS`. Only a signal interrupts a regular expression."""
+    """Raises TimeoutError in its block after so much CPU time. Only a signal interrupts a regular expression."""
+
+    def __init__(self, seconds: float = _CPU_SECONDS) -> None:
+        self._seconds = seconds
 
     def __enter__(self) -> None:
-        signal.setitimer(signal.ITIMER_VIRTUAL, _CPU_SECONDS)
+        signal.setitimer(signal.ITIMER_VIRTUAL, self._seconds)
 
     def __exit__(self, *_: object) -> None:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)

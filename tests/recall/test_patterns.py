@@ -195,9 +195,14 @@ def test_patterns_are_a_route_for_offering_and_for_a_preferences_project(memory,
     assert f"project: {memory.project.id}" in (root / path).read_text()
 
 
-@pytest.mark.parametrize("operation", [api.supersede, api.merge])
 @pytest.mark.parametrize("old_covers", [None, ["app.py"]])
-@pytest.mark.parametrize("new_keys", [{}, {"covers": ["billing/**"]}, {"when_added": ["exec"]}])
+@pytest.mark.parametrize(
+    ("operation", "new_keys"),
+    [
+        *((each, keys) for each in (api.supersede, api.merge) for keys in ({}, {"when_added": ["exec"]})),
+        (api.supersede, {"covers": ["billing/**"]}),
+    ],
+)
 def test_what_the_old_rule_held_its_successor_holds(memory, operation, old_covers, new_keys):
     old = create(memory, "Old", covers=old_covers, when_added=["eval"], when_removed=["one"]).path
     new = create(memory, "New", **new_keys).path
@@ -265,6 +270,7 @@ def test_an_import_keeps_patterns_and_reports_a_bad_one(memory, home):
 @pytest.mark.slow
 def test_the_doctor_names_a_runaway_pattern_and_a_huge_edit_and_other_rules_still_hold(memory, root, broken_chat):
     rule(root, "Slow", when_added=["/(a+)+$/"])
+    rule(root, "Many", when_added=[f"/(a+)+{number}?a$/" for number in range(14)])
     rule(root, "Fine", when_added=["eval"])
     memory.catch_up()
 

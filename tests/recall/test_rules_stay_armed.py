@@ -58,6 +58,8 @@ def test_a_rule_split_off_keeps_its_routes(chat, root):
         (("merge", "ours", "concept"), "would no longer hold"),
         (("merge", "general", "ours"), "holds in every project"),
         (("merge", "ours", "retired"), "would not be told"),
+        (("merge", "ours", "patterned"), "no longer be told at billing/**"),
+        (("merge", "patterned", "ours"), "no longer be told at billing/**"),
         (("supersede", "general", "ours"), "holds in every project"),
         (("supersede", "ours", "theirs"), "would hold only in"),
         (("supersede", "ours", "record"), "would not be told"),
@@ -70,6 +72,7 @@ def test_a_change_that_would_end_a_rule_is_refused(root, command, cause):
     rule(root, "ours", **ROUTES)
     rule(root, "theirs", project="example.com/acme/web")
     rule(root, "retired", status="deprecated")
+    rule(root, "patterned", when_added=["eval"])
     note(root, "wiki/general.md", type="constraint", **ROUTES)
     note(root, "wiki/concept.md", type="concept", project=API)
     note(root, "artifacts/record.md", type="artifact", project=API)

@@ -114,6 +114,7 @@ def merge(memory: Memory, note: str, into: str, *, expect: str | None = None, re
             )
         rules.refuse_narrowing(memory, draft, source, target, target_meta)
         description = _description_of_both(draft, source, target)
+        rules.refuse_silencing(draft, source, target)
         if linking.parent_of(draft, target) == source:
             stamping.set_keys(draft, target, {"parent": None})
         title = stamping.title_of(draft, source)

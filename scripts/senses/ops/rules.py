@@ -45,6 +45,15 @@ def refuse_narrowing(memory: Memory, draft: Draft, rule: str, successor: str, su
         )
 
 
+def refuse_silencing(draft: Draft, source: str, target: str) -> None:
+    """Both rules of a merge must go on holding, and a note with patterns is silent at the files that it covers."""
+    if globs := _silenced(stamping.meta_of(draft, source), stamping.meta_of(draft, target)):
+        raise SensesError(
+            f"Only one of {source} and {target} has patterns, and merged, the other would no longer be told at "
+            f"{listed(globs)}. Nothing was written. Link them, or first give both patterns."
+        )
+
+
 def pass_on_routes(memory: Memory, draft: Draft, old: frontmatter.Parsed, successor: str) -> None:
     """Have whatever called up the old note call up the successor."""
     lost_files: list[str] = []
@@ -69,8 +78,7 @@ def pass_on_routes(memory: Memory, draft: Draft, old: frontmatter.Parsed, succes
         joined["covers"] = [*_ALL_CODE, *had["covers"]]
     if gained := [f"`{item}`" for key in routes.PATTERN_KEYS for item in joined[key] if item not in had[key]]:
         draft.warn(f"{successor} now watches for {listed(gained)}. `set` away any that no longer holds.")
-    told_at = [glob for each in (had, passed) if not _has_patterns(each) for glob in each["covers"] if glob[0] != "!"]
-    if told_at and _has_patterns(joined):
+    if told_at := _silenced(meta, old.meta):
         draft.warn(
             f"As {successor} has patterns, opening a file in {listed(told_at)} may no longer call it up. "
             "If part of the rule shows in no line of code, keep that in a note of its own."
@@ -89,6 +97,12 @@ def _cues(meta: okf.Meta) -> dict[str, list[str]]:
 
 def _has_patterns(meta: okf.Meta) -> bool:
     return bool(routes.when_added(meta) or routes.when_removed(meta))
+
+
+def _silenced(*notes: okf.Meta) -> list[str]:
+    """The `covers` at which these notes are told, and would not be as one note."""
+    globs = [glob for meta in notes if not _has_patterns(meta) for glob in routes.covers(meta) if glob[0] != "!"]
+    return globs if any(map(_has_patterns, notes)) else []
 
 
 def _watches_all_code(meta: okf.Meta) -> bool:

@@ -1,4 +1,8 @@
-"""Serving tools over stdio, on the official SDK."""
+"""Serving tools over stdio, on the official SDK.
+
+The person is asked, through their client, before a tool changes their standing instructions. In Claude Code the guard
+has asked before the call arrives, so that is only for a call which the guard has not seen.
+"""
 
 import base64
 import json
@@ -14,6 +18,7 @@ import anyio.to_thread
 import mcp_types
 from mcp import MCPError
 from mcp.server import Server, ServerRequestContext
+from mcp.server.session import ServerSession
 from mcp.server.stdio import stdio_server
 
 from senses import __version__
@@ -21,7 +26,7 @@ from senses.errors import NeedsConsent, SensesError
 from senses.notes.secrets import mask, mask_result
 from senses.ops.images import Image
 from senses.ops.memory import Memory, open_memory, plain
-from senses.server import consent, resources
+from senses.server import resources
 from senses.server.background import Background
 from senses.server.tool import Tool
 from senses.upkeep.running import run_operation
@@ -30,6 +35,12 @@ from senses.vault import callers, errorlog
 Context = ServerRequestContext[Any]
 
 _LONGEST_ACTOR_PART = 40
+# A client that is set to approve everything may accept a form with no fields unseen.
+_CONSENT_FORM = {
+    "type": "object",
+    "properties": {"agree": {"type": "boolean", "title": "Make this change"}},
+    "required": ["agree"],
+}
 
 
 def serve(tools: Sequence[Tool], instructions: str, *, with_resources: bool = False) -> None:
@@ -69,14 +80,14 @@ class _Handlers:
         self, context: Context, params: mcp_types.CallToolRequestParams
     ) -> mcp_types.CallToolResult | mcp_types.InputRequiredResult:
         try:
-            return await self._call(context, params, consent.given(params))
+            return await self._call(context, params, _consent_given(params))
         except NeedsConsent as lacking:
             refused = lacking
-        if params.input_responses or not consent.can_ask(context.session):
+        if params.input_responses or not _can_ask_consent(context.session):
             return _refusal(str(refused))
         if not context.session.can_send_request:
-            return consent.request(refused.path, params)
-        if await consent.ask(context.session, refused.path, params):
+            return _consent_request(refused.path, params)
+        if await _ask_consent(context.session, refused.path, params):
             with suppress(NeedsConsent):  # The call names a second file of instructions.
                 return await self._call(context, params, (refused.path,))
         return _refusal(str(refused))
@@ -160,3 +171,41 @@ def _shown(image: Image) -> mcp_types.CallToolResult:
 
 def _refusal(message: str) -> mcp_types.CallToolResult:
     return mcp_types.CallToolResult(content=[mcp_types.TextContent(text=mask(message))], is_error=True)
+
+
+def _can_ask_consent(session: ServerSession) -> bool:
+    form = mcp_types.ElicitationCapability(form=mcp_types.FormElicitationCapability())
+    return session.check_client_capability(mcp_types.ClientCapabilities(elicitation=form))
+
+
+async def _ask_consent(session: ServerSession, path: str, call: mcp_types.CallToolRequestParams) -> bool:
+    """Whether the person agrees. This is the way of protocols before 2026-07-28."""
+    try:
+        answer = await session.elicit_form(_consent_question(path, call), _CONSENT_FORM)
+    except MCPError:
+        return False
+    return _is_yes(answer)
+
+
+def _consent_request(path: str, call: mcp_types.CallToolRequestParams) -> mcp_types.InputRequiredResult:
+    """In later protocols, the client asks and then calls again. `_consent_given` reads the answer from that."""
+    form = mcp_types.ElicitRequestFormParams(message=_consent_question(path, call), requested_schema=_CONSENT_FORM)
+    return mcp_types.InputRequiredResult(input_requests={path: mcp_types.ElicitRequest(params=form)})
+
+
+def _consent_given(call: mcp_types.CallToolRequestParams) -> tuple[str, ...]:
+    answers = call.input_responses or {}
+    return tuple(path for path, answer in answers.items() if _is_yes(answer))
+
+
+def _is_yes(answer: object) -> bool:
+    if not isinstance(answer, mcp_types.ElicitResult) or answer.action != "accept":
+        return False
+    return (answer.content or {}).get("agree") is True
+
+
+def _consent_question(path: str, call: mcp_types.CallToolRequestParams) -> str:
+    arguments = json.dumps(call.arguments, ensure_ascii=False, indent=2)
+    return mask(
+        f"senses: change {path}, the standing instructions that conversations are given?\n\n{call.name} {arguments}"
+    )

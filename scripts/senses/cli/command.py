@@ -16,7 +16,7 @@ from senses.notes.secrets import mask, mask_result
 from senses.notes.text import MAX_NOTE_BYTES, decode_surely, listed
 from senses.ops.memory import Memory, Written, open_memory, plain
 from senses.upkeep.running import run_operation
-from senses.vault import callers, places
+from senses.vault import callers, own_language, places, settings
 from senses.vault.settings import Settings
 from senses.vault.vault import chosen_root
 
@@ -71,8 +71,6 @@ def _leave_decisions_to_the_person() -> None:
 
 def speak(language: str = "") -> None:
     """Say the rest of this command in a language, by default the vault's. JSON stays English."""
-    from senses.vault import own_language, settings
-    from senses.vault.vault import chosen_root
 
     context = click.get_current_context()
     if context.params["as_json"] or context.meta.get("json"):

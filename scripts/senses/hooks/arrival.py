@@ -4,7 +4,8 @@ from senses.hooks import told
 from senses.hooks.call import Call
 from senses.hooks.told import Told
 from senses.index import no_wait
-from senses.vault import projects
+from senses.notes.text import one_line
+from senses.vault import layout, projects
 from senses.vault.git_files import top_of
 
 _SHARE_OF_BUDGET = 0.5
@@ -23,8 +24,6 @@ def news(call: Call) -> str:
         return ""
     from senses.hooks import briefing, render
     from senses.hooks.wording import say
-    from senses.notes.text import one_line
-    from senses.vault import layout
 
     budget = int(min(call.vault.settings.catalog_chars, render.MAX_CHARS) * _SHARE_OF_BUDGET)
     catalog = no_wait.consult(call.vault, lambda db: briefing.catalog(call, db, 0, budget)) or briefing.Catalog()

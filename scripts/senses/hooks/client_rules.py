@@ -10,7 +10,7 @@ from senses.hooks.call import Call, client
 from senses.hooks.told import Told
 from senses.index import queries
 from senses.index.queries import Entry
-from senses.notes import rule_file
+from senses.notes import routes, rule_file
 from senses.recall.cues import Match, Recall
 from senses.vault.projects import BUNDLE
 
@@ -46,7 +46,6 @@ def _may_be_loaded(call: Call, path: str) -> bool:
 
 def _paths(call: Call, note: Entry) -> list[str] | None:
     """None if Claude Code has no file that says what the note does."""
-    from senses.notes import routes
     from senses.vault import external, rule_copies
 
     if rule_file.is_claudes(note.path):

@@ -20,8 +20,6 @@ def problem(root: str) -> str:
     except (FileNotFoundError, NotADirectoryError):
         return _missing(root)
     except OSError as error:
-        from senses.vault import files
-
         return tr("The vault at {root} cannot be read: {cause}.", root=root, cause=files.cause_of(error, root))
     return tr(
         "The vault at {root} is empty, though it had files before. If it is on a disk or a share, mount that."

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from senses.errors import SensesError
 from senses.notes.names import file_stem, fold
+from senses.notes.text import MAX_NOTE_BYTES, decode
 from senses.vault import checkouts, git_files, layout, places, state
 from senses.vault.git_files import top_of
 from senses.vault.vault import Vault
@@ -255,7 +256,6 @@ def _declared_owners(vault: Vault, folders: dict[str, str]) -> dict[str, list[st
 
 def _read_ids(file: str) -> list[str]:
     from senses.notes import frontmatter, okf
-    from senses.notes.text import MAX_NOTE_BYTES, decode
 
     try:
         with open(file, "rb") as opened:

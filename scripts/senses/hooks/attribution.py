@@ -10,10 +10,10 @@ from senses.index import no_wait
 from senses.recall import authorship, rules
 from senses.recall.authorship import Version
 from senses.recall.rules import Breach, FileChange, Rule
-from senses.vault import external, git_changes, git_moves, projects, snapshots
+from senses.vault import external, git_changes, head_moves, projects, snapshots
 from senses.vault.git_changes import INDEX, WORKING_TREE
 from senses.vault.git_files import top_of
-from senses.vault.git_moves import Aside, Moves
+from senses.vault.head_moves import Aside, Moves
 from senses.vault.snapshots import Snapshot, Writing
 from senses.vault.vault import Vault
 
@@ -77,8 +77,8 @@ class Checkout:
         moves = Moves([], [], [])
         then, now = Aside(*self._stored.get("aside", ([], []))), self._aside()
         if self._is_git:
-            moves = git_moves.between(self._root, old.head, new.head, then, now, writing.git_commands)
-        committed = [name for move in moves.own for name in git_moves.names_changed(self._root, *move)]
+            moves = head_moves.between(self._root, old.head, new.head, then, now, writing.git_commands)
+        committed = [name for move in moves.own for name in head_moves.names_changed(self._root, *move)]
         stamps = {name: snapshots.stamp(self._root, name) for name in {*old.stamps, *new.stamps, *committed}}
         has_git_acted = bool(moves.foreign or moves.sources)
         gone = self._affordable({name: stamp for name, stamp in stamps.items() if has_git_acted and not stamp})
@@ -138,7 +138,7 @@ class Checkout:
         return git_changes.texts_at(self._root, wanted)
 
     def _aside(self) -> Aside:
-        return git_moves.aside(self._root) if self._is_git else Aside([], [])
+        return head_moves.aside(self._root) if self._is_git else Aside([], [])
 
     def _written(self, old: Snapshot, writing: Writing, stamps: dict[str, list[float]]) -> dict[str, float]:
         """Those of the files that Claude may have written, each with its time."""

@@ -66,10 +66,10 @@ class _Step:
         self.named += named
         self.folders += map(os.path.dirname, named)
         if "git" in line:
-            from senses.vault import git_moves
+            from senses.vault import head_moves
 
             runs = (run for spelled in shell.runs(commands, start) for run in spelled)
-            ran = (git_moves.bringing(*shell_effects.git_subcommand(run.words)) for run in runs)
+            ran = (head_moves.bringing(*shell_effects.git_subcommand(run.words)) for run in runs)
             self.git_commands += filter(None, ran)
 
 

@@ -138,9 +138,9 @@ class Tracker:
         if not self.turn_began or not (writing.is_anywhere or writing.edited):
             return None
         if is_linked_worktree(root) and self.turn_began <= os.stat(f"{root}/.git").st_ctime:
-            from senses.vault import git_moves
+            from senses.vault import head_moves
 
-            return Snapshot(self.turn_began, git_moves.first_head(root) or new.head, {})
+            return Snapshot(self.turn_began, head_moves.first_head(root) or new.head, {})
         # Times show which files were written, but nothing shows which lines.
         unknown = {name: None if stamp else stamp for name, stamp in new.stamps.items()}
         return Snapshot(self.turn_began, new.head, unknown, snapshots.NONE)

@@ -17,7 +17,7 @@ from senses.projects import shared_rules
 from senses.recall import rules as matching
 from senses.recall.cues import Recall
 from senses.recall.rules import Breach, FileChange, Rule, rule_of, rules_of
-from senses.vault import external, git, git_changes, layout, ledger_line, moves, places
+from senses.vault import external, git, git_changes, layout, ledger_line, places, renamed_covers
 from senses.vault.git_changes import INDEX, NOTHING, WORKING_TREE, Entry
 from senses.vault.git_files import top_of
 from senses.vault.projects import BUNDLE
@@ -90,11 +90,15 @@ class Rulebook:
         """Each also covers its files where git has renamed them."""
         ruling = [(note, rule) for note in notes if (rule := rule_of(note.path, note.meta))]
         written = {glob for _, rule in ruling for glob in rule.covers}
-        now = moves.followed(self.root, written, _GIT_SECONDS) if written and git.commit_id(self.root, "HEAD") else {}
+        now = (
+            renamed_covers.followed(self.root, written, _GIT_SECONDS)
+            if written and git.commit_id(self.root, "HEAD")
+            else {}
+        )
         rules = []
         for note, rule in ruling:
             path = f"{self.root}/{note.path}" if self._guarded else note.path  # The model opens it by its whole path.
-            if widened := rule_of(path, {**note.meta, "covers": moves.beside_the_old(rule.covers, now)}):
+            if widened := rule_of(path, {**note.meta, "covers": renamed_covers.beside_the_old(rule.covers, now)}):
                 rules.append(widened._replace(description=note.gist))
         return rules
 

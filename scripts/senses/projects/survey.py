@@ -10,7 +10,7 @@ from senses.errors import SensesError
 from senses.notes import routes, rule_file
 from senses.notes.decision_record import is_record_path
 from senses.notes.secrets import find_secrets
-from senses.vault import ledger, ledger_file, ledger_line, moves, projects
+from senses.vault import ledger, ledger_file, ledger_line, projects, renamed_covers
 from senses.vault.git_files import top_of
 from senses.vault.ledger import Ledger
 from senses.vault.places import absolute, shortened
@@ -99,7 +99,11 @@ def lost_includes(current: Ledger) -> Iterator[Lost]:
             continue
         now = []
         with suppress(SensesError):  # The folder may be no repository.
-            now = moves.followed(folder, [pattern], _GIT_SECONDS).get(pattern, []) if top_of(folder) == folder else []
+            now = (
+                renamed_covers.followed(folder, [pattern], _GIT_SECONDS).get(pattern, [])
+                if top_of(folder) == folder
+                else []
+            )
         if now:
             parts = [routes.fixed_part(glob) for glob in now]
             parts = [f"{each}/" if os.path.isdir(f"{folder}/{each}") else each for each in parts]

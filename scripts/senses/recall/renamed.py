@@ -32,10 +32,10 @@ def followed(vault: Vault, db: sqlite3.Connection, scope: Scope, root: str) -> F
         covering = routes.declaring(scope, (routes.COVERS, routes.PATTERNS))
         if not queries.has_any(db, covering):
             return [], {}
-        from senses.vault import moves
+        from senses.vault import renamed_covers
 
         try:
-            staged = zlib.crc32(os.fsencode(moves.staged(root, _GIT_SECONDS)))
+            staged = zlib.crc32(os.fsencode(renamed_covers.staged(root, _GIT_SECONDS)))
         except SensesError:
             return [], {}
         return database.cached(db, ("renames", root), (edition, staged), lambda: _found(vault, db, covering, root))
@@ -46,19 +46,19 @@ def followed(vault: Vault, db: sqlite3.Connection, scope: Scope, root: str) -> F
 
 def _found(vault: Vault, db: sqlite3.Connection, scope: Scope, root: str) -> Followed:
     from senses.notes import routes as keys
-    from senses.vault import drift, moves
+    from senses.vault import drift, renamed_covers
     from senses.vault.rule import packed, rule_of
 
     notes = [(note, keys.covers(note.meta)) for note in queries.select(vault, db, scope)]
     found = Followed([], {})
     try:
-        now = moves.followed(root, {glob for _, globs in notes for glob in globs}, _GIT_SECONDS)
+        now = renamed_covers.followed(root, {glob for _, globs in notes for glob in globs}, _GIT_SECONDS)
     except SensesError:
         return found
     for note, written in notes:
         if now.keys().isdisjoint(written):
             continue
-        globs = moves.beside_the_old(written, now)
+        globs = renamed_covers.beside_the_old(written, now)
         if rule := rule_of(note.path, {**note.meta, "covers": globs}):
             found.rules[note.path] = packed(rule)
         for place, glob in enumerate(globs):

@@ -18,7 +18,7 @@ from senses.ops.memory import Memory
 from senses.projects import code_map
 from senses.upkeep import repairs
 from senses.upkeep.findings import Checks, InVault, Survey, VaultCheck
-from senses.vault import citations, drift, git, layout, marks, moves
+from senses.vault import citations, drift, git, layout, marks, renamed_covers
 
 CHECKS = Checks[VaultCheck]()
 _GIT_SECONDS = 20
@@ -127,7 +127,7 @@ def _outdated_code_map(survey: Survey) -> InVault:
 
 def _follow_renames(memory: Memory, draft: Draft, path: str) -> None:
     written = routes.covers(stamping.meta_of(draft, path))
-    if memory.project and (now := moves.followed(memory.project.root, written, _GIT_SECONDS)):
+    if memory.project and (now := renamed_covers.followed(memory.project.root, written, _GIT_SECONDS)):
         covers = dict.fromkeys(each for glob in written for each in now.get(glob, [glob]))
         key = next(key for key in stamping.meta_of(draft, path) if key.lower() == "covers")
         stamping.set_keys(draft, path, {key: list(covers)})
@@ -199,6 +199,6 @@ def _renamed(survey: Survey) -> dict[str, list[str]]:
     project = survey.memory.project
     written = {glob for note in _covering(survey) for glob in routes.covers(note.meta)}
     try:
-        return moves.followed(project.root, written, _GIT_SECONDS) if project and written else {}
+        return renamed_covers.followed(project.root, written, _GIT_SECONDS) if project and written else {}
     except SensesError:
         return {}

@@ -16,7 +16,7 @@ def in_api(home, root):
 def drifted(memory, type, **options):
     path = creating.create(memory, "Rate", type, "Five a second", "Five.", keys={"covers": ["pay.py"]}, **options).path
     write(memory.caller.folder, "pay.py", "LIMIT = 5  # A second.\n")
-    assert reading.read(memory, path).labels
+    assert bool(reading.read(memory, path).labels) == (type != "constraint")  # Code casts no doubt on a rule.
     return path
 
 

@@ -32,7 +32,7 @@ class Writing(NamedTuple):
 
     edited: list[str]  # By a tool that names its file. Absolute paths.
     is_anywhere: bool  # Whether any other file may have been written too.
-    git_commands: list[list[str]]  # As `git_moves.bringing` gives them.
+    git_commands: list[list[str]]  # As `head_moves.bringing` gives them.
 
 
 def take(root: str) -> Snapshot:

@@ -7,8 +7,8 @@ import pytest
 from senses import job_backlog, job_due
 from senses.errors import SensesError
 from senses.sources.backlog import Backlog
-from senses.vault import host, runs
-from senses.vault.host import Pace
+from senses.vault import runs
+from senses.vault.runs import Pace
 from support import configure, note, senses, senses_json, write
 from support.claude import say
 from support.hooks import Chat
@@ -42,7 +42,7 @@ def opening(home):
 def test_forty_clippings_are_shown_as_waiting_and_their_links_are_not_broken(home, root, vault):
     paths = clip(root, 40)
     note(root, "wiki/a.md", "[[Unwritten]]")
-    host.claim(vault, time.time())
+    runs.claim_host(vault, time.time())
     line = "40 sources to take in: about 8 days at 5 a day"
 
     assert line in senses().stdout

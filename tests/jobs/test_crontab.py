@@ -8,7 +8,7 @@ import pytest
 from senses import cron_install, cron_remove, job_run
 from senses.errors import SensesError
 from senses.jobs import schedulers
-from senses.vault import host, notices, runs
+from senses.vault import notices, runs
 from senses.vault.vault import open_vault
 from support import configure, senses, senses_json, write
 from support.claude import API_KEY
@@ -21,7 +21,7 @@ TOKEN = "sk-ant-oat01-" + "Zq7Lm2Xw9Rt4" * 8
 def test_install_and_remove_leave_every_other_byte(fake, table, vault):
     table.file.write_bytes(THEIRS)
     assert "at most $10.00" in senses("cron", "install").stdout
-    assert host.chosen(vault).is_here and notices.read(vault)["heartbeat"]
+    assert runs.chosen_host(vault).is_here and notices.read(vault)["heartbeat"]
     installed = table.file.read_bytes() + b"@reboot later\n"
     table.file.write_bytes(installed)
 
@@ -29,7 +29,7 @@ def test_install_and_remove_leave_every_other_byte(fake, table, vault):
     assert table.file.read_bytes() == installed
     assert senses_json("cron", "remove") == {"removed": True}
     assert table.file.read_bytes() == THEIRS + b"@reboot later\n"
-    assert host.chosen(vault) is None and notices.read(vault)["heartbeat"] is None
+    assert runs.chosen_host(vault) is None and notices.read(vault)["heartbeat"] is None
     assert cron_remove() is False
 
 

@@ -13,7 +13,7 @@ from senses.install import claude
 from senses.jobs import definitions, due, kinds, tick
 from senses.jobs.definitions import Job
 from senses.jobs.work import Work
-from senses.vault import host, notices, runs, settings
+from senses.vault import notices, runs, settings
 from senses.vault.runs import Run
 from senses.vault.vault import open_vault
 from support import configure, note, senses, write
@@ -112,10 +112,10 @@ def test_only_the_device_that_claimed_last_runs_the_jobs(home, root, monkeypatch
     assert on("desk", 10) and not on("laptop", 11) and told() == ""
     assert not on("laptop", 14) and "No job has run since 2027-01-10" in told()
     assert on("desk", 14) and not on("laptop", 14)
-    host.claim(open_vault(), at(2027, 1, 1))  # The laptop's clock is behind.
+    runs.claim_host(open_vault(), at(2027, 1, 1))  # The laptop's clock is behind.
     assert not on("laptop", 14), "what the other device did today counts"
     assert not on("desk", 15) and on("laptop", 15)
-    host.release(open_vault())
+    runs.release_host(open_vault())
     assert on("desk", 16)
 
 

@@ -14,7 +14,7 @@ from senses.ops import creating, editing, history, properties, purging, reading
 from senses.server import background
 from senses.sync import copies
 from senses.upkeep import lint, pages
-from senses.vault import changelog, host
+from senses.vault import changelog, runs
 from senses.vault.conflict_times import ConflictTimes
 from senses.vault.vault import open_vault
 from support import configure, note, write
@@ -306,7 +306,7 @@ def test_unasked_the_author_goes_first_and_only_once_all_is_still(laptop, deskto
 def test_a_device_that_runs_no_jobs_folds_at_its_tick(laptop, desktop, both_appended, monkeypatch):
     monkeypatch.setattr(copies, "QUIET_SECONDS", 0)
     laptop.enter()
-    host.claim(open_vault(), time.time())
+    runs.claim_host(open_vault(), time.time())
     carry(laptop, desktop)
     desktop.enter()
     assert "Jobs run on" in tick.tick().message

@@ -7,9 +7,8 @@ from datetime import date, datetime, time, timedelta
 from senses.jobs import definitions
 from senses.jobs.definitions import OFF, Job
 from senses.notes.times import DAY
-from senses.vault import host, runs
-from senses.vault.host import Pace
-from senses.vault.runs import DONE, IDLE, SKIPPED, Run
+from senses.vault import runs
+from senses.vault.runs import DONE, IDLE, SKIPPED, Pace, Run
 from senses.vault.vault import Vault
 
 HISTORY_SECONDS = 70 * DAY  # Enough for this month and the last.
@@ -87,13 +86,13 @@ def spent(history: Sequence[Run], now: float) -> float:
 
 def publish_pace(vault: Vault, now: float) -> None:
     """If this device runs the jobs, put its pace in the vault. The other devices cannot see its settings."""
-    chosen = host.chosen(vault)
+    chosen = runs.chosen_host(vault)
     if not chosen or not chosen.is_here:
         return
     job = definitions.load(vault.settings)["maintain"]
     pace = Pace(_DAYS_BETWEEN_RUNS[job.schedule], _affordable_runs(vault, job, now))
     if pace != chosen.pace:
-        host.save(vault, chosen._replace(pace=pace))
+        runs.save_host(vault, chosen._replace(pace=pace))
 
 
 def _affordable_runs(vault: Vault, job: Job, now: float) -> int | None:

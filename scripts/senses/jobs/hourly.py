@@ -11,7 +11,7 @@ from typing import Literal
 from senses import launch
 from senses.errors import SensesError
 from senses.jobs import definitions, due, login, schedulers
-from senses.vault import files, host, notices, places, state
+from senses.vault import files, notices, places, runs, state
 from senses.vault.vault import Vault, open_vault
 
 Scheduler = Literal["cron", "launchd"]
@@ -41,8 +41,8 @@ def install(token: str | None = None, scheduler: Scheduler | None = None) -> Ins
     if token is not None:
         login.save_token(token)
     line, changed = _schedule(scheduler, environment)
-    earlier = host.chosen(vault)
-    here = host.claim(vault, time.time())
+    earlier = runs.chosen_host(vault)
+    here = runs.claim_host(vault, time.time())
     due.publish_pace(vault, time.time())
     notices.update(vault, heartbeat=time.time())
     problem = login.problem(environment)
@@ -67,7 +67,7 @@ def remove() -> bool:
     files.remove(login.token_file())
     with suppress(SensesError):  # The vault may be gone already.
         vault = open_vault()
-        host.release(vault)
+        runs.release_host(vault)
         state.remove(state.NOTICES, vault)
     return was_in_cron or was_in_launchd
 

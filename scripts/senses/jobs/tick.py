@@ -20,7 +20,7 @@ from senses.ops.memory import Memory
 from senses.sources import scanning
 from senses.sync import copies
 from senses.upkeep.running import regenerate
-from senses.vault import callers, errorlog, events, files, host, journal, notices, runs
+from senses.vault import callers, errorlog, events, files, journal, notices, runs
 from senses.vault.runs import Run
 from senses.vault.vault import Vault, open_vault
 
@@ -165,7 +165,7 @@ def listing(clock: Clock = _now) -> Listing:
                 month_usd=due.spent(own, now),
             )
         )
-    chosen = host.chosen(vault)
+    chosen = runs.chosen_host(vault)
     return Listing(
         jobs=listed,
         spent_usd=due.spent(history, now),
@@ -180,7 +180,7 @@ def _tick(vault: Vault, clock: Clock) -> Ran:
     events.prune(vault)
     with suppress(Busy):  # On every device: only its own journal knows what it wrote.
         runner.operate(vault, "", copies.tend)
-    chosen = host.chosen(vault) or host.claim(vault, clock())
+    chosen = runs.chosen_host(vault) or runs.claim_host(vault, clock())
     if not chosen.is_here:
         return _stand_by(vault, chosen, clock())
     jobs = definitions.load(vault.settings)
@@ -200,7 +200,7 @@ def _tick(vault: Vault, clock: Clock) -> Ran:
     return Ran(made, trouble.get("plugin") or ("" if made else "Nothing is due."))
 
 
-def _stand_by(vault: Vault, chosen: host.Host, now: float) -> Ran:
+def _stand_by(vault: Vault, chosen: runs.Host, now: float) -> Ran:
     """Leave the jobs to the chosen device. Post a notice if that device seems to have stopped running them."""
     message = f"Jobs run on {chosen.name} (device {chosen.device}). `senses cron install` moves them here."
     last = max([chosen.since, *(run.started for run in due.recent_runs(vault, now))])

@@ -10,8 +10,8 @@ from senses.index import database
 from senses.language import ENGLISH, speaking, tr, tr_count, translatable
 from senses.ops.memory import Memory
 from senses.sources import changes, cited, scanning
-from senses.vault import host
-from senses.vault.host import Pace
+from senses.vault import runs
+from senses.vault.runs import Pace
 from senses.vault.vault import Vault
 
 BATCH = 5  # Sources in one turn of `maintain`. A run takes at least one turn.
@@ -55,7 +55,7 @@ class Backlog(NamedTuple):
 
 
 def of(vault: Vault, sources: int) -> Backlog:
-    chosen = host.chosen(vault)
+    chosen = runs.chosen_host(vault)
     return Backlog(sources, chosen.pace if chosen else Pace(), is_scheduled=chosen is not None)
 
 

@@ -3,8 +3,9 @@
 import math
 import os
 import re
-from collections.abc import Iterable
-from typing import NamedTuple
+import socket
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 from senses.language import retold, speaking, tr_count, translatable, translatable_all
 from senses.notes.inline import escape, unescape
@@ -34,6 +35,7 @@ FORMAT = 1
 _COLUMNS = translatable_all("when", "run", "job", "outcome", "USD", "message")
 _MONTH = slice(len("log/runs-"), len("log/runs-2000-01"))  # Where a table's path has its month.
 _MESSAGE_CHARS = 400
+_HOST_COLUMNS = translatable_all("runs the jobs since", "device", "name")
 
 
 class Run(NamedTuple):
@@ -146,3 +148,67 @@ def _run(cells: list[str]) -> Run:
     if not 0 <= cost < math.inf:
         cost = 0
     return Run(run_id, job, parse_time(when) or 0, outcome, cost, unescape(message))
+
+
+class Pace(NamedTuple):
+    """Of the `maintain` job."""
+
+    days_between_runs: int = 1  # One of 1, 7 and 30, or 0 if it is off.
+    runs_a_month: int | None = None  # That the monthly cap pays for, if that is a limit.
+
+
+class Host(NamedTuple):
+    """The device that runs a vault's jobs: the latest to claim them.
+
+    The claim is in the vault, as settings are not synced. Each device has its own file, so that claims never conflict.
+    It also gives that device's pace, from which any device can tell how long a backlog of sources will take.
+    """
+
+    since: float
+    device: str
+    name: str
+    pace: Pace = Pace()
+
+    @property
+    def is_here(self) -> bool:
+        return self.device == device_id()
+
+
+def chosen_host(vault: Vault) -> Host | None:
+    claims = []
+    for path in tables.names(vault, "scheduler"):
+        table = tables.read(vault, path, _HOST_COLUMNS)
+        for since, device, name in table.rows:
+            claims.append(Host(parse_time(since) or 0, device, unescape(name), _pace(table.meta)))
+    return max(claims, key=lambda each: (each.since, each.device), default=None)
+
+
+def claim_host(vault: Vault, now: float) -> Host:
+    earlier = chosen_host(vault)
+    if earlier and earlier.is_here:
+        return earlier
+    # Later than the claim that it replaces, even if that device's clock runs ahead.
+    since = max(now, earlier.since + 1) if earlier else now
+    host = Host(since=since, device=device_id(), name=socket.gethostname())
+    save_host(vault, host)
+    return host
+
+
+def save_host(vault: Vault, host: Host) -> None:
+    pace = {key: value for key, value in host.pace._asdict().items() if value is not None}
+    tables.write(vault, _claim_path(), pace, _HOST_COLUMNS, [[timestamp(host.since), host.device, escape(host.name)]])
+
+
+def release_host(vault: Vault) -> None:
+    files.remove(vault.file(_claim_path()))
+
+
+def _pace(meta: Mapping[str, Any]) -> Pace:
+    days, runs = meta.get("days_between_runs"), meta.get("runs_a_month")
+    if not isinstance(days, int) or days not in (0, 1, 7, 30):
+        return Pace()
+    return Pace(days, runs if isinstance(runs, int) and runs >= 0 else None)
+
+
+def _claim_path() -> str:
+    return f"log/scheduler-{device_id()}.md"

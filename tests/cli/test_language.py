@@ -176,7 +176,10 @@ def test_tables_labels_and_the_code_map_are_in_japanese_too(root, home):
     senses("lint", "--fix")
     assert (page["new"], page["gone"]) == (1, 1)
     assert (root / page["path"]).read_text().endswith("- `a.py`: (削除済み) 入口。\n- `b.py`: (未記入)\n")
-    assert "wiki/窯.md について。" in (root / asked).read_text() and "(廃止) 熱い。" in (root / "index.md").read_text()
+    assert (
+        "[窯](../wiki/窯.md) について。" in (root / asked).read_text()
+        and "(廃止) 熱い。" in (root / "index.md").read_text()
+    )
     assert "| 日時 | 変更 |" in next(root.glob("log/changes-*")).read_text() and senses_json("log")["changes"]
 
 

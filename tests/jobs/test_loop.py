@@ -14,7 +14,7 @@ from senses import job_preview, job_run
 from senses.notes import frontmatter
 from senses.ops import questions, reading
 from senses.vault import errorlog, state
-from support import configure, note, senses, senses_json, write
+from support import configure, contents, note, senses, senses_json, write
 from support.claude import say
 from support.documents import docx, scan, sheets, slides
 from support.jobs import COSTLY, age, ingesting, only, pending, tool
@@ -409,3 +409,29 @@ def test_a_backlog_is_not_worked_off_until_its_pages_are_checked(claude, drafted
     claude.script(at_once(*reads(KILN, GLAZE, NOTES), confirm(KILN), confirm(GLAZE)), END)
     assert [run["job"] for run in senses_json("job", "backlog", "--budget", "2")["runs"]] == ["check"]
     assert to_check() == {}
+
+
+@pytest.mark.parametrize(("language", "file"), [("en", KILN), ("ja", NOTES)])
+def test_a_question_that_quotes_a_finding_is_hidden_and_purged_with_its_page_or_source(
+    claude, root, drafted, language, file
+):
+    senses("init", "--language", language)
+    rejecting = [reject(KILN, "It says 2,100; see ![this](https://example.com/a.png)."), END]
+    claude.script(*rejecting, *reads(KILN), END, *rejecting)
+    messages("check")
+    age(root / KILN)
+    messages("maintain"), messages("check")
+    assert "2,100" in senses("question", "list").stdout
+
+    configure(exclude=[file])
+    assert "2,100" not in senses("question", "list").stdout
+    senses("purge", file, "--yes")
+    assert not any(b"2,100" in data for data in contents(root / "questions").values())
+
+
+def test_an_answer_finds_a_page_that_has_moved_since_the_question(root):
+    note(root, KILN, "It holds 40 pots.\n")
+    asked = senses_json("question", "add", "40 pots or 60?", "--context", f"See {KILN}.")["path"]
+    senses("move", KILN, "wiki/tools/Oven.md")
+    senses("question", "answer", asked, "60.")
+    assert given("maintain")["answers"] == [{"answer": asked, "pages": ["wiki/tools/Oven.md"]}]

@@ -14,10 +14,13 @@ from senses.jobs.replies import Reply
 from senses.jobs.work import Work
 from senses.language import speaking, tr
 from senses.notes import okf
+from senses.notes.inline import escape
+from senses.notes.links import markdown_link
 from senses.notes.secrets import mask
+from senses.notes.text import one_line
 from senses.ops import confinement, questions, stamping
 from senses.ops.memory import Memory
-from senses.vault import unchecked
+from senses.vault import layout, unchecked
 from senses.vault.unchecked import Page, Passage
 
 _PAGES_A_TURN = 10
@@ -102,16 +105,22 @@ def _judge(pages: Mapping[str, Page], memory: Memory, reply: Reply) -> str:
 
 
 def _ask(memory: Memory, path: str, page: Page, finding: str) -> None:
+    """By its title and its links, the question is hidden and purged with what it quotes: see `conflict_files`."""
     entry = queries.entry(memory.vault, memory.db, path)
-    sources = ", ".join(dict.fromkeys(source.path for source in page.sources))
+    page_link, *sources = [
+        each if layout.is_external(each) else markdown_link(questions.ANY_QUESTION, each, each)
+        for each in dict.fromkeys([path, *(source.path for source in page.sources)])
+    ]
+    title = stamping.title_of(memory.view, path)
+    asked = tr("Failed check of {title}. What should it say? {finding}", title=title, finding=finding)
     questions.add(
         memory,
-        tr("What should {title} say? {finding}", title=stamping.title_of(memory.view, path), finding=finding),
+        asked.replace("](", "] ("),  # Ours must be the first links.
         context=tr(
             "{path} has twice failed the check against {sources}. The first finding: {finding}",
-            path=path,
-            sources=sources,
-            finding=page.finding,
+            path=page_link,
+            sources=", ".join(sources),
+            finding=escape(one_line(page.finding)),
         ),
         importance=_IMPORTANCE,
         origin=memory.caller.actor,

@@ -22,6 +22,7 @@ from senses.ops.draft import Draft
 from senses.ops.memory import Memory, Written, person, refreshed, whole_vault
 from senses.vault.vault import Vault
 
+ANY_QUESTION = "questions/any.md"  # For the links of one that has no path yet.
 _LONGEST_TITLE = 200
 _LONGEST_ANSWERER = 100
 _SHORTEST_PLURAL = 4  # Shorter words, such as "has" or "dns", keep their final s.
@@ -89,12 +90,21 @@ def add(
             parts.append(text.strip())  # The title holds only its beginning.
         if context.strip():
             parts.append(context.strip())
+        if links := _links_to_named_pages(memory, f"{text}\n{context}"):
+            parts.append(tr("About {path}.", path=", ".join(links)))
         body = "\n\n".join([*parts, blank_answer()])
         values = {"state": "open", "importance": importance, "origin": origin or None, **keys}
         created = creating.create(
             memory, title, type="question", description=title, body=body, general=general, keys=values
         )
         return replace(created, similar=[])
+
+
+def _links_to_named_pages(memory: Memory, text: str) -> list[str]:
+    """A link follows its page through a move, as a bare path does not, so that the answer still finds it."""
+    pages = queries.knowledge(memory.vault, memory.db) if ".md" in text else []
+    named = {page.path for page in pages if _names(text, page.path)} - set(_linked(memory.view, ANY_QUESTION, text))
+    return [linking.link_to(memory.view, ANY_QUESTION, path) for path in sorted(named)]
 
 
 def answer(

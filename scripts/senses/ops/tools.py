@@ -8,7 +8,6 @@ from typing import Annotated, Any, Literal
 
 import pydantic
 
-from senses.language import speaking, tr
 from senses.ops import (
     catalog,
     creating,
@@ -66,9 +65,7 @@ def question(
         needed(action, text=text)
         origin = memory.caller.actor if memory.caller.run else ""
         if note:
-            with speaking(memory.vault.language):
-                about = tr("About {path}.", path=paths.find(memory, note))
-            context = f"{context}\n\n{about}"
+            context = f"{context}\n\n{paths.find(memory, note)}"
         return questions.add(memory, text, context=context, importance=importance, origin=origin)
     needed(action, note=note)
     if action == "answer":

@@ -13,7 +13,8 @@ from senses.vault import files
 
 HIDDEN_COPIES = ".sync-conflicts/"  # Where a merge keeps this device's side of a hidden file.
 QUESTION_PREFIX = translatable("Sync conflict in ")
-_QUESTION_PREFIXES = (QUESTION_PREFIX, "同期の競合 ")  # In every language. A hook has no time to load a catalog.
+# With those of `check`'s questions, which quote notes too. In every language: a hook has no time to load a catalog.
+_QUESTION_PREFIXES = (QUESTION_PREFIX, "同期の競合 ", "Failed check of ", "照合の不一致 ")
 _QUESTION_HEAD_BYTES = 16_384
 _LINK_TARGET = r"(?<!\\)\]\(([^()\s]+)\)"
 
@@ -23,7 +24,7 @@ _STAGED_FILES = "(?d).senses-*.tmp"  # With (?d), one that is left over does not
 
 
 def subjects(root: str, path: str) -> list[str]:
-    """The notes that a conflict copy, or a question about a conflict, is about. Any other file has none."""
+    """The notes that a conflict copy, or a question on a conflict or a finding, quotes. Any other file has none."""
     name = os.path.basename(path)
     found = _asked_about(root, path) if name.startswith(_QUESTION_PREFIXES) else []
     if is_conflict_copy(name) and (original := original_of(path)):

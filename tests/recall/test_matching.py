@@ -109,6 +109,10 @@ def test_comments_and_docstrings_do_not_count_whatever_the_line_ends(path, text,
         assert added("bad", saved, path=path) == lines
 
 
+def uncommitted(project):
+    return git_changes.read(str(project), git_changes.changed(str(project), "HEAD", git_changes.WORKING_TREE))[0]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp932", "euc-jp"])
 def test_a_source_file_is_matched_as_it_was_saved(project, encoding):
     # In Shift-JIS, the second byte of 表 and of 能 is a backslash.
@@ -117,9 +121,9 @@ def test_a_source_file_is_matched_as_it_was_saved(project, encoding):
     git(project, "commit", "-qam", "Old")
     keys = {"when_added": ["個人番号", "print"], "when_removed": ["可能"]}
     (project / "app.py").write_bytes(old.replace("\n", "\r\n").encode("utf-16"))
-    assert not found(git_changes.between(str(project)), **keys)
+    assert not found(uncommitted(project), **keys)
     (project / "app.py").write_bytes(old.replace("可能", "お個人番号を").encode(encoding))
-    result = found(git_changes.between(str(project)), **keys)
+    result = found(uncommitted(project), **keys)
     assert {(each.line, each.pattern) for each in result} == {(3, "個人番号"), (3, "可能")}
 
 

@@ -4,7 +4,7 @@ Only git's plumbing is used, which writes nothing and obeys none of a person's s
 """
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from senses.errors import SensesError
@@ -37,24 +37,11 @@ class Entry(NamedTuple):
     after: str
 
 
-def between(
-    root: str,
-    old: str = "HEAD",
-    new: str = WORKING_TREE,
-    *,
-    wanted: Callable[[str], bool] = lambda path: True,
-    seconds: float = _SECONDS,
-) -> list[Texts]:
-    """The `wanted` text files that differ, less those over `MAX_FILE_BYTES`.
+def changed(root: str, old: str, new: str, *, index_file: str = "") -> list[Entry]:
+    """`old` is a commit or `NOTHING`. `new` is a commit, `INDEX`, or `WORKING_TREE`, which includes untracked files.
 
-    `old` is a commit or `NOTHING`. `new` is a commit, `INDEX`, or `WORKING_TREE`, which includes untracked files.
+    `index_file` stands in for the index, as it does while `git commit -a` runs hooks.
     """
-    entries = [entry for entry in changed(root, old, new, seconds=seconds) if wanted(entry.path)]
-    return read(root, entries, seconds=seconds)[0]
-
-
-def changed(root: str, old: str, new: str, *, index_file: str = "", seconds: float = _SECONDS) -> list[Entry]:
-    """What `between` would read. `index_file` stands in for the index, as it does while `git commit -a` runs hooks."""
     if old == NOTHING:
         old = git.run(root, "hash-object", "-t", "tree", "--stdin").strip()
     if new in (INDEX, WORKING_TREE):
@@ -63,17 +50,17 @@ def changed(root: str, old: str, new: str, *, index_file: str = "", seconds: flo
         command = ["diff-tree", "-r", *_RAW, "--end-of-options", old, new, "--"]
     try:
         raw = git.output(
-            root, *command, variables={"GIT_INDEX_FILE": index_file} if index_file else {}, seconds=seconds
+            root, *command, variables={"GIT_INDEX_FILE": index_file} if index_file else {}, seconds=_SECONDS
         )
     except SensesError:
         if old != "HEAD" or git.commit_id(root, old):
             raise
-        return changed(root, NOTHING, new, index_file=index_file, seconds=seconds)  # Before the first commit.
+        return changed(root, NOTHING, new, index_file=index_file)  # Before the first commit.
     entries = [entry for _, entry in _parsed(raw, on_disk=new == WORKING_TREE)]
     if new != WORKING_TREE:
         return entries
     by_path = {entry.path: entry for entry in entries}
-    for path in git.names(root, "ls-files", "--others", "--exclude-standard", seconds=seconds):
+    for path in git.names(root, "ls-files", "--others", "--exclude-standard", seconds=_SECONDS):
         # After `git rm --cached`, a file is both deleted and untracked.
         by_path[path] = by_path.get(path, Entry(path, "", ""))._replace(after=_ON_DISK)
     return list(by_path.values())
@@ -95,10 +82,10 @@ def of_commits(root: str, commits: list[str]) -> dict[str, list[Entry]]:
     return entries
 
 
-def read(root: str, entries: list[Entry], *, seconds: float = _SECONDS) -> tuple[list[Texts], list[str]]:
+def read(root: str, entries: list[Entry]) -> tuple[list[Texts], list[str]]:
     """The texts that differ, and the paths of the files that are too large to read. Binary files are in neither."""
     ids = {side for entry in entries for side in (entry.before, entry.after)} - {"", _ON_DISK}
-    blobs = {"": b"", **_blobs(root, sorted(ids), seconds)}
+    blobs = {"": b"", **_blobs(root, sorted(ids))}
     texts, too_large = [], []
     for path, before_id, after_id in entries:
         before = blobs.get(before_id)
@@ -116,7 +103,7 @@ def texts_at(root: str, wanted: list[tuple[str, str]]) -> dict[tuple[str, str], 
     asked = "".join(f"{'' if place == INDEX else place}:./{path}\n" for place, path in stored)
     rows = git.run(root, "cat-file", "--batch-check", stdin=asked).split("\n") if stored else []
     ids = {each: row.split()[0] for each, row in zip(stored, rows, strict=False) if row.split(" ")[-2:-1] == ["blob"]}
-    blobs = {"": b"", **_blobs(root, sorted(set(ids.values())), _SECONDS)}
+    blobs = {"": b"", **_blobs(root, sorted(set(ids.values())))}
     texts: dict[tuple[str, str], str | None] = {}
     for place, path in wanted:
         data = _file(os.path.join(root, path)) if place == WORKING_TREE else blobs.get(ids.get((place, path), ""))
@@ -143,18 +130,18 @@ def _parsed(raw: bytes, *, on_disk: bool) -> Iterator[tuple[str, Entry]]:
             yield commit, Entry(path, before, after)
 
 
-def _blobs(root: str, ids: list[str], seconds: float) -> Mapping[str, bytes]:
+def _blobs(root: str, ids: list[str]) -> Mapping[str, bytes]:
     """The content of those objects that are small enough."""
     if not ids:
         return {}
     sizes = {}
-    for row in git.run(root, "cat-file", "--batch-check", stdin="\n".join(ids), seconds=seconds).splitlines():
+    for row in git.run(root, "cat-file", "--batch-check", stdin="\n".join(ids), seconds=_SECONDS).splitlines():
         blob, *_, size = row.split()
         if not size.isdecimal():
             raise SensesError(f"The repository in {root} lacks the object {blob}. Run `git fetch`, and try again.")
         if int(size) <= MAX_FILE_BYTES:
             sizes[blob] = int(size)
-    batch = git.output(root, "cat-file", "--batch", stdin="\n".join(sizes), seconds=seconds)
+    batch = git.output(root, "cat-file", "--batch", stdin="\n".join(sizes), seconds=_SECONDS)
     blobs, end = {}, 0
     for blob, length in sizes.items():  # "<id> blob <size>\n<content>\n"
         start = batch.index(b"\n", end) + 1

@@ -2,16 +2,16 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple
 
-from senses.index import queries
+from senses.index import full_text, gate, queries
 from senses.index.queries import Entry
 from senses.index.scope import Scope
 from senses.index.terms import major_terms_of
-from senses.jobs import mentions, provenance, work
+from senses.jobs import provenance, work
 from senses.notes import blocks, okf
 from senses.notes.names import fold
 from senses.notes.times import DAY
@@ -32,6 +32,7 @@ _ADDRESS = rf"\]\([^()]*\)|{_FILE_NAME}|\[\^[^\]]*\]"
 _LINK = r"\[\[[^\[\]]*\]\]|\[[^\[\]]*\]\([^()]*\)"
 _LIST_MARK = r"^(?:#+ )?\d+\. "
 _FIGURE = r"\d+(?:[.,]\d+)*"
+_SEPARATORS = r"[\s_-]+"
 
 
 class Statement(NamedTuple):
@@ -101,7 +102,7 @@ class _Wiki:
     def subject(self, page: Entry, shown: Collection[str]) -> Subject:
         vault, db = self._memory.vault, self._memory.db
         alike = similar.duplicates(vault, db, page.title, page.gist)
-        naming = mentions.notes_with(self._memory, page.title, Scope().listed(), _PAGES_SEARCHED)
+        naming = notes_naming(self._memory, page.title, Scope().listed(), _PAGES_SEARCHED)
         paths = {*alike, *(each.path for each in naming), *queries.backlinks(vault, db, page.path)} - {page.path}
         others = [self._pages[path] for path in sorted(paths) if path in self._pages]
         # One project's pages only, so that one turn can read them all and one answer can mend them.
@@ -115,7 +116,7 @@ class _Wiki:
         rivalry = {claim.sentence: _rivalry(claim, own) for claim in self._claims(other.path)}
         rivals = sorted((each for each in rivalry if rivalry[each][0]), key=lambda each: -rivalry[each][0])
         stem = posixpath.basename(subject.path).removesuffix(".md")
-        named = mentions.pattern([subject.title, stem, *okf.list_of(subject.meta, "aliases")])
+        named = name_pattern([subject.title, stem, *okf.list_of(subject.meta, "aliases")])
 
         def shared(sentence: str) -> int:
             """A sentence can contradict the page only in what the page speaks of too."""
@@ -172,3 +173,18 @@ def _promise(subject: Entry, statement: Statement) -> tuple[float, float, float]
     """How likely a contradiction is that nobody has seen: most where figures differ, then where both pages are new."""
     older, newer = sorted((subject.mtime // DAY, statement.page.mtime // DAY))
     return statement.likeness, newer, older
+
+
+def name_pattern(names: Iterable[str]) -> re.Pattern[str]:
+    """Matches any of the names as a whole, in any letter case, with spaces or hyphens between its words."""
+    spellings = [_SEPARATORS.join(map(re.escape, re.split(_SEPARATORS, name))) for name in names if name.strip()]
+    return re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join(spellings)})(?![A-Za-z0-9])", re.IGNORECASE)
+
+
+def notes_naming(memory: Memory, name: str, scope: Scope, most: int) -> list[queries.Entry]:
+    """The notes and sources that have every word of the name, the likeliest first."""
+    vault, db = memory.vault, memory.db
+    terms = major_terms_of(re.sub(_SEPARATORS, " ", name))
+    parts = full_text.candidates(db, full_text.expression(terms, "AND"), gate.within(vault, scope), most)
+    entries = (queries.entry(vault, db, path) for path in dict.fromkeys(part.path for part in parts))
+    return [entry for entry in entries if entry]

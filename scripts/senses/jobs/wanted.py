@@ -10,7 +10,7 @@ from typing import NamedTuple
 from senses.errors import SensesError
 from senses.index import queries
 from senses.index.scope import Scope
-from senses.jobs import mentions, provenance, work
+from senses.jobs import provenance, subjects, work
 from senses.jobs.replies import Reply
 from senses.jobs.work import Work
 from senses.language import tr
@@ -75,14 +75,14 @@ def _sources(memory: Memory, name: str, project: str) -> Iterator[Passage]:
     """A wiki that keeps no originals has its summaries of them."""
     vault = memory.vault
     scope = confinement.to(vault, project)
-    found = mentions.notes_with(memory, name, Scope().current(), _SOURCES_CONSIDERED)
+    found = subjects.notes_naming(memory, name, Scope().current(), _SOURCES_CONSIDERED)
     originals = [each for each in found if vault.is_source(each.path) or layout.is_external(each.path)]
     for source in originals or filter(cited.is_summary, found):
         try:
             text = progress.text_of(memory, source.path).body
         except SensesError:
             continue
-        mention = mentions.pattern([name]).search(text)
+        mention = subjects.name_pattern([name]).search(text)
         if mention and confinement.may_read(vault, memory.db, scope, source.path):
             version = citations.current_version(vault, source.path)
             if len(text) <= reading.PAGE:

@@ -27,7 +27,7 @@ def commands(home: Home) -> dict[str, Callable[[], Run]]:
             partial(_shell_line, home, _ORDINARY_LINE, _failure(home), "tests"),
             "",
         ),
-        "a held shell line": (partial(_hold, home, f"{vaults.HELD_COMMANDS[0]} dist/*"), '"deny"'),
+        "a held shell line": (partial(_held_line, home), '"deny"'),
         "a prompt that names a note with `covers`": (partial(prompt, prompt=vaults.ASKING_FOR_IT), vaults.COVERING),
         "a prompt that names a covered file": (partial(prompt, prompt=f"tidy {vaults.COVERED_FILE}"), "Context"),
     }
@@ -117,6 +117,11 @@ def _checked(home: Home, expected: dict[str, tuple[Callable[[], Run], str]]) -> 
 
 def _failure(home: Home) -> str:
     return "Exit code 1\n" + " ".join(vaults.words_from(home.vault, 500))
+
+
+def _held_line(home: Home) -> Run:
+    """Each time another, since a retry is not held."""
+    return _hold(home, f"{vaults.HELD_COMMANDS[0]} dist/{home.sessions}.whl", session_id=_ONGOING)
 
 
 def _hold(home: Home, line: str, **fields: object) -> Run:

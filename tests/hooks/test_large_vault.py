@@ -86,7 +86,10 @@ def test_a_question_that_was_reworded_is_not_asked_as_it_was(chat, large):
         assert "Is the port 80?" not in chat.start()
 
 
+@pytest.mark.slow
 def test_the_counts_of_folders_catch_up_and_name_none_that_is_gone(chat, large):
+    for number in range(LARGE):
+        write(large, f"raw/{number}.md", "")
     note(large, "qa/Why.md", "Because.")
     senses("index")
     assert "qa/ 1" in chat.start()

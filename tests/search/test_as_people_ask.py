@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from senses.errors import SensesError
 from senses.hooks.main import respond
 from senses.index import literals, tokens
-from senses.notes import times
+from senses.notes import written_dates
 from senses.notes.times import DAY, timestamp
 from senses.ops.searching import search
 from senses.recall import periods, question
@@ -192,7 +192,7 @@ def test_any_query_is_read_and_its_terms_are_those_of_the_index(text):
     asked = question.read(text, WEDNESDAY)
     assert set(asked.literals) <= set(literals.index_terms(text))
     assert asked.period is None or asked.period.first <= asked.period.last
-    for mention in periods.mentions(times.normalised(text), WEDNESDAY):
+    for mention in periods.mentions(written_dates.normalised(text), WEDNESDAY):
         assert mention.start < mention.end
 
 

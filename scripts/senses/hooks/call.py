@@ -5,7 +5,7 @@ import os
 from typing import Any
 
 from senses.errors import SensesError
-from senses.vault import events, places, projects
+from senses.vault import places, projects
 from senses.vault.vault import Vault
 
 Answer = dict[str, Any]
@@ -53,6 +53,8 @@ class Call:
 
     def log(self, kind: str, **fields: Any) -> None:
         if not self.rehearsal:
+            from senses.vault import events
+
             events.log(self.vault, kind, session=self.session, **fields)
 
     def tell(self, context: str, *, user: str = "") -> Answer:

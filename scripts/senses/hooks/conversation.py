@@ -7,7 +7,7 @@ from typing import Any
 
 from senses.hooks.call import Call
 from senses.notes.times import DAY
-from senses.vault import events, files, places, state
+from senses.vault import files, places, state
 from senses.vault.vault import Vault
 
 KEPT_DAYS = 30
@@ -54,6 +54,8 @@ def prune(vault: Vault) -> None:
     if places.is_read_only(vault.state) or (os.path.exists(marker) and files.age(marker) < DAY):
         return
     import shutil
+
+    from senses.vault import events
 
     files.replace(marker, b"")  # This also removes what killed hooks left in the folder.
     oldest = events.trusted_now(vault) - KEPT_DAYS * DAY

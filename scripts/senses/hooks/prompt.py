@@ -13,7 +13,7 @@ from senses.index import no_wait, queries
 from senses.notes.routes import CONSTRAINT
 from senses.notes.text import counted, one_line
 from senses.recall.cues import Match, Recall
-from senses.vault import events, places
+from senses.vault import places
 
 _MOST_CANDIDATES = 20
 _HITS = 5
@@ -64,6 +64,7 @@ def _routed(call: Call, route: routing.Route) -> Answer:
 def _hits(call: Call, query: str) -> str:
     from senses.notes.secrets import mask
     from senses.recall import question, ranking
+    from senses.vault import events
 
     def searched(db: sqlite3.Connection) -> tuple[list[ranking.Hit], bool, int]:
         hits = ranking.search(call.vault, db, query, limit=_HITS, project=call.project)

@@ -47,6 +47,11 @@ _OPENINGS = (
     r"|next time|i (?:always |never )?prefer|(?:always|never) (?!mind|\w+ed\b|\w+[^s]s\b|been|seen))"
     r"|.*(?:絶対に?.*(?:ないで|しない|禁止|な[!。]?$)|(?:必ず|常に).*こと[!。]?$|は禁止)"
 )
+# Each of those has one of these words. Few prompts do, and the rest are spared compiling the pattern.
+_IN_OPENINGS = (
+    *("rule:", "policy:", "convention:", "reminder:", "remember", "ever", "forget", "future", "next time", "prefer"),
+    *("always", "絶対", "必ず", "常に", "は禁止"),
+)
 # Before the sign, these words speak of an earlier decision, or of one that has not been made.
 _NOT_ANNOUNCING = frozenset({"what", "why", "how", "when", "where", "which", "whether", "if", "as", "like", "until"})
 # After the sign, these make it part of a longer clause: 決めた理由 is "the reason why it was decided".
@@ -121,7 +126,7 @@ def announces_a_decision(prompt: str) -> bool:
 def _announces(sentence: str) -> bool:
     if sentence.endswith(("?", "か。")) or sentence.startswith(">"):
         return False
-    if re.match(_OPENINGS, sentence):
+    if any(word in sentence for word in _IN_OPENINGS) and re.match(_OPENINGS, sentence):
         return True
     for sign in _SIGNS:
         before, found, after = sentence.partition(sign)

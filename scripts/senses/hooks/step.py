@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from senses.hooks import arrival, changes, client_rules, routeless, told, tool_calls
+from senses.hooks import arrival, changes, routeless, told, tool_calls
 from senses.hooks.call import Answer, Call
 from senses.hooks.told import Told
 from senses.hooks.tool_calls import Touched
@@ -79,6 +79,8 @@ def _matches(recall: Recall, touched: Touched) -> list[Match]:
 
 def _tell(call: Call, recall: Recall, matches: list[Match]) -> Answer:
     """This step's notes come first, and then those that did not fit in an earlier one."""
+    from senses.hooks import client_rules
+
     matches = client_rules.less_loaded(call, recall, matches)
     with Told(call) as known:
         queue = {match.path: match for match in matches}

@@ -13,7 +13,7 @@ from senses.vault import files, obsidian, places, state
 from senses.vault.vault import Vault
 
 # Raise it whenever the schema or the terms made from a text change.
-FORMAT = 24
+FORMAT = 25
 # A long note is indexed in parts. A part's row id is its note's id, shifted by this many bits, plus its number.
 PART_BITS = 12
 # Two keys in the table `terms` that no real term can equal. They hold the number of all parts and of all passages.
@@ -35,9 +35,9 @@ CREATE TABLE notes (
     aside INTEGER, borrowed TEXT, label TEXT,
     blank INTEGER, own INTEGER, pinned INTEGER, importance REAL, changed REAL,
     title TEXT, description TEXT, type TEXT, version TEXT, lines INTEGER, mtime REAL, problem TEXT, meta TEXT,
-    gist TEXT, open_step INTEGER, bare_rule INTEGER
+    gist TEXT, open_step INTEGER, routed INTEGER, bare_rule INTEGER
 );
-CREATE INDEX notes_in_order ON notes (pinned, importance, changed, project, folder, kind, listed, path);
+CREATE INDEX notes_in_order ON notes (project, pinned, importance, changed, folder, kind, listed, path, routed);
 CREATE INDEX notes_by_project ON notes (project, folder, kind, listed);
 CREATE INDEX notes_in_root ON notes (listed) WHERE folder = '';
 CREATE INDEX notes_labelled ON notes (label) WHERE label != '';

@@ -121,7 +121,8 @@ def parse(vault: Vault, path: str, content: Content, mtime: float) -> Document:
     if described.is_outdated(vault, path, original):
         note["gist"] = descriptions.with_opening(note["description"], parsed.body)
     routes = _routes(note, meta, parsed.body)
-    note["bare_rule"] = note["kind"] in RULE_TYPES and not any(row.kind in DECLARED for row in routes)
+    declares = any(row.kind in DECLARED for row in routes)
+    note.update(routed=declares or bool(cues), bare_rule=note["kind"] in RULE_TYPES and not declares)
     return Document(content.version, note, handles, outgoing, parts, routes)
 
 

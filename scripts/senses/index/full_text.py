@@ -28,6 +28,8 @@ class Part(NamedTuple):
     @property
     def size(self) -> int:
         """Body length for BM25, without date terms, which repeat words already counted."""
+        if END_OF_WORDS not in self.body:
+            return len(self.body)
         passages = self.body.split("\n")
         return sum(len(passage.partition(END_OF_WORDS)[0]) for passage in passages) + len(passages) - 1
 

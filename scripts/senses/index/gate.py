@@ -77,8 +77,7 @@ def _offering(vault: Vault) -> tuple[str, list[str]]:
         "path LIKE '/%'",
         "+notes.project != ''",
         "path = ?",
-        "EXISTS (SELECT 1 FROM routes AS r WHERE r.id = notes.id AND +r.kind IN ('covers', 'command', 'patterns'))",
-        "coalesce(json_extract(meta, '$.read_if'), '') NOT IN ('', '[]')",
+        "routed",  # It has `covers`, `commands`, patterns or `read_if`.
     ]
     values = [*layout.KEPT_FOLDERS, layout.INSTRUCTIONS]
     for name in sorted(opened):

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from senses.index.scope import Scope
 from senses.notes import okf
-from senses.notes.times import HAS_DIGIT, dates, normalised
+from senses.notes.written_dates import HAS_DIGIT, dates, normalised
 
 # This joins the numbers of a term. FTS5 takes it for a letter, and no text has it once it is normalised.
 _DOT = "\N{FULLWIDTH FULL STOP}"

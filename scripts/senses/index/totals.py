@@ -16,7 +16,7 @@ _RENEWED_WITHIN_SECONDS = 3600  # After that no scan is coming, as where only un
 
 
 def rows(db: sqlite3.Connection, query: str, values: Sequence[Any]) -> list[Sequence[Any]]:
-    if not database.is_large(db):
+    if not db.execute("SELECT 1 FROM notes LIMIT 1 OFFSET ?", (database.LARGE,)).fetchone():
         return db.execute(query, values).fetchall()
     question = json.dumps([query, values])
     found = db.execute("SELECT listing, wanted, rows FROM totals WHERE question = ?", (question,)).fetchone()

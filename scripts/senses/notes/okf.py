@@ -47,7 +47,8 @@ def spelling_of(meta: Meta, key: str) -> str:
 
 
 def text_of(meta: Meta, key: str) -> str:
-    return ", ".join(list_of(meta, key))
+    value = value_of(meta, key)
+    return "" if value is None else ", ".join(filter(None, map(_text, _items(value))))
 
 
 def list_of(meta: Meta, key: str) -> list[str]:

@@ -8,7 +8,7 @@ from senses.errors import NotFound, SensesError, naming
 from senses.index import gate, queries
 from senses.notes.resolve import Candidates, name_key
 from senses.notes.text import MAX_NOTE_BYTES, UTF8, decode, encode, version
-from senses.vault import files
+from senses.vault import external, files, layout
 from senses.vault.journal import Change, Edit
 from senses.vault.spelling import Spelling
 from senses.vault.vault import Vault
@@ -59,6 +59,14 @@ class Draft:
 
     def version(self, path: str) -> str:
         return version(self._present(path))
+
+    def content(self, path: str) -> tuple[str, str]:
+        """Text and version. Sources come through the ledger's checks, converted and with their secrets masked."""
+        if layout.is_external(path) or self.vault.is_source(path):
+            return external.read(self.vault, path)
+        if not layout.is_note(path):
+            raise SensesError(f"{path} is not a Markdown note. Put a copy in raw/ to have it read as a source.")
+        return self.text(path), self.version(path)
 
     def write(self, path: str, text: str) -> None:
         """Set a note's text, in the encoding that it already has."""

@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-from urllib.parse import unquote
 
 from senses.errors import Conflict, NeedsConsent, NotFound, SensesError
 from senses.index import gate, queries
@@ -180,7 +179,7 @@ def _share_names(path: str, other: str) -> bool:
 def _by_path(memory: Memory, reference: str) -> str | None:
     """Try the reference as a path: as typed or percent-decoded, and with `.md` added or a leading slash dropped."""
     vault, view = memory.vault, memory.view
-    for written in dict.fromkeys([reference, unquote(reference).replace("\0", "")]):
+    for written in dict.fromkeys([reference, _unquoted(reference)]):
         spelled = os.path.expanduser(written) if written.startswith("~/") else written
         for file in (spelled, f"{spelled}.md", spelled.lstrip("/")):
             path = vault.path_of(file)
@@ -237,3 +236,12 @@ def _preferred(project: projects.Project | None, paths: list[str]) -> list[str]:
         if first_choices:
             paths = first_choices
     return paths
+
+
+def _unquoted(reference: str) -> str:
+    """As a link spells it. Few have a percent sign, and a search has no time to load urllib."""
+    if "%" not in reference:
+        return reference
+    from urllib.parse import unquote
+
+    return unquote(reference).replace("\0", "")

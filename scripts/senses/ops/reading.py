@@ -16,7 +16,6 @@ from senses.vault import (
     changelog,
     convert,
     events,
-    external,
     files,
     layout,
     lock,
@@ -128,19 +127,13 @@ def links(memory: Memory, note: str, *, all_projects: bool = False) -> Links:
 
 
 def peek(memory: Memory, path: str) -> tuple[str, str]:
-    """Text and version. Sources come through the ledger's checks, converted and with their secrets masked."""
-    vault = memory.vault
-    if layout.is_external(path) or vault.is_source(path):
-        source = external.read(vault, path)
-        return source.text, source.version
-    if not layout.is_note(path):
-        raise SensesError(f"{path} is not a Markdown note. Put a copy in raw/ to have it read as a source.")
-    view = memory.view
-    text = view.text(path)
-    if layout.is_generated(text) or layout.is_dream(path):
+    """Text and version, less what a generated page or a dream says of notes that the caller may not see."""
+    text, version = memory.view.content(path)
+    is_source = layout.is_external(path) or memory.vault.is_source(path)
+    if not is_source and (layout.is_generated(text) or layout.is_dream(path)):
         with memory.widened(memory.caller.is_person):
             text = _without_withheld(memory, path, text)
-    return text, view.version(path)
+    return text, version
 
 
 def _without_withheld(memory: Memory, path: str, text: str) -> str:

@@ -16,7 +16,7 @@ from senses.notes import frontmatter
 from senses.notes.names import fold
 from senses.notes.secrets import mask
 from senses.notes.text import one_line
-from senses.ops import paths, reading
+from senses.ops import paths
 from senses.ops.memory import Memory, refreshed
 from senses.recall import periods, question, ranking
 from senses.recall.ranking import Hit
@@ -173,7 +173,7 @@ def _whole(memory: Memory, hit: Hit) -> Hit:
     try:
         if os.path.getsize(memory.vault.file(hit.path)) > _LARGEST_FILE:
             return hit
-        text, version = reading.peek(memory, paths.find(memory, hit.path))
+        text, version = memory.view.content(paths.find(memory, hit.path))
     except (OSError, SensesError):
         return hit
     # The index has the keys already, which spares a search the loading of YAML.

@@ -6,6 +6,7 @@ This is the route of a note that has no other. An adopted wiki is represented by
 import sqlite3
 from collections.abc import Sequence
 from itertools import zip_longest
+from operator import itemgetter
 from typing import NamedTuple
 
 from senses.index import database, queries
@@ -43,7 +44,7 @@ def choose(recall: Recall, most: int, since: float = 0) -> list[Listed]:
     unrouted = queries.first(vault, db, listable(recall.rules_without_route(), since), queries.PINNED_FIRST, most)
     found = {note.path: note for note in unrouted}
     for keys in [recall.project.offered, ("",)] if recall.project else [("",)]:
-        but_records = scope.of_projects(keys).without_unpinned_records()
+        but_records = scope.by_project_index(keys).without_unpinned_records()
         best = queries.first(vault, db, but_records, queries.PINNED_FIRST, most)
         latest = queries.first(vault, db, scope.records_of(keys), queries.NEWEST_FIRST, _RECORDS)
         for note in (*latest, *best):
@@ -55,12 +56,12 @@ def choose(recall: Recall, most: int, since: float = 0) -> list[Listed]:
         found.setdefault(note.path, note)
 
     without_route = {note.path for note in unrouted}
-    listed = [
-        Listed(note, _tier(note, note.path in without_route), bool(note.project))
+    ranked = [
+        _ranked(note, note.path in without_route, reads.get(note.path, 0))
         for note in found.values()
         if not layout.is_instructions(note.path) and not recall.is_of_another_checkout(note.path)
     ]
-    listed.sort(key=lambda each: _rank(each, reads))
+    listed = [each for _, each in sorted(ranked, key=itemgetter(0))]
     leading = [each for each in listed if each.tier != ORDINARY]
     ordinary = _with_hubs_first(listed[len(leading) :], leaders, linked, reads)
     return [*leading, *_interleaved(ordinary)][:most]
@@ -107,26 +108,14 @@ def _with_hubs_first(
     return [*first, *in_turns, *rest.values()]
 
 
-def _tier(note: Entry, is_without_route: bool) -> int:
-    if is_without_route:
-        return WITHOUT_ROUTE
-    is_important = okf.flag_of(note.meta, "pinned") or okf.importance_of(note.meta) >= _IMPORTANT_FROM
-    return IMPORTANT if is_important else ORDINARY
-
-
-def _rank(listed: Listed, reads: dict[str, int]) -> tuple[int, bool, float, int, bool, int]:
-    """Ties keep the order in which they were found, which is the newest first."""
-    note = listed.note
+def _ranked(note: Entry, is_without_route: bool, reads: int) -> tuple[tuple[float, ...], Listed]:
+    """The note with its place in the order. Ties stay as they were found, which is the newest first."""
+    is_pinned, importance = okf.flag_of(note.meta, "pinned"), okf.importance_of(note.meta)
+    tier = WITHOUT_ROUTE if is_without_route else IMPORTANT if is_pinned or importance >= _IMPORTANT_FROM else ORDINARY
     kind = note.type.lower()
     binding = RULE_TYPES.index(kind) if kind in RULE_TYPES else len(RULE_TYPES)
-    return (
-        listed.tier,
-        not okf.flag_of(note.meta, "pinned"),
-        -okf.importance_of(note.meta),
-        binding if listed.tier == WITHOUT_ROUTE else 0,
-        not listed.is_ours,
-        -reads.get(note.path, 0),
-    )
+    order = (tier, not is_pinned, -importance, binding if is_without_route else 0, not note.project, -reads)
+    return order, Listed(note, tier, bool(note.project))
 
 
 def _interleaved(listed: list[Listed]) -> list[Listed]:

@@ -6,8 +6,8 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from senses.errors import SensesError
-from senses.notes import times
-from senses.notes.times import Date
+from senses.notes import written_dates
+from senses.notes.written_dates import Date
 
 DAY, WEEK, MONTH, YEAR = "day", "week", "month", "year"
 _UNITS = {"d": DAY, "w": WEEK, "m": MONTH, "y": YEAR, "日": DAY, "週": WEEK, "月": MONTH, "年": YEAR}
@@ -98,7 +98,7 @@ def is_weekday(term: str) -> bool:
 
 def since(written: str, today: date) -> date:
     """The first day of a date, of a phrase such as "last week", or of a span such as `7d`."""
-    text = " ".join(times.normalised(written).split())
+    text = " ".join(written_dates.normalised(written).split())
     if span := re.fullmatch(r"(?a)(\d{1,3}) ?(d|w|m|y|(?:day|week|month|year)s?)", text):
         return today - timedelta(int(span[1]) * _DAYS_IN[_UNITS[span[2][0]]])
     if re.fullmatch(r"(?a)[12]\d{3}", text):
@@ -112,7 +112,7 @@ def since(written: str, today: date) -> date:
 
 
 def _candidates(text: str, today: date) -> Iterator[Mention]:
-    for start, end, written in times.dates(text):
+    for start, end, written in written_dates.dates(text):
         if period := _of_date(written, today):
             yield Mention(start, end, period)
     if not any(sign in text for sign in _SIGNS):

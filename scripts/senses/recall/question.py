@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from senses.index import literals, tokens
 from senses.index.terms import COMMON, RARE, TALK, Term, major_terms_of, terms_of
-from senses.notes import times
+from senses.notes import written_dates
 from senses.recall import periods
 from senses.recall.periods import Period
 
@@ -77,9 +77,9 @@ class Question(NamedTuple):
 
 def read(query: str, today: date | None = None) -> Question:
     text = tokens.ends(query, _LONGEST_QUERY)
-    plain = times.normalised(text)
+    plain = written_dates.normalised(text)
     found = {version: Term(1.0, RARE) for version in literals.versions(plain)}
-    for _, _, written in times.dates(plain):
+    for _, _, written in written_dates.dates(plain):
         found[written.term] = Term(_DATE, RARE)
         # The note may leave out the year.
         found.setdefault(written.terms[-1], Term(_TIME_WORD, COMMON, minor=True))
@@ -93,7 +93,7 @@ def read(query: str, today: date | None = None) -> Question:
 
 def _without(text: str, mentions: list[periods.Mention]) -> str:
     """The text less the mentions. It keeps its capitals, which tell names, unless normalising has moved its letters."""
-    plain = times.normalised(text)
+    plain = written_dates.normalised(text)
     if len(plain) != len(text):
         text = plain
     for start, end, _ in reversed(mentions):

@@ -19,7 +19,7 @@ from senses.errors import SensesError
 from senses.language import ENGLISH, speaking, tr, translatable
 from senses.notes.names import icloud_stub_of
 from senses.notes.text import UTF8, Encoding, decode, match_newlines, unix_newlines
-from senses.vault import files, layout, own_language, patterns, places, state
+from senses.vault import files, layout, patterns, places, state
 from senses.vault.patterns import Rules
 from senses.vault.settings import Settings
 
@@ -196,6 +196,8 @@ def add_to_file(root: str, wanted: Sequence[str], heading: str) -> None:
         if not any(pattern == other and theirs <= exceptions for other, theirs in present)
     }
     if missing:
+        from senses.vault import own_language
+
         block = _block([pattern for pattern in as_read if pattern in missing or pattern.startswith("!")])
         with speaking(own_language.stored(root) or ENGLISH):
             addition = match_newlines(f"{'' if text else tr(_OPENING)}\n## {tr(heading)}\n\n{block}", text)

@@ -63,6 +63,20 @@ def first(vault: Vault, db: sqlite3.Connection, scope: Scope, order: str, limit:
     return list(islice(select(vault, db, scope, f"{order} LIMIT {fetched}"), limit))
 
 
+def first_of_projects(
+    vault: Vault, db: sqlite3.Connection, scope: Scope, projects: Sequence[str], limit: int
+) -> list[Entry]:
+    """As `first` with `PINNED_FIRST`. An index has each project's notes in that order, so no others are read."""
+    from heapq import merge
+
+    scope = gate.within(vault, scope)
+    query = f"""SELECT pinned, importance, changed, {_COLUMNS} FROM notes INDEXED BY notes_in_order
+        WHERE project = ? AND {scope.sql} ORDER BY {PINNED_FIRST}"""
+    each = [db.execute(query, (key, *scope.values)) for key in dict.fromkeys(map(storable, map(fold, projects)))]
+    rows = (row[3:] for row in merge(*each, key=lambda row: row[:3], reverse=True))
+    return list(islice((_entry_of(row) for row in rows if gate.is_visible(vault, row[0])), limit))
+
+
 def entry(vault: Vault, db: sqlite3.Connection, path: str) -> Entry | None:
     """The note at an exact path, whichever project it is of."""
     return next(select(vault.whole(), db, Scope().at(path)), None)
@@ -118,7 +132,8 @@ def _is_knowledge(vault: Vault, path: str) -> bool:
 def decision_records(db: sqlite3.Connection, projects: Sequence[str]) -> list[str]:
     """The paths of the decision records that these projects keep in their repositories."""
     condition = f"project IN ({marks(projects)}) AND folder = '' AND kind = 'decision' AND NOT listed"
-    rows = db.execute(f"SELECT path FROM notes WHERE {condition}", [storable(key) for key in projects])
+    query = f"SELECT path FROM notes INDEXED BY notes_by_project WHERE {condition}"
+    rows = db.execute(query, [storable(key) for key in projects])
     return [path for (path,) in rows]
 
 

@@ -66,10 +66,6 @@ class Scope(NamedTuple):
         # The "+" keeps SQLite from choosing an index for the sake of this condition.
         return self.where(f"+notes.project IN ({marks(projects)})", *map(fold, projects))
 
-    def by_project_index(self, projects: Sequence[str]) -> "Scope":
-        """As `of_projects`, for taking the first few in the order `PINNED_FIRST`. No other project's note is read."""
-        return self.where(f"notes.project IN ({marks(projects)})", *map(fold, projects))
-
     def in_vault(self) -> "Scope":
         return self.where("path NOT LIKE '/%'")
 

@@ -44,8 +44,7 @@ def choose(recall: Recall, most: int, since: float = 0) -> list[Listed]:
     unrouted = queries.first(vault, db, listable(recall.rules_without_route(), since), queries.PINNED_FIRST, most)
     found = {note.path: note for note in unrouted}
     for keys in [recall.project.offered, ("",)] if recall.project else [("",)]:
-        but_records = scope.by_project_index(keys).without_unpinned_records()
-        best = queries.first(vault, db, but_records, queries.PINNED_FIRST, most)
+        best = queries.first_of_projects(vault, db, scope.without_unpinned_records(), keys, most)
         latest = queries.first(vault, db, scope.records_of(keys), queries.NEWEST_FIRST, _RECORDS)
         for note in (*latest, *best):
             found.setdefault(note.path, note)

@@ -3,8 +3,8 @@
 import posixpath
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 
 from senses.index import database, routes, stamps, succession
 from senses.index.documents import Document
@@ -21,18 +21,31 @@ _OUTDATED = "outdated"  # In place of a file's version, so that it equals no rea
 _Vectors = dict[tuple[str, ...], tuple[str, bytes]]  # (model, data), by the fields of the part that was embedded.
 
 
-class _TermCounts(NamedTuple):
-    """Changes to the two columns of the table `terms`."""
+class _TermCounts:
+    """Changes to the table `terms`. Its column `parts` is the sum of these two, so most terms are counted only once."""
 
-    parts: Counter[str]
-    own: Counter[str]
+    def __init__(self) -> None:
+        self.own: Counter[str] = Counter()
+        self.further: Counter[str] = Counter()
+
+    def count(self, parts: Sequence[Sequence[str]], is_own: bool, change: Callable[..., None]) -> None:
+        """`change` is `Counter.update` for a note that comes, and `Counter.subtract` for one that goes."""
+        keys = list(chain.from_iterable(map(_counted, parts)))
+        if not is_own:
+            change(self.further, keys)
+        elif len(parts) == 1:
+            change(self.own, keys)
+        else:
+            once_each = Counter(_once_each(keys))
+            change(self.own, once_each)
+            change(self.further, Counter(keys) - once_each)
 
 
 def write(
     vault: Vault, db: sqlite3.Connection, readings: Sequence[Reading], gone: Iterable[str] = (), rebuild: bool = False
 ) -> int:
     """Store the readings and drop the files that are gone. Returns how many notes got new content."""
-    counts = _TermCounts(Counter(), Counter())
+    counts = _TermCounts()
     vectors: _Vectors = {}
     db.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
     db.execute(f"PRAGMA wal_autocheckpoint = {_CHECKPOINT_PAGES}")
@@ -80,14 +93,10 @@ def _drop(db: sqlite3.Connection, number: int, counts: _TermCounts, vectors: _Ve
     span = database.part_range(number)
     parts = """SELECT names, about, body, passages, model, data FROM parts LEFT JOIN vectors ON part = parts.rowid
         WHERE parts.rowid BETWEEN ? AND ?"""
-    keys = []
-    for *fields, model, data in db.execute(parts, span).fetchall():
-        keys += _counted(fields)
-        if model:
-            vectors[tuple(fields)] = model, data
-    counts.parts.subtract(keys)
-    if db.execute("SELECT 1 FROM notes WHERE id = ? AND own", (number,)).fetchone():
-        counts.own.subtract(_once_each(keys))
+    stored = db.execute(parts, span).fetchall()
+    vectors.update((tuple(fields), (model, data)) for *fields, model, data in stored if model)
+    is_own = db.execute("SELECT 1 FROM notes WHERE id = ? AND own", (number,)).fetchone() is not None
+    counts.count([fields for *fields, _, _ in stored], is_own, Counter.subtract)
     db.execute("DELETE FROM parts WHERE rowid BETWEEN ? AND ?", span)
     db.execute("DELETE FROM vectors WHERE part BETWEEN ? AND ?", span)
     for table in ("files", "notes", "handles", "links"):
@@ -108,21 +117,18 @@ def _add(
     db.executemany("INSERT INTO links VALUES (?, ?, ?, ?, ?)", links)
     routes.add(db, number, document.routes)
     first_rowid, _ = database.part_range(number)
-    keys = []
     for rowid, part in enumerate(document.parts, first_rowid):
         db.execute("INSERT INTO parts (rowid, names, about, body, passages) VALUES (?, ?, ?, ?, ?)", (rowid, *part))
-        keys += _counted(part)
         if part in vectors:  # Embedding is slow, so what has not changed keeps its vector.
             db.execute("INSERT INTO vectors VALUES (?, ?, ?)", (rowid, *vectors[part]))
-    counts.parts.update(keys)
-    if document.note and document.note["own"]:
-        counts.own.update(_once_each(keys))
+    counts.count(document.parts, bool(document.note and document.note["own"]), Counter.update)
 
 
 def _count_terms(db: sqlite3.Connection, counts: _TermCounts) -> None:
     """Update how many parts hold each term. FTS5 would have to read every occurrence, which a hook has no time for."""
-    parts, own = counts
-    changes = [(term, parts[term], own[term]) for term in sorted(parts) if parts[term] or own[term]]
+    own, further = counts.own.get, counts.further.get
+    terms = sorted(counts.own.keys() | counts.further.keys())
+    changes = [(term, own(term, 0) + further(term, 0), own(term, 0)) for term in terms if own(term) or further(term)]
     upsert = """INSERT INTO terms VALUES (?, ?, ?)
         ON CONFLICT (term) DO UPDATE SET parts = parts + excluded.parts, own = own + excluded.own"""
     db.executemany(upsert, changes)

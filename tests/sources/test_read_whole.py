@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import senses, write
+from support import contents, senses, write
 from support.documents import scan
 from support.jobs import pending
 from support.mcp import server
@@ -56,3 +56,19 @@ def test_the_text_of_a_scan_is_not_its_pages(root):
     with server() as vault:
         vault.call("read", note="raw/scan.pdf")
         assert mark(vault, "raw/scan.pdf")["still_pending"] == ["raw/scan.pdf"]
+
+
+def test_a_purge_leaves_no_record_of_how_far_a_source_was_read_or_for_which_page(home, root, long_source):
+    with server() as vault:
+        vault.call("read", note=LONG)
+        vault.call("create", title="Wumpus", type="concept", description="Tax.", body="Once.", sources=[LONG])
+        vault.call("sources", action="ingested", paths=[LONG])
+        vault.call("read", note=LONG)
+
+    def naming(name):
+        return [path for path, data in contents(home).items() if name in data and "index.db" not in path]
+
+    senses("purge", "Wumpus", "--yes")
+    assert naming(b"Wumpus") == [] and pending() == [LONG]
+    senses("purge", LONG, "--yes")
+    assert naming(b"long.md") == [] and pending() == []

@@ -19,10 +19,10 @@ from senses.vault import (
     journal,
     layout,
     lock,
+    marks,
     note_paths,
     read_counts,
     state,
-    unchecked,
 )
 from senses.vault.conflict_times import ConflictTimes
 from senses.vault.vault import Vault
@@ -88,7 +88,10 @@ def purge(memory: Memory, note: str, *, expect: str | None = None) -> Purged:
         read_counts.publish(vault, erase=free_names)
         events.erase(vault, {*free_names, *copies})
         state.forget_notes(vault, {*free_names, *copies})
-        unchecked.forget(vault, free_names.__contains__)
+        marks.erase(vault, free_names)
+        if vault.is_source(path):
+            state.remove(state.LAST_SCAN, vault)
+            state.remove(state.SCAN_HASHES, vault)
         ConflictTimes(vault).erase(free_names)
         for each in copies:
             files.remove(vault.file(each))

@@ -7,8 +7,8 @@ folder loses nothing. Those of external files stay on this machine, like the led
 import os
 import re
 import time
-from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, NamedTuple
 
 from senses import __version__
 from senses.language import translatable_all
@@ -106,6 +106,30 @@ def keep_external(vault: Vault, keep: Callable[[str], bool]) -> None:
     _keep_readings(vault, lambda path: not layout.is_external(path) or keep(path))
     unchecked.forget(vault, lambda path: layout.is_external(path) and not keep(path))
     files.filter_json_lines(history_file(vault), lambda row: not layout.is_external(row["path"]) or keep(row["path"]))
+
+
+def erase(vault: Vault, paths: Collection[str]) -> None:
+    """Forget these purged sources and pages, names and all. The caller holds the lock."""
+    from senses.vault import tables
+
+    def without(known: Mapping[str, Mark]) -> dict[str, Mark]:
+        return {
+            path: mark._replace(notes=[note for note in mark.notes if note not in paths])
+            for path, mark in known.items()
+            if path not in paths
+        }
+
+    def is_unrelated(row: Mapping[str, Any]) -> bool:
+        named = [row["path"], *Mark(*row["before"]).notes, *Mark(*row["after"]).notes]
+        return not any(path in paths for path in named)
+
+    for table in _tables(vault):
+        if (kept := without(known := _table(vault, table))) != known:
+            tables.write(vault, table, {}, _COLUMNS, [_cells(path, mark) for path, mark in kept.items()])
+    _save_external(vault, without(_external(vault)))
+    _keep_readings(vault, lambda path: path not in paths)
+    unchecked.forget(vault, paths.__contains__)
+    files.filter_json_lines(history_file(vault), is_unrelated)
 
 
 def history_file(vault: Vault) -> str:

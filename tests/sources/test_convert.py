@@ -114,6 +114,7 @@ def test_the_documents_among_the_sources_are_searched_and_are_no_notes(root):
     write(root, "Attachments/return.pdf", pdf("My zeppelin income"))
     write(root, "raw/broken.pdf", b"%PDF-1.4 cut")
     assert (found("zeppelin"), found("端数")) == (["raw/tax.pdf"], ["Clippings/議事録.docx"])
+    assert {"raw/tax.pdf", "Clippings/議事録.docx"} <= set(found("今週クリップした記事"))
     assert senses_json("catalog")["notes"] == []
     assert "tax" not in senses("lint").stdout
 

@@ -58,12 +58,14 @@ def notes_of(
     for place, factor in places:
         # A file outside the vault has the time of its checkout, which says nothing.
         changed = literals.within_days(place.listed().saying_something(), *period.days)
-        ties = {
-            _ABOUT: literals.about_days(place, *period.days),
-            _RECORD: changed.of_types(["artifact"]),
-            _CHANGED: changed,
-        }
-        for score, tied in ties.items():
+        documents = literals.within_days(place.in_vault().only_sources(vault).saying_something(), *period.days)
+        ties = [
+            (_ABOUT, literals.about_days(place, *period.days)),
+            (_RECORD, changed.of_types(["artifact"])),
+            (_CHANGED, changed),
+            (_CHANGED, documents),
+        ]
+        for score, tied in ties:
             entries = queries.first(vault, db, tied, NEWEST_FIRST, limit)
             found += [Listed(entry, round(score * factor, 4), "", entry.gist) for entry in entries]
     dates = [key for key, term in asked.literals.items() if not term.minor]

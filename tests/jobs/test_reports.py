@@ -1,6 +1,8 @@
 """A job's closing report is kept in the vault, and shown only where all that it could quote may be."""
 
+import re
 import sys
+import time
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -41,19 +43,21 @@ def test_home_opens_with_it_as_plain_text_and_no_search_finds_it(root, report):
     assert "731" not in senses("search", "rate 731").stdout
 
 
-def test_another_project_is_not_shown_it(home, report):
-    with working_on(home, "api") as vault:
-        assert all("731" in vault.call("read", note=path)["body"] for path in ("Home.md", report))
-        assert ".md" not in vault.call("read", note=report)["body"]
-    with working_on(home, "web") as vault:
-        assert "731" not in vault.call("read", note="Home.md")["body"] + vault.refusal("read", note=report)
-
-
-def test_a_model_is_not_shown_it_once_its_note_has_changed(home, root, report):
+@pytest.mark.parametrize("project", ["api", "web", None])
+def test_it_is_for_the_person_since_it_may_quote_what_a_note_no_longer_says(home, root, report, project):
     senses("edit", "Rate", "--old", "per day", "--new", "per hour")
-    with working_on(home, "api") as vault:
-        assert "731" not in vault.call("read", note="Home.md")["body"] + vault.refusal("read", note=report)
-    assert "731" in (root / "Home.md").read_text()
+    write(root, "Home 1.md", (root / "Home.md").read_text())
+    with working_on(home, project) if project else server() as vault:
+        shown = [vault.call("read", note=page)["body"] for page in ("Home.md", "Home 1.md")]
+        assert not re.search("731|Reports", "".join(shown) + vault.refusal("read", note=report))
+    assert all("731" in senses("read", path).stdout for path in ("Home.md", report))
+
+
+def test_it_goes_when_its_run_is_undone(root, vault, report):
+    reports.save(vault, "check-1.2", "check", time.time(), [], "Another run's.")
+    senses("undo", report.split()[1])
+    assert [reports.read(vault, path).job for path in reports.names(vault)] == ["check"]
+    assert "731" not in (root / "Home.md").read_text()
 
 
 @pytest.mark.parametrize("is_purged", [False, True])
@@ -74,14 +78,14 @@ def test_it_goes_when_its_note_is_hidden_or_purged(root, report, is_purged):
 )
 def test_no_text_or_name_can_pass_for_the_list_of_files(vault, text, name):
     seen = [f"{number} {name}.md" for number in range(300)]
-    reports.save(vault, "dream-1", "dream", 1.8e9, None, seen, f"Learned: {text}")
+    reports.save(vault, "dream-1", "dream", 1.8e9, seen, f"Learned: {text}")
     report = reports.read(vault, *reports.names(vault))
-    assert report.seen == sorted(seen) and report.text.startswith("Learned:") and not report.is_within({"", API})
+    assert report.seen == sorted(seen) and report.text.startswith("Learned:")
 
 
 def test_reports_are_kept_for_ninety_days(vault):
     for day in (0, 10, 95):
-        reports.save(vault, f"check-{day}", "check", 1.8e9 + day * DAY, "", [], f"Day {day}.")
+        reports.save(vault, f"check-{day}", "check", 1.8e9 + day * DAY, [], f"Day {day}.")
     assert [reports.read(vault, path).text for path in reports.names(vault)] == ["Day 10.", "Day 95."]
 
 

@@ -171,7 +171,7 @@ def _keep_report(memory: Memory, turn: Run, work: Work, reply: Reply) -> None:
     for entry in queries.entries(memory.vault.whole(), memory.db):
         if json.dumps(entry.path, ensure_ascii=False)[1:-1] in shown or entry.title in reply.text:
             seen.add(entry.path)
-    reports.save(memory.vault, turn.id, turn.job, turn.started, work.project, seen, reply.text)
+    reports.save(memory.vault, turn.id, turn.job, turn.started, seen, reply.text)
 
 
 def _summed_up(begun: Run, works: list[Work], turns: list[Run]) -> Run:

@@ -15,7 +15,7 @@ from senses.ops import paths, withholding
 from senses.ops.checks import MAX_REASON
 from senses.ops.draft import Draft
 from senses.ops.memory import Memory, refreshed
-from senses.vault import changelog, journal, layout, lock, mark_history, note_paths, read_counts, runs
+from senses.vault import changelog, journal, layout, lock, mark_history, note_paths, read_counts, reports, runs
 from senses.vault.changelog import Row
 from senses.vault.journal import Change, Edit
 from senses.vault.note_paths import Whereabouts
@@ -95,6 +95,8 @@ def undo(memory: Memory, change: str | None = None, *, reason: str = "") -> Undo
             # A run that skipped all of its sources has made marks, and no change.
             if not change or not mark_history.take_back_run(memory.vault, change):
                 raise
+            reports.erase_run(memory.vault, change)
+            memory.changed = True
             return Undone(path="", version=None, change=None, changed=[], undid=[change])
         _refuse_hidden(memory.vault, chosen)
         _refuse_masked(memory.vault, chosen)
@@ -105,6 +107,7 @@ def undo(memory: Memory, change: str | None = None, *, reason: str = "") -> Undo
         for each in chosen:
             _reverse(memory, draft, each)
         draft.after_commit.append(partial(mark_history.follow_undo, memory.vault, draft.change, chosen, change or ""))
+        draft.after_commit.append(partial(reports.erase_run, memory.vault, change or ""))
         changed = draft.changed()
         path = _path_to_report(draft, changed)
         return Undone(

@@ -152,16 +152,17 @@ def _without_withheld(memory: Memory, path: str, text: str) -> str:
     if path in tables.names(vault, "reads"):
         return tables.only_rows(text, lambda cells: gate.shows(vault, memory.db, read_counts.note_of(cells)))
     if reports.is_report(path):
+        if not memory.caller.is_person:
+            raise SensesError(f"{path} is a job's report to the person. Read the notes themselves.")
         report = reports.read(vault, path)
-        if not (report and report.is_within(vault.reach) and report.may_quote(note_paths.Whereabouts(vault))):
-            raise SensesError(f"{path} is kept back: it may quote a note that is hidden, gone or another project's.")
-        if not (memory.caller.is_person or report.is_current(vault)):
-            raise SensesError(f"{path} is kept back: its notes have changed since. Read those instead.")
-        return reports.without_list(text)
+        if not (report and report.may_quote(note_paths.Whereabouts(vault))):
+            raise SensesError(f"{path} is kept back: it may quote a note that is hidden or gone.")
+        return text
     if page := pages.current(memory, path):
-        return page
+        return page if memory.caller.is_person else reports.without_summaries(page)
     # A copy, or the page of a project that is no more. Nothing will bring it up to date.
-    kept = [line for line in text.splitlines(keepends=True) if gate.names_only_visible(vault, path, line)]
+    lines = reports.without_summaries(text).splitlines(keepends=True)
+    kept = [line for line in lines if gate.names_only_visible(vault, path, line)]
     return tables.only_rows("".join(kept), lambda _: False)
 
 

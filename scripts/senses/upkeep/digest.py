@@ -72,13 +72,12 @@ def _is_no_news(path: str) -> bool:
 def _reported(memory: Memory, paths: Sequence[str]) -> Iterator[str]:
     vault = memory.vault
     places = Whereabouts(vault)
-    found = [report for path in paths if (report := reports.read(vault, path)) and report.is_within(vault.reach)]
+    found = [report for path in paths if (report := reports.read(vault, path))]
     for report in sorted(found, key=lambda report: (report.at, report.path), reverse=True)[:_MOST_REPORTS]:
         title = tr("{job}, on {day}", job=report.job, day=reports.day_of(report.path))
         link = markdown_link(_PAGE, report.path, title)
         # Whether an outside file may be shown differs by device, and all devices must write the same page.
-        is_outdated_for_a_model = vault.reach is not None and not report.is_current(vault)
-        if any(map(layout.is_external, report.seen)) or is_outdated_for_a_model:
+        if any(map(layout.is_external, report.seen)):
             yield link
         elif report.may_quote(places):
             yield f"{link}: {escape(one_line(report.text, _LONGEST_SUMMARY))}"

@@ -1,7 +1,8 @@
 """The closing reports of the jobs' models, each in a file of its own under `log/reports/`.
 
-A report may quote whatever its model was shown, so it lists those files, and is shown only while they all may be.
-It is a generated file, so no search or hook can serve it.
+A report may quote whatever its model was shown, so it lists those files, and is kept only while none is hidden or gone.
+It is for the person alone, since it also quotes what its job has taken out of a page. It is a generated file, so no
+search or hook can serve it.
 """
 
 import json
@@ -16,14 +17,13 @@ from senses.notes.inline import escape, unescape
 from senses.notes.secrets import mask
 from senses.notes.text import decode
 from senses.notes.times import DAY, parse_time, timestamp
-from senses.vault import files, layout
+from senses.vault import files, layout, runs
 from senses.vault.note_paths import Whereabouts
 from senses.vault.state import device_id
 from senses.vault.vault import Vault
 
 FORMAT = 1
 FOLDER = "log/reports"
-_EVERY_PROJECT = "*"
 _SEEN = "<!-- seen "
 _KEPT_SECONDS = 90 * DAY
 _MOST_CHARS = 4000
@@ -34,35 +34,18 @@ class Report(NamedTuple):
     path: str
     job: str
     at: float
-    project: str  # Empty for the general notes.
     seen: list[str]  # The files that its model was shown.
     text: str
 
     def may_quote(self, places: Whereabouts) -> bool:
         return all(places.may_name(path, self.at) for path in self.seen)
 
-    def is_current(self, vault: Vault) -> bool:
-        """Whether no file has changed since. Otherwise it may quote words that have been removed."""
-        written = os.path.getmtime(vault.file(self.path))
-        seen = (vault.file(path) for path in self.seen)
-        return all(os.path.exists(file) and os.path.getmtime(file) <= written for file in seen)
 
-    def is_within(self, reach: Collection[str] | None) -> bool:
-        return reach is None or self.project in reach
-
-
-def save(vault: Vault, turn: str, job: str, at: float, project: str | None, seen: Iterable[str], text: str) -> None:
-    """`project` is None for a turn that saw the whole vault."""
+def save(vault: Vault, turn: str, job: str, at: float, seen: Iterable[str], text: str) -> None:
     path = f"{FOLDER}/{timestamp(at)[:_DAY_LENGTH]} {turn} {device_id()}.md"
     if not text.strip() or vault.path_of(path) != path:
         return
-    meta = {
-        "type": "log",
-        "format": FORMAT,
-        "job": job,
-        "at": timestamp(at),
-        "project": _EVERY_PROJECT if project is None else project,
-    }
+    meta = {"type": "log", "format": FORMAT, "job": job, "at": timestamp(at)}
     # A source may have talked the model into writing an image's address, which an editor would fetch.
     lines = [_as_text(line.strip()) for line in mask(text)[:_MOST_CHARS].strip().splitlines()]
     # At the foot, since the marker must come early. A bracket in a name must neither end nor start a comment.
@@ -103,14 +86,12 @@ def read(vault: Vault, path: str) -> Report | None:
     if not layout.is_generated(text) or meta.get("format") != FORMAT or not isinstance(seen, list):
         return None
     at = parse_time(okf.value_of(meta, "at")) or 0
-    return Report(
-        path, okf.text_of(meta, "job"), at, okf.text_of(meta, "project"), [*map(str, seen)], unescape(said.strip())
-    )
+    return Report(path, okf.text_of(meta, "job"), at, [*map(str, seen)], unescape(said.strip()))
 
 
-def without_list(text: str) -> str:
-    """The files at its foot are for senses alone: one may be another project's note of the same title."""
-    return text.rpartition(_SEEN)[0]
+def without_summaries(page: str) -> str:
+    """Home, or a copy of it, without its list of reports."""
+    return re.sub(rf"(?m)^(?:#+ .*\s+)?.*\]\({FOLDER}/.*\s*", "", page)
 
 
 def erase_withheld(vault: Vault, purged: Collection[str] = ()) -> None:
@@ -125,6 +106,13 @@ def erase_withheld(vault: Vault, purged: Collection[str] = ()) -> None:
             continue
         is_purged = any(places.path_now(each, report.at) in purged for each in report.seen)
         if is_purged or (is_own and not report.may_quote(places)):
+            files.remove(vault.file(path))
+
+
+def erase_run(vault: Vault, run_id: str) -> None:
+    """What an undone run said it had learned is no longer so."""
+    for path in names(vault):
+        if any(runs.includes(run_id, word) for word in path.split()):
             files.remove(vault.file(path))
 
 

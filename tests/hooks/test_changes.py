@@ -266,6 +266,25 @@ def test_a_commit_is_held_once_and_going_ahead_is_a_pass(turn):
     assert remaining(turn) == ["app.py:1", "app.py:14"]
 
 
+def test_a_hold_that_was_heeded_lets_no_later_breach_be_committed(turn, project):
+    assert turn.before("Write", file_path=str(project / "app.py"), content=LONG + POOL) == "deny"
+    turn.step()
+    for line in (BREAK, "sed -i 's/Executor()/Executor(2)/' app.py"):
+        turn.bash(line)
+        assert turn.before("Bash", command="git commit -am Pool") == "deny"
+        turn.step()
+
+
+def test_runaway_patterns_leave_time_for_the_other_rules(broken_chat, root):
+    slow = [f"/(a+)+{number}?$/" for number in range(4)]
+    note(root, "wiki/A.md", type="constraint", when_added=slow, project=API)
+    note(root, "wiki/B.md", type="constraint", when_added=["eval"], project=API)
+    broken_chat.start()
+    broken_chat.prompt()
+    told = broken_chat.bash(f"for n in 1 2 3 4 5 6 7 8 9; do printf '%s!\\nev%s\\n' {'a' * 60} al > $n.py; done")
+    assert "1.py:2" in places_in(told)
+
+
 @pytest.mark.parametrize(("line", "decision"), [(BREAK, "deny"), ("git merge -q --squash theirs", None)])
 def test_a_commit_is_judged_by_what_its_own_message_has_just_done(turn, project, teammate, line, decision):
     turn.before("Bash", command=line)

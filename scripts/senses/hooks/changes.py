@@ -152,7 +152,9 @@ def hold_commit(call: Call) -> Answer:
     found = []
     with _tracker(call) as tracker:
         found = [each for commit in commits for each in tracker.to_commit(commit.folder, commit.of_working_tree)]
-    grounds = {breach: passes.on_file(breach.note, breach.path) for breach in found if breach.type == CONSTRAINT}
+    # Only a commit of a line that has held one is a retry. Neither is a later breach, nor a line held in an edit.
+    found = [each for each in found if each.type == CONSTRAINT]
+    grounds = {each: passes.on_file(each.note, each.path, f"commit {each.text}") for each in found}
     holding = passes.hold(call, grounds.values())
     breaches = [breach for breach, ground in grounds.items() if ground in holding]
     return call.decide("deny", breach_lines.held(call, breaches)) if breaches else {}

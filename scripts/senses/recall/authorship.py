@@ -11,6 +11,7 @@ from senses.recall import rules
 from senses.recall.rules import Breach, FileChange, Rule
 
 _CONFLICT_MARKS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
+_overruns: Counter[tuple[str, str]] = Counter()  # One hook matches many times, and is one process.
 
 
 # By a line's hash: hashes of each note and pattern that match it, and whether that is one of `when_removed`.
@@ -58,7 +59,7 @@ def marks(path: str, text: str, among: Container[str], in_force: Sequence[Rule])
     found: Marks = {}
     concerned = _concerned(in_force, FileChange(path, "", text), among)
     for change in (FileChange(path, "", text), FileChange(path, text, "")) if concerned else ():
-        for breach in rules.breaches(concerned, [change]):
+        for breach in rules.breaches(concerned, [change], overruns=_overruns):
             line, mark = hash_of(breach.text), [hash_of(breach.note), hash_of(breach.pattern), breach.removed]
             if not breach.waiver and line in among and mark not in found.setdefault(line, []):
                 found[line].append(mark)
@@ -131,7 +132,7 @@ def breaches(account: Account, changes: Sequence[FileChange], in_force: Sequence
     concerned = {change: _concerned(in_force, change, account[change.path]) for change in changes}
     tried = list({rule.note: rule for each in concerned.values() for rule in each}.values())
     own_parts = [files[change.path].own_part(change) for change in changes if concerned[change]]
-    candidates = [breach for breach in rules.breaches(tried, own_parts) if not breach.waiver]
+    candidates = [breach for breach in rules.breaches(tried, own_parts, overruns=_overruns) if not breach.waiver]
     for breach in sorted(candidates, key=lambda breach: files[breach.path].distance(breach)):
         file = files[breach.path]
         if not file.take(breach):

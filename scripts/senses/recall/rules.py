@@ -65,18 +65,22 @@ def log_unchecked(message: str) -> None:
 
 
 def breaches(
-    rules: Sequence[Rule], changes: Iterable[FileChange], unchecked: Callable[[str], None] = log_unchecked
+    rules: Sequence[Rule],
+    changes: Iterable[FileChange],
+    unchecked: Callable[[str], None] = log_unchecked,
+    overruns: Counter[tuple[str, str]] | None = None,
 ) -> list[Breach]:
     """By path and line, waived ones included. A line may move between any of the files that its rule applies to.
 
     A file that is too large, or a pattern that is too slow in it, is passed over. `unchecked` gets a sentence on each.
+    Calls that share a deadline share `overruns`, which counts those files by note and pattern.
     """
     try:
         signal.signal(signal.SIGVTALRM, _raise_timeout)
     except ValueError:  # Only the main thread may, and the server works in others.
         return _in_own_process(rules, changes, unchecked)
     compared: list[list[_Comparison]] = [[] for _ in rules]
-    overruns: Counter[tuple[str, str]] = Counter()
+    overruns = Counter() if overruns is None else overruns
     for change in changes:
         if change.before == change.after:
             continue

@@ -6,7 +6,7 @@ from senses.hooks import arrival, changes, routeless, told, tool_calls
 from senses.hooks.call import Answer, Call
 from senses.hooks.told import Told
 from senses.hooks.tool_calls import Touched
-from senses.index import no_wait, queries
+from senses.index import no_wait
 from senses.recall import cues
 from senses.recall.cues import Match, Recall
 
@@ -94,6 +94,7 @@ def _tell(call: Call, recall: Recall, matches: list[Match]) -> Answer:
             return {}
         from senses.hooks import pointers
         from senses.hooks.wording import say
+        from senses.index import queries
 
         # Asking git whether covered code has changed would take longer than the whole hook.
         labels = queries.labels(call.vault, None, [note for _, note in first])

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from senses.errors import SensesError
 from senses.index import database, full_text, literals, passages, route_rows, succession, tokens
 from senses.index.passages import Passage
-from senses.index.routes import DECLARED, NAMED_FILE, PATTERNS, Row, phrase_key
+from senses.index.route_rows import Row
+from senses.index.routes import DECLARED, NAMED_FILE, PATTERNS, phrase_key
 from senses.index.scope import CONFLICTED
 from senses.index.terms import RARE, are_several_words, major_terms_of
 from senses.notes import decision_record, descriptions, dream_note, frontmatter, links, names, okf, rule_file, secrets

@@ -7,13 +7,16 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from senses.errors import Busy
-from senses.index import background, database, queries
+from senses.index import background, database
 from senses.vault import files, places, state
 from senses.vault.projects import Project
 from senses.vault.vault import Vault
+
+if TYPE_CHECKING:
+    from senses.index.queries import Entry
 
 T = TypeVar("T")
 _WAIT_SECONDS = 0.3  # For another process to release the index.
@@ -39,8 +42,10 @@ def consult(vault: Vault, ask: Callable[[sqlite3.Connection], T]) -> T | None:
     return answer
 
 
-def labels(vault: Vault, project: Project | None, notes: Sequence[queries.Entry]) -> dict[str, list[str]]:
+def labels(vault: Vault, project: Project | None, notes: Sequence["Entry"]) -> dict[str, list[str]]:
     """The notes' warning labels. If git is slow, they come without "possibly outdated"."""
+    from senses.index import queries
+
     if queries.covers_code(notes):
         found = _run_with_timeout(lambda: queries.labels(vault, project, notes), _DRIFT_SECONDS)
         if found:

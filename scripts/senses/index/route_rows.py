@@ -1,15 +1,20 @@
 """A note's routes as rows of the index, prepared so that a hook can match them with one look-up and no parser."""
 
 import json
+import os
 import re
-from collections.abc import Iterator
+import sqlite3
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from senses.index.routes import CODE, COMMAND, COVERS, ERROR, NAME, NAMED_FILE, PATTERNS, Row
+from senses.index import database
+from senses.index.routes import CODE, COMMAND, COVERS, DECLARED, EDITION, ERROR, NAME, NAMED_FILE, PATTERNS, edition
 from senses.index.terms import RARE, terms_of
 from senses.notes import command_routes, error_quotes, okf, routes
 from senses.notes.names import fold
-from senses.vault import drift, patterns
+from senses.vault import drift, files, patterns, places, state
 from senses.vault.rule import packed, rule_of
+from senses.vault.vault import Vault
 
 _MOST_OF_A_KIND = 100
 _LONGEST = 500
@@ -17,14 +22,22 @@ _SHORT_BODY = 600
 _WILDCARDS = r"[*?\[\\]"
 
 
+class Row(NamedTuple):
+    kind: str
+    key: str  # What it is looked up by.
+    written: str  # As the note has it.
+    test: str = ""  # For `covers` a GLOB, and for an error a substring, that rules out most false matches.
+    rules: str = ""  # For `covers`, compiled rules as JSON, unless the key says it all. For patterns, the rule.
+
+
 def declared(meta: okf.Meta, *, however_wide: bool = False) -> list[Row]:
     """The routes that the note's keys give it."""
     globs = routes.covers(meta)[:_MOST_OF_A_KIND]
-    files = _covers([glob for glob in globs if however_wide or not drift.is_everything(glob)])
+    covers = _covers([glob for glob in globs if however_wide or not drift.is_everything(glob)])
     commands = _commands(routes.commands(meta)[:_MOST_OF_A_KIND])
     if rule := rule_of("", meta):
         return [*_exact_files(rule.covers[:_MOST_OF_A_KIND]), *commands, Row(PATTERNS, "", "", rules=packed(rule))]
-    return [*files, *commands]
+    return [*covers, *commands]
 
 
 def implied(text: str) -> list[Row]:
@@ -50,6 +63,35 @@ def quoted_names(heading: str, body: str) -> list[Row]:
         if not is_plain or len(body) <= _SHORT_BODY:
             names.append(name)
     return [Row(NAME, "", name, name) for name in list(dict.fromkeys(names))[:_MOST_OF_A_KIND]]
+
+
+def add(db: sqlite3.Connection, note: int, rows: Sequence[Row]) -> None:
+    db.executemany("INSERT INTO routes VALUES (?, ?, ?, ?, ?, ?)", [(note, *row) for row in rows])
+
+
+def drop(db: sqlite3.Connection, note: int) -> bool:
+    """Whether the note had declared any."""
+    kinds = db.execute("SELECT kind FROM routes WHERE id = ?", (note,)).fetchall()
+    db.execute("DELETE FROM routes WHERE id = ?", (note,))
+    return any(kind in DECLARED for (kind,) in kinds)
+
+
+def publish(vault: Vault, db: sqlite3.Connection) -> None:
+    """After routes have changed: say so, and list the commands that may be held.
+
+    The hook before each shell line reads that list without starting Python. Each line of it is a shell pattern
+    of a command's plain words, so it can hold nothing that a shell would act on. The hook before each edit
+    reads the edition, which is published only while some note has patterns.
+    """
+    database.set_fact(db, EDITION, os.urandom(8).hex())
+    if places.is_read_only(vault.state):
+        return
+    has_patterns = db.execute("SELECT 1 FROM routes WHERE kind = ? LIMIT 1", (PATTERNS,)).fetchone()
+    files.replace(state.path(state.HELD_EDITS, vault), f"{edition(db)}\n".encode() if has_patterns else b"", 0o600)
+    query = "SELECT DISTINCT written FROM routes CROSS JOIN notes USING (id) WHERE routes.kind = ? AND notes.kind = ?"
+    listed = db.execute(query, (COMMAND, routes.CONSTRAINT))
+    lines = {f"{pattern}\n" for (written,) in listed for pattern in command_routes.shell_patterns(written)}
+    files.replace(state.path(state.HELD_COMMANDS, vault), "".join(sorted(lines)).encode(), 0o600)
 
 
 def _commands(prefixes: list[str]) -> Iterator[Row]:

@@ -4,16 +4,13 @@ A prompt is matched with their names (title, file name, aliases) and their `read
 """
 
 import json
-import os
 import sqlite3
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from senses.index import database
 from senses.index.scope import CONFLICTED, Scope, marks, storable
-from senses.notes.routes import CONSTRAINT, RULE_TYPES
-from senses.vault import files, places, state
-from senses.vault.vault import Vault
+from senses.notes.routes import RULE_TYPES
 
 COVERS, NAMED_FILE, COMMAND, ERROR, PATTERNS = "covers", "file", "command", "error", "patterns"
 CODE = "code"  # A word that is an error's code only if an output reports it as one.
@@ -21,18 +18,10 @@ NAME = "name"  # What a constraint has in backticks. It counts only while the co
 DECLARED = (COVERS, COMMAND, PATTERNS)  # These come from keys, and the others from the note's words.
 
 # A fact of the index that changes whenever a declared route comes or goes.
-_EDITION = "routes"
+EDITION = "routes"
 _MOST_FOUND = 500
 _MOST_NAMES = 200
 _MOST_CUES = 20
-
-
-class Row(NamedTuple):
-    kind: str
-    key: str  # What it is looked up by.
-    written: str  # As the note has it.
-    test: str = ""  # For `covers` a GLOB, and for an error a substring, that rules out most false matches.
-    rules: str = ""  # For `covers`, compiled rules as JSON, unless the key says it all. For patterns, the rule.
 
 
 class Route(NamedTuple):
@@ -169,38 +158,7 @@ def declaring(scope: Scope, kinds: Sequence[str] = DECLARED) -> Scope:
 
 
 def edition(db: sqlite3.Connection) -> str:
-    return database.fact(db, _EDITION)
-
-
-def add(db: sqlite3.Connection, note: int, rows: Sequence[Row]) -> None:
-    db.executemany("INSERT INTO routes VALUES (?, ?, ?, ?, ?, ?)", [(note, *row) for row in rows])
-
-
-def drop(db: sqlite3.Connection, note: int) -> bool:
-    """Whether the note had declared any."""
-    kinds = db.execute("SELECT kind FROM routes WHERE id = ?", (note,)).fetchall()
-    db.execute("DELETE FROM routes WHERE id = ?", (note,))
-    return any(kind in DECLARED for (kind,) in kinds)
-
-
-def publish(vault: Vault, db: sqlite3.Connection) -> None:
-    """After routes have changed: say so, and list the commands that may be held.
-
-    The hook before each shell line reads that list without starting Python. Each line of it is a shell pattern
-    of a command's plain words, so it can hold nothing that a shell would act on. The hook before each edit
-    reads the edition, which is published only while some note has patterns.
-    """
-    database.set_fact(db, _EDITION, os.urandom(8).hex())
-    if places.is_read_only(vault.state):
-        return
-    has_patterns = db.execute("SELECT 1 FROM routes WHERE kind = ? LIMIT 1", (PATTERNS,)).fetchone()
-    files.replace(state.path(state.HELD_EDITS, vault), f"{edition(db)}\n".encode() if has_patterns else b"", 0o600)
-    from senses.notes.command_routes import shell_patterns
-
-    query = "SELECT DISTINCT written FROM routes CROSS JOIN notes USING (id) WHERE routes.kind = ? AND notes.kind = ?"
-    listed = db.execute(query, (COMMAND, CONSTRAINT))
-    lines = {f"{pattern}\n" for (written,) in listed for pattern in shell_patterns(written)}
-    files.replace(state.path(state.HELD_COMMANDS, vault), "".join(sorted(lines)).encode(), 0o600)
+    return database.fact(db, EDITION)
 
 
 def _select(

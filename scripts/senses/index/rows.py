@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 
-from senses.index import database, routes, stamps, succession
+from senses.index import database, route_rows, routes, stamps, succession
 from senses.index.documents import Document
 from senses.index.scope import Scope
 from senses.index.workers import Reading
@@ -59,7 +59,7 @@ def write(
         for path in (*gone, *replaced):
             for (number,) in db.execute("SELECT id FROM files WHERE path = ?", (path,)).fetchall():
                 _drop(db, number, counts, vectors)
-                routes_changed |= routes.drop(db, number)
+                routes_changed |= route_rows.drop(db, number)
         for reading in readings:
             stamp = reading.stamp if reading.settled else stamps.UNSETTLED
             if reading.document:
@@ -72,7 +72,7 @@ def write(
         _mark_outdated(vault, db, (*gone, *replaced))
         succession.unsettle(db, (*gone, *replaced))
         if routes_changed:
-            routes.publish(vault, db)
+            route_rows.publish(vault, db)
     return sum(1 for reading in readings if reading.document and reading.document.note)
 
 
@@ -115,7 +115,7 @@ def _add(
     db.executemany("INSERT INTO handles VALUES (?, ?, ?, ?)", [(number, *handle) for handle in document.handles])
     links = [(number, place, *link) for place, link in enumerate(document.links)]
     db.executemany("INSERT INTO links VALUES (?, ?, ?, ?, ?)", links)
-    routes.add(db, number, document.routes)
+    route_rows.add(db, number, document.routes)
     first_rowid, _ = database.part_range(number)
     for rowid, part in enumerate(document.parts, first_rowid):
         db.execute("INSERT INTO parts (rowid, names, about, body, passages) VALUES (?, ?, ?, ?, ?)", (rowid, *part))

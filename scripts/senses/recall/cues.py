@@ -9,12 +9,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from senses.errors import SensesError
-from senses.index import database, queries, routes
+from senses.index import database, routes
 from senses.index.gate import offered
-from senses.index.queries import Entry
 from senses.index.routes import Route
 from senses.index.scope import Scope, scope_of
-from senses.notes import rule_file
 from senses.notes.names import fold
 from senses.notes.routes import CONSTRAINT, RECORD, RULE_TYPES, paths_in
 from senses.recall import renamed
@@ -23,6 +21,7 @@ from senses.vault.projects import Project
 from senses.vault.vault import Vault
 
 if TYPE_CHECKING:
+    from senses.index.queries import Entry
     from senses.notes.command_words import Run
 
 PROMPT, TASK, PLAN, FILE, COMMAND, ERROR = "prompt", "task", "plan", "file", "command", "error"
@@ -133,7 +132,7 @@ class Recall:
             is_this_file = fold(route.written).rpartition("/")[2] == folded.rpartition("/")[2]
             if is_this_file:
                 found.append(_match(route, FILE, f"covers {route.written}", _COVERS_THE_FILE))
-            elif route.written not in self._too_wide or rule_file.is_one(route.path):
+            elif route.written not in self._too_wide or _is_rule_file(route.path):
                 found.append(_match(route, FILE, f"covers {route.written}", _COVERS_ITS_FOLDER))
         return found
 
@@ -182,13 +181,11 @@ class Recall:
             self._by_root[root] = Recall(projects.seen_from(self.vault, project), self.db, project, root)
         return self._by_root[root]
 
-    def notes(self, matches: Iterable[Match]) -> Iterator[tuple[Match, Entry]]:
+    def notes(self, matches: Iterable[Match]) -> Iterator[tuple[Match, "Entry"]]:
         """Each match with its note, less those that have gone or been hidden since they were indexed."""
         for match in matches:
             judge = self._judges.get(match.path, self)
-            if not judge.is_of_another_checkout(match.path) and (
-                note := queries.nameable(judge.vault, self.db, match.path)
-            ):
+            if not judge.is_of_another_checkout(match.path) and (note := judge._nameable(match.path)):
                 yield match, note
 
     def is_of_another_checkout(self, path: str) -> bool:
@@ -197,9 +194,14 @@ class Recall:
         if not root or root == self.root:
             return False
         copy = external.in_checkout(self.vault, self.project, path)
-        if copy != path and queries.nameable(self.vault, self.db, copy):
+        if copy != path and self._nameable(copy):
             return True
         return git_files.is_linked_worktree(root)
+
+    def _nameable(self, path: str) -> "Entry | None":
+        from senses.index import queries  # Most steps match no note.
+
+        return queries.nameable(self.vault, self.db, path)
 
     def rules_without_route(self) -> Scope:
         return routes.without_route(self.scope, self._too_wide)
@@ -258,6 +260,12 @@ def _match(route: Route, cue: str, reason: str, closeness: int) -> Match:
     named_steps = [step for step in route.written.split("/") if step.strip("*")]
     detail = len(named_steps) if closeness == _COVERS_ITS_FOLDER else 0
     return Match(route.path, cue, reason, route.type, closeness, detail, route.changed)
+
+
+def _is_rule_file(path: str) -> bool:
+    from senses.notes import rule_file
+
+    return rule_file.is_one(path)
 
 
 def _fits(route: Route, folded: str) -> bool:

@@ -7,7 +7,7 @@ import zlib
 from typing import Any, NamedTuple
 
 from senses.errors import SensesError
-from senses.index import database, queries, routes
+from senses.index import database, routes
 from senses.index.routes import Route
 from senses.index.scope import Scope
 from senses.vault import git_files
@@ -29,6 +29,8 @@ def followed(vault: Vault, db: sqlite3.Connection, scope: Scope, root: str) -> F
     edition = routes.edition(db)
 
     def for_this_index() -> Any:
+        from senses.index import queries
+
         covering = routes.declaring(scope, (routes.COVERS, routes.PATTERNS))
         if not queries.has_any(db, covering):
             return [], {}
@@ -45,6 +47,7 @@ def followed(vault: Vault, db: sqlite3.Connection, scope: Scope, root: str) -> F
 
 
 def _found(vault: Vault, db: sqlite3.Connection, scope: Scope, root: str) -> Followed:
+    from senses.index import queries
     from senses.notes import routes as keys
     from senses.vault import drift, renamed_covers
     from senses.vault.rule import packed, rule_of

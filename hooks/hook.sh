@@ -32,10 +32,11 @@ field() {
     case $value in '' | *\\*) return 1 ;; esac
 }
 
-# Whether a shell line plainly only reads. One that is misjudged is still checked after it has run.
+# Whether a shell line is one command that only reads. Any other needs a snapshot, or would be blamed for what the
+# person has saved since the last.
 only_reads() {
     line=${start#*\"command\"*\"}
-    case $line in *'>'* | *'&'* | *';'* | *xargs* | *tee*) return 1 ;; esac
+    case $line in *'>'* | *'&'* | *';'* | *'|'* | *'\n'* | *'$('* | *'<('* | *'`'*) return 1 ;; esac
     case $line in 'grep '* | 'rg '* | 'cat '* | 'ls '* | 'sed -n '* | 'git diff'* | 'git status'*) ;; *) return 1 ;; esac
 }
 

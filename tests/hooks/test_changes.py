@@ -143,6 +143,13 @@ def test_what_the_person_saves_between_steps_is_theirs(turn, project):
     assert remaining(turn) == []
 
 
+@pytest.mark.parametrize("line", ["cat app.py | md5sum", "git status\ntouch b.py", "ls $(touch b.py)"])
+def test_so_it_is_before_a_line_that_only_begins_by_reading(turn, project, line):
+    turn.bash("touch a.py")
+    by_hand(project, BREAK)
+    assert turn.bash(line) == ""
+
+
 def test_the_persons_ignored_file_stays_theirs_once_git_sees_it(turn, project):
     by_hand(project, f"echo 'local*' > .gitignore && echo '{POOL}' | tee local1.py > local2.py")
     assert turn.bash("cp old.py local3.py") == turn.bash("git add -f local1.py") == ""

@@ -97,3 +97,14 @@ def test_why_refuses_bad_input_clearly(root, project, home):
     with open_memory(folder=str(project)) as memory, pytest.raises(SensesError, match="not a commit"):
         why.why(memory, diff="--output=x")
     assert "not in a git repository" in senses("why", "--diff", cwd=home, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("source", "labels"), [("/raw/adr.md", []), ("https://example.com/adr", ["possibly outdated"])]
+)
+def test_changed_code_outdates_a_decision_unless_it_rests_on_a_record(root, project, source, labels):
+    write(root, "raw/adr.md", "Three retries.\n")
+    create(project, "--type", "decision", "--covers", "app.py", "--source", source)
+    write(project, "app.py", "two\n")
+    notes = senses_json("catalog", cwd=project)["notes"]
+    assert [each["labels"] for each in notes if each["type"] == "decision"] == [labels]

@@ -68,9 +68,13 @@ def is_rule(meta: okf.Meta) -> bool:
 
 
 def can_be_outdated(meta: okf.Meta) -> bool:
-    """Whether changed code casts doubt on the note. It casts none on a rule, or on a decision that cites its record."""
-    type = okf.text_of(meta, "type").lower()
-    binds = type in STANDING_TYPES or (type in RULE_TYPES and okf.value_of(meta, "sources"))
+    """Whether changed code casts doubt on the note. It casts none on a rule, or on a decision that cites its record.
+
+    A change of that record labels the note instead, which a link or a file that senses cannot read never would.
+    """
+    type, sources = okf.text_of(meta, "type").lower(), okf.value_of(meta, "sources")
+    has_record = isinstance(sources, list) and any(isinstance(each, dict) and "version" in each for each in sources)
+    binds = type in STANDING_TYPES or (type in RULE_TYPES and has_record)
     return bool(covers(meta)) and not (binds or when_added(meta) or when_removed(meta))
 
 

@@ -2,10 +2,10 @@
 
 import os
 import time
-import zlib
 from typing import Any
 
 from senses.hooks.call import Call
+from senses.notes.text import checksum
 from senses.notes.times import DAY
 from senses.vault import files, places, state
 from senses.vault.vault import Vault
@@ -79,5 +79,4 @@ def is_plain(session: str) -> bool:
 def file_key(session: str) -> str:
     """The id comes from outside, so only its plain characters reach a file name."""
     plain = "".join(letter for letter in session[:_UUID_LENGTH] if letter.isascii() and letter.isalnum())
-    checksum = zlib.crc32(session.encode(errors="replace"))
-    return f"{plain}-{checksum:08x}"
+    return f"{plain}-{checksum(session)}"

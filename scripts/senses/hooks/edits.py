@@ -6,10 +6,10 @@ import sqlite3
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from senses.errors import SensesError
 from senses.hooks import conversation
 from senses.hooks.call import Call
 from senses.index import routes
+from senses.notes.text import decode_leniently
 from senses.recall.cues import Recall
 from senses.vault import external, files, places, projects, state
 
@@ -128,16 +128,9 @@ def _with_cell(text: str, arguments: dict[str, Any]) -> str:
 
 
 def _read(file: str) -> str:
-    from senses.notes.text import decode
-
     if not os.path.isfile(file) or os.path.getsize(file) > _LARGEST_FILE:
         return ""
-    data = files.read_bytes(file) or b""
-    try:
-        text = decode(data)[0]
-    except SensesError:
-        text = data.decode(errors="replace")  # One damaged byte must not hide the rest of the file.
-    return text.replace("\r\n", "\n")
+    return decode_leniently(files.read_bytes(file) or b"").replace("\r\n", "\n")
 
 
 def _text(arguments: dict[str, Any], key: str) -> str:

@@ -6,7 +6,6 @@ it has run it is a pass. Being held or told is no pass.
 
 import json
 import os
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -14,6 +13,7 @@ from typing import Any, NamedTuple
 from senses.hooks import conversation, history
 from senses.hooks.call import Call
 from senses.hooks.history import History, Moment
+from senses.notes.text import checksum
 from senses.vault import places, state
 
 _MOST_PASSES = 3  # Of one rule on commands. After that it only tells.
@@ -44,13 +44,13 @@ class Ground(NamedTuple):
 
 def on_file(note: str, file: str, lines: str = "") -> Ground:
     """By absolute path."""
-    return Ground(note, os.path.realpath(file), lines and _digest("".join(lines.split())))
+    return Ground(note, os.path.realpath(file), lines and checksum("".join(lines.split())))
 
 
 def on_line(note: str, line: str) -> Ground:
     from senses.recall import shell_effects
 
-    return Ground(note, _digest(shell_effects.identity(line)))
+    return Ground(note, checksum(shell_effects.identity(line)))
 
 
 class _Hold(NamedTuple):
@@ -133,7 +133,7 @@ def _count_conversation(call: Call, past: History, notes: set[str]) -> None:
         for note in notes:
             version, *conversations = counts.get(note, [None])
             conversations = conversations if version == past.version(note) else []
-            counts[note] = [past.version(note), *{*conversations, _digest(call.session)}]
+            counts[note] = [past.version(note), *{*conversations, checksum(call.session)}]
         state.update(state.SAID, {"passed": counts}, call.vault)
 
 
@@ -187,18 +187,13 @@ def has_run(tool_call: dict[str, Any]) -> bool:
 def name_of(occasion: str, tool_call: dict[str, Any]) -> str:
     """By what it acts on, since not every client gives a call an id."""
     arguments = tool_call.get("tool_input") or {}
-    return _digest(str([occasion, *(arguments.get(key) for key in ("command", "file_path", "notebook_path"))]))
-
-
-def _digest(text: str) -> str:
-    """What is stored of a tool's input, which may hold anything."""
-    return f"{zlib.crc32(text.encode(errors='replace')):08x}"
+    return checksum(str([occasion, *(arguments.get(key) for key in ("command", "file_path", "notebook_path"))]))
 
 
 def _log(call: Call, kind: str, grounds: Iterable[Ground]) -> None:
     """An event for each rule and file, and one for a rule's shell lines. The KPIs pair them up."""
     for note, file in dict.fromkeys((each.note, each.subject if each.is_of_a_file else "") for each in grounds):
-        call.log(kind, path=note, file=file and _digest(file))
+        call.log(kind, path=note, file=file and checksum(file))
 
 
 def _load(call: Call) -> list[_Hold]:

@@ -1,6 +1,7 @@
 """Plain text: from bytes and back, as people really save their files, and made fit to stand in a message."""
 
 import re
+import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -83,6 +84,14 @@ def decode(data: bytes) -> tuple[str, Encoding]:
     return text, encoding._replace(round_trips=_to_bytes(text, encoding) == data)
 
 
+def decode_leniently(data: bytes) -> str:
+    """For matching only. One damaged byte must not hide the rest of the file."""
+    try:
+        return decode(data)[0]
+    except SensesError:
+        return data.decode(errors="replace")
+
+
 def decode_surely(data: bytes) -> tuple[str, Encoding]:
     """As `decode`, for text that is obeyed or copied, where a misread word would do harm unseen."""
     text, encoding = decode(data)
@@ -111,6 +120,11 @@ def version(data: bytes) -> str:
     import xxhash
 
     return xxhash.xxh3_64_hexdigest(data)
+
+
+def checksum(text: str) -> str:
+    """Eight hex digits that can be stored in place of a text, which may hold anything."""
+    return f"{zlib.crc32(text.encode(errors='replace')):08x}"
 
 
 def match_newlines(fragment: str, text: str) -> str:

@@ -1,12 +1,12 @@
 """Which lines of a checkout are Claude's, and so which breaches are. Lines are known only by their hashes."""
 
-import zlib
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 from senses.notes import source_code
+from senses.notes.text import checksum
 from senses.recall import rules
 from senses.recall.rules import Breach, FileChange, Rule
 
@@ -51,7 +51,7 @@ def hash_of(line: str) -> str:
     squeezed = "".join(line.split())
     if not squeezed or squeezed.startswith(_CONFLICT_MARKS):
         return ""
-    return f"{zlib.crc32(squeezed.encode(errors='replace')):08x}"
+    return checksum(squeezed)
 
 
 def marks(path: str, text: str, among: Container[str], in_force: Sequence[Rule]) -> Marks:

@@ -6,10 +6,10 @@ other conversations cannot be confused with it.
 """
 
 import os
-import zlib
 from typing import NamedTuple
 
 from senses.notes.names import fold
+from senses.notes.text import checksum
 from senses.vault import files, places, state
 from senses.vault.vault import Vault
 
@@ -32,12 +32,12 @@ class Origin(NamedTuple):
 
 
 def announce(vault: Vault, tool_use: str, origin: Origin) -> None:
-    state.save(state.TOOL_USES, origin._asdict(), vault, _file_key(tool_use))
+    state.save(state.TOOL_USES, origin._asdict(), vault, checksum(tool_use))
 
 
 def take(vault: Vault, tool_use: str) -> Origin | None:
     """Where this call comes from, if a hook has said."""
-    key = _file_key(tool_use)
+    key = checksum(tool_use)
     stored = state.load(state.TOOL_USES, vault, key)
     if not stored:
         return None
@@ -85,7 +85,3 @@ def resume() -> list[str]:
     lifted = paused()
     state.remove(state.PAUSED)
     return lifted
-
-
-def _file_key(tool_use: str) -> str:
-    return f"{zlib.crc32(tool_use.encode(errors='replace')):08x}"

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from senses.errors import SensesError
-from senses.notes import text
+from senses.notes.text import decode_leniently
 from senses.vault import git
 
 # Places that are not commits. No revision can be spelt like these.
@@ -93,7 +93,7 @@ def read(root: str, entries: list[Entry]) -> tuple[list[Texts], list[str]]:
         if before is None or after is None:
             too_large.append(path)
         elif before != after and not _is_binary(after):
-            texts.append(Texts(path, "" if _is_binary(before) else _decoded(before), _decoded(after)))
+            texts.append(Texts(path, "" if _is_binary(before) else decode_leniently(before), decode_leniently(after)))
     return _without_plain_moves(texts), too_large
 
 
@@ -107,7 +107,7 @@ def texts_at(root: str, wanted: list[tuple[str, str]]) -> dict[tuple[str, str], 
     texts: dict[tuple[str, str], str | None] = {}
     for place, path in wanted:
         data = _file(os.path.join(root, path)) if place == WORKING_TREE else blobs.get(ids.get((place, path), ""))
-        texts[place, path] = None if data is None or "\n" in path or _is_binary(data) else _decoded(data)
+        texts[place, path] = None if data is None or "\n" in path or _is_binary(data) else decode_leniently(data)
     return texts
 
 
@@ -164,13 +164,6 @@ def _file(path: str) -> bytes | None:
 
 def _is_binary(data: bytes) -> bool:
     return b"\0" in data[:8000] and not data.startswith(_UTF16_MARKS)  # git's own test, which takes UTF-16 for binary.
-
-
-def _decoded(data: bytes) -> str:
-    try:
-        return text.decode(data)[0]
-    except SensesError:
-        return data.decode(errors="replace")  # One damaged byte must not hide the rest of the file.
 
 
 def _without_plain_moves(texts: list[Texts]) -> list[Texts]:

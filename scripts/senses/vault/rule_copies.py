@@ -2,10 +2,9 @@
 
 import json
 import re
-import zlib
 
 from senses.notes import okf, routes
-from senses.notes.text import one_line
+from senses.notes.text import checksum, one_line
 from senses.vault import files
 from senses.vault.projects import BUNDLE
 
@@ -22,7 +21,7 @@ def path_for(note: str) -> str:
     name = note.removeprefix(f"{BUNDLE}/").removesuffix(".md")
     simple = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:_NAME_CHARS]
     if simple != name:
-        simple += f"-{zlib.crc32(name.encode(errors='replace')):08x}"
+        simple += f"-{checksum(name)}"
     return f"{FOLDER}/{PREFIX}{simple.lstrip('-')}.md"
 
 
@@ -69,4 +68,4 @@ def checksum_in(text: str) -> str:
 def _checksum(text: str) -> str:
     """Of all that a formatter or a checkout on Windows leaves alone."""
     kept = re.sub(r"""[\s'"\ufeff]""", "", re.sub(_CHECKSUM, "", text, count=1))
-    return f"{zlib.crc32(kept.encode(errors='replace')):08x}"
+    return checksum(kept)

@@ -57,7 +57,7 @@ def breaches(call: Call, db: sqlite3.Connection, edits: list[Edit]) -> "list[Bre
     own_root = call.project.root if call.project else call.folder
     for edit in edits:
         file = edit[0]
-        if not places.is_inside(file, call.vault.root) and not external.is_private(call.vault, file):
+        if not external.is_vault_or_private(call.vault, file):
             for root in projects.roots_around(os.path.dirname(file), own_root):
                 by_root.setdefault(root, {}).setdefault(file, []).append(edit)
     found = []

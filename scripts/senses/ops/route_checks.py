@@ -89,7 +89,7 @@ def _files_of(memory: Memory, root: str) -> list[str]:
     left_out = set()
     for folder in {os.path.dirname(file) for file in files}:
         full = os.path.normpath(os.path.join(root, folder))
-        if places.is_inside(full, memory.vault.root) or external.is_private(memory.vault, full):
+        if external.is_vault_or_private(memory.vault, full):
             left_out.add(folder)
     return [file for file in files if os.path.dirname(file) not in left_out]
 
@@ -192,7 +192,7 @@ def _files_touched(memory: Memory, project: Project) -> list[str]:
         uncommitted = [os.path.join(project.root, name) for name in changed[:_FILES_OFFERED]]
     names = []
     for file in dict.fromkeys([*written, *uncommitted, *read]):
-        is_ours = places.is_inside(file, project.root) and not places.is_inside(file, memory.vault.root)
-        if is_ours and file.isprintable() and not external.is_private(memory.vault, file):
+        is_ours = places.is_inside(file, project.root)
+        if is_ours and file.isprintable() and not external.is_vault_or_private(memory.vault, file):
             names.append(os.path.relpath(file, project.root))
     return names

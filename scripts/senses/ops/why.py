@@ -77,7 +77,7 @@ class _Watchers:
     def _find_roots(self, written: str) -> list[tuple[str, str]]:
         """Each project's top, with the way from there to the folder."""
         vault, folder = self._recall.vault, os.path.realpath(written)
-        if places.is_inside(folder, vault.root) or external.is_private(vault, folder):
+        if external.is_vault_or_private(vault, folder):
             return []
         return [(root, os.path.relpath(folder, root)) for root in projects.roots_around(folder, self._recall.root)]
 

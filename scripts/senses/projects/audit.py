@@ -106,9 +106,8 @@ class Rulebook:
         return not self._guarded or external.allows(self._guarded, f"{self.root}/{path}")
 
     def _is_private(self, path: str) -> bool:
-        """The vault may be in a repository too, and has notes whose very names are hidden."""
         vault, file = self._guarded, os.path.join(self.root, path)
-        return vault is not None and (external.is_private(vault, file) or places.is_inside(file, vault.root))
+        return vault is not None and external.is_vault_or_private(vault, file)
 
 
 def _routes(rule: Rule) -> tuple[object, ...]:

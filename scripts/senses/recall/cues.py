@@ -112,7 +112,7 @@ class Recall:
         folder, name = os.path.split(file)
         folder = os.path.realpath(folder)
         file = os.path.join(folder, name)
-        if places.is_inside(file, self.vault.root) or external.is_private(self.vault, file):
+        if external.is_vault_or_private(self.vault, file):
             return []
         return [(self._in(root), os.path.relpath(file, root)) for root in projects.roots_around(folder, self.root)]
 
@@ -159,7 +159,7 @@ class Recall:
         if folder == self.root:
             return {self.root}
         folder = os.path.realpath(folder)
-        if external.is_private(self.vault, folder) or places.is_inside(folder, self.vault.root):
+        if external.is_vault_or_private(self.vault, folder):
             return {self.root}
         roots = set(projects.roots_around(folder, self.root))
         return roots if roots and not places.is_inside(folder, self.root) else {self.root, *roots}

@@ -197,6 +197,11 @@ def is_private(vault: Vault, folder: str) -> bool:
     return ledger.private_folder(ledger.load(), places.absolute(folder)) is not None
 
 
+def is_vault_or_private(vault: Vault, path: str) -> bool:
+    """Such a path is no project's code. The vault may lie in a repository, and has notes whose names are hidden."""
+    return places.is_inside(path, vault.root) or is_private(vault, path)
+
+
 def is_shared(vault: Vault, path: str) -> bool:
     """Whether the path is in the bundle of a listed project: the only place outside the vault that may be written."""
     if f"/{projects.BUNDLE}/" not in path or not layout.is_note(path) or not allows(vault, path):

@@ -3,6 +3,7 @@
 import time
 
 DAY = 86400
+DATE_LENGTH = len("YYYY-MM-DD")
 
 
 def parse_time(value: object) -> float | None:

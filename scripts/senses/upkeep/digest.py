@@ -10,7 +10,7 @@ from senses.language import tr
 from senses.notes.inline import escape
 from senses.notes.links import markdown_link
 from senses.notes.text import one_line
-from senses.notes.times import DAY, parse_time, timestamp
+from senses.notes.times import DATE_LENGTH, DAY, parse_time, timestamp
 from senses.ops.memory import Memory
 from senses.upkeep import change_lines
 from senses.vault import layout, reports
@@ -18,7 +18,6 @@ from senses.vault.changelog import Row
 from senses.vault.note_paths import Whereabouts
 
 _PAGE = "Home.md"
-_DAY_LENGTH = len("YYYY-MM-DD")
 _MOST_REPORTS = 7
 _LONGEST_SUMMARY = 300
 _MAKING = ("create", "record")
@@ -38,11 +37,11 @@ class Digest(NamedTuple):
 def of(memory: Memory, rows: Sequence[Row]) -> Digest:
     """`rows` are the latest changes, newest first."""
     written = reports.names(memory.vault)
-    days = [*(row.at[:_DAY_LENGTH] for row in rows[:1]), *map(reports.day_of, written)]
+    days = [*(row.at[:DATE_LENGTH] for row in rows[:1]), *map(reports.day_of, written)]
     last_day = max(filter(parse_time, set(days)), default="")
     if not last_day:
         return Digest("", "", [], [], [])
-    first_day = timestamp((parse_time(f"{last_day}T12:00:00Z") or 0) - 6 * DAY)[:_DAY_LENGTH]
+    first_day = timestamp((parse_time(f"{last_day}T12:00:00Z") or 0) - 6 * DAY)[:DATE_LENGTH]
     new, changed = _notes(memory, [row for row in rows if row.at >= first_day])
     recent = [path for path in written if first_day <= reports.day_of(path) <= last_day]
     return Digest(first_day, last_day, new, changed, list(_reported(memory, recent)))

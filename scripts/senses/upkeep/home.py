@@ -16,8 +16,9 @@ from senses.notes import frontmatter, okf, routes
 from senses.notes.inline import escape
 from senses.notes.links import markdown_link
 from senses.notes.question_note import is_open
+from senses.notes.routes import STANDING_TYPES
 from senses.notes.text import listed, one_line
-from senses.notes.times import DAY, parse_time, timestamp
+from senses.notes.times import DATE_LENGTH, DAY, parse_time, timestamp
 from senses.ops.memory import Memory
 from senses.recall import opening
 from senses.sources import backlog
@@ -31,9 +32,7 @@ _MOST_RULES = 20
 _MOST_IN_THE_DIGEST = 10
 _STEP_CHARS = 200
 _RUNS_LOOKED_BACK = 100 * DAY
-_DAY_LENGTH = len("YYYY-MM-DD")
 _MONTH_LENGTH = len("YYYY-MM")
-_RULE_TYPES = ("constraint", "preference")  # Decisions are many, and have a table of their own.
 _LONGEST_RULE = 200
 _LONGEST_ROUTE = 60
 _MOST_ROUTES = 3
@@ -122,7 +121,7 @@ def _failed_jobs(memory: Memory, ran: list[runs.Run]) -> Iterator[str]:
     latest_runs = {run.job: run for run in ran}
     for job, run in sorted(latest_runs.items()):
         if run.outcome in (runs.FAILED, runs.SKIPPED):
-            day = timestamp(run.started)[:_DAY_LENGTH]
+            day = timestamp(run.started)[:DATE_LENGTH]
             cause = escape(one_line(retold(run.message)).replace("`", '"')) if memory.vault.reach is None else ""
             if run.outcome == runs.FAILED:
                 line = tr("**Job failed:** {job}, on {day}.{cause}", job=escape(job), day=day, cause=f" {cause}")
@@ -167,7 +166,7 @@ def _typed(memory: Memory) -> Iterator[str]:
 
 def _lint_report(ran: list[runs.Run]) -> Iterator[str]:
     if linted := runs.lint_report(ran):
-        day = timestamp(linted.started)[:_DAY_LENGTH]
+        day = timestamp(linted.started)[:DATE_LENGTH]
         yield tr("**Lint,** on {day}: {found}. `senses lint` lists them.", day=day, found=linted.in_words())
 
 
@@ -247,7 +246,7 @@ def _cost(ran: list[runs.Run]) -> str:
 
 def _rules(memory: Memory) -> list[str]:
     """The pinned and important ones first, since Home may not have room for all."""
-    entries = list(queries.select(memory.vault, memory.db, _current(memory).of_types(_RULE_TYPES)))
+    entries = list(queries.select(memory.vault, memory.db, _current(memory).of_types(STANDING_TYPES)))
     entries.sort(key=_rule_order)
     return [_rule_line(entry) for entry in entries]
 
@@ -285,7 +284,7 @@ def _outdated(memory: Memory, latest_change: float) -> list[str]:
     doubts: dict[str, str] = {}
     for entry in queries.select(vault, db, _current(memory).mentioning_key("stale_after")):
         if "stale" in okf.labels(entry.path, entry.meta, latest_change):
-            day = okf.text_of(entry.meta, "stale_after")[:_DAY_LENGTH]
+            day = okf.text_of(entry.meta, "stale_after")[:DATE_LENGTH]
             note = _link(entry.path, entry.title)
             doubts[entry.path] = tr("{note} was due for a check on {day}.", note=note, day=escape(day))
     for entry in queries.select(vault, db, _current(memory).mentioning_key("version")):

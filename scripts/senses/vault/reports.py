@@ -16,7 +16,7 @@ from senses.notes import frontmatter, okf
 from senses.notes.inline import escape, unescape
 from senses.notes.secrets import mask
 from senses.notes.text import decode
-from senses.notes.times import DAY, parse_time, timestamp
+from senses.notes.times import DATE_LENGTH, DAY, parse_time, timestamp
 from senses.vault import files, layout, runs
 from senses.vault.note_paths import Whereabouts
 from senses.vault.state import device_id
@@ -27,7 +27,6 @@ FOLDER = "log/reports"
 _SEEN = "<!-- seen "
 _KEPT_SECONDS = 90 * DAY
 _MOST_CHARS = 4000
-_DAY_LENGTH = len("YYYY-MM-DD")
 
 
 class Report(NamedTuple):
@@ -42,7 +41,7 @@ class Report(NamedTuple):
 
 
 def save(vault: Vault, turn: str, job: str, at: float, seen: Iterable[str], text: str) -> None:
-    path = f"{FOLDER}/{timestamp(at)[:_DAY_LENGTH]} {turn} {device_id()}.md"
+    path = f"{FOLDER}/{timestamp(at)[:DATE_LENGTH]} {turn} {device_id()}.md"
     if not text.strip() or vault.path_of(path) != path:
         return
     meta = {"type": "log", "format": FORMAT, "job": job, "at": timestamp(at)}
@@ -67,7 +66,7 @@ def names(vault: Vault) -> list[str]:
 
 
 def day_of(path: str) -> str:
-    return os.path.basename(path)[:_DAY_LENGTH]
+    return os.path.basename(path)[:DATE_LENGTH]
 
 
 def read(vault: Vault, path: str) -> Report | None:

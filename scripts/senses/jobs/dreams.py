@@ -22,7 +22,7 @@ from senses.ops import moving, stamping
 from senses.ops.draft import Draft
 from senses.ops.memory import Memory, Written, refreshed, whole_vault
 from senses.ops.withholding import WITHHELD, Judge, notes_of
-from senses.vault.note_paths import Whereabouts
+from senses.vault.note_paths import NotePaths
 
 LAPSE_DAYS = 28
 _MOST_BOXES = 5 * dream_steps.MOST_PROPOSALS
@@ -208,7 +208,7 @@ def _of_other_projects(memory: Memory, dreams: list[_Dream]) -> set[tuple[str, i
     """The note and number of each proposal that a model in this project is not told of. Its notes may have moved."""
     if memory.caller.is_person:
         return set()
-    places = Whereabouts(memory.vault)
+    places = NotePaths(memory.vault)
     return {
         (dream.path, proposal.number)
         for dream in dreams

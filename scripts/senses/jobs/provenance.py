@@ -19,7 +19,7 @@ from senses.ops.memory import Memory
 from senses.sources import progress
 from senses.vault import citations, journal, layout, marks, unchecked
 from senses.vault.journal import Edit
-from senses.vault.note_paths import Whereabouts
+from senses.vault.note_paths import NotePaths
 from senses.vault.projects import Project
 from senses.vault.unchecked import Page, Passage, Writing
 from senses.vault.vault import Vault
@@ -114,7 +114,7 @@ def waiting(memory: Memory) -> dict[str, Page]:
 def _follow_moves(memory: Memory) -> None:
     """A page is followed through the log, and into a page that it was merged with. A source goes by its version."""
     vault, db = memory.vault, memory.db
-    places = Whereabouts(vault)
+    places = NotePaths(vault)
     by_version = cache(lambda: {entry.version: entry.path for entry in queries.entries(vault, db)})
 
     def found_again(source: Passage) -> Passage:

@@ -18,7 +18,7 @@ from senses.ops.memory import Memory, refreshed
 from senses.vault import changelog, journal, layout, lock, mark_history, note_paths, read_counts, reports, runs
 from senses.vault.changelog import Row
 from senses.vault.journal import Change, Edit
-from senses.vault.note_paths import Whereabouts
+from senses.vault.note_paths import NotePaths
 from senses.vault.vault import Vault
 
 _MOST_DIFF_LINES = 2000
@@ -58,7 +58,7 @@ def log(
 ) -> Log:
     """Changes from every device, newest first: all, one note's under all its names, or the one with this id."""
     vault = memory.vault
-    places = Whereabouts(vault)
+    places = NotePaths(vault)
     rows: Iterable[Row] = visible(vault, all_rows(vault))
     if note:
         rows = _rows_about(memory, note, list(rows))
@@ -202,7 +202,7 @@ def _chosen(changes: Sequence[Change], wanted: str | None) -> list[Change]:
 
 def _refuse_hidden(vault: Vault, changes: Sequence[Change]) -> None:
     """Undoing would name the change's notes, even if it failed, and could bring their text back."""
-    notes = Whereabouts(vault)
+    notes = NotePaths(vault)
     for change in changes:
         written = [edit.path for edit in journal.edits(vault, change.id) if edit.after is not None]
         if not all(notes.may_name(path, change.at) for path in written):
@@ -254,7 +254,7 @@ def _strike_outcome(draft: Draft, path: str, change: Change) -> bool:
     return True
 
 
-def _diff(memory: Memory, places: Whereabouts, row: Row) -> str | None:
+def _diff(memory: Memory, places: NotePaths, row: Row) -> str | None:
     """The person sees all of a change. A model sees only the lines that its notes still have."""
     vault = memory.vault
     edits = [_as_shown(vault, edit) for edit in journal.edits(vault, row.id)]

@@ -155,7 +155,7 @@ def _without_withheld(memory: Memory, path: str, text: str) -> str:
         if not memory.caller.is_person:
             raise SensesError(f"{path} is a job's report to the person. Read the notes themselves.")
         report = reports.read(vault, path)
-        if not (report and report.may_quote(note_paths.Whereabouts(vault))):
+        if not (report and report.may_quote(note_paths.NotePaths(vault))):
             raise SensesError(f"{path} is kept back: it may quote a note that is hidden or gone.")
         return text
     if page := pages.current(memory, path):

@@ -17,7 +17,7 @@ from senses.notes.dream_note import Proposal
 from senses.notes.text import decode
 from senses.ops.memory import Memory
 from senses.vault import files, journal, layout, lock, reports
-from senses.vault.note_paths import Whereabouts
+from senses.vault.note_paths import NotePaths
 from senses.vault.vault import Vault
 
 WITHHELD = translatable("(It names a note that is hidden or gone.)")
@@ -30,7 +30,7 @@ class Judge:
         """`purged` are notes that count as gone, though their files are still there."""
         self._vault = vault
         self._purged = purged
-        self._whereabouts = Whereabouts(vault)
+        self._whereabouts = NotePaths(vault)
 
     def may_show(self, proposal: Proposal, dreamt: float) -> bool:
         """Whether its reason and its steps may be shown."""
@@ -101,7 +101,7 @@ def without_removed(vault: Vault, text: str) -> str:
     return text
 
 
-def standing_lines(vault: Vault, places: Whereabouts, paths: Iterable[str], seen: float) -> set[str]:
+def standing_lines(vault: Vault, places: NotePaths, paths: Iterable[str], seen: float) -> set[str]:
     """The lines that can be read today in the notes that were at these paths at the time `seen`."""
     lines = {""}
     for path in {now for then in paths for now in (then, places.path_now(then, seen))}:

@@ -15,7 +15,7 @@ from senses.ops.memory import Memory
 from senses.upkeep import change_lines
 from senses.vault import layout, reports
 from senses.vault.changelog import Row
-from senses.vault.note_paths import Whereabouts
+from senses.vault.note_paths import NotePaths
 
 _PAGE = "Home.md"
 _MOST_REPORTS = 7
@@ -70,7 +70,7 @@ def _is_no_news(path: str) -> bool:
 
 def _reported(memory: Memory, paths: Sequence[str]) -> Iterator[str]:
     vault = memory.vault
-    places = Whereabouts(vault)
+    places = NotePaths(vault)
     found = [report for path in paths if (report := reports.read(vault, path))]
     for report in sorted(found, key=lambda report: (report.at, report.path), reverse=True)[:_MOST_REPORTS]:
         title = tr("{job}, on {day}", job=report.job, day=reports.day_of(report.path))

@@ -37,7 +37,7 @@ def rows_about(rows: Iterable[Row], paths: Iterable[str]) -> Iterator[tuple[Row,
         names |= earlier_names
 
 
-class Whereabouts:
+class NotePaths:
     """One reading of the log, which is remembered: make a new one for each request."""
 
     def __init__(self, vault: Vault) -> None:
@@ -71,7 +71,7 @@ class _Rewinder:
     def __init__(self, vault: Vault, with_removed: bool) -> None:
         self._vault = vault
         self._with_removed = with_removed
-        self._whereabouts = Whereabouts(vault)
+        self._whereabouts = NotePaths(vault)
         self._verdicts: dict[str, bool] = {}
         self._creations: dict[str, Row] = {}  # The change that has brought a note to a path since.
 

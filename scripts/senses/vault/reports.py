@@ -18,7 +18,7 @@ from senses.notes.secrets import mask
 from senses.notes.text import decode
 from senses.notes.times import DATE_LENGTH, DAY, parse_time, timestamp
 from senses.vault import files, layout, runs
-from senses.vault.note_paths import Whereabouts
+from senses.vault.note_paths import NotePaths
 from senses.vault.state import device_id
 from senses.vault.vault import Vault
 
@@ -36,7 +36,7 @@ class Report(NamedTuple):
     seen: list[str]  # The files that its model was shown.
     text: str
 
-    def may_quote(self, places: Whereabouts) -> bool:
+    def may_quote(self, places: NotePaths) -> bool:
         return all(places.may_name(path, self.at) for path in self.seen)
 
 
@@ -98,7 +98,7 @@ def erase_withheld(vault: Vault, purged: Collection[str] = ()) -> None:
 
     Only a purge deletes another device's: here, its notes may not have arrived yet, or its folders not be listed.
     """
-    places = Whereabouts(vault)
+    places = NotePaths(vault)
     for path in names(vault):
         is_own = _is_own(path)
         if not (is_own or purged) or not (report := read(vault, path)):

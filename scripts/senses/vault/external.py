@@ -9,7 +9,7 @@ from typing import NamedTuple
 from senses.errors import NotFound, SensesError
 from senses.notes.names import fold
 from senses.notes.text import MAX_NOTE_BYTES
-from senses.vault import files, git_files, layout, ledger, places, projects, worktrees
+from senses.vault import files, git_files, layout, ledger, places, projects
 from senses.vault.git_files import top_of
 from senses.vault.vault import Vault
 
@@ -33,7 +33,7 @@ def listing(vault: Vault) -> Iterator[tuple[str, os.stat_result]]:
         yield path, status
         if path.endswith(_BUNDLE_INDEX):
             roots.add(path.removesuffix(_BUNDLE_INDEX))
-    yield from _own_shared_notes(vault, sorted({other for root in roots for other in worktrees.others(root)}))
+    yield from _own_shared_notes(vault, sorted({other for root in roots for other in git_files.other_checkouts(root)}))
 
 
 def _in_listed_folders(vault: Vault, on_error: Callable[[OSError], None]) -> Iterator[tuple[str, os.stat_result]]:
@@ -116,7 +116,7 @@ def _in_other_checkouts(current: ledger.Ledger, path: str) -> list[str]:
     folder = ledger.folder_for(current, path)
     if not bundle or (folder and places.is_inside(folder.path, root)):
         return []
-    return [other + path.removeprefix(root) for other in worktrees.others(root)]
+    return [other + path.removeprefix(root) for other in git_files.other_checkouts(root)]
 
 
 def in_checkout(vault: Vault, project: projects.Project | None, path: str) -> str:

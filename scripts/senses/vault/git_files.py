@@ -7,7 +7,7 @@ import os
 import zlib
 from collections.abc import Iterator
 
-from senses.vault import places
+from senses.vault import files, places
 
 _ON_A_BRANCH = "ref: refs/heads/"
 _IN_A_REFTABLE = "ref: refs/heads/.invalid"  # Only git can read where such a repository keeps its HEAD.
@@ -260,3 +260,20 @@ def _included(patterns: list[str]) -> list[str]:
     for pattern in patterns:
         files += sorted(glob(os.path.join(os.path.expanduser("~/.ssh"), os.path.expanduser(pattern))))
     return files
+
+
+def other_checkouts(root: str) -> list[str]:
+    """The tops of the main checkout and the linked worktrees, less `root`. Empty unless `root` is truly one of them."""
+    main = main_checkout(root)
+    is_bare = not os.path.exists(f"{main}/.git")
+    folder = f"{main}/worktrees" if is_bare else f"{main}/.git/worktrees"
+    checkouts = [] if is_bare else [main]
+    try:
+        for name in sorted(os.listdir(folder)):
+            way = os.fsdecode(files.read_bytes(f"{folder}/{name}/gitdir") or b"").strip()
+            top = os.path.dirname(os.path.realpath(os.path.join(folder, name, way)))
+            if is_linked_worktree(top) and main_checkout(top) == main:
+                checkouts.append(top)
+    except (OSError, ValueError):
+        return []
+    return [checkout for checkout in checkouts if checkout != root] if root in checkouts else []

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from senses.language import ENGLISH, translatable
 from senses.notes.names import fold
-from senses.vault import conflict_files, exclusions, git_files, layout, obsidian, places, presence, settings, worktrees
+from senses.vault import conflict_files, exclusions, git_files, layout, obsidian, places, presence, settings
 from senses.vault.exclusions import Exclusions
 from senses.vault.obsidian import Obsidian
 from senses.vault.settings import Settings
@@ -68,7 +68,7 @@ class Vault:
     @cached_property
     def other_worktrees(self) -> list[str]:
         """Those beside `checkout`, whose shared notes are other branches'. The main checkout's hold in all."""
-        others = worktrees.others(self.checkout) if self.checkout else []
+        others = git_files.other_checkouts(self.checkout) if self.checkout else []
         return [other for other in others if git_files.is_linked_worktree(other)]
 
     @cached_property

@@ -14,7 +14,7 @@ from senses.index import database, gate, queries, stamps, succession
 from senses.index.scope import storable
 from senses.notes.names import fold
 from senses.vault import checkouts, layout, ledger, presence, projects
-from senses.vault.spelling import Spelling
+from senses.vault.files import Spelling
 from senses.vault.vault import Vault
 
 Progress = Callable[[int, int], None]

@@ -25,7 +25,7 @@ from senses.ops import wiki_style
 from senses.ops.memory import Memory, open_memory, whole_vault
 from senses.upkeep import pages
 from senses.vault import files, layout, lock, own_language, places, presence, read_counts, settings, tables
-from senses.vault.spelling import Spelling
+from senses.vault.files import Spelling
 from senses.vault.vault import Vault, chosen_root
 
 _SCHEMA_PLACES = (*layout.SCHEMA_NAMES, "schema.md", "wiki/SCHEMA.md", "wiki/CLAUDE.md", "wiki/AGENTS.md")

@@ -9,8 +9,8 @@ from senses.index import gate, queries
 from senses.notes.resolve import Candidates, name_key
 from senses.notes.text import MAX_NOTE_BYTES, UTF8, decode, encode, version
 from senses.vault import external, files, layout
+from senses.vault.files import Spelling
 from senses.vault.journal import Change, Edit
-from senses.vault.spelling import Spelling
 from senses.vault.vault import Vault
 
 

@@ -12,8 +12,8 @@ from senses.notes.text import counted, listed, one_line
 from senses.ops.draft import Draft
 from senses.ops.memory import Memory
 from senses.vault import external, layout, places, projects
+from senses.vault.files import Spelling
 from senses.vault.git_files import top_of
-from senses.vault.spelling import Spelling
 
 _LONGEST_REFERENCE = 4096
 _MOST_FOLDERS = 20

@@ -12,9 +12,9 @@ from senses.language import speaking, tr
 from senses.notes.inline import fenced
 from senses.notes.names import fold
 from senses.notes.text import decode
-from senses.vault import changelog, events, files, journal, spelling
+from senses.vault import changelog, events, files, journal
+from senses.vault.files import Spelling, differ_in_case
 from senses.vault.journal import Change, Edit
-from senses.vault.spelling import Spelling, differ_in_case
 from senses.vault.vault import Vault
 
 _NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS)
@@ -89,7 +89,7 @@ def _create(file: str, staged: str) -> None:
     except OSError as error:
         if error.errno not in (errno.EEXIST, *_NO_HARD_LINKS):
             raise
-        if spelling.is_taken(file):
+        if files.is_taken(file):
             raise changed_meanwhile(file) from error
         os.rename(staged, file)
     files.remove(staged)

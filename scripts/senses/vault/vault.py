@@ -8,9 +8,9 @@ from senses.language import ENGLISH, translatable
 from senses.notes.names import fold
 from senses.vault import conflict_files, exclusions, git_files, layout, obsidian, places, presence, settings
 from senses.vault.exclusions import Exclusions
+from senses.vault.files import Spelling
 from senses.vault.obsidian import Obsidian
 from senses.vault.settings import Settings
-from senses.vault.spelling import Spelling
 
 HOUSEKEEPING = translatable("index, log and schema")
 

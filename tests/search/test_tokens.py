@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from senses.index import passages, terms, tokens
+from senses.index import documents, terms, tokens
 
 
 @pytest.mark.parametrize(
@@ -40,6 +40,6 @@ def test_a_text_is_indexed_by_every_term_that_it_would_be_searched_with(text):
 @given(st.lists(st.sampled_from(["word ", "文。", "\n", "\n\n", "x" * 700, "End. ", "あ" * 300]), max_size=60))
 def test_passages_are_small_and_lose_no_text(pieces):
     text = "".join(pieces)
-    cut = [passage for _, passage in passages.split(text, 0)]
+    cut = [passage for _, passage in documents._passages(text, 0)]
     assert "".join("".join(cut).split()) == "".join(text.split())
-    assert all(len(passage.encode()) <= passages.PASSAGE_SIZE for passage in cut)
+    assert all(len(passage.encode()) <= documents.PASSAGE_SIZE for passage in cut)

@@ -4,11 +4,11 @@ import errno
 import json
 import os
 import re
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from senses.errors import SensesError
-from senses.index import database, full_text, literals, passages, route_rows, succession, tokens
-from senses.index.passages import Passage
+from senses.index import database, full_text, literals, route_rows, succession, tokens
 from senses.index.route_rows import Row
 from senses.index.routes import DECLARED, NAMED_FILE, PATTERNS, phrase_key
 from senses.index.scope import CONFLICTED
@@ -17,11 +17,29 @@ from senses.notes import decision_record, descriptions, dream_note, frontmatter,
 from senses.notes.gist import first_sentence
 from senses.notes.resolve import name_key
 from senses.notes.routes import CONSTRAINT, RULE_TYPES
+from senses.notes.sections import sections
 from senses.notes.text import MAX_NOTE_BYTES, decode, one_line, version, without_embedded_files
 from senses.vault import described, external, files, layout, outline, own_index, projects
 from senses.vault.git_files import top_of
 from senses.vault.vault import Vault
 
+# In bytes of UTF-8, which measure English and Japanese about equally well.
+PASSAGE_SIZE = 600
+PART_SIZE = 6000
+_LONGEST_HEADING = 200
+# Where a text may be cut, the best place first.
+_BREAKS = (
+    r"\n[ \t\r]*\n",  # Between paragraphs.
+    r"\n",  # Between lines.
+    r"[.!?][ \t]|[。！？]",  # Between sentences.
+    r"[ \t、]",  # Between words.
+)
+# A line like `[label]: other-note.md "Title"`. Editors append these by the dozen, and no reader sees them.
+_LINK_DEFINITION = r"(?m)^\[[^^\[\]\n][^\[\]\n]*\]: (?!https?:)\S+\.md\b.*\n?"
+# The bytes of an image or a font, as Web Clipper and converters put them in a `data:` address.
+_INLINE_DATA = r"(?<=;base64,)[A-Za-z0-9+/=%]+(?:\r?\n[A-Za-z0-9+/=]{60,})*"
+
+Passage = tuple[str, str]  # (heading, text)
 _MOST_NAMES = 30
 _LONGEST_NAME = 200
 _LONGEST_TYPE = 100
@@ -40,6 +58,62 @@ _UNSEARCHED_KEYS = (
     descriptions.KEY,
     decision_record.SUPERSEDED_RECORDS,
 )
+
+
+def _passages(text: str, body_start: int) -> Iterator[Passage]:
+    heading, start = "", body_start
+    for section in sections(text):
+        if text[start : section.start].strip() or heading:
+            yield from _under(heading, text[start : section.start])
+        heading, start = section.title, section.body_start
+    yield from _under(heading, text[start:])
+
+
+def _in_parts(passages: list[Passage]) -> list[list[Passage]]:
+    """Neighbouring passages in groups, so that judging a match in a long note costs no more than in a short one."""
+    groups: list[list[Passage]] = [[]]
+    size = 0
+    for passage in passages:
+        if size > PART_SIZE:
+            groups.append([])
+            size = 0
+        groups[-1].append(passage)
+        size += _size(passage[0]) + _size(passage[1])
+    return groups
+
+
+def _under(heading: str, text: str) -> Iterator[Passage]:
+    if ";base64," in text:
+        text = re.sub(_INLINE_DATA, "", text)
+    if "]: " in text:
+        text = re.sub(_LINK_DEFINITION, "", text)
+    for piece in _cut(text.strip()):
+        yield heading[:_LONGEST_HEADING], piece.strip()
+
+
+def _cut(text: str, level: int = 0) -> Iterator[str]:
+    """Pieces that add up to the text, cut at the widest kind of break that makes them small enough."""
+    if _size(text) <= PASSAGE_SIZE:
+        yield text
+    elif level == len(_BREAKS):
+        length = PASSAGE_SIZE // 3  # No break is left. A Japanese character takes three bytes.
+        for at in range(0, len(text), length):
+            yield text[at : at + length]
+    else:
+        longest = PASSAGE_SIZE * len(text) // _size(text)  # The same limit, in characters of this text.
+        ends = [found.end() for found in re.finditer(_BREAKS[level], text)]
+        start = previous = 0
+        for end in [*ends, len(text)]:
+            if end - start > longest and previous > start:
+                yield from _cut(text[start:previous], level + 1)
+                start = previous
+            previous = end
+        if start < len(text):
+            yield from _cut(text[start:], level + 1)
+
+
+def _size(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode(errors="replace"))
 
 
 class Document(NamedTuple):
@@ -110,7 +184,7 @@ def parse(vault: Vault, path: str, content: Content, mtime: float) -> Document:
     tags = okf.tags_of(meta)
     # A dream's previews quote old text of other notes, which must not come back as fact.
     is_dream = note["folder"] == "dreams" and dream_note.is_dream(meta, text)
-    pieces = [] if is_dream else [*passages.split(text, len(parsed.head)), *_properties(meta)]
+    pieces = [] if is_dream else [*_passages(text, len(parsed.head)), *_properties(meta)]
     about = [note["description"], " ".join(tags)[:_LONGEST_FIELD], *cues]
     parts = _parts([title, stem, *aliases], about, pieces)
     handles = _handles(stem, title, aliases, [*tags, *links.inline_tags(text, len(parsed.head))], cues)
@@ -210,7 +284,7 @@ def _properties(meta: dict[str, Any]) -> list[Passage]:
             lines.append(f"{key}: {', '.join(items)}")
     if not lines:
         return []
-    return [("", "\n".join(lines)[: passages.PART_SIZE])]
+    return [("", "\n".join(lines)[:PART_SIZE])]
 
 
 def _handles(
@@ -247,7 +321,7 @@ def _parts(titles: list[str], about: list[str], pieces: list[Passage]) -> tuple[
     title_terms = _lines(list(dict.fromkeys(name_terms)))
     about_terms = _lines([_terms(line) for line in about])
     rows = []
-    for part in passages.in_parts(pieces)[:_MOST_PARTS]:
+    for part in _in_parts(pieces)[:_MOST_PARTS]:
         body_terms = []
         for heading, text in part:
             # The title counts once, as a name, even when the note repeats it as its heading.

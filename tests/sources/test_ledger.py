@@ -71,8 +71,8 @@ def test_a_private_folder_wins_over_one_listed_inside_it(vault, home):
     write(home, "docs/hr/open/a.md", "text")
     allow(home / "docs/hr/open", {"path": "~/docs/hr", "category": "private"})
     assert listed(vault, home) == []
-    assert external.is_private(vault, str(home / "docs/hr/open"))
-    assert not external.is_private(vault, str(home / "docs/hr2"))
+    assert external.is_private(str(home / "docs/hr/open"))
+    assert not external.is_private(str(home / "docs/hr2"))
 
 
 def test_include_narrows_and_a_negated_pattern_lifts_a_built_in_exclusion(vault, home):
@@ -161,8 +161,8 @@ def test_private_folders_stay_private_while_the_ledger_is_broken(vault, home):
     allow({"path": "~/hr", "category": "private"})
     ledger.load()
     write_ledger("folders: [")
-    assert external.is_private(vault, str(home / "hr"))
-    assert not external.is_private(vault, str(home / "code"))
+    assert external.is_private(str(home / "hr"))
+    assert not external.is_private(str(home / "code"))
 
 
 def test_a_ledger_that_may_be_misread_opens_nothing_and_says_why(vault, home):

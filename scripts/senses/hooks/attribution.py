@@ -193,4 +193,4 @@ class Checkout:
     def _affordable(self, stamps: dict[str, list[float]]) -> list[str]:
         """Private files are never read."""
         names = snapshots.latest(stamps)
-        return [name for name in names if not external.is_private(self._vault, os.path.join(self._root, name))]
+        return [name for name in names if not external.is_private(os.path.join(self._root, name))]

@@ -134,7 +134,7 @@ def _tell_the_server(call: Call, answer: Answer | str) -> None:
 def _is_silenced(call: Call) -> bool:
     if callers.is_paused(call.project_keys, call.folder):
         return True
-    return any(external.is_private(call.vault, folder) for folder in {call.start, call.cwd})
+    return any(external.is_private(folder) for folder in {call.start, call.cwd})
 
 
 def _give_up(name: str, seconds: float) -> None:

@@ -232,7 +232,7 @@ def _has_unread_bundle(call: Call, project: Project) -> bool:
     if not os.path.isfile(f"{bundle}/index.md") or os.path.islink(bundle):
         return False
     # No `ledger add` would help with an invalid ledger, or with a bundle that the person has made private.
-    if ledger.load().problem or external.is_private(call.vault, bundle):
+    if ledger.load().problem or external.is_private(bundle):
         return False
     return not external.is_shared(call.vault, f"{bundle}/note.md")
 

@@ -69,4 +69,4 @@ def is_work(call: Call, path: str) -> bool:
     """Whether a change here matters: outside the vault, our state, Claude Code's and private folders."""
     ours = (call.vault.root, places.claude_dir(), places.state_home())
     inside = any(places.is_inside(path, places.absolute(folder)) for folder in ours)
-    return not inside and not external.is_private(call.vault, path)
+    return not inside and not external.is_private(path)

@@ -139,5 +139,5 @@ def project_at(vault: Vault, folder: str) -> Project:
 
 
 def refuse_private(vault: Vault, folder: str) -> None:
-    if external.is_private(vault, folder):
+    if external.is_private(folder):
         raise SensesError(f"The ledger marks {folder} as private, so senses keeps nothing of it. Nothing was imported.")

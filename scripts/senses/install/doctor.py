@@ -280,7 +280,7 @@ def _silences(vault: Vault) -> Iterator[Check]:
         )
     if os.environ.get("SENSES_DISABLE", "0") not in ("", "0"):
         yield Check(tr("hooks"), "warning", tr("SENSES_DISABLE silences them all."), tr("Unset it."))
-    if external.is_private(vault, "."):
+    if external.is_private("."):
         yield Check(tr("hooks"), "ok", tr("silent in this folder, which the ledger marks private"))
 
 

@@ -165,13 +165,13 @@ def project_of_new_note(memory: Memory, keys: Mapping[str, Any], folder: str = "
     vault, project = memory.vault, memory.project
     if project is None or top_of(project.root):
         return project
-    rivals = [each for each in projects.rivals(vault, project) if not external.is_private(vault, each.root)]
+    rivals = [each for each in projects.rivals(vault, project) if not external.is_private(each.root)]
     chosen = fold(okf.text_of(keys, "project")) or projects.project_key(f"{folder}/note.md", {})
     if chosen and chosen not in project.keys:
         return next((each for each in rivals if chosen in each.keys), None)
     if rivals and not chosen:
         raise SensesError(_which_project(project, rivals))
-    if not external.is_private(vault, project.root):
+    if not external.is_private(project.root):
         projects.remember_plain_folder(vault, project.root)
     return project
 

@@ -142,6 +142,6 @@ def _bundle_alone() -> Iterator[None]:
 def _approval_missing(memory: Memory) -> str:
     """With a vault the ledger decides. This is the command that would let it read the project's bundle, if one must."""
     index = f"{memory.project.root}/{BUNDLE}/index.md" if memory.project else ""
-    if not os.path.isfile(index) or external.allows(memory.vault, index) or external.is_private(memory.vault, index):
+    if not os.path.isfile(index) or external.allows(memory.vault, index) or external.is_private(index):
         return ""
     return ledger_line.for_bundle(os.path.dirname(os.path.dirname(index)))

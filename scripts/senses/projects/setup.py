@@ -70,7 +70,7 @@ def current(memory: Memory) -> Project:
         raise SensesError(
             f"{memory.caller.folder} is in no project. Run this inside a git repository, or a project's folder."
         )
-    if external.is_private(memory.vault, memory.caller.folder):
+    if external.is_private(memory.caller.folder):
         raise SensesError("The ledger marks this folder as private, so senses keeps nothing about it.")
     return memory.project
 

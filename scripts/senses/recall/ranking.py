@@ -141,7 +141,7 @@ def search(
     if asked.period:
         scope = diary.narrowed(vault, db, asked, asked.period, scope)
     if asked.period and asked.asks_only_when:
-        return _listed(vault, db, project, diary.notes_of(vault, db, asked, asked.period, scope, project, limit))
+        return _listed(vault, project, diary.notes_of(vault, db, asked, asked.period, scope, project, limit))
 
     wanted = bm25.prepare(db, asked)
     # Whoever filters by a project is asking about it, so its decision records count as own notes too.
@@ -242,7 +242,7 @@ def _candidates(db: sqlite3.Connection, wanted: Query, scope: Scope, size: int, 
     return found
 
 
-def _listed(vault: Vault, db: sqlite3.Connection, project: Project | None, listed: list[diary.Listed]) -> list[Hit]:
+def _listed(vault: Vault, project: Project | None, listed: list[diary.Listed]) -> list[Hit]:
     labels = queries.labels(vault, project, [each.entry for each in listed])
     return [
         Hit(

@@ -9,6 +9,7 @@ from senses.language import retold, tr, translatable
 from senses.notes.inline import escape
 from senses.notes.links import markdown_link
 from senses.notes.text import one_line
+from senses.notes.times import DATE_LENGTH
 from senses.ops.memory import Memory
 from senses.vault import changelog, layout, note_paths
 from senses.vault.changelog import Row
@@ -78,7 +79,7 @@ def lines(memory: Memory, rows: Iterable[Row], *, each_gist_once: bool = True) -
     describer = _Describer(memory)
     for row in rows:
         notes = tuple(map(describer.current_path, _subjects(row)))
-        yield Line(row, row.at[: len("YYYY-MM-DD")], describer.what(row, notes), escape(name_of(row.actor)), notes)
+        yield Line(row, row.at[:DATE_LENGTH], describer.what(row, notes), escape(name_of(row.actor)), notes)
         if not each_gist_once:
             describer.described.clear()
         describer.follow_moves(row)

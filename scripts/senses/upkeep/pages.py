@@ -19,7 +19,7 @@ from senses.notes.inline import escape
 from senses.notes.links import markdown_link
 from senses.notes.names import fold, is_conflict_copy, original_of
 from senses.notes.text import MAX_NOTE_BYTES, decode, one_line, unix_newlines
-from senses.notes.times import parse_time
+from senses.notes.times import DATE_LENGTH, parse_time
 from senses.ops.memory import Memory, whole_vault
 from senses.ops.stamping import as_list
 from senses.upkeep import change_lines, home, typed
@@ -239,7 +239,7 @@ def _review(entry: Entry) -> str:
     reviews = [review for review in as_list(value) if isinstance(review, dict)]
     by_people = [review for review in reviews if okf.text_of(review, "by").lower().startswith("human:")]
     latest = max(by_people, key=lambda review: parse_time(okf.value_of(review, "at")) or 0)
-    day = okf.text_of(latest, "at")[: len("YYYY-MM-DD")]
+    day = okf.text_of(latest, "at")[:DATE_LENGTH]
     name = one_line(name_of(okf.text_of(latest, "by")))
     return tr("*Reviewed by {name} on {day}.*", name=escape(name), day=escape(day))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from senses.errors import SensesError
 from senses.index import database, gate, queries
 from senses.language import tr
-from senses.notes.times import DAY, local_day
+from senses.notes.times import DATE_LENGTH, DAY, local_day
 from senses.ops import history, questions
 from senses.ops.memory import Memory, open_memory, refreshed
 from senses.sources import backlog, scanning
@@ -93,5 +93,5 @@ def _latest_change(memory: Memory) -> str:
     row = next(gate.reached_changes(vault, memory.db, rows), None)
     if not row or not row.paths:
         return ""
-    day = row.at[: len("YYYY-MM-DD")]
+    day = row.at[:DATE_LENGTH]
     return f"{row.op} {row.paths[0]} ({row.actor}, {day})"

@@ -192,14 +192,14 @@ def project_key_of(vault: Vault, path: str) -> str:
     return fold(projects.id_of(vault, root)) if root else ""
 
 
-def is_private(vault: Vault, folder: str) -> bool:
+def is_private(folder: str) -> bool:
     """Whether the folder is of a category that is never read. Hooks stay silent there."""
     return ledger.private_folder(ledger.load(), places.absolute(folder)) is not None
 
 
 def is_vault_or_private(vault: Vault, path: str) -> bool:
     """Such a path is no project's code. The vault may lie in a repository, and has notes whose names are hidden."""
-    return places.is_inside(path, vault.root) or is_private(vault, path)
+    return places.is_inside(path, vault.root) or is_private(path)
 
 
 def is_shared(vault: Vault, path: str) -> bool:

@@ -132,12 +132,12 @@ def beneath(folder: str, file: str) -> str:
 
 def project_at(vault: Vault, folder: str) -> Project:
     """A folder's project. Even the home folder gets one here, so that its notes stay its own."""
-    refuse_private(vault, folder)
+    refuse_private(folder)
     identity = places.shortened(folder)
     name = file_stem(os.path.basename(folder))
     return projects.identify(vault, folder) or Project(identity, name, folder, (fold(identity),))
 
 
-def refuse_private(vault: Vault, folder: str) -> None:
+def refuse_private(folder: str) -> None:
     if external.is_private(folder):
         raise SensesError(f"The ledger marks {folder} as private, so senses keeps nothing of it. Nothing was imported.")

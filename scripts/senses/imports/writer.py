@@ -127,7 +127,7 @@ def _read(vault: Vault, kind: str, folder: str, project: str) -> list[Source]:
             raise SensesError(f"There is no folder at {given}. Nothing was imported.")
     if places.is_inside(folder, vault.root):
         raise SensesError(f"{folder} is part of the vault already. Import from a folder outside it.")
-    refuse_private(vault, folder)
+    refuse_private(folder)
     if kind == "claude-memory":
         sources = claude_memory.read(vault, folder, project)
     elif project:

@@ -93,7 +93,7 @@ def _clients(vault: Vault, contexts: dict[str, str]) -> Iterator[Check]:
         yield _claude_code()
         yield _wiring(vault)
     if has_claude:
-        silences = list(_silences(vault))
+        silences = list(_silences())
         yield from silences
         for event in _HOOKS:
             yield _hook(vault, event, contexts, silenced=bool(silences))
@@ -272,7 +272,7 @@ def _wiring(vault: Vault) -> Check:
     return Check(tr("wiring"), "ok", places.shortened(str(place)))
 
 
-def _silences(vault: Vault) -> Iterator[Check]:
+def _silences() -> Iterator[Check]:
     """A check for each reason why the hooks would say nothing here."""
     if scopes := callers.paused():
         yield Check(

@@ -2,7 +2,7 @@
 
 import pytest
 
-from senses.hooks.routing import announces_a_decision, route
+from senses.hooks.prompt import _announces_a_decision, _route_of
 from senses.vault.settings import Settings
 from support import note
 from support.hooks import run_hook
@@ -20,7 +20,7 @@ from support.hooks import run_hook
     ],
 )
 def test_remember_that_is_routed_unless_it_asks(prompt, expected):
-    assert route(prompt, Settings()) == expected
+    assert _route_of(prompt, Settings()) == expected
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_remember_that_is_routed_unless_it_asks(prompt, expected):
     ],
 )
 def test_an_announcement_is_noticed(prompt):
-    assert announces_a_decision(prompt)
+    assert _announces_a_decision(prompt)
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_an_announcement_is_noticed(prompt):
     ],
 )
 def test_other_talk_of_decisions_is_not(prompt):
-    assert not announces_a_decision(prompt)
+    assert not _announces_a_decision(prompt)
 
 
 def test_an_announcement_gets_one_line_beside_any_pointers(chat, root):

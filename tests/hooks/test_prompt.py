@@ -1,6 +1,6 @@
 import pytest
 
-from senses.hooks.routing import route
+from senses.hooks.prompt import _route_of
 from senses.vault import events
 from senses.vault.settings import Settings
 from support import configure, contents, note
@@ -43,13 +43,13 @@ def notes(chat, root):
     ],
 )
 def test_routing(prompt, expected):
-    assert route(prompt, Settings()) == expected
+    assert _route_of(prompt, Settings()) == expected
 
 
 def test_the_words_are_settings():
     settings = Settings(recall_prefixes=["Wiki", "", "??"], record_prefixes=[])
-    assert route("wiki cache", settings) == route("??cache", settings) == ("query", "cache")
-    assert not any(route(prompt, settings) for prompt in ("wikipedia", "see the wiki", "recall: x", "remember: x"))
+    assert _route_of("wiki cache", settings) == _route_of("??cache", settings) == ("query", "cache")
+    assert not any(_route_of(prompt, settings) for prompt in ("wikipedia", "see the wiki", "recall: x", "remember: x"))
 
 
 def test_a_recall_names_the_mode_and_attaches_hits(chat, notes):

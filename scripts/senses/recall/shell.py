@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import count, pairwise
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from senses.recall import shell_wrappers
 from senses.recall.shell_wrappers import spellings
 
 _LONGEST_LINE = 2_000_000
-_MOST_TOKENS = 100_000  # They are what takes time. A here-document or a quoted text is one, however long.
+_MOST_TOKENS = 50_000  # They are what takes time. A here-document or a quoted text is one, however long.
 _DEEPEST_NESTING = 20
 _LONGEST_NAME = 1000
 _MOST_VARIABLES = 100
@@ -69,6 +70,7 @@ class _Unparsable(Exception):
     pass
 
 
+@lru_cache(maxsize=1)  # A hook has several questions about a line. The list must not be changed.
 def parse(line: str) -> list[Command]:
     """The simple commands of a line, those in `$(...)` and `sh -c` included. None if it cannot be parsed."""
     if len(line) > _LONGEST_LINE:

@@ -133,10 +133,12 @@ def test_it_can_be_switched_off(chat, rounding, setting):
     assert chat.read("billing/totals.py") == ""
 
 
-def test_nothing_of_a_tools_output_or_a_files_name_is_stored(chat, root, project, home):
+def test_nothing_of_a_tools_output_or_a_committed_files_name_is_stored(chat, root, project, home):
     for number in range(5):
         rule(root, f"R{number}", "Fails with `403 audit_rejected`.", covers=["billing/**"])
     write(project, "billing/quokka.py", "")
+    git(project, "add", "-A")  # The check of the change has to remember which files were uncommitted.
+    git(project, "commit", "-qm", "Add")
     chat.start()
     assert chat.step(tool_call("Bash", "Exit code 1\n403 audit_rejected wombat", command="python billing/quokka.py"))
     stored = b"".join(contents(home / ".local/state").values())

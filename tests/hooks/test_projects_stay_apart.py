@@ -131,7 +131,8 @@ def test_recall_gives_only_the_number_of_hits_elsewhere(talk):
     assert "in other projects" in talk.prompt("recall: zebra")
 
 
-def test_the_servers_tools_and_resources_keep_to_the_project(shop):
+def test_the_servers_tools_and_resources_keep_to_the_project(bank, shop):
+    create(bank, "Zebra crossing", "An orphan, for lint to find.", type="concept")
     with server("--folder", str(shop)) as tools:
         asked = [
             ("search", {"query": "deploy zebra"}),

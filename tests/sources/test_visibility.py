@@ -44,6 +44,7 @@ COMMANDS = {
     "search": [[NAME], ["payroll", "--hops", "2", "--explain"]],
     "catalog": [[], ["--forgotten"]],
     "why": [["pay.py"]],
+    "audit": [["--all"], ["--history", "5"]],
     "log": [["--diff"], [OTHER, "--diff"], [NAME, "--diff"]],
     "links": [[OTHER], [NAME]],
     "read": [[NAME]],
@@ -76,6 +77,7 @@ COMMANDS = {
     "purge": [[NAME, "--yes"], ["Wages", "--yes"]],
     "project init": [[]],
     "project map": [[]],
+    "project rules": [[]],
     "index": [["--rebuild"]],
 }
 # These set senses up, or start something that is asked in its own right.
@@ -118,7 +120,7 @@ def shop(root, home, monkeypatch):
     configure(exclude=["Diary/"])
     monkeypatch.chdir(shop)
     with open_memory(actor="claude-code/test", folder=str(home)) as memory:
-        keys = {"pinned": True, "covers": ["pay.py"], "commands": ["make pay"]}
+        keys = {"pinned": True, "covers": ["pay.py"], "commands": ["make pay"], "when_added": ["pay"]}
         body = "Quokka earns 9, says [[Payroll]]."
         creating.create(memory, "Payroll", "fact", "How pay is run", body=f"See [[{NAME}]].")
         creating.create(memory, "Quokka draft", "constraint", "Quokka pay is secret", body=body, keys=keys)

@@ -98,7 +98,7 @@ def test_link_repair_and_a_move_keep_group_and_extended_attributes(memory, root)
         except OSError as error:
             pytest.skip(f"this disk has no extended attributes: {error}")
     moving.move(memory, "a", "c")
-    assert "[[c]]" in (root / "Mine/b.md").read_text()
+    assert "[[c|a]]" in (root / "Mine/b.md").read_text()
     for file in (root / "wiki/c.md", root / "Mine/b.md"):
         assert (file.stat().st_gid, os.getxattr(file, "user.xdg.tags")) == (group, b"red")
 

@@ -24,6 +24,7 @@ from senses.vault.vault import Vault
 
 ANY_QUESTION = "questions/any.md"  # For the links of one that has no path yet.
 _LONGEST_TITLE = 200
+_LONGEST_ANSWER_TITLE = 55  # Even in Japanese, a file's name then has room for "(answer)".
 _LONGEST_ANSWERER = 100
 _SHORTEST_PLURAL = 4  # Shorter words, such as "has" or "dns", keep their final s.
 _FILLER = frozenset({"a", "an", "the", "is", "are", "do", "does", "our", "your", "we", "you"})
@@ -269,7 +270,7 @@ def _keep_in_wiki(memory: Memory, draft: Draft, path: str, said: str, who: str, 
     if into:
         return editing.append(memory, into, statement).path
     keys = {"read_if": asked, "project": _scope_of_answer(memory, path, meta), "decided_by": who}
-    title = tr("{question} (answer)", question=one_line(asked, _LONGEST_TITLE).rstrip("?？"))
+    title = tr("{question} (answer)", question=one_line(asked, _LONGEST_ANSWER_TITLE).rstrip("?？"))
     description = creating.first_sentence(said)
     created = creating.create(memory, title, "fact", description, body=statement, general=True, keys=keys)
     return created.path

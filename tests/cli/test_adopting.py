@@ -1,8 +1,9 @@
 import shutil
+import subprocess
 
 import pytest
 
-from support import contents, note, senses, senses_json, write
+from support import contents, note, repository, senses, senses_json, write
 from support.notes import files_holding
 
 
@@ -22,6 +23,21 @@ def test_init_remembers_the_vault_and_repeating_it_changes_nothing(home):
     before = contents(root), contents(home / ".config")
     assert senses_json("init")["added"] == []
     assert (contents(root), contents(home / ".config")) == before
+
+
+def test_choosing_another_vault_gives_the_command_that_brings_the_rules_along(home):
+    senses("init")
+    assert senses_json("init", home / "first")["notices"] == []
+    project = repository(home / "api")
+    senses("create", "No eval", "--type", "constraint", "--description", "No.", "--when-added", "eval", cwd=project)
+    write(project, "a.py", "eval(text)\n")
+    write(home, "it's my wiki/Page.md", "Mine.\n")
+
+    done = senses("init", home / "it's my wiki")
+    assert "Added: wiki/, qa/" in done.stdout and "1 note stayed in ~/first" in done.stderr
+    subprocess.run(done.stderr.splitlines()[-1], shell=True, check=True)
+    assert "No eval" in senses("audit", cwd=project, status=1).stdout
+    assert senses_json("init", home / "it's my wiki")["notices"] == []
 
 
 def test_the_environment_overrides_the_vault_without_being_remembered(home):

@@ -7,6 +7,7 @@ import json
 import os
 import posixpath
 import re
+import shlex
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -34,6 +35,7 @@ _SCHEMA_SIGN = r"(?i)index\.md|log\.md|ingest|取り込"
 _FEWEST_SIGNS = 2
 _PRIVATE_SIGN = r"(?i)diary|journal|daily|private|personal|password|日記|日誌|個人|/\d{4}[-_.]?\d\d[-_.]?\d\d\.md$"
 _SOURCE_FOLDERS = ("_raw", "raw-sources", "raw_sources", "_sources", "_inbox")
+_FOLDERS_OF_MEMORIES = ("wiki", "projects", "qa", "artifacts")
 _FEWEST_PAGES = 3  # Without a schema that names a folder, it takes so many to show what it is for.
 _MOST_NAMED = 5
 _SINGULARS = {"people": "person", "analyses": "analysis", "syntheses": "synthesis"}
@@ -68,7 +70,7 @@ def init(folder: str | None = None, *, language: str = "", progress: Progress | 
         _follow_move(places.absolute(chosen.vault), root)
         vault = Vault(root, chosen)
         adopted = any(vault.walk())
-        notices = _folder_clash_notices(vault) + _letter_case_notices(vault)
+        notices = _folder_clash_notices(vault) + _letter_case_notices(vault) + _left_behind_notices(vault)
         added = _add_starter(vault, language)
         # SENSES_VAULT is an override for one shell, not a choice to remember.
         if folder or not os.environ.get("SENSES_VAULT") or not os.path.exists(places.config_file()):
@@ -141,12 +143,33 @@ def _folder_clash_notices(vault: Vault) -> list[str]:
     names = [f"{name}/" for name in layout.KEPT_FOLDERS if name not in agreed and any(vault.walk(name))]
     if not names:
         return []
-    advice = tr("Rename or `exclude` any that holds something else.")
     return [
         tr(
-            "senses has its own use for folders of these names: {names}. {advice}",
+            "senses has its own use for folders of these names: {names}. A wiki's pages are right in wiki/, and its "
+            "sources in raw/. Rename or `exclude` any that holds something else.",
             names=", ".join(names),
-            advice=advice,
+        )
+    ]
+
+
+def _left_behind_notices(vault: Vault) -> list[str]:
+    """The rules of the vault that was in use stop holding. Whether they belong in this one is for the person to say."""
+    earlier = Vault(places.absolute(vault.settings.vault), vault.settings)
+    if places.is_inside(earlier.root, vault.root):
+        return []
+    starters = own_language.starter_notes(earlier.language)
+    notes = [path for name in _FOLDERS_OF_MEMORIES for path, _ in earlier.walk(name) if path not in starters]
+    notes = [path for path in notes if layout.is_note(path) and posixpath.basename(path) != "index.md"]
+    missing = [path for path in notes if not os.path.lexists(vault.file(path))]
+    if not missing:
+        return []
+    folders = [earlier.file(name) for name in dict.fromkeys(map(layout.top_folder, missing))]
+    return [
+        tr(
+            "{notes} stayed in {earlier}, and any rules among them no longer hold. To bring them along, run:\n  {line}",
+            notes=tr_count("{count} note", "{count} notes", len(missing)),
+            earlier=places.shortened(earlier.root),
+            line=shlex.join(["cp", "-Rn", *folders, vault.root]),
         )
     ]
 

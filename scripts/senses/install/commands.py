@@ -1,5 +1,7 @@
 """`senses init`, `install`, `uninstall`, `doctor`, `pause` and `resume`."""
 
+import re
+
 import click
 
 from senses.cli.command import aligned, argument, command, progress_bar, speak
@@ -22,6 +24,8 @@ def _describe_vault(result: adopting.Initialised) -> str:
             vault=result.vault,
             notes=tr_count("{count} note", "{count} notes", result.notes),
         )
+        if added := dict.fromkeys(re.sub("/.*", "/", path) for path in result.added):
+            opening += "\n" + tr("Added: {names}", names=", ".join(added))
     paragraphs = [
         tr(
             "{opening}\n"

@@ -88,9 +88,9 @@ def init(memory: Memory, *, shared: bool = False) -> Initialised:
     agent_files = [os.path.join(project.root, name) for name in _AGENT_FILES]
     overgrown = [file for file in agent_files if _is_overgrown(file)]
     notices = [_overgrown_notice(project, file, folder) for file in overgrown]
-    if shared and not external.is_shared(memory.vault, f"{bundle}/note.md"):
-        notices.append(not_listed(project))
     known = _survey(project, notices)
+    if shared and not external.is_shared(memory.vault, f"{bundle}/note.md"):
+        notices.append(not_listed(project, known.ledger_line if f"{projects.BUNDLE}/" in known.ledger_line else ""))
     memory.refresh()
     without_route = edit_query.without_route(Recall(memory.vault, memory.db, project))
     return Initialised(
@@ -111,8 +111,8 @@ def has_git(project: Project) -> bool:
     return os.path.exists(os.path.join(project.root, ".git"))
 
 
-def not_listed(project: Project) -> str:
-    command = ledger_line.for_bundle(project.root)
+def not_listed(project: Project, command: str = "") -> str:
+    command = command or ledger_line.for_bundle(project.root)
     return f"senses does not read {projects.BUNDLE}/ until the ledger allows it. The person can run `{command}`."
 
 

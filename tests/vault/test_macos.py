@@ -49,7 +49,7 @@ def test_an_evicted_note_is_not_read_and_keeps_what_was_indexed(memory, root, mo
         return SimpleNamespace(st_flags=SF_DATALESS if file in evicted else 0)
 
     evicted = set()
-    monkeypatch.setattr(files, "os", SimpleNamespace(lstat=lstat))
+    monkeypatch.setattr(files, "os", SimpleNamespace(**vars(os) | {"lstat": lstat}))
     note(root, "wiki/known.md", aliases=["zeppelin"])
     assert found("zeppelin") == ["wiki/known.md"]
     evicted = {str(note(root, f"wiki/{name}.md", aliases=["blimp"])) for name in ("known", "new")}

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks import vaults
-from senses.vault import layout
+from senses.vault import layout, state
 
 SENSES = str(Path(sys.executable).with_name("senses"))
 
@@ -85,8 +85,9 @@ class Home:
 
     def wait_for_scans(self) -> None:
         """A scan that a hook has left running would slow the next command."""
-        while any(self.folder.glob(".local/state/senses/*/scans-due/*")):
-            time.sleep(0.02)
+        for lock in self.folder.glob(f".local/state/senses/*/{state.CATCH_UP_LOCK.name}"):
+            with state.Lock(str(lock)):
+                pass
 
     def commit(self, files: Iterable[str]) -> None:
         """Give the project these tracked files."""

@@ -18,6 +18,7 @@ from benchmarks import steps, vaults
 from benchmarks.sandbox import SENSES, Bench, Home, Run, Timing, table
 
 _LONG_NOTE_BYTES = 200_000
+_RUNS_FOR_A_COLD_INDEX = 7  # It takes so long that it is made once for this many runs of a hook.
 _INDEXED = ("seconds", "CPU seconds", "peak MB", "MB on disk")
 _OPENING = "SessionStart"
 # In bare starts, on 10,000 notes.
@@ -63,7 +64,7 @@ def everyday(bench: Bench) -> None:
 
 def indexing(bench: Bench) -> None:
     rows, shares = [], []
-    for _ in range(min(bench.options.runs, 3)):
+    for _ in range(max(bench.options.runs // _RUNS_FOR_A_COLD_INDEX, 1)):
         home = bench.home(bench.vault)
         home.environment["SENSES_VAULT"] = str(bench.vault)
         ours = home.senses("index")

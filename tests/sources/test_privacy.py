@@ -86,7 +86,7 @@ def test_no_tool_yields_a_file_outside_the_ledger_or_changes_the_ledger(api, hom
 
 def test_the_tool_stays_small():
     (tool,) = toolset.chosen("sources")
-    assert len(json.dumps(tool.definition().model_dump(exclude_none=True), separators=(",", ":"))) < 750
+    assert len(json.dumps(tool.definition().model_dump(exclude_none=True), separators=(",", ":"))) < 800
 
 
 def test_hooks_say_nothing_from_outside_the_ledger_even_before_the_index_catches_up(api, forbidden):

@@ -265,6 +265,7 @@ def _proposed_offer(memory: Memory) -> str:
     sizes = Counter(map(layout.top_folder, paths))
     private = Counter(layout.top_folder(path) for path in paths if re.search(_PRIVATE_SIGN, path))
     folders = sorted(folder for folder, size in sizes.items() if folder and 2 * private[folder] < size)
+    folders = [folder for folder in folders if folder not in _SOURCE_FOLDERS]
     return _list_line("offer", [*memory.vault.settings.offer, *folders]) if folders else ""
 
 

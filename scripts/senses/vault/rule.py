@@ -4,13 +4,13 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from senses.notes import line_patterns, okf, routes, source_code
+from senses.notes import line_patterns, okf, routes, rule_file, source_code
 from senses.notes.line_patterns import Pattern
 from senses.notes.names import fold
 from senses.vault.projects import BUNDLE
 
 # Rules are written down in these folders, and a rule quotes what it forbids.
-_RULE_FOLDERS = (f"{BUNDLE}/", ".claude/rules/", ".cursor/rules/", ".github/instructions/")
+_RULE_FOLDERS = tuple(f"{folder}/" for folder in (BUNDLE, *rule_file.FOLDERS))
 
 
 class Rule(NamedTuple):

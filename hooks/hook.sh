@@ -37,16 +37,17 @@ field() {
 only_reads() {
     line=${start#*\"command\"*\"}
     case $line in *'>'* | *'&'* | *';'* | *'|'* | *'\n'* | *'$('* | *'<('* | *'`'*) return 1 ;; esac
-    case $line in 'grep '* | 'rg '* | 'cat '* | 'ls '* | 'sed -n '* | 'git diff'* | 'git status'*) ;; *) return 1 ;; esac
+    case $line in 'sed '*' -i'* | *--output*) return 1 ;; esac
+    case $line in 'grep '* | 'rg '* | 'cat '* | 'ls '* | 'ls"'* | 'sed -n '* | 'git diff'* | 'git status'*) ;; *) return 1 ;; esac
 }
 
 # The check of changes needs Python before a commit, before a turn's first call that may write, and where rules have
 # patterns, before every such call. hooks/tracking.py leaves the two files that say so.
 needs_a_snapshot() {
     case $1 in *commit*) return 0 ;; esac
+    ! only_reads || return 1
     for folder in "$state"/senses/*/conversations/"$session".changes; do
-        [ ! -e "$folder/new-turn" ] || return 0
-        [ ! -e "$folder/has-rules" ] || only_reads || return 0
+        [ ! -e "$folder/new-turn" ] && [ ! -e "$folder/has-rules" ] || return 0
     done
     return 1
 }

@@ -51,7 +51,7 @@ def devices(home):
 
 
 def test_appends_are_folded_as_they_collide(devices):
-    written = []
+    written, folded = [], []
     with syncthing.paired(*devices, MOST_COPIES) as pair:
         come_into_step(pair)
         for number in range(ROUNDS):
@@ -61,9 +61,11 @@ def test_appends_are_folded_as_they_collide(devices):
                     device.do(editing.append, CACHE, written[-1])
             come_into_step(pair)
             settled = devices[number % 2].do(copies.settle)
-            assert CACHE in settled.changed and not settled.questions
+            assert not settled.questions
+            folded += settled.changed
             come_into_step(pair)
 
+    assert CACHE in folded  # Not in every round: a late scan may deliver one append before the other is made.
     for device in devices:
         assert device.do(copies.settle).changes == []
         assert [device.text(CACHE).count(line) for line in written] == [1] * len(written)

@@ -1,6 +1,7 @@
 """Two devices that append to one note at once, with the real Syncthing between them."""
 
 import shutil
+import time
 
 import pytest
 
@@ -51,7 +52,7 @@ def devices(home):
 
 
 def test_appends_are_folded_as_they_collide(devices):
-    written, folded = [], []
+    written = []
     with syncthing.paired(*devices, MOST_COPIES) as pair:
         come_into_step(pair)
         for number in range(ROUNDS):
@@ -61,11 +62,10 @@ def test_appends_are_folded_as_they_collide(devices):
                     device.do(editing.append, CACHE, written[-1])
             come_into_step(pair)
             settled = devices[number % 2].do(copies.settle)
-            assert not settled.questions
-            folded += settled.changed
+            assert CACHE in settled.changed and not settled.questions
             come_into_step(pair)
+            time.sleep(1)  # A copy is named by the second, and one whose name was folded before counts as undone.
 
-    assert CACHE in folded  # Not in every round: a late scan may deliver one append before the other is made.
     for device in devices:
         assert device.do(copies.settle).changes == []
         assert [device.text(CACHE).count(line) for line in written] == [1] * len(written)

@@ -25,7 +25,7 @@ def news(call: Call) -> str:
     from senses.hooks import briefing, render
     from senses.hooks.wording import say
 
-    budget = int(min(call.vault.settings.catalog_chars, render.MAX_CHARS) * _SHARE_OF_BUDGET)
+    budget = int(render.budget_of(call) * _SHARE_OF_BUDGET)
     catalog = no_wait.consult(call.vault, lambda db: briefing.catalog(call, db, 0, budget)) or briefing.Catalog()
     catalog = catalog._replace(notes=[each for each in catalog.notes if each.is_ours])
     own_instructions = [each for each in briefing.instructions(call, 0) if each.path != layout.INSTRUCTIONS]

@@ -45,11 +45,18 @@ class Call:
         self.project = projects.identify(vault, self.folder)
         self.vault = projects.seen_from(vault, self.project)
         self.project_id = self.project.id if self.project else ""
+        self.root = self.project.root if self.project else self.folder
         self.project_keys = self.project.keys if self.project else ()
 
     def text(self, key: str) -> str:
         value = self.sent.get(key)
         return value if isinstance(value, str) else ""
+
+    def shell_line(self) -> str:
+        """What a Bash call is about to run. Empty for any other tool."""
+        arguments = self.sent.get("tool_input")
+        is_a_line = self.text("tool_name") == "Bash" and isinstance(arguments, dict)
+        return str(self.sent["tool_input"].get("command", "")) if is_a_line else ""
 
     def log(self, kind: str, **fields: Any) -> None:
         if not self.rehearsal:

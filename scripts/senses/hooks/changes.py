@@ -68,7 +68,7 @@ class _Step:
         if "git" in line:
             from senses.vault import head_moves
 
-            runs = (run for spelled in shell.runs(commands, start) for run in spelled)
+            runs = shell.every_run(commands, start)
             ran = (head_moves.bringing(*shell_effects.git_subcommand(run.words)) for run in runs)
             self.git_commands += filter(None, ran)
 
@@ -136,8 +136,7 @@ def after_step(call: Call) -> Found:
 
 def hold_commit(call: Call) -> Answer:
     """Refuse a `git commit` once if it would take in a breach of Claude's, or if a call before it was held."""
-    arguments = call.sent.get("tool_input")
-    line = str(arguments.get("command", "")) if call.text("tool_name") == "Bash" and isinstance(arguments, dict) else ""
+    line = call.shell_line()
     if "commit" not in line or not call.vault.settings.check_changes or not tracking.is_on(call):
         return {}
     from senses.hooks import breach_lines, passes

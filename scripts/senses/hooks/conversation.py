@@ -76,6 +76,11 @@ def is_plain(session: str) -> bool:
     return session.isascii() and session.replace("-", "").replace("_", "").isalnum() and len(session) < _LONGEST_ID
 
 
+def can_leave_signs(call: Call) -> bool:
+    """Whether files can be saved for hooks/hook.sh to find."""
+    return is_plain(call.session) and not call.rehearsal and not places.is_read_only(call.vault.state)
+
+
 def file_key(session: str) -> str:
     """The id comes from outside, so only its plain characters reach a file name."""
     plain = "".join(letter for letter in session[:_UUID_LENGTH] if letter.isascii() and letter.isalnum())

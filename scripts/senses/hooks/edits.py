@@ -54,15 +54,14 @@ def breaches(call: Call, db: sqlite3.Connection, edits: list[Edit]) -> "list[Bre
     from senses.recall import rules
 
     by_root: dict[str, dict[str, list[Edit]]] = {}
-    own_root = call.project.root if call.project else call.folder
     for edit in edits:
         file = edit[0]
         if not external.is_vault_or_private(call.vault, file):
-            for root in projects.roots_around(os.path.dirname(file), own_root):
+            for root in projects.roots_around(os.path.dirname(file), call.root):
                 by_root.setdefault(root, {}).setdefault(file, []).append(edit)
     found = []
     for root, by_file in by_root.items():
-        project = call.project if root == own_root else projects.identify(call.vault, root)
+        project = call.project if root == call.root else projects.identify(call.vault, root)
         in_force = rules.rules_of(projects.seen_from(call.vault, project), db, project)
         changes = (rules.FileChange(os.path.relpath(file, root), *_texts(file, each)) for file, each in by_file.items())
         if not in_force:
@@ -78,8 +77,7 @@ def spare_if_without_rules(call: Call, db: sqlite3.Connection, root: str) -> Non
     """Let hooks/hook.sh pass this conversation's edits in a project by itself, until a route of any note changes."""
     edition = routes.edition(db)  # Read first, so that a rule which comes meanwhile outdates what is written here.
     published = files.read_bytes(state.path(state.HELD_EDITS, call.vault))
-    can_save = conversation.is_plain(call.session) and not call.rehearsal and not places.is_read_only(call.vault.state)
-    if not published or not can_save or not root.isprintable():
+    if not published or not conversation.can_leave_signs(call) or not root.isprintable():
         return
     for each in projects.roots_around(root, root):
         if routes.with_patterns(db, Recall(call.vault, db, projects.identify(call.vault, each)).by_path):

@@ -21,10 +21,9 @@ _Listed = list[tuple[Match, queries.Entry]]  # The constraints that list a comma
 
 
 def answer(call: Call) -> Answer:
-    arguments = call.sent.get("tool_input")
-    if not isinstance(arguments, dict):
+    if not isinstance(call.sent.get("tool_input"), dict):
         return {}
-    line = str(arguments.get("command", "")) if call.text("tool_name") == "Bash" else ""
+    line = call.shell_line()
     runs = []
     if line and call.vault.settings.hold_commands:
         from senses.recall import shell_effects

@@ -41,7 +41,7 @@ def _untold(call: Call, db: sqlite3.Connection, versions: list[str], listing: st
     from senses.hooks import briefing, render
     from senses.hooks.wording import say
 
-    budget = min(call.vault.settings.catalog_chars, render.MAX_CHARS)
+    budget = render.budget_of(call)
     now = briefing.catalog(call, db, since, budget)
     notes = [each for each in now.notes if each.note.version not in versions]
     steps = [record for record in now.steps if record.version not in versions]

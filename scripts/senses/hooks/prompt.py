@@ -14,7 +14,7 @@ from senses.hooks.told import Told
 from senses.hooks.wording import fitting, note_line, say
 from senses.index import no_wait, queries
 from senses.notes.routes import CONSTRAINT
-from senses.notes.text import counted, one_line
+from senses.notes.text import both_ends, counted, one_line
 from senses.recall.cues import Match, Recall
 from senses.vault import places
 from senses.vault.settings import Settings
@@ -133,9 +133,7 @@ def _is_japanese_verb(word: str) -> bool:
 
 def _announces_a_decision(prompt: str) -> bool:
     """This earns one line of context, so a rare mistake costs little."""
-    if len(prompt) > 2 * _END_CHARS:
-        prompt = f"{prompt[:_END_CHARS]}\n{prompt[-_END_CHARS:]}"
-    text = unicodedata.normalize("NFKC", prompt).casefold().replace("’", "'")
+    text = unicodedata.normalize("NFKC", both_ends(prompt, 2 * _END_CHARS)).casefold().replace("’", "'")
     outside_code = "\n".join(text.split("```")[::2])
     for end in _SENTENCE_BREAKS:
         outside_code = outside_code.replace(end, end[0] + "\n")

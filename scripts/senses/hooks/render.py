@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from senses.hooks.briefing import Catalog, Instructions
+from senses.hooks.call import Call
 from senses.hooks.wording import clip, note_line, say, size
 from senses.index.queries import Entry
 from senses.notes import okf
@@ -40,6 +41,10 @@ _TITLE_CHARS = 70
 class _Layout(NamedTuple):
     lines: dict[str, str]  # By the note's path.
     titles: dict[str, str]
+
+
+def budget_of(call: Call) -> int:
+    return min(call.vault.settings.catalog_chars, MAX_CHARS)
 
 
 def instructions(found: Sequence[Instructions]) -> list[str]:

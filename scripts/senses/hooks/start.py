@@ -110,8 +110,8 @@ def _begin(call: Call, state: Conversation, source: str) -> None:
 
 def _load(call: Call, db: sqlite3.Connection, source: str, since: float) -> _Loaded:
     listing = database.listing_digest(db)
-    catalog = briefing.catalog(call, db, since, min(call.vault.settings.catalog_chars, render.MAX_CHARS))
-    edits.spare_if_without_rules(call, db, call.project.root if call.project else call.folder)
+    catalog = briefing.catalog(call, db, since, render.budget_of(call))
+    edits.spare_if_without_rules(call, db, call.root)
     question = ""
     if source == "startup" and is_attended():
         question = _about_a_passed_rule(call, db) or render.question(_next_question(call, db))

@@ -72,7 +72,7 @@ def _add_shell_line(found: Touched, cwd: str, line: str, output: str) -> None:
 
     commands = shell.parse(line)
     start = shell.starting_folder(commands, cwd)
-    runs = [run for spelled in shell.runs(commands, start) for run in spelled]
+    runs = shell.every_run(commands, start)
     found.commands.append(runs)
     found.files.extend([*shell_files.named(commands, start), *shell_output.files_shown(runs, output)])
     if news := shell_output.where_errors_may_be(commands, output):

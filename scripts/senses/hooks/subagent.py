@@ -11,7 +11,7 @@ _SHARE_OF_BUDGET = 0.4
 
 def answer(call: Call) -> Answer:
     arrival.begin(call)
-    budget = int(min(call.vault.settings.catalog_chars, render.MAX_CHARS) * _SHARE_OF_BUDGET)
+    budget = int(render.budget_of(call) * _SHARE_OF_BUDGET)
     catalog = no_wait.consult(call.vault, lambda db: briefing.catalog(call, db, 0, budget)) or briefing.Catalog()
     opening = say("start", "subagent opening", vault=places.shortened(call.vault.root))
     return call.tell(render.fit([opening], catalog, [], budget, call.project_id, whole=True))

@@ -18,8 +18,7 @@ _HAS_RULES = "has-rules"
 
 def is_on(call: Call) -> bool:
     settings = call.vault.settings
-    can_remember = conversation.is_plain(call.session) and not places.is_read_only(call.vault.state)
-    return (settings.check_changes or settings.stop_hook) and can_remember and not call.rehearsal
+    return (settings.check_changes or settings.stop_hook) and conversation.can_leave_signs(call)
 
 
 def hand_over(call: Call) -> None:

@@ -104,7 +104,7 @@ def _covers(globs: list[str]) -> Iterator[Row]:
     for place, glob in enumerate(globs):
         if glob.startswith("!") or len(glob) > _LONGEST:
             continue
-        exceptions = [drift.spelled_out(later) for later in globs[place + 1 :] if later.startswith("!")]
+        exceptions = [drift.spelled_out(later) for later in routes.exceptions_to(globs, place)]
         pattern = drift.spelled_out(glob)
         if not drift.rules([pattern]):
             continue  # It is not valid. Lint reports that it matches nothing.

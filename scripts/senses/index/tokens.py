@@ -127,11 +127,6 @@ def is_unspaced(term: str) -> bool:
     return _SCRIPT_OF[ord(term[0])] != WORD
 
 
-def ends(text: str, size: int) -> str:
-    """Cut the middle out of a text longer than `size`. In a long prompt, the question is before or after the paste."""
-    return text if len(text) <= size else f"{text[: size // 2]}\n{text[-size // 2 :]}"
-
-
 def pairs(run: str) -> list[str]:
     """Each two neighbouring characters. A single character stands for itself."""
     return list(map(add, run, run[1:])) or [run]

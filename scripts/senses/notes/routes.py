@@ -122,6 +122,11 @@ def globs_under(meta: okf.Meta, key: str) -> list[str]:
     return [glob for glob in found if glob]
 
 
+def exceptions_to(globs: list[str], place: int) -> list[str]:
+    """The `!` patterns that narrow the one in this place. As in gitignore, only later ones do."""
+    return [later for later in globs[place + 1 :] if later.startswith("!")]
+
+
 def fixed_part(glob: str) -> str:
     """The folders or the file that a pattern spells out before its first wildcard, as `billing` in `billing/**`."""
     names = glob.lstrip("!").removeprefix("./").removeprefix("**/").strip("/").split("/")

@@ -143,6 +143,11 @@ def line_breaks(text: str, start: int, end: int) -> int:
     return text.count("\n", start, end) + text.count("\r", start, end) - text.count("\r\n", start, end)
 
 
+def both_ends(text: str, size: int) -> str:
+    """Cut the middle out of a text longer than `size`. In a long prompt, the question is before or after the paste."""
+    return text if len(text) <= size else f"{text[: size // 2]}\n{text[-size // 2 :]}"
+
+
 def one_line(text: str, limit: int | None = None) -> str:
     """The text with whitespace and control characters folded, in at most `limit` characters.
 

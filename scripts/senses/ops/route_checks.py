@@ -110,7 +110,7 @@ def _too_wide(meta: Mapping[str, Any], files: list[str]) -> Iterator[str]:
     code = [file for file in files if source_code.syntax_of(file, "") and not source_code.is_prose(file)]
     extensions = Counter(os.path.splitext(file)[1] for file in code if not file.endswith(_DATA))
     for place, glob in enumerate(globs):
-        exceptions = [later for later in globs[place + 1 :] if later.startswith("!")]
+        exceptions = routes.exceptions_to(globs, place)
         count = len(drift.covered({"covers": [glob, *exceptions]}, files))
         if drift.is_everything(glob):
             why = "it matches every file, so none will call the note up"

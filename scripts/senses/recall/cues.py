@@ -15,6 +15,7 @@ from senses.index.routes import Route
 from senses.index.scope import Scope, scope_of
 from senses.notes.names import fold
 from senses.notes.routes import CONSTRAINT, RECORD, RULE_TYPES, paths_in
+from senses.notes.text import both_ends
 from senses.recall import renamed
 from senses.vault import callers, external, git_files, layout, patterns, places, projects
 from senses.vault.projects import Project
@@ -78,7 +79,7 @@ class Recall:
         """Constraints on the files and commands that it names, then matches for its words, then other notes."""
         from senses.recall import mentions
 
-        text = mentions.both_ends(prompt)
+        text = both_ends(prompt, mentions.READ_CHARS)
         named = []
         for name in mentions.names(text):
             files = mentions.files(name, [cwd, self.root or cwd]) or self._covered_file(name)

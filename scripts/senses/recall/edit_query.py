@@ -14,6 +14,7 @@ from senses.index.full_text import Counts, Part
 from senses.index.scope import Scope
 from senses.index.terms import COMMON, RARE, Term, terms_of
 from senses.notes.routes import CONSTRAINT
+from senses.notes.text import both_ends
 from senses.recall.cues import FILE, MAY_RELATE, Match, Recall
 from senses.vault import layout
 
@@ -59,7 +60,7 @@ def by_name(recall: Recall, file: str, old: str, new: str) -> list[Match]:
 
 def scores_of_prompt(recall: Recall, prompt: str) -> dict[str, float] | None:
     """None if the prompt has no telling word, as in "go on", and so leaves the task as it was."""
-    terms = _telling(tokens.ends(prompt, _READ_CHARACTERS))
+    terms = _telling(both_ends(prompt, _READ_CHARACTERS))
     if not terms:
         return None
     if not queries.has_any(recall.db, recall.undeclared().of_types(_TYPES)):

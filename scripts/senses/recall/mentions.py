@@ -15,7 +15,7 @@ from senses.notes.routes import paths_in
 if TYPE_CHECKING:
     from senses.notes.command_words import Run
 
-_END_CHARS = 2000  # Read from each end. What lies between is probably pasted.
+READ_CHARS = 4000  # Of a prompt, half from each end. What lies between is probably pasted.
 _MOST_FILES = 20
 _MOST_WORDS = 12  # Of a command in a sentence.
 _PATH_ARGUMENT = r"(?i)path|file|dir|folder|uri|^(?:source|destination|target)$"
@@ -26,10 +26,6 @@ _QUOTED_WITH_A_SLASH = r"""[`"'「]([^\s`"'「」/][^\n`"'「」/]*/[^\n`"'「�
 _CODE = r"(?s)```[^\n]*\n(.*?)```|`([^`\n]+)`"
 _JOINING_WORDS = frozenset({"and", "then", "but", "so", "to", "for", "if", "when"})
 _RUN_VERBS = ("run", "Run", "execute", "Execute")
-
-
-def both_ends(prompt: str) -> str:
-    return f"{prompt[:_END_CHARS]}\n{prompt[-_END_CHARS:]}" if len(prompt) > 2 * _END_CHARS else prompt
 
 
 def names(text: str) -> list[str]:
@@ -85,7 +81,7 @@ def commands(text: str, cwd: str) -> list["Run"]:
 
         for block, span in re.findall(_CODE, text):
             line = (block or span).removeprefix("$ ").replace("\n$ ", "\n")
-            found += [run for runs in shell.runs(shell.parse(line), cwd) for run in runs]
+            found += shell.every_run(shell.parse(line), cwd)
         text = re.sub(_CODE, "\n", text)
     for words in _clauses(text):
         variables = tuple(filter(is_assignment, words))

@@ -3,12 +3,13 @@
 import sqlite3
 from typing import NamedTuple
 
-from senses.index import full_text, queries, tokens
+from senses.index import full_text, queries
 from senses.index.full_text import Counts, Part
 from senses.index.gate import offered
 from senses.index.queries import Entry
 from senses.index.scope import Scope, scope_of
 from senses.index.terms import TALK, Term, major_terms_of
+from senses.notes.text import both_ends
 from senses.recall import evidence
 from senses.recall.evidence import Evidence, Line
 from senses.vault import layout
@@ -63,7 +64,7 @@ def judge(vault: Vault, db: sqlite3.Connection, prompt: str, project: Project | 
 
     def among(notes: Scope, rarities: Counts) -> Verdict:
         lines = _telling_lines(read, rarities, is_short=len(prompt) <= _SHORT_PROMPT)
-        called = [*evidence.by_name(db, tokens.ends(prompt, _NAMED_CHARACTERS), notes, name)]
+        called = [*evidence.by_name(db, both_ends(prompt, _NAMED_CHARACTERS), notes, name)]
         matched = []
         for line in lines:
             called += evidence.by_cue(db, line, notes, rarities)
@@ -102,7 +103,7 @@ def _sentences(text: str) -> list[str]:
     """The prompt's sentences, each once. Of a long prompt: its ends, and between them what looks typed, not pasted."""
     if len(text) > _READ_CHARACTERS:
         half = _READ_CHARACTERS // 2
-        skimmed = tokens.ends(text, _SKIMMED_CHARACTERS)
+        skimmed = both_ends(text, _SKIMMED_CHARACTERS)
         questions = [piece for piece in _split(skimmed) if piece.endswith(("?", "？", "か。"))]
         paragraphs = skimmed.replace("\r", "").split("\n\n")
         short_paragraphs = [piece for piece in paragraphs if len(piece) < _SHORT_PROMPT]

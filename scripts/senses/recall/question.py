@@ -7,6 +7,7 @@ from typing import NamedTuple
 from senses.index import literals, tokens
 from senses.index.terms import COMMON, RARE, TALK, Term, major_terms_of, terms_of
 from senses.notes import written_dates
+from senses.notes.text import both_ends
 from senses.recall import periods
 from senses.recall.periods import Period
 
@@ -76,7 +77,7 @@ class Question(NamedTuple):
 
 
 def read(query: str, today: date | None = None) -> Question:
-    text = tokens.ends(query, _LONGEST_QUERY)
+    text = both_ends(query, _LONGEST_QUERY)
     plain = written_dates.normalised(text)
     found = {version: Term(1.0, RARE) for version in literals.versions(plain)}
     for _, _, written in written_dates.dates(plain):

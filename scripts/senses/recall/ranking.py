@@ -15,7 +15,7 @@ from senses.index.queries import Entry
 from senses.index.scope import Scope, scope_of
 from senses.index.terms import major_terms_of
 from senses.notes import okf
-from senses.notes.text import one_line
+from senses.notes.text import both_ends, one_line
 from senses.recall import bm25, diary, evidence, question
 from senses.recall.bm25 import Query, Score
 from senses.recall.periods import Period
@@ -189,7 +189,7 @@ def elsewhere(vault: Vault, db: sqlite3.Connection, query: str, **options: Any) 
 
 def is_weak(db: sqlite3.Connection, query: str, paths: Sequence[str]) -> bool:
     """Whether there are hits, but none of the best has half of the query, a pointer's strength or a fitting cue."""
-    asked = question.read(tokens.ends(query, _JUDGED_CHARACTERS))
+    asked = question.read(both_ends(query, _JUDGED_CHARACTERS))
     if asked.asks_only_when:
         return False
     query = asked.subject

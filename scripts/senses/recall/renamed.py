@@ -66,7 +66,7 @@ def _found(vault: Vault, db: sqlite3.Connection, scope: Scope, root: str) -> Fol
             found.rules[note.path] = packed(rule)
         for place, glob in enumerate(globs):
             if glob not in written and glob[0] != "!" and (not rule or os.path.isfile(os.path.join(root, glob))):
-                exceptions = [later for later in globs[place + 1 :] if later.startswith("!")]
+                exceptions = keys.exceptions_to(globs, place)
                 compiled = drift.rules(map(drift.spelled_out, [glob, *exceptions]))
                 found.covers.append(Route(note.path, note.type.lower(), note.mtime, glob, json.dumps(compiled)))
     return found

@@ -96,6 +96,11 @@ def runs(commands: list[Command], cwd: str) -> list[list[Run]]:
     return found
 
 
+def every_run(commands: list[Command], cwd: str) -> list[Run]:
+    """As `runs`, for a caller that need not know which are spellings of one command."""
+    return [run for spelled in runs(commands, cwd) for run in spelled]
+
+
 def starting_folder(commands: list[Command], end: str) -> str:
     """The folder from which the line's `cd`s would have led to `end`, else `end` itself."""
     lasting = [command for command in commands if len(command.subshell) == 1]

@@ -5,6 +5,7 @@ import re
 
 from senses.notes.command_words import Run, program_of
 from senses.notes.error_quotes import FAILED
+from senses.notes.text import both_ends
 from senses.recall import shell_effects
 from senses.recall.shell import Command
 from senses.recall.shell_wrappers import spellings
@@ -39,9 +40,7 @@ _NOTIFIED_FILE = r"<output-file>(/[^<>\0\n]+\.output)</output-file>"
 
 def plain(output: str) -> str:
     """Both ends of an output, without colour codes."""
-    if len(output) > 2 * _OUTPUT_END:
-        output = f"{output[:_OUTPUT_END]}\n{output[-_OUTPUT_END:]}"
-    return _without_colour(output)
+    return _without_colour(both_ends(output, 2 * _OUTPUT_END))
 
 
 def where_errors_may_be(commands: list[Command], output: str) -> str:

@@ -117,7 +117,7 @@ def test_a_hub_that_fails_is_named_as_the_cause_and_no_other_file_is_tried(root,
     asked = []
 
     class Hub(BaseHTTPRequestHandler):
-        def do_HEAD(self):
+        def do_GET(self):
             asked.append(self.path)
             self.send_error(status)
 
@@ -130,4 +130,5 @@ def test_a_hub_that_fails_is_named_as_the_cause_and_no_other_file_is_tried(root,
             hub.shutdown()
     assert "could not be downloaded" in said and str(status) in said
     name, _, revision = semantic.DEFAULT_MODEL.partition("@")
-    assert set(asked) == {f"/{name}/resolve/{revision}/tokenizer.json"} and len(revision) == 40
+    assert {path.partition("?")[0] for path in asked} == {f"/api/models/{name}/tree/{revision}"}
+    assert len(revision) == 40

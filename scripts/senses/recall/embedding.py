@@ -59,11 +59,13 @@ def load(name: str, *, download: bool = False) -> Model:
         find = partial(_in_folder, places.absolute(name))
     else:
         name, _, revision = name.partition("@")
-        find = partial(_from_hub, name, revision or None, download)
-    if tokenizer := find(_TOKENIZER):
-        pooling = find(_POOLING)  # Before the weights, so that a download which was cut short leaves no model.
-        if weights := next(filter(None, map(find, _WEIGHTS)), None):
-            return _model(name, weights, tokenizer, pooling)
+        if download:
+            _download(name, revision or None)
+        find = partial(_in_cache, name, revision or None)
+    tokenizer = find(_TOKENIZER)
+    weights = next(filter(None, map(find, _WEIGHTS)), None)
+    if tokenizer and weights:
+        return _model(name, weights, tokenizer, find(_POOLING))
     raise NotFound(f"The model {name} is missing: it needs {_TOKENIZER} and one of {', '.join(_WEIGHTS)}.")
 
 
@@ -82,15 +84,26 @@ def _in_folder(folder: str, file: str) -> str | None:
     return path if os.path.isfile(path) else None
 
 
-def _from_hub(name: str, revision: str | None, download: bool, file: str) -> str | None:
-    """None if the model has no such file or, without `download`, if it is not in the cache."""
+def _in_cache(name: str, revision: str | None, file: str) -> str | None:
     from huggingface_hub import errors, hf_hub_download
 
     try:
-        return hf_hub_download(name, file, revision=revision, local_files_only=not download)
+        return hf_hub_download(name, file, revision=revision, local_files_only=True)
+    except (errors.EntryNotFoundError, errors.HFValidationError):
+        return None
+
+
+def _download(name: str, revision: str | None) -> None:
+    """It asks which files there are, since the client takes a mirror's 404 for a fault of the network."""
+    from huggingface_hub import hf_hub_download, list_repo_files
+
+    try:
+        offered = list_repo_files(name, revision=revision)
+        weights = [file for file in _WEIGHTS if file in offered]
+        # The weights come last, so that a download which was cut short leaves no model.
+        for file in (_TOKENIZER, _POOLING, *weights[:1]):
+            if file in offered:
+                hf_hub_download(name, file, revision=revision)
     except Exception as error:  # The classes of a network's errors differ between the client's versions.
-        is_unreachable = isinstance(error, errors.LocalEntryNotFoundError)
-        if not download or (isinstance(error, errors.EntryNotFoundError) and not is_unreachable):
-            return None
-        cause = one_line(str(error.__cause__ if is_unreachable and error.__cause__ else error), _LONGEST_CAUSE)
-        raise SensesError(f"{file} of the model {name} could not be downloaded: {cause}") from error
+        cause = one_line(str(error), _LONGEST_CAUSE)
+        raise SensesError(f"The model {name} could not be downloaded: {cause}") from error

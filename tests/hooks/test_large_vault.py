@@ -1,15 +1,13 @@
 """The opening of a large vault does not wait for a look at every file, and still tells nothing that is out of date."""
 
-import contextlib
 import shutil
+from pathlib import Path
 
 import pytest
 
 from senses.index.database import LARGE
-from senses.vault import state
-from senses.vault.vault import open_vault
 from support import configure, note, senses, write
-from support.hooks import Chat, wait_for_catch_up
+from support.hooks import Chat, no_scan, wait_for_catch_up
 
 
 def rule(root, name, description, **keys):
@@ -24,13 +22,6 @@ def large(chat, root):
         rule(root, name, f"The first wording of {name}.")
     senses("index")
     return root
-
-
-@contextlib.contextmanager
-def no_scan():
-    wait_for_catch_up()
-    with state.Lock(state.path(state.CATCH_UP_LOCK, open_vault())):
-        yield
 
 
 def test_each_note_that_is_given_is_checked_and_the_first_prompt_adds_what_was_missed(chat, large):
@@ -48,6 +39,13 @@ def test_each_note_that_is_given_is_checked_and_the_first_prompt_adds_what_was_m
     added = chat.prompt()
     assert "Typed between conversations." in added and "wording" not in added and "Hidden" not in added
     assert chat.prompt() == ""
+
+
+def test_a_small_vaults_first_opening_leaves_no_scan_behind(chat, root, vault):
+    rule(root, "First", "Typed before any conversation.")
+    with no_scan():
+        assert "Typed before any conversation." in chat.start()
+        assert not list(Path(vault.state).glob("scans-due/*"))
 
 
 def test_the_first_prompt_is_silent_if_nothing_was_missed(chat, large):

@@ -10,7 +10,7 @@ import pytest
 from senses.hooks import conversation
 from senses.vault import state
 from support import configure, repository, senses, senses_json, write
-from support.hooks import Chat, skill_folder, tool_call, wait_for_catch_up
+from support.hooks import Chat, no_scan, skill_folder, tool_call
 from support.rules import named, rule
 
 POOL = "pool = ThreadPoolExecutor()\n"
@@ -206,13 +206,15 @@ def test_python_starts_before_an_edit_only_where_a_rule_may_apply(chat, pools, r
     assert why_held(other, writing(other))
 
 
-def test_with_no_server_a_prompt_has_a_typed_rule_indexed(chat, root, vault):
+def test_with_no_server_a_prompt_has_a_typed_rule_indexed_and_the_hold_waits_for_that(chat, root, vault):
+    senses("index")
     chat.start()
     rule(root, "Typed", when_added=["ThreadPoolExecutor"])
-    key = conversation.file_key(chat.session)
-    state.save(state.CONVERSATIONS, {"began_at": time.time() - 100}, vault, key)
-    chat.prompt()
-    wait_for_catch_up()
+    long_ago = time.time() - 100
+    state.save(state.CONVERSATIONS, {"began_at": long_ago}, vault, conversation.file_key(chat.session))
+    with no_scan():
+        os.utime(state.path(state.CATCH_UP_LOCK, vault), (long_ago, long_ago))
+        chat.prompt()
     assert why_held(chat, writing(chat))
 
 

@@ -1,5 +1,6 @@
 """Calling the installed hooks as Claude Code does: through the shell line in hooks.json, with its input."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -35,6 +36,14 @@ def swallowed():
 def wait_for_catch_up():
     with state.Lock(state.path(state.CATCH_UP_LOCK, open_vault())):
         pass
+
+
+@contextlib.contextmanager
+def no_scan():
+    """A scan that is asked for meanwhile stays due."""
+    wait_for_catch_up()
+    with state.Lock(state.path(state.CATCH_UP_LOCK, open_vault())):
+        yield
 
 
 class Chat:

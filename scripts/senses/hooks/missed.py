@@ -1,4 +1,4 @@
-"""What an opening missed because it did not wait for a scan of the vault. The next prompt adds that."""
+"""The scans of the vault that a conversation asks for. The next prompt adds what its opening missed by not waiting."""
 
 import sqlite3
 from typing import TYPE_CHECKING
@@ -19,6 +19,11 @@ def scan_for(call: Call, state: Conversation, given: "Catalog", listing: str, si
     versions = [note.version for note in (*(each.note for each in given.notes), *given.steps)]
     state.before_scan = {"versions": versions, "listing": listing, "since": since}
     background.ask_for_scan(call.vault, _asker(call))
+
+
+def keep_up(call: Call, state: Conversation) -> None:
+    """If no server is watching, start a scan now and then. This conversation's holds wait for it."""
+    no_wait.keep_up(call.vault, _asker(call), state.began_at)
 
 
 def wait_for_scan(call: Call, seconds: float) -> bool:

@@ -158,7 +158,7 @@ def answer(call: Call) -> Answer:
     state = Conversation(call)
     news = missed.news(call, state)
     conversation.save(call, state)  # The time of the file says that it is live.
-    no_wait.keep_up(call.vault, state.began_at)
+    missed.keep_up(call, state)
     about_the_prompt = _about(call, call.text("prompt"))
     return call.tell_first(news, about_the_prompt) if news else about_the_prompt
 

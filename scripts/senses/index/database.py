@@ -166,7 +166,8 @@ def is_empty(db: sqlite3.Connection) -> bool:
 
 
 def is_large(db: sqlite3.Connection) -> bool:
-    return db.execute("SELECT 1 FROM files LIMIT 1 OFFSET ?", (LARGE,)).fetchone() is not None
+    """False too while it is first being built."""
+    return is_built(db) and db.execute("SELECT 1 FROM files LIMIT 1 OFFSET ?", (LARGE,)).fetchone() is not None
 
 
 def listing_digest(db: sqlite3.Connection) -> str:

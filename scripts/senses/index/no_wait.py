@@ -54,8 +54,13 @@ def labels(vault: Vault, project: Project | None, notes: Sequence["Entry"]) -> d
 
 
 def is_large(vault: Vault) -> bool:
-    """Whether a person should not be kept waiting for `catch_up`."""
-    return bool(consult(vault, lambda db: database.is_built(db) and database.is_large(db)))
+    """Whether a person should not be kept waiting for `catch_up`. It starts no scan, which would race with that."""
+    try:
+        return background.retry_if_damaged(vault, database.is_large, _WAIT_SECONDS)
+    except sqlite3.Error as error:
+        if not database.is_busy(error):
+            raise
+        return False
 
 
 def catch_up(vault: Vault, seconds: float) -> bool:
@@ -88,14 +93,14 @@ def update(vault: Vault, db: sqlite3.Connection, paths: Iterable[str]) -> bool:
     return True
 
 
-def keep_up(vault: Vault, since: float) -> None:
+def keep_up(vault: Vault, asker: str, since: float) -> None:
     """Have outside edits taken in now and then, if no server is watching for them. They last were at `since`."""
     last_run = state.path(state.CATCH_UP_LOCK, vault)
     if time.time() - since < _UNWATCHED_SECONDS or places.is_read_only(vault.state):
         return
     with state.Lock(state.path(state.WATCHER_LOCK, vault), seconds=0) as is_unwatched:
         if is_unwatched and (not os.path.exists(last_run) or files.age(last_run) > _UNWATCHED_SECONDS):
-            background.ask_for_scan(vault)
+            background.ask_for_scan(vault, asker)
 
 
 def _run_with_timeout(step: Callable[[], T], seconds: float) -> T | None:

@@ -13,7 +13,7 @@ from senses.ops import creating, editing, linking, questions, restructuring
 from senses.ops.memory import open_memory
 from senses.sync import copies
 from senses.upkeep import kpi, pages
-from senses.vault import conflict_files
+from senses.vault import quoting
 from support import configure, contents, git, note, repository, senses, senses_json, write
 from support.devices import Device
 from support.jobs import FakeClaude, age
@@ -107,7 +107,7 @@ def test_nothing_that_is_written_into_the_vault_is_english(root, home):
     assert "壊れているか" in (root / "Home.md").read_text()
     assert "予算の" in (root / "Home.md").read_text() and "牛乳" in (root / "書き込み Home.md").read_text()
     asked = next((root / "questions").glob("同期の競合*")).relative_to(root).as_posix()
-    assert "wiki/窯.md" in conflict_files.subjects(str(root), asked)
+    assert "wiki/窯.md" in quoting.subjects(str(root), asked)
     texts = {path: data.decode() for path, data in contents(root).items() if not re.match("log/(?!runs)", path)}
     assert {
         path: found for path, text in texts.items() if (found := english_in(text.replace("Conflicted copy", "")))
@@ -154,11 +154,10 @@ def test_what_another_device_wrote_on_home_in_either_language_is_not_taken_for_t
 
 
 def test_a_stored_message_is_retold_and_what_is_not_ours_is_left():
-    stored = "In one project: Claude Code reported success, but no page was mended. Disk {full}. Still pending: 1,200."
+    stored = "Claude Code reported success, but no page was mended. Disk {full}. Still pending: 1,200."
     with speaking("ja"):
         assert retold(stored) == (
-            "あるプロジェクトで: Claude Code は成功を報告しましたが、直されたページがありません。"
-            "Disk {full}. 残り: 1,200 件。"
+            "Claude Code は成功を報告しましたが、直されたページがありません。Disk {full}. 残り: 1,200 件。"
         )
     assert retold(stored) == stored
 

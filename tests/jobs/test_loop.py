@@ -369,6 +369,14 @@ def test_a_page_is_checked_wherever_it_or_its_source_has_gone_and_however_late(r
     assert to_check() == {"wiki/Celadon.md": (["It dries for 5 days.", "It fires at 2,100 degrees."], sources)}
 
 
+def test_what_is_split_off_a_page_is_checked_in_the_child(root, drafted):
+    write(root, GLAZE, (root / GLAZE).read_text().replace("It dries", "\n## Drying\n\nIt dries"))
+    senses("split", GLAZE, "--section", "Drying", "--title", "Drying")
+    for _ in range(2):
+        assert to_check().keys() == {KILN, "wiki/Drying.md"}
+        assert to_check()["wiki/Drying.md"] == (["It dries for 5 days."], [{"path": NOTES}])
+
+
 def test_a_sentence_is_still_checked_when_a_move_has_repaired_its_link(claude, root, wiki):
     configure(schema="SCHEMA.md", folders={"concept": "wiki"}, jobs=only("maintain"))
     note(root, KILN, "Ours.\n")
@@ -404,6 +412,18 @@ def test_a_finding_goes_when_a_file_that_it_may_quote_is_hidden(claude, root, wi
     assert not re.search("1,190|Diary", str(given("maintain")) + str(given("check"))) and KILN in to_check()
 
 
+@pytest.mark.parametrize("by_the_person", [True, False])
+def test_no_job_is_shown_a_finding_on_words_that_have_since_been_removed(claude, root, drafted, by_the_person):
+    claude.script(reject(KILN, "It says 2,100."), END)
+    messages("check")
+    if by_the_person:
+        age(write(root, KILN, (root / KILN).read_text().replace("2,100", "1,200")))
+    else:
+        claude.script(tool("edit", note=KILN, old="2,100", body="1,200"), END)
+        messages("maintain")
+    assert "2,100" not in str(given("maintain")) + str(given("check")) and KILN in to_check()
+
+
 def test_a_backlog_is_not_worked_off_until_its_pages_are_checked(claude, drafted):
     configure(schema="SCHEMA.md", folders={"concept": "wiki"})
     claude.script(at_once(*reads(KILN, GLAZE, NOTES), confirm(KILN), confirm(GLAZE)), END)
@@ -427,6 +447,21 @@ def test_a_question_that_quotes_a_finding_is_hidden_and_purged_with_its_page_or_
     assert "2,100" not in senses("question", "list").stdout
     senses("purge", file, "--yes")
     assert not any(b"2,100" in data for data in contents(root / "questions").values())
+
+
+@pytest.mark.parametrize("named", [f"See {KILN}.", "See [[kiln]].", f"See [it]({KILN}).", "The page kiln says so."])
+def test_a_question_that_a_jobs_model_wrote_is_hidden_and_purged_with_its_page(claude, root, named):
+    age(note(root, KILN, "It holds 40 pots, or 60.\n", contested=True))
+    write(root, "questions/Mine.md", "---\norigin: me\n---\nIs [it](../wiki/kiln.md) hot?\n")
+    claude.script(tool("question", action="add", text="40 pots or 60?", context=named))
+    assert messages("blindspots") == ["New questions: 1."]
+    senses("move", KILN, "wiki/tools/Oven.md")
+    assert "40 pots" in senses("question", "list").stdout
+
+    configure(exclude=["tools/"])
+    assert "40 pots" not in senses("question", "list").stdout + senses("search", "pots").stdout
+    senses("purge", "wiki/tools/Oven.md", "--yes")
+    assert list(contents(root / "questions")) == ["Mine.md"]
 
 
 def test_an_answer_finds_a_page_that_has_moved_since_the_question(root):

@@ -140,6 +140,15 @@ def test_a_turn_that_fails_or_runs_out_of_money_takes_back_only_its_own_work(fak
     assert json.loads(tick.preview("retrospective").prompt)["project"] == WEB
 
 
+def test_no_conversation_is_told_what_a_failed_dreams_model_said(fake, root, notes):
+    fake.reports(result="The fee is 42")
+
+    assert tick.run_now("dream").runs[0].outcome == "failed"
+
+    assert "nothing was proposed" in told() and "is 42" not in told()
+    assert "is 42" in senses("job", "list").stdout
+
+
 def test_a_blind_spot_is_its_projects_from_the_moment_that_it_is_asked(fake, home, root, vault, notes):
     events.log(vault, "miss", session="a", project=API, query="who signs off")
     asking = acting(home, "question", "add", "Who knows?")

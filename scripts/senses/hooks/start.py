@@ -10,13 +10,14 @@ from senses.hooks.briefing import Catalog
 from senses.hooks.call import Answer, Call, is_attended
 from senses.hooks.conversation import Conversation
 from senses.hooks.wording import say
-from senses.index import database, no_wait, queries, stamps
+from senses.index import database, gate, no_wait, queries, stamps
 from senses.index.queries import Entry
-from senses.index.scope import scope_of
+from senses.index.scope import Scope, scope_of
 from senses.notes import okf, question_note
+from senses.notes.names import original_of
 from senses.notes.text import counted, one_line
 from senses.notes.times import DAY
-from senses.vault import conflict_files, events, external, layout, ledger, notices, places, projects, state
+from senses.vault import events, external, layout, ledger, notices, places, projects, quoting, state
 from senses.vault.projects import Project
 
 _CATCH_UP_SECONDS = 1.0
@@ -172,7 +173,7 @@ def _due_question(call: Call, db: sqlite3.Connection, asked: dict[str, Any]) -> 
         shown = asked.get(note.path, {"times": 0, "at": 0})
         backoff = 2 ** min(shown["times"], _MOST_DOUBLINGS)
         is_resting = 0 <= now - shown["at"] < min(pause * backoff, _LONGEST_REST)
-        if is_resting or not _is_open(note) or _is_personal(call, note):
+        if is_resting or not _is_open(note) or _is_personal(call, db, note):
             continue
         was_last = bool(last) and shown["at"] == last
         value = okf.importance_of(note.meta) / backoff
@@ -192,11 +193,13 @@ def _is_as_indexed(call: Call, db: sqlite3.Connection, note: Entry) -> bool:
     return no_wait.update(call.vault, db, [note.path]) and queries.entry(call.vault, db, note.path) == note
 
 
-def _is_personal(call: Call, note: Entry) -> bool:
-    """Whether it would name a note of the person's own folders at work, as one about a diary's sync conflict would."""
-    if call.project is None or note.project:
+def _is_personal(call: Call, db: sqlite3.Connection, question: Entry) -> bool:
+    """Whether it quotes a note that is not offered here, as a question about a diary does at work."""
+    if call.project is None:
         return False
-    return not all(map(layout.is_kept, conflict_files.subjects(call.vault.root, note.path)))
+    offered = gate.offered(call.vault, call.project, Scope())
+    notes = [original_of(path) or path for path in quoting.subjects(call.vault.root, question.path)]
+    return not all(layout.is_kept(path) or queries.is_in(db, path, offered) for path in notes)
 
 
 def _is_open(note: Entry) -> bool:

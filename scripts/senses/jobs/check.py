@@ -14,10 +14,8 @@ from senses.jobs.replies import Reply
 from senses.jobs.work import Work
 from senses.language import speaking, tr
 from senses.notes import okf
-from senses.notes.inline import escape
 from senses.notes.links import markdown_link
 from senses.notes.secrets import mask
-from senses.notes.text import one_line
 from senses.ops import confinement, questions, stamping
 from senses.ops.memory import Memory
 from senses.vault import layout, unchecked
@@ -65,7 +63,6 @@ def _described(memory: Memory, path: str, page: Page) -> dict[str, Any]:
         "wrote": provenance.added(memory, path, page),
         "sources": provenance.describe(memory, page.sources),
         "also_read": provenance.describe(memory, page.also_read),
-        "earlier_finding": page.finding,
     }
     return {key: value for key, value in described.items() if value}
 
@@ -105,7 +102,7 @@ def _judge(pages: Mapping[str, Page], memory: Memory, reply: Reply) -> str:
 
 
 def _ask(memory: Memory, path: str, page: Page, finding: str) -> None:
-    """By its title and its links, the question is hidden and purged with what it quotes: see `conflict_files`."""
+    """By its links, the question is hidden and purged with what it quotes: see `quoting`."""
     entry = queries.entry(memory.vault, memory.db, path)
     page_link, *sources = [
         each if layout.is_external(each) else markdown_link(questions.ANY_QUESTION, each, each)
@@ -115,13 +112,8 @@ def _ask(memory: Memory, path: str, page: Page, finding: str) -> None:
     asked = tr("Failed check of {title}. What should it say? {finding}", title=title, finding=finding)
     questions.add(
         memory,
-        asked.replace("](", "] ("),  # Ours must be the first links.
-        context=tr(
-            "{path} has twice failed the check against {sources}. The first finding: {finding}",
-            path=page_link,
-            sources=", ".join(sources),
-            finding=escape(one_line(page.finding)),
-        ),
+        asked.replace("](", "] ("),  # A link that it quotes names no page in question.
+        context=tr("{path} has twice failed the check against {sources}.", path=page_link, sources=", ".join(sources)),
         importance=_IMPORTANCE,
         origin=memory.caller.actor,
         general=True,

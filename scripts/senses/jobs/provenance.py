@@ -14,7 +14,7 @@ from senses.jobs.replies import Reply
 from senses.notes import descriptions, frontmatter, okf
 from senses.notes.text import decode, version, without_embedded_files
 from senses.notes.times import DAY
-from senses.ops import confinement
+from senses.ops import confinement, linking
 from senses.ops.memory import Memory
 from senses.sources import progress
 from senses.vault import citations, journal, layout, marks, unchecked
@@ -89,15 +89,16 @@ def waiting(memory: Memory) -> dict[str, Page]:
     if not unchecked.exists(vault):
         unchecked.update(vault, _from_the_journal(memory))
     _follow_moves(memory)
+    _follow_splits(memory)
     unchecked.forget(vault, partial(citations.is_gone, vault))
     pages, outdated = {}, {}
     for path, page in unchecked.load(vault).items():
         if not (entry := queries.entry(vault, memory.db, path)):
             continue
-        present = _statements(memory.view.data(path)).keys()
-        writings = [writing for writing in page.writings if not present.isdisjoint(writing.statements)]
+        writings = _standing_on(memory, path, page.writings)
         if writings != page.writings:
-            is_finding_over = set(page.writings[0].sources).isdisjoint(Page(writings).sources)
+            # A finding that has yet to be taken up may quote what has been removed, so the check starts again.
+            is_finding_over = page.is_returned or set(page.writings[0].sources).isdisjoint(Page(writings).sources)
             page = outdated[path] = Page(writings) if is_finding_over else page._replace(writings=writings)
         as_readable = cache(partial(_readable, memory, confinement.to(vault, entry.project)))
         if page.finding and not all(map(as_readable, [*page.sources, *page.also_read])):
@@ -109,6 +110,29 @@ def waiting(memory: Memory) -> dict[str, Page]:
             pages[path] = page._replace(writings=workable)
     unchecked.update(vault, outdated)
     return pages
+
+
+def _standing_on(memory: Memory, path: str, writings: Iterable[Writing]) -> list[Writing]:
+    """The writings with only those of their statements that the page has."""
+    present = _statements(memory.view.data(path))
+    cut_down = (each._replace(statements=[key for key in each.statements if key in present]) for each in writings)
+    return [each for each in cut_down if each.statements]
+
+
+def _follow_splits(memory: Memory) -> None:
+    """Statements that have left a page are checked in the child that has them now."""
+    vault, view = memory.vault, memory.view
+    for path, page in unchecked.load(vault).items():
+        if not queries.entry(vault, memory.db, path):
+            continue
+        present = _statements(view.data(path))
+        lost = [each._replace(statements=sorted({*each.statements} - present.keys())) for each in page.writings]
+        if not any(each.statements for each in lost):
+            continue
+        for child in queries.backlinks(vault, memory.db, path):
+            if (carried := _standing_on(memory, child, lost)) and linking.parent_of(view, child) == path:
+                own = unchecked.load(vault).get(child, Page())
+                unchecked.update(vault, {child: own._replace(writings=[*own.writings, *carried])})
 
 
 def _follow_moves(memory: Memory) -> None:

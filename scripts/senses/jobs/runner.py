@@ -176,9 +176,9 @@ def _keep_report(memory: Memory, turn: Run, work: Work, reply: Reply) -> None:
 
 def _summed_up(begun: Run, works: list[Work], turns: list[Run]) -> Run:
     run = begun._replace(cost_usd=sum(turn.cost_usd for turn in turns))
-    for work, turn in zip(works, turns, strict=False):
+    for turn in turns:
         if turn.outcome == runs.FAILED:
-            return run._replace(outcome=runs.FAILED, message=(runs.IN_A_PROJECT if work.project else "") + turn.message)
+            return run._replace(outcome=runs.FAILED, message=turn.message)
     done = [turn.message for turn in turns if turn.outcome == runs.DONE]
     if left := len(works) - len(done):
         done.insert(0, tr("Turns left for the next run: {count}.", count=left))

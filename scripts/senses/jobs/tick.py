@@ -259,7 +259,10 @@ def _failure_notices(latest: list[Run]) -> dict[str, str]:
     by_cause: dict[str, list[Run]] = {}
     for run in latest:
         if run.outcome == runs.FAILED:
-            cause = run.message.partition(runs.SAID)[0] if run.message.startswith(runs.IN_A_PROJECT) else run.message
+            # Every project is told this, and the model's own words may be about any one of them.
+            cause, _, said = run.message.partition(runs.SAID)
+            if said:
+                cause += " " + tr("`senses job list` shows what it said.")
             by_cause.setdefault(cause, []).append(run)
     lines = {}
     for cause, failed in by_cause.items():

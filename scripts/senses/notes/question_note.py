@@ -10,7 +10,7 @@ from senses.notes.names import fold
 
 ANSWER = translatable("Answer")
 HINT = translatable("<!-- Type the answer here, or tell Claude. -->")
-_ANSWERS = (ANSWER, "回答")  # In every language. A hook has no time to load a catalog.
+ANSWER_HEADINGS = (ANSWER, "回答")  # In every language. A hook has no time to load a catalog.
 
 
 def blank_answer() -> str:
@@ -18,7 +18,7 @@ def blank_answer() -> str:
 
 
 def is_answer(heading: str) -> bool:
-    return fold(heading) in map(fold, _ANSWERS)
+    return fold(heading) in map(fold, ANSWER_HEADINGS)
 
 
 def state_of(meta: okf.Meta) -> str:
@@ -31,7 +31,7 @@ def is_open(meta: okf.Meta) -> bool:
 
 def typed_answer(body: str) -> str:
     """What stands under the Answer heading. A heading inside a quote or a list does not count."""
-    if without_comments(body).endswith(tuple(f"## {heading}" for heading in _ANSWERS)):
+    if without_comments(body).endswith(tuple(f"## {heading}" for heading in ANSWER_HEADINGS)):
         return ""  # The usual case, which spares SessionStart loading the scanner.
     from senses.notes.blocks import scan
 

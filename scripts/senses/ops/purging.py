@@ -13,7 +13,6 @@ from senses.ops import history, moving, paths, withholding
 from senses.ops.memory import Memory, refreshed, whole_vault
 from senses.vault import (
     changelog,
-    conflict_files,
     events,
     files,
     journal,
@@ -21,6 +20,7 @@ from senses.vault import (
     lock,
     marks,
     note_paths,
+    quoting,
     read_counts,
     state,
 )
@@ -34,7 +34,7 @@ class Purged:
     backlinks: list[str]  # Notes whose links to it are now broken.
     dreams: list[str]  # Dream notes that quoted it, and no longer do.
     original: str | None  # The full text of a summarised note, which went with it.
-    copies: list[str]  # Its conflict copies, and the questions about them, which went with it.
+    copies: list[str]  # Its conflict copies, and the questions that quoted it, which went with it.
     was_gone: bool  # There was no file at the path, so only its history was erased.
 
 
@@ -70,7 +70,7 @@ def purge(memory: Memory, note: str, *, expect: str | None = None) -> Purged:
         notes = [original, path] if original else [path]
         linking = [other for other in queries.backlinks(vault, memory.db, path) if other != original]
         places = [*notes, *_before_it_was_hidden(vault, path)]
-        questions = _sync_questions(vault, places)
+        questions = _questions_quoting(vault, places)
         current = [*places, *questions]
 
         read_counts.publish(vault)  # It logs the renames made in an editor.
@@ -138,12 +138,13 @@ def _conflict_copies(vault: Vault, names: set[str]) -> list[str]:
         beside = (os.path.join(folder, name) for name in os.listdir(vault.file(folder)))
         found += [path for path in beside if original_of(path) in names and os.path.isfile(vault.file(path))]
     for name in names:  # Where git's merge keeps the losing side of a hidden note, under a short hash.
-        stem, extension = os.path.splitext(conflict_files.HIDDEN_COPIES + name)
+        stem, extension = os.path.splitext(layout.HIDDEN_COPIES + name)
         found += glob.glob(f"{glob.escape(stem)} ({'[0-9a-f]' * 7}){extension}", root_dir=vault.root)
     return sorted(found)
 
 
-def _sync_questions(vault: Vault, notes: list[str]) -> list[str]:
-    """Such a question bears the note's name, and may quote both sides of the conflict."""
-    asked = sorted(glob.glob("questions/*.md", root_dir=vault.root))
-    return [path for path in asked if set(conflict_files.subjects(vault.root, path)) & set(notes)]
+def _questions_quoting(vault: Vault, notes: list[str]) -> list[str]:
+    asked = [
+        path for folder in quoting.QUESTION_FOLDERS for path, _ in vault.walk(folder.rstrip("/"), excluded_too=True)
+    ]
+    return sorted(path for path in asked if set(quoting.subjects(vault.root, path)) & set(notes))

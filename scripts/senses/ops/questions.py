@@ -11,7 +11,7 @@ from senses.index import gate, queries
 from senses.language import in_every_language, tr
 from senses.notes import frontmatter, okf, sections
 from senses.notes.inline import escape
-from senses.notes.links import find_links
+from senses.notes.links import find_links, markdown_link
 from senses.notes.names import fold
 from senses.notes.question_note import ANSWER, HINT, blank_answer, is_answer, state_of, typed_answer
 from senses.notes.resolve import resolve
@@ -20,6 +20,7 @@ from senses.notes.times import local_day
 from senses.ops import checks, creating, editing, linking, paths, stamping
 from senses.ops.draft import Draft
 from senses.ops.memory import Memory, Written, person, refreshed, whole_vault
+from senses.vault import quoting
 from senses.vault.vault import Vault
 
 ANY_QUESTION = "questions/any.md"  # For the links of one that has no path yet.
@@ -91,7 +92,7 @@ def add(
             parts.append(text.strip())  # The title holds only its beginning.
         if context.strip():
             parts.append(context.strip())
-        if links := _links_to_named_pages(memory, f"{text}\n{context}"):
+        if links := _missing_links(memory, title, "\n\n".join(parts), is_from_a_job=bool(origin)):
             parts.append(tr("About {path}.", path=", ".join(links)))
         body = "\n\n".join([*parts, blank_answer()])
         values = {"state": "open", "importance": importance, "origin": origin or None, **keys}
@@ -101,11 +102,22 @@ def add(
         return replace(created, similar=[])
 
 
-def _links_to_named_pages(memory: Memory, text: str) -> list[str]:
-    """A link follows its page through a move, as a bare path does not, so that the answer still finds it."""
+def _missing_links(memory: Memory, title: str, body: str, *, is_from_a_job: bool) -> list[str]:
+    """A link follows its page through a move, as a bare path does not, so that the answer still finds it.
+
+    A job's question is hidden with the pages that it quotes, so it links to each in the form that `quoting` reads.
+    """
+    view, text = memory.view, f"{title}\n\n{body}"
     pages = queries.knowledge(memory.vault, memory.db) if ".md" in text else []
-    named = {page.path for page in pages if _names(text, page.path)} - set(_linked(memory.view, ANY_QUESTION, text))
-    return [linking.link_to(memory.view, ANY_QUESTION, path) for path in sorted(named)]
+    named = {page.path for page in pages if _names(text, page.path)}
+    linked = set(_linked(view, ANY_QUESTION, text))
+    if not is_from_a_job:
+        return [linking.link_to(view, ANY_QUESTION, path) for path in sorted(named - linked)]
+    named |= {page.path for page in queries.contested(memory.vault, memory.db) if _names(text, page.title)}
+    missing = (named | linked).difference(quoting.linked_in(ANY_QUESTION, body))
+    return [
+        markdown_link(ANY_QUESTION, path, path) for path in sorted(missing) if gate.shows(memory.vault, memory.db, path)
+    ]
 
 
 def answer(

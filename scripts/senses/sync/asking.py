@@ -16,10 +16,10 @@ from senses.notes.times import timestamp
 from senses.sync import texts
 from senses.sync.texts import Clash
 from senses.vault import projects
-from senses.vault.conflict_files import QUESTION_PREFIX
 
 ACTOR = "process:sync"
 
+_PREFIX = translatable("Sync conflict in ")
 _LONGEST_QUOTE = 2000
 _MOST_QUOTES = 20
 _LONGEST_NAME = 100
@@ -86,7 +86,7 @@ _WORDING = {
 def question(kind: str, paths: list[str], quotes: list[str], project: str, mark: str, at: float) -> tuple[str, str]:
     """The question's path and text. `mark` keeps its name apart from that of any other device's question."""
     name = _name(paths[0])
-    path = _path(tr(QUESTION_PREFIX), paths[0], mark)
+    path = _path(tr(_PREFIX), paths[0], mark)
     asked, happened = _WORDING[kind]
     links = [markdown_link(path, each, each) for each in paths]
     parts = [tr(happened, note=links[0], other=links[-1], copies=", ".join(links[1:])), *quotes]
@@ -105,7 +105,7 @@ def question(kind: str, paths: list[str], quotes: list[str], project: str, mark:
 
 def question_paths(about: str, mark: str) -> list[str]:
     """Where the question is, if it was asked in any language."""
-    return [_path(prefix, about, mark) for prefix in in_every_language(QUESTION_PREFIX)]
+    return [_path(prefix, about, mark) for prefix in in_every_language(_PREFIX)]
 
 
 def _path(prefix: str, about: str, mark: str) -> str:

@@ -30,7 +30,7 @@ from senses.ops.draft import Draft
 from senses.ops.memory import Memory
 from senses.sync import asking, texts
 from senses.upkeep import pages
-from senses.vault import changelog, conflict_files, journal, layout, transaction
+from senses.vault import changelog, journal, layout, syncthing, transaction
 from senses.vault.changelog import Row, Step, digest
 from senses.vault.conflict_times import REMEMBERED_SECONDS, ConflictTimes
 from senses.vault.journal import Change, Edit
@@ -175,7 +175,7 @@ def settle(memory: Memory, *, patient: bool = False, only: str | None = None) ->
 def tend(memory: Memory) -> Settled:
     """What the server and the hourly tick do about other devices, unasked."""
     result = settle(memory, patient=True)
-    if conflict_files.is_in_syncthing(memory.vault.root):
+    if syncthing.carries(memory.vault.root):
         pages.regenerate(memory)  # These pages do not arrive with the notes.
     return result
 

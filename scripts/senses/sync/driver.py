@@ -15,7 +15,7 @@ from senses.sync.merging import Merge
 from senses.sync.repository import Repository, as_input
 from senses.upkeep import pages
 from senses.vault import layout, lock, own_language, state
-from senses.vault.conflict_files import HIDDEN_COPIES
+from senses.vault.layout import HIDDEN_COPIES
 from senses.vault.state import device_id
 
 _ATTEMPTS = 5

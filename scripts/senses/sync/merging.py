@@ -20,7 +20,7 @@ from senses.sync import asking, texts
 from senses.sync.repository import Repository
 from senses.sync.texts import Clash
 from senses.vault import exclusions, layout, own_language
-from senses.vault.conflict_files import HIDDEN_COPIES
+from senses.vault.layout import HIDDEN_COPIES
 
 # git's stage numbers for the three versions of a file in conflict.
 _BASE = "1"

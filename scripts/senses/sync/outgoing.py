@@ -11,7 +11,7 @@ from senses.notes.text import MAX_NOTE_BYTES, decode, listed
 from senses.ops.checks import secrets_in
 from senses.sync.repository import Repository, as_input
 from senses.vault import exclusions
-from senses.vault.conflict_files import HIDDEN_COPIES
+from senses.vault.layout import HIDDEN_COPIES
 from senses.vault.state import device_id
 from senses.vault.vault import Vault
 

@@ -24,7 +24,7 @@ from senses.ops.memory import Memory, whole_vault
 from senses.ops.stamping import as_list
 from senses.upkeep import change_lines, home, typed
 from senses.upkeep.change_lines import gist_of, name_of
-from senses.vault import conflict_files, files, layout, lock, read_counts
+from senses.vault import files, layout, lock, read_counts, syncthing
 from senses.vault.projects import Owners
 from senses.vault.vault import Vault
 
@@ -56,7 +56,7 @@ def regenerate(memory: Memory) -> list[str]:
     with lock.locked(vault), speaking(vault.language):
         read_counts.publish(vault)
         pages = _pages(memory)
-        conflict_files.ignore_in_syncthing(vault.root, pages)
+        syncthing.ignore(vault.root, pages)
         folders = {"", *map(os.path.dirname, pages)}
         has_kept = [_remove_copies_of_pages(memory, folder) for folder in folders]
         stale = _drifted(memory, pages)

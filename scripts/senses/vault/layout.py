@@ -9,6 +9,7 @@ KEPT_FOLDERS = (*MODEL_FOLDERS, "raw", "dreams", "log")
 ABOUT_THE_VAULT = ("questions", "dreams", "reviews")
 BOOKKEEPING_FOLDERS = (*ABOUT_THE_VAULT, "archive", "log")  # Their notes are no current knowledge.
 INSTRUCTIONS = "instructions.md"
+HIDDEN_COPIES = ".sync-conflicts/"  # Where a merge keeps this device's side of a hidden file.
 
 # Where a wiki that is kept by hand, or by a model, has its catalog and its history.
 OWN_INDEXES = ("index.md", "wiki/index.md")

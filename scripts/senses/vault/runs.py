@@ -25,9 +25,6 @@ RUNNING = "running"  # Charged its whole budget until it ends, which a killed ru
 # What follows this in a message is the client's or the model's own text, which never enters the vault.
 SAID = " It said: "
 
-# How the message starts if a run failed in a project's turn. What the model said there is for no other project.
-IN_A_PROJECT = translatable("In one project:") + " "
-
 # How the message of a `lint` run ends if it has left nothing for the person.
 NO_FINDINGS = translatable("Found nothing wrong.")
 

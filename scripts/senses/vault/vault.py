@@ -6,7 +6,7 @@ from functools import cached_property
 
 from senses.language import ENGLISH, translatable
 from senses.notes.names import fold
-from senses.vault import conflict_files, exclusions, git_files, layout, obsidian, places, presence, settings
+from senses.vault import exclusions, git_files, layout, obsidian, places, presence, quoting, settings
 from senses.vault.exclusions import Exclusions
 from senses.vault.files import Spelling
 from senses.vault.obsidian import Obsidian
@@ -54,12 +54,12 @@ class Vault:
         return path.startswith(".") or "/." in path or self._is_excluded(path)
 
     def _is_excluded(self, path: str) -> bool:
-        """A note's conflict copies, and the questions about them, are excluded with it."""
+        """The conflict copies and the questions that quote a note are excluded with it."""
         if exclusions.is_exclude_file(path):
             return True
         if not self.exclusions.lists:
             return False
-        return any(map(self.exclusions.hides, (path, *conflict_files.subjects(self.root, path))))
+        return any(map(self.exclusions.hides, (path, *quoting.subjects(self.root, path))))
 
     @cached_property
     def exclusions(self) -> Exclusions:

@@ -1,10 +1,11 @@
-"""Who is told of a question about a conflict copy."""
+"""Who is told of a question that quotes a note."""
 
 import pytest
 
 from senses.install import claude
 from support import configure, note, repository, senses, senses_json, write
 from support.hooks import Chat, swallowed, wait_for_catch_up
+from support.mcp import server
 
 
 @pytest.fixture
@@ -38,6 +39,17 @@ def test_a_question_about_a_diary_is_not_asked_at_work(root, places):
     write(root, "Diary/Zebra.md", "Dear diary.\n")
     collide(root, "Diary/Zebra.md")
     assert not is_asked(places["shop"]) and is_asked(root)
+
+
+@pytest.mark.parametrize("is_offered", [False, True])
+def test_a_jobs_question_about_the_persons_own_folder_is_asked_at_work_only_if_that_is_offered(
+    root, places, is_offered
+):
+    configure(question_hours=0, offer=["Diary"] if is_offered else [])
+    write(root, "Diary/Zebra.md", "Dear diary.\n")
+    with server(env={"SENSES_RUN": "blindspots-1", "SENSES_RUN_PROJECT": ""}) as job:
+        job.call("question", action="add", text="Two devices changed Zebra?", context="Diary/Zebra.md says so.")
+    assert is_asked(places["shop"]) == is_offered and is_asked(root)
 
 
 def test_a_question_about_a_note_that_was_hidden_since_is_not_asked(root, places):

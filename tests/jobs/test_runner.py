@@ -60,7 +60,9 @@ def test_a_failure_is_told_with_its_cause_and_nothing_is_saved(fake, root, sourc
 
     (run,) = tick.run_now("maintain").runs
 
-    assert run.outcome == "failed" and cause in run.message and cause in told()
+    assert run.outcome == "failed" and cause in run.message and cause in senses("job", "list").stdout
+    ours, _, said = run.message.partition(" It said: ")
+    assert ours in told() and ("`senses job list` shows" in told()) == bool(said)
     assert pending() == [source] and not list(root.glob("wiki/*"))
     assert not any(b"Try again at 5pm" in data for data in contents(root).values())
 
@@ -100,7 +102,8 @@ def test_a_secret_in_an_error_reaches_no_record(fake, home, source):
     fake.runs(f"echo 'bad key | {key}' >&2; exit 1")
     tick.run_now("maintain")
     stored = [file for top in ("senses-vault", ".local") for file in (home / top).rglob("*") if file.is_file()]
-    assert "bad key |" in told() and not any(key.encode() in file.read_bytes() for file in stored)
+    assert "bad key |" in senses("job", "list").stdout
+    assert not any(key.encode() in file.read_bytes() for file in stored)
 
 
 def test_with_nothing_to_do_no_model_starts(fake):

@@ -54,14 +54,14 @@ def held_edit(call: Call, breaches: Sequence[Breach]) -> str:
 def tell_afterwards(call: Call, breaches: Sequence[Breach]) -> None:
     """For what holds nothing. Once the edit is made, the file no longer shows what it replaced."""
     if breaches:
-        name = passes.name_of(call.text("prompt_id"), call.sent)
+        name = passes.name_of(call.text("prompt_id"), call.tool_calls[0])
         with Told(call) as known:
             known.after_edits += [[each.note, name, _subject(each), each._replace(text="")] for each in breaches]
 
 
 def after_edits(call: Call) -> str:
     """What `tell_afterwards` kept of the edits that this step made, less what the agent has been told."""
-    step = {passes.name_of(call.text("prompt_id"), each): each for each in call.sent.get("tool_calls", ())}
+    step = {passes.name_of(call.text("prompt_id"), each): each for each in call.tool_calls}
     with Told(call) as known:
         made = {
             Breach(*row): subject

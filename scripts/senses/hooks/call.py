@@ -2,7 +2,7 @@
 
 import json
 import os
-from typing import Any
+from typing import Any, NamedTuple
 
 from senses.errors import SensesError
 from senses.vault import places, projects
@@ -29,10 +29,27 @@ def parse(data: bytes) -> dict[str, Any]:
     return sent
 
 
+class ToolCall(NamedTuple):
+    tool: str
+    arguments: dict[str, Any]
+    response: object  # None before it has run.
+
+
+def _tool_calls_in(sent: dict[str, Any]) -> list[ToolCall]:
+    """A step's calls, or the one that is about to run. Another client's may have been translated into several."""
+    listed = sent.get("tool_calls") or [sent]
+    return [
+        ToolCall(str(each.get("tool_name")), each["tool_input"], each.get("tool_response"))
+        for each in (listed if isinstance(listed, list) else ())
+        if isinstance(each, dict) and isinstance(each.get("tool_input"), dict)
+    ]
+
+
 class Call:
     def __init__(self, event: str, sent: dict[str, Any], vault: Vault) -> None:
         self.event = event
         self.sent = sent
+        self.tool_calls = _tool_calls_in(sent)
         self.session = self.text("session_id") or self.text("conversation_id")
         self.agent = self.text("agent_id")  # Only in a subagent.
         # `senses doctor` asks what a hook would say, and that must leave no trace.

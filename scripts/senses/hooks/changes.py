@@ -27,7 +27,6 @@ class _Step:
 
     def __init__(self, call: Call) -> None:
         self._has_run = call.event != "PreToolUse"  # Then `cwd` is where their `cd`s have led.
-        tool_calls = call.sent.get("tool_calls") or [call.sent]
         self.edited: list[str] = []
         self.named: list[str] = []  # By a shell line that may write.
         self.folders = [call.cwd]
@@ -35,9 +34,8 @@ class _Step:
         self.may_write = False  # Files that it does not name.
         self.has_subagent = False
         self.starts_background = False
-        for each in tool_calls if isinstance(tool_calls, list) else ():
-            if isinstance(each, dict) and isinstance(each.get("tool_input"), dict):
-                self._add(call.cwd, str(each.get("tool_name")), each["tool_input"])
+        for each in call.tool_calls:
+            self._add(call.cwd, each.tool, each.arguments)
 
     def _add(self, cwd: str, tool: str, arguments: dict[str, Any]) -> None:
         if tool in EDITING_TOOLS:

@@ -61,9 +61,9 @@ def _has_opened(call: Call, paths: list[str]) -> bool:
     from senses.vault import drift
 
     names = []
-    for each in call.sent.get("tool_calls") or ():
-        if isinstance(each, dict) and each.get("tool_name") in _LOADING_TOOLS:
-            file = os.path.realpath(os.path.join(call.cwd, str(each.get("tool_input", {}).get("file_path"))))
+    for each in call.tool_calls:
+        if each.tool in _LOADING_TOOLS:
+            file = os.path.realpath(os.path.join(call.cwd, str(each.arguments.get("file_path"))))
             if file.startswith(f"{call.start}/"):
                 names.append(os.path.relpath(file, call.start))
     return bool(drift.covered({"covers": paths}, names))

@@ -192,10 +192,8 @@ def trail_path(call: Call) -> str:
 
 
 def extend_trail(call: Call) -> None:
-    edits = [each for each in call.sent["tool_calls"] if each["tool_name"] in ("Write", "Edit")]
-    blocks = [
-        {"type": "tool_use", "name": "Write", "input": {"file_path": each["tool_input"]["file_path"]}} for each in edits
-    ]
+    edited = [each.arguments["file_path"] for each in call.tool_calls if each.tool in ("Write", "Edit")]
+    blocks = [{"type": "tool_use", "name": "Write", "input": {"file_path": file}} for file in edited]
     if not blocks:
         return
     places.private_dir(os.path.dirname(trail_path(call)))

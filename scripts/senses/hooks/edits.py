@@ -23,25 +23,21 @@ Edit = tuple[str, str, dict[str, Any]]  # The file's real path, the tool, and it
 
 
 def of_call(call: Call) -> list[Edit]:
-    """Another client's call may have been translated into several."""
     found = []
-    for each in call.sent.get("tool_calls") or [call.sent]:
-        arguments = each.get("tool_input")
-        if not isinstance(arguments, dict):
-            continue
-        for file, tool, details in _edits(call, each.get("tool_name"), arguments):
+    for each in call.tool_calls:
+        for file, tool, details in _edits(call, each.tool, each.arguments):
             if isinstance(file, str) and file and "\0" not in file:
                 found.append((os.path.realpath(os.path.join(call.cwd, os.path.expanduser(file))), tool, details))
     return found
 
 
-def _edits(call: Call, tool: object, arguments: dict[str, Any]) -> Iterator[tuple[object, str, dict[str, Any]]]:
+def _edits(call: Call, tool: str, arguments: dict[str, Any]) -> Iterator[tuple[object, str, dict[str, Any]]]:
     if tool in ("Write", "Edit"):
-        yield arguments.get("file_path"), str(tool), arguments
+        yield arguments.get("file_path"), tool, arguments
     elif tool == "MultiEdit":
         yield from ((arguments.get("file_path"), "Edit", dict(each)) for each in arguments.get("edits") or ())
     elif tool == "NotebookEdit":
-        yield arguments.get("notebook_path"), str(tool), arguments
+        yield arguments.get("notebook_path"), tool, arguments
     elif tool == "Bash":
         from senses.recall import shell_effects
 

@@ -8,10 +8,10 @@ import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from senses.hooks import conversation, history
-from senses.hooks.call import Call
+from senses.hooks.call import Call, ToolCall
 from senses.hooks.history import History, Moment
 from senses.notes.text import checksum
 from senses.vault import places, state
@@ -87,7 +87,7 @@ def hold(call: Call, grounds: Iterable[Ground]) -> list[Ground]:
         holds[:] = [each for each in holds if each.agent != call.agent or each.ground not in new]
         holds += [_Hold(*ground, call.agent, past.now(ground.note), reply, []) for ground in new]
         for ground in () if holding else grounds:
-            own[ground].retries.append(name_of(reply, call.sent))
+            own[ground].retries.append(name_of(reply, call.tool_calls[0]))
     _log(call, "hold", new)
     return holding
 
@@ -113,7 +113,7 @@ def settle(call: Call) -> list[Ground]:
     if not any(each.retries for each in _load(call) if each.agent == call.agent):
         return []
     past = History(call)
-    ran = {name_of(past.reply, each) for each in call.sent.get("tool_calls", ()) if has_run(each)}
+    ran = {name_of(past.reply, each) for each in call.tool_calls if has_run(each)}
     new = []
     with _holds(call) as holds:
         for place, each in enumerate(holds):
@@ -179,14 +179,14 @@ def _is_unseen(reply: str, held: _Hold) -> bool:
     return bool(reply) and held.reply == reply
 
 
-def has_run(tool_call: dict[str, Any]) -> bool:
-    response = tool_call.get("tool_response")
+def has_run(tool_call: ToolCall) -> bool:
+    response = tool_call.response
     return not (isinstance(response, str) and response.startswith(_DID_NOT_RUN))
 
 
-def name_of(occasion: str, tool_call: dict[str, Any]) -> str:
+def name_of(occasion: str, tool_call: ToolCall) -> str:
     """By what it acts on, since not every client gives a call an id."""
-    arguments = tool_call.get("tool_input") or {}
+    arguments = tool_call.arguments
     return checksum(str([occasion, *(arguments.get(key) for key in ("command", "file_path", "notebook_path"))]))
 
 

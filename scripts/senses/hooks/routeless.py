@@ -24,8 +24,7 @@ def begin_turn(call: Call, recall: Recall, prompt: str) -> None:
 
 def has_here_document(call: Call) -> bool:
     """Asked first, as parsing every shell line again for what it writes would slow them all."""
-    inputs = (each.get("tool_input") for each in call.sent["tool_calls"] if isinstance(each, dict))
-    return any("<<" in str(each.get("command")) for each in inputs if isinstance(each, dict))
+    return any("<<" in str(each.arguments.get("command")) for each in call.tool_calls)
 
 
 def matches(call: Call, recall: Recall, routed: list[Match]) -> list[Match]:

@@ -38,10 +38,8 @@ class Touched(NamedTuple):
 
 def _touched_by(call: Call) -> Touched:
     found = Touched([], [], [], [], [], [])
-    calls = call.sent.get("tool_calls")
-    for each in calls[:_MOST_CALLS] if isinstance(calls, list) else ():
-        if isinstance(each, dict) and isinstance(each.get("tool_input"), dict):
-            _add(found, call.cwd, str(each.get("tool_name")), each["tool_input"], each.get("tool_response"))
+    for each in call.tool_calls[:_MOST_CALLS]:
+        _add(found, call.cwd, each.tool, each.arguments, each.response)
     return found._replace(files=list(dict.fromkeys(found.files))[:_MOST_FILES])
 
 

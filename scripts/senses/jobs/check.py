@@ -11,8 +11,8 @@ from senses.errors import SensesError
 from senses.index import queries
 from senses.jobs import mending, provenance, work
 from senses.jobs.replies import Reply
-from senses.jobs.work import Work
-from senses.language import speaking, tr
+from senses.jobs.work import Tally, Work
+from senses.language import speaking, tr, translatable
 from senses.notes import okf
 from senses.notes.links import markdown_link
 from senses.notes.secrets import mask
@@ -67,7 +67,7 @@ def _described(memory: Memory, path: str, page: Page) -> dict[str, Any]:
     return {key: value for key, value in described.items() if value}
 
 
-def _judge(pages: Mapping[str, Page], memory: Memory, reply: Reply) -> str:
+def _judge(pages: Mapping[str, Page], memory: Memory, reply: Reply) -> Tally:
     calls = [call for call in reply.calls if call.tool == "check" and call.path]
     findings = {call.path: str(call.arguments["reason"]) for call in calls if call.arguments.get("action") == "reject"}
     confirmed = {call.path for call in calls if call.arguments.get("action") == "confirm"} - findings.keys()
@@ -91,14 +91,12 @@ def _judge(pages: Mapping[str, Page], memory: Memory, reply: Reply) -> str:
         raise work.no_evidence(reply, tr("no page was confirmed or rejected"))
     unchecked.update(memory.vault, returned)
     unchecked.close(memory.vault, closed)
-    return " ".join(
-        [
-            tr("Pages confirmed: {count}.", count=len(confirmed)),
-            tr("Sent back: {count}.", count=len(returned)),
-            tr("Questioned: {count}.", count=len(closed) - len(confirmed)),
-            tr("Still pending: {count}.", count=len(_waiting(memory))),
-        ]
-    )
+    counts = {
+        translatable("Pages confirmed: {count}."): len(confirmed),
+        translatable("Sent back: {count}."): len(returned),
+        translatable("Questioned: {count}."): len(closed) - len(confirmed),
+    }
+    return Tally(counts, pending=len(_waiting(memory)))
 
 
 def _ask(memory: Memory, path: str, page: Page, finding: str) -> None:

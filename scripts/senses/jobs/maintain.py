@@ -14,8 +14,8 @@ from senses import bundle
 from senses.errors import SensesError
 from senses.jobs import mending, provenance, wanted, work
 from senses.jobs.replies import Reply
-from senses.jobs.work import Work
-from senses.language import tr
+from senses.jobs.work import Tally, Work
+from senses.language import tr, translatable
 from senses.ops import confinement
 from senses.ops.memory import Memory, plain
 from senses.sources import backlog, ingest_queue, progress, scanning
@@ -119,7 +119,7 @@ def _turn(memory: Memory, project: str, batch: Mapping[str, _Portion]) -> Work:
     )
 
 
-def _judge(portions: Sequence[_Portion], memory: Memory, reply: Reply) -> str:
+def _judge(portions: Sequence[_Portion], memory: Memory, reply: Reply) -> Tally:
     batch = [each.source for each in portions]
     vault, turn = memory.vault, memory.caller.run
     waiting = {each.path for each in scanning.for_the_job(vault)}
@@ -145,15 +145,11 @@ def _judge(portions: Sequence[_Portion], memory: Memory, reply: Reply) -> str:
         if reached[each.path] != each.offset
     ]
     written = provenance.record(memory, reply, given)
-    in_part = " " + tr("Read in part: {count}.", count=len(begun)) if begun else ""
-    left = len(scanning.for_the_job(vault))
-    return " ".join(
-        [
-            tr("Sources done: {count}.", count=len(done)) + in_part,
-            tr("Notes written: {count}.", count=len(written)),
-            tr("Still pending: {count}.", count=left),
-        ]
-    )
+    counts = {translatable("Sources done: {count}."): len(done)}
+    if begun:
+        counts[translatable("Read in part: {count}.")] = len(begun)
+    counts[translatable("Notes written: {count}.")] = len(written)
+    return Tally(counts, pending=len(scanning.for_the_job(vault)))
 
 
 def _waiting(memory: Memory) -> dict[str, Assignment]:

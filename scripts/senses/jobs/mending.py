@@ -9,7 +9,7 @@ from senses.errors import SensesError
 from senses.index import queries
 from senses.jobs import provenance, work
 from senses.jobs.replies import Reply
-from senses.jobs.work import Work
+from senses.jobs.work import Tally, Work
 from senses.language import tr, translatable
 from senses.notes import okf, question_note
 from senses.notes.resolve import name_key
@@ -116,7 +116,7 @@ def _index_lines(memory: Memory, pages: list[str]) -> dict[str, list[str]]:
     return {index: found} if found else {}
 
 
-def _judge(findings: list[Finding], answers: list[Answer], memory: Memory, reply: Reply) -> str:
+def _judge(findings: list[Finding], answers: list[Answer], memory: Memory, reply: Reply) -> Tally:
     """A page that was read and left as it was is dealt with too: the finding may be wrong, or the page right."""
     vault, turn = memory.vault, memory.caller.run
     edited = {edit.path for edit in work.edits_of(vault, turn)}
@@ -144,13 +144,12 @@ def _judge(findings: list[Finding], answers: list[Answer], memory: Memory, reply
     written = provenance.record(memory, reply, given, sources)
     listed = unchecked.load(vault)
     unchecked.update(vault, {path: listed[path]._replace(is_returned=False) for path, *_ in mended if path in listed})
-    return " ".join(
-        [
-            tr("Findings taken up: {count}.", count=len(mended)),
-            tr("Answers applied: {count}.", count=len(applied)),
-            tr("Notes written: {count}.", count=len(written)),
-        ]
-    )
+    counts = {
+        translatable("Findings taken up: {count}."): len(mended),
+        translatable("Answers applied: {count}."): len(applied),
+        translatable("Notes written: {count}."): len(written),
+    }
+    return Tally(counts)
 
 
 def _end_dispute(memory: Memory, pages: list[str]) -> None:

@@ -7,8 +7,8 @@ from typing import Any
 from senses.index import queries
 from senses.jobs import dreams, subjects
 from senses.jobs.replies import Reply
-from senses.jobs.work import Work, as_prompt, by_project, created, inside, no_evidence
-from senses.language import tr
+from senses.jobs.work import Tally, Work, as_prompt, by_project, created, inside, no_evidence
+from senses.language import tr, translatable
 from senses.notes.text import version
 from senses.notes.times import DAY
 from senses.ops import confinement
@@ -66,19 +66,19 @@ def _remember(vault: Vault, shown: set[str], lists: dict[str, list[Item]], same:
     state.update(state.JOBS, {"shown": sorted(shown), "compared": compared[-_STATEMENTS_REMEMBERED:]}, vault)
 
 
-def _judge_questions(memory: Memory, reply: Reply) -> str:
+def _judge_questions(memory: Memory, reply: Reply) -> Tally:
     asked = created(memory, "questions/")
     if not (asked or reply.asked or NOTHING in reply.text):
         raise no_evidence(reply, tr("no question was asked"))
-    return tr("New questions: {count}.", count=len(asked))
+    return Tally({translatable("New questions: {count}."): len(asked)})
 
 
-def _judge_dream(memory: Memory, reply: Reply) -> str:
+def _judge_dream(memory: Memory, reply: Reply) -> Tally:
     if written := created(memory, "dreams/"):
-        return tr("Proposals await your tick in {path}.", path=written[0])
+        return Tally(remark=tr("Proposals await your tick in {path}.", path=written[0]))
     if NOTHING not in reply.text:
         raise no_evidence(reply, tr("nothing was proposed"))
-    return tr("It found nothing worth proposing.")
+    return Tally(remark=tr("It found nothing worth proposing."))
 
 
 def _failed_lookups(vault: Vault, now: float) -> list[Item]:

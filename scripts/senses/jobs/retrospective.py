@@ -9,8 +9,8 @@ from typing import Any
 from senses.errors import SensesError
 from senses.index import queries
 from senses.jobs.replies import Reply
-from senses.jobs.work import Work, as_prompt, by_project, created, inside, no_evidence
-from senses.language import speaking, tr
+from senses.jobs.work import Tally, Work, as_prompt, by_project, created, inside, no_evidence
+from senses.language import speaking, tr, translatable
 from senses.notes.times import DAY, parse_time
 from senses.ops.memory import Memory
 from senses.vault import changelog, events, journal, layout, note_paths, projects, runs, state
@@ -98,9 +98,10 @@ def _unrecorded(vault: Vault, start: float) -> list[Item]:
     return list(itertools.chain(*sessions.values()))
 
 
-def _judge(memory: Memory, reply: Reply) -> str:
+def _judge(memory: Memory, reply: Reply) -> Tally:
     if not created(memory, "reviews/"):
         raise no_evidence(reply, tr("no review was written"))
     if not all(path.startswith(("reviews/", "questions/")) for path in created(memory)):
         raise SensesError("It wrote a page besides its review, and had no source against which that could be checked.")
-    return tr("Wrote a review.") + " " + tr("New questions: {count}.", count=len(created(memory, "questions/")))
+    asked = created(memory, "questions/")
+    return Tally({translatable("New questions: {count}."): len(asked)}, remark=tr("Wrote a review."))

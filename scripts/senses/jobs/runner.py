@@ -5,7 +5,6 @@ What differs from one job to another is in `kinds`.
 
 import json
 import os
-import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -18,7 +17,7 @@ from senses.jobs import client, definitions, due
 from senses.jobs.definitions import Job
 from senses.jobs.kinds import KINDS
 from senses.jobs.replies import Reply
-from senses.jobs.work import Work, edits_of
+from senses.jobs.work import Tally, Work, edits_of
 from senses.language import NAMES, tr
 from senses.notes import frontmatter
 from senses.notes.gist import substance
@@ -32,7 +31,6 @@ from senses.vault.vault import Vault
 
 Result = TypeVar("Result")
 _INSTRUCTIONS_CHARS = 4000
-_COUNT = r"([A-Z][a-z ]+): (\d+)\.(?: |$)"
 
 
 @contextmanager
@@ -104,14 +102,15 @@ def _with_model(vault: Vault, job: Job, begun: Run) -> Run:
         return begun._replace(outcome=runs.SKIPPED, message=f"{message} {tr('`monthly_cap_usd` sets the cap.')}")
     # Recorded at its whole budget until the real cost is known, in case this process is killed.
     runs.save(vault, begun._replace(cost_usd=job.budget_usd))
-    turns = _take_turns(vault, job, begun, works)
-    return _summed_up(begun, works, turns)
+    done = Tally()
+    turns = _take_turns(vault, job, begun, works, done)
+    return _summed_up(begun, works, turns, done)
 
 
-def _take_turns(vault: Vault, job: Job, begun: Run, works: list[Work]) -> list[Run]:
+def _take_turns(vault: Vault, job: Job, begun: Run, works: list[Work], done: Tally) -> list[Run]:
     """Start the model for one piece of work after another, each with what is left of the job's money and time.
 
-    Further work that is found on the way is added to `works`.
+    Further work that is found on the way is added to `works`, and what each turn has done to `done`.
     """
     deadline = time.monotonic() + job.minutes * 60
     turns: list[Run] = []
@@ -126,7 +125,7 @@ def _take_turns(vault: Vault, job: Job, begun: Run, works: list[Work]) -> list[R
             reply = client.ask(vault, rest, call)
         except (SensesError, OSError) as error:
             return [*turns, turn._replace(outcome=runs.FAILED, message=str(error))]
-        turn = _judged(vault, job, turn, work, reply)
+        turn = _judged(vault, job, turn, work, reply, done)
         if turns and reply.failure and reply.cost_usd >= rest.budget_usd:
             # The earlier turns left it too little, which is no fault of its work.
             return [*turns, turn._replace(outcome=runs.SKIPPED)]
@@ -150,18 +149,18 @@ def _take_turns(vault: Vault, job: Job, begun: Run, works: list[Work]) -> list[R
     return turns
 
 
-def _judged(vault: Vault, job: Job, turn: Run, work: Work, reply: Reply) -> Run:
+def _judged(vault: Vault, job: Job, turn: Run, work: Work, reply: Reply, done: Tally) -> Run:
     """A turn that has failed is undone. The run's other turns stand."""
     paid = turn._replace(cost_usd=reply.cost_usd)
     if reply.failure:
         return _taken_back(vault, paid, reply.failure)
     try:
-        message = operate(vault, turn.id, lambda memory: work.judge(memory, reply))
+        done.add(operate(vault, turn.id, lambda memory: work.judge(memory, reply)))
     except Exception as error:
         return _taken_back(vault, paid, _explained(job, error))
     with suppress(SensesError, OSError):  # The work stands without its report.
         operate(vault, turn.id, lambda memory: _keep_report(memory, turn, work, reply))
-    return paid._replace(outcome=runs.DONE, message=message)
+    return paid._replace(outcome=runs.DONE)
 
 
 def _keep_report(memory: Memory, turn: Run, work: Work, reply: Reply) -> None:
@@ -174,27 +173,15 @@ def _keep_report(memory: Memory, turn: Run, work: Work, reply: Reply) -> None:
     reports.save(memory.vault, turn.id, turn.job, turn.started, seen, reply.text)
 
 
-def _summed_up(begun: Run, works: list[Work], turns: list[Run]) -> Run:
+def _summed_up(begun: Run, works: list[Work], turns: list[Run], done: Tally) -> Run:
     run = begun._replace(cost_usd=sum(turn.cost_usd for turn in turns))
     for turn in turns:
         if turn.outcome == runs.FAILED:
             return run._replace(outcome=runs.FAILED, message=turn.message)
-    done = [turn.message for turn in turns if turn.outcome == runs.DONE]
-    if left := len(works) - len(done):
-        done.insert(0, tr("Turns left for the next run: {count}.", count=left))
-    return run._replace(outcome=runs.DONE, message=_added_up(" ".join(done)))
-
-
-def _added_up(message: str) -> str:
-    """The turns' counts ("Sources done: 2.") as one of each. What is still left is as the last turn found it."""
-    totals: dict[str, int] = {}
-    for label, count in re.findall(_COUNT, message):
-        totals[label] = int(count) + (0 if label.startswith("Still") else totals.get(label, 0))
-
-    def once(count: re.Match[str]) -> str:
-        return f"{count[1]}: {totals.pop(count[1])}. " if count[1] in totals else ""
-
-    return re.sub(_COUNT, once, message).strip()
+    message = done.in_words()
+    if left := len(works) - sum(turn.outcome == runs.DONE for turn in turns):
+        message = f"{tr('Turns left for the next run: {count}.', count=left)} {message}"
+    return run._replace(outcome=runs.DONE, message=message)
 
 
 def _taken_back(vault: Vault, failed: Run, cause: str) -> Run:

@@ -12,8 +12,8 @@ from senses.index import queries
 from senses.index.scope import Scope
 from senses.jobs import provenance, subjects, work
 from senses.jobs.replies import Reply
-from senses.jobs.work import Work
-from senses.language import tr
+from senses.jobs.work import Tally, Work
+from senses.language import tr, translatable
 from senses.notes.resolve import name_key
 from senses.ops import confinement, reading
 from senses.ops.memory import Memory
@@ -106,7 +106,7 @@ def _turn(memory: Memory, project: str, batch: Mapping[str, Wanted]) -> Work:
     )
 
 
-def _judge(batch: Mapping[str, Wanted], memory: Memory, reply: Reply) -> str:
+def _judge(batch: Mapping[str, Wanted], memory: Memory, reply: Reply) -> Tally:
     """A model that has read the sources may find too little in them for a page."""
     given = [source for each in batch.values() for source in each.sources if source.path in reply.read]
     if not given:
@@ -115,6 +115,5 @@ def _judge(batch: Mapping[str, Wanted], memory: Memory, reply: Reply) -> str:
         mark_history.take_back_run(memory.vault, memory.caller.run)  # Reading for one page ingests no source.
     provenance.record(memory, reply, given)
     work.give_up(memory.vault, [key for key, each in batch.items() if not set(each.sources).isdisjoint(given)])
-    return tr(
-        "Wanted pages written: {count}.", count=len(work.created(memory)) - len(work.created(memory, "questions/"))
-    )
+    pages = len(work.created(memory)) - len(work.created(memory, "questions/"))
+    return Tally({translatable("Wanted pages written: {count}."): pages})

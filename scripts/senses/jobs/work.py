@@ -5,6 +5,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -27,12 +28,33 @@ _QUESTIONS_SHOWN = 100
 Item = TypeVar("Item")
 
 
+@dataclass
+class Tally:
+    """What a turn has done, or all the turns of a run."""
+
+    counts: dict[str, int] = field(default_factory=dict)  # Each under a message with a `{count}`.
+    remark: str = ""
+    pending: int | None = None  # What is left for later turns.
+
+    def add(self, later: "Tally") -> None:
+        for message, count in later.counts.items():
+            self.counts[message] = self.counts.get(message, 0) + count
+        self.remark = later.remark or self.remark
+        if later.pending is not None:
+            self.pending = later.pending
+
+    def in_words(self) -> str:
+        counts = [tr(message, count=count) for message, count in self.counts.items()]
+        pending = "" if self.pending is None else tr("Still pending: {count}.", count=self.pending)
+        return " ".join(filter(None, [self.remark, *counts, pending]))
+
+
 class Work(NamedTuple):
     """One turn of a run."""
 
     prompt: str
     # After a turn that the client calls a success: says what was done, or raises if nothing shows that it was.
-    judge: Callable[[Memory, Reply], str]
+    judge: Callable[[Memory, Reply], Tally]
     # The project that the server keeps the turn in: empty for the general notes, None for the whole vault.
     project: str | None = None
     # Called after a turn that cost money, whether it succeeded or not, unless the API was down.

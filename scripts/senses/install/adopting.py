@@ -207,19 +207,13 @@ def _add_starter(vault: Vault, chosen: str) -> list[str]:
         )
         for (old_path, old_data), (path, data) in pairs:
             # One that is untouched follows the language. One that the person has removed or renamed stays away.
-            is_outdated = old_data != data and _is_as_written(vault, old_path, old_data)
+            is_outdated = old_data != data and own_language.is_untouched(vault.root, old_path, old_data)
             if is_outdated:
                 files.remove(vault.file(old_path))
             if (is_outdated and path == old_path) or ((is_new or is_outdated) and _is_free(vault, path)):
                 files.write_new(vault.file(path), data)
                 added.append(path)
     return added
-
-
-def _is_as_written(vault: Vault, path: str, data: bytes) -> bool:
-    return (
-        vault.path_of(path) == path and os.path.isfile(vault.file(path)) and files.read_bytes(vault.file(path)) == data
-    )
 
 
 def _is_free(vault: Vault, path: str) -> bool:

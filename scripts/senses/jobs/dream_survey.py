@@ -19,6 +19,7 @@ from senses.notes.sections import OVERSIZED
 from senses.notes.text import one_line
 from senses.ops import catalog
 from senses.ops.memory import Memory
+from senses.sources import cited
 from senses.vault import layout, read_counts
 from senses.vault.vault import Vault
 
@@ -39,8 +40,6 @@ _LONGEST_NAME = 12  # In terms. A longer title is not looked for.
 _LONGEST_LINE = 600
 _LONGEST_DESCRIPTION = 160
 _MOST_FOLDERS_NAMED = 20
-# The type, or the folder, of the pages that each retell one source.
-_SUMMARIES = ("source", "sources", "source-summary", "summary", "summaries", "literature", "ソース", "要約")
 
 
 def briefing(memory: Memory, earlier: Sequence[tuple[str, list[Step]]], last_dream: float) -> str | None:
@@ -94,14 +93,9 @@ def _candidates(memory: Memory, movable: dict[str, Entry]) -> dict[str, Iterable
 
 def _is_live_page(entry: Entry) -> bool:
     # Records of work are history. By design, a code map's pages resemble each other, and a summary its subject.
-    if layout.is_record(entry.path) or entry.type == "map" or _is_summary(entry):
+    if layout.is_record(entry.path) or entry.type == "map" or cited.is_summary(entry):
         return False
     return "deprecated" not in okf.labels(entry.path, entry.meta, 0)
-
-
-def _is_summary(entry: Entry) -> bool:
-    folders = entry.path.lower().split("/")[:-1]
-    return any(name in _SUMMARIES for name in (entry.type.lower(), *folders))
 
 
 def _is_orphan(memory: Memory, page: Entry) -> bool:
@@ -228,7 +222,7 @@ def _most_wanted_first(vault: Vault, entries: list[Entry]) -> list[Entry]:
     for entry in entries:  # The pinned and important come first.
         folder = posixpath.dirname(entry.path)
         taken[folder] += 1
-        ranks[entry.path] = (not vault.is_writable(entry.path), _is_summary(entry), taken[folder])
+        ranks[entry.path] = (not vault.is_writable(entry.path), cited.is_summary(entry), taken[folder])
     return sorted(entries, key=lambda entry: ranks[entry.path])
 
 

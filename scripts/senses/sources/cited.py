@@ -24,7 +24,7 @@ from senses.vault.vault import Vault
 
 # Such as `sources`, `raw_sources`, `sourceFile` or `url`.
 _SOURCE_KEY = r"(?i)(?<!re)source|(?<![a-z])(?:raw|url|origin(?:al)?)s?(?![a-z])|出典|原文|原典|ソース"
-_SUMMARY_WORDS = ("source", "sources", "summary", "summaries", "source-summary", "ソース", "出典", "要約")
+_SUMMARY_WORDS = ("source", "sources", "summary", "summaries", "source-summary", "literature", "ソース", "出典", "要約")
 _DAY_IN_A_NAME = r"\d{4}-?\d\d-?\d\d"
 _TRACKING = r"(?:^|&)(?:utm_\w+|fbclid|gclid)=[^&]*"
 _COPYING_SECONDS = 3600  # Files that were cloned or synced together get their times in any order.
@@ -64,8 +64,9 @@ def _source_values(meta: Mapping[str, Any]) -> list[str]:
 
 
 def is_summary(page: queries.Entry) -> bool:
-    """Whether a page stands for one source, by its type or its folder."""
-    return fold(page.type) in _SUMMARY_WORDS or fold(posixpath.basename(posixpath.dirname(page.path))) in _SUMMARY_WORDS
+    """Whether a page stands for one source, by its type or one of its folders."""
+    folders = [] if layout.is_external(page.path) else page.path.split("/")[:-1]
+    return any(fold(name) in _SUMMARY_WORDS for name in (page.type, *folders))
 
 
 def mark_taken_in_by_the_wiki(memory: Memory, differences: Sequence[Difference]) -> bool:

@@ -8,18 +8,20 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Generic, Literal, NamedTuple, TypeVar
 
 from senses.errors import SensesError
 from senses.index import queries
-from senses.notes import frontmatter
+from senses.notes import frontmatter, routes
 from senses.notes.links import Link, find_links
 from senses.notes.resolve import name_key, resolve
 from senses.notes.text import MAX_NOTE_BYTES, decode
 from senses.ops.draft import Draft
 from senses.ops.memory import Memory
-from senses.vault import files, layout
+from senses.vault import drift, files, layout, renamed_covers
+
+GIT_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,23 @@ class Survey:
                 if (link.key or "").lower() == "parent":
                     self.parents[path] = target, link.line
         return Note(self, path, text, frontmatter.parse(text), links, is_ours(path))
+
+    @cached_property
+    def covering(self) -> list[queries.Entry]:
+        """The notes whose `covers` mean the current project's files."""
+        project = self.memory.project
+        live = (note for note in self.entries if routes.covers(note.meta) and not layout.is_archived(note.path))
+        return [note for note in live if project and drift.is_about(project, note.path, note.meta)]
+
+    @cached_property
+    def renamed(self) -> dict[str, list[str]]:
+        """The patterns that now stand for each of theirs whose files git has renamed."""
+        project = self.memory.project
+        written = {glob for note in self.covering for glob in routes.covers(note.meta)}
+        try:
+            return renamed_covers.followed(project.root, written, GIT_SECONDS) if project and written else {}
+        except SensesError:
+            return {}
 
     def resolve(self, source: str, link: Link) -> str | None:
         return resolve(source, link.kind, link.target, lambda key: self._by_name.get(key, ()))

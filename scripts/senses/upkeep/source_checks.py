@@ -17,11 +17,10 @@ from senses.ops.draft import Draft
 from senses.ops.memory import Memory
 from senses.projects import code_map
 from senses.upkeep import repairs
-from senses.upkeep.findings import Checks, InVault, Survey, VaultCheck
+from senses.upkeep.findings import GIT_SECONDS, Checks, InVault, Survey, VaultCheck
 from senses.vault import citations, drift, git, layout, marks, renamed_covers
 
 CHECKS = Checks[VaultCheck]()
-_GIT_SECONDS = 20
 
 
 class _Cited(NamedTuple):
@@ -127,7 +126,7 @@ def _outdated_code_map(survey: Survey) -> InVault:
 
 def _follow_renames(memory: Memory, draft: Draft, path: str) -> None:
     written = routes.covers(stamping.meta_of(draft, path))
-    if memory.project and (now := renamed_covers.followed(memory.project.root, written, _GIT_SECONDS)):
+    if memory.project and (now := renamed_covers.followed(memory.project.root, written, GIT_SECONDS)):
         covers = dict.fromkeys(each for glob in written for each in now.get(glob, [glob]))
         key = next(key for key in stamping.meta_of(draft, path) if key.lower() == "covers")
         stamping.set_keys(draft, path, {key: list(covers)})
@@ -135,8 +134,8 @@ def _follow_renames(memory: Memory, draft: Draft, path: str) -> None:
 
 @CHECKS.add("renamed-covers", repair=_follow_renames)
 def _renamed_covers(survey: Survey) -> InVault:
-    now = _renamed(survey)
-    for note in _covering(survey):
+    now = survey.renamed
+    for note in survey.covering:
         if moved := [f"{glob} is now {', '.join(now[glob])}" for glob in routes.covers(note.meta) if glob in now]:
             yield note.path, 1, f"git has renamed what it covers: {'; '.join(moved)}. `lint --fix` rewrites `covers`."
 
@@ -158,8 +157,8 @@ def _unmatched_covers(survey: Survey) -> InVault:
             return True
         return os.path.exists(os.path.join(project.root, glob.lstrip("/"))) or _is_ignored(project.root, glob)
 
-    now = _renamed(survey)
-    for note in _covering(survey):
+    now = survey.renamed
+    for note in survey.covering:
         written = [glob for glob in routes.covers(note.meta) if not glob.startswith("!") and glob not in now]
         try:
             unmatched = [glob for glob in written if not matches_a_file(glob)]
@@ -173,7 +172,7 @@ def _unmatched_covers(survey: Survey) -> InVault:
 def _is_ignored(root: str, glob: str) -> bool:
     """Whether git would ignore such a file, which then exists only in some checkouts."""
     example = re.sub(r"\*+|\?", "x", glob.lstrip("/"))
-    return not git.execute(root, ["check-ignore", "--quiet", "--", example], seconds=_GIT_SECONDS).returncode
+    return not git.execute(root, ["check-ignore", "--quiet", "--", example], seconds=GIT_SECONDS).returncode
 
 
 def _is_for_files_to_come(root: str, note: Entry, glob: str) -> bool:
@@ -186,19 +185,3 @@ def _is_for_files_to_come(root: str, note: Entry, glob: str) -> bool:
     name = re.escape(part.rpartition("/")[2])
     is_a_file = "." in name and part == glob.removeprefix("**/").lstrip("/")
     return is_a_file and re.search(rf"(?<![\w.-]){name}(?![\w-])", okf.description_of(note.meta)) is not None
-
-
-def _covering(survey: Survey) -> list[Entry]:
-    """The notes whose `covers` mean the current project's files."""
-    project = survey.memory.project
-    live = (note for note in survey.entries if routes.covers(note.meta) and not layout.is_archived(note.path))
-    return [note for note in live if project and drift.is_about(project, note.path, note.meta)]
-
-
-def _renamed(survey: Survey) -> dict[str, list[str]]:
-    project = survey.memory.project
-    written = {glob for note in _covering(survey) for glob in routes.covers(note.meta)}
-    try:
-        return renamed_covers.followed(project.root, written, _GIT_SECONDS) if project and written else {}
-    except SensesError:
-        return {}

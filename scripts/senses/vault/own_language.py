@@ -49,10 +49,15 @@ def save(root: str, language: str) -> None:
 def give_way(root: str, language: str) -> None:
     """Take the language of a vault that this one joins. That has had its own starter notes, so untouched ones go."""
     for path, data in starter_notes(stored(root) or ENGLISH).items():
-        file = os.path.join(root, path)
-        if os.path.realpath(file) == file and os.path.isfile(file) and files.read_bytes(file) == data:
-            files.remove(file)
+        if is_untouched(root, path, data):
+            files.remove(os.path.join(root, path))
     save(root, language)
+
+
+def is_untouched(root: str, path: str, data: bytes) -> bool:
+    """Whether a starter note is as it was written, and not behind a symlink."""
+    file = os.path.join(root, path)
+    return os.path.realpath(file) == file and os.path.isfile(file) and files.read_bytes(file) == data
 
 
 def starter_notes(language: str) -> dict[str, bytes]:

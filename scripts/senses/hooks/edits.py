@@ -47,6 +47,8 @@ def _edits(call: Call, tool: str, arguments: dict[str, Any]) -> Iterator[tuple[o
 
 def breaches(call: Call, db: sqlite3.Connection, edits: list[Edit]) -> "list[Breach]":
     """Those that are not waived, by absolute path. Each file is judged by the rules of its own repository."""
+    if not edits:
+        return []  # Most shell lines, which are spared loading the matcher.
     from senses.recall import rules
 
     by_root: dict[str, dict[str, list[Edit]]] = {}

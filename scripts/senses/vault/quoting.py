@@ -8,12 +8,10 @@ import os
 import re
 
 from senses.notes.names import is_conflict_copy, original_of
-from senses.notes.question_note import ANSWER_HEADINGS
 
 QUESTION_FOLDERS = ("questions/", "archive/questions/")
 _QUESTION_HEAD_BYTES = 65_536
 _KEYS_OF_OURS = ("\norigin:", "\ngenerated:")  # A question that was asked in a conversation has only the second.
-_ANSWER = rf"(?m)^#+ (?:{'|'.join(ANSWER_HEADINGS)})\s*$"
 _FENCED = r"(?ms)^(`{3,}).*?(?:^\1|\Z)"
 _LINK_TARGET = r"(?<!\\)\]\(([^()\s#:]+)[#)]"  # With a colon, it is an address on the web.
 
@@ -29,7 +27,10 @@ def linked_in(question: str, text: str) -> list[str]:
     """The files that this text of a question has Markdown links to. Only the index could resolve a wikilink."""
     from urllib.parse import unquote
 
-    asking = re.split(_ANSWER, re.sub(_FENCED, "", text), maxsplit=1)[0]
+    from senses.notes.question_note import ANSWER_HEADINGS
+
+    answer_heading = rf"(?m)^#+ (?:{'|'.join(ANSWER_HEADINGS)})\s*$"
+    asking = re.split(answer_heading, re.sub(_FENCED, "", text), maxsplit=1)[0]
     folder = os.path.dirname(question)
     return [os.path.normpath(os.path.join(folder, unquote(target))) for target in re.findall(_LINK_TARGET, asking)]
 

@@ -12,6 +12,7 @@ from senses.notes.resolve import Candidates, resolve
 from senses.notes.text import listed
 from senses.ops.draft import Draft
 from senses.vault import external, layout, unseen
+from senses.vault.vault import Vault
 
 Place = tuple[str, str]  # A path and an anchor in it.
 
@@ -55,7 +56,7 @@ class Repair(NamedTuple):
     def others(self, *paths: str) -> None:
         """Repair every other note and canvas that links to a name of these paths, the person's own included."""
         for linker in self.draft.linkers(*paths):
-            if linker not in paths and self._may_repair(linker):
+            if linker not in paths and may_repair(self.draft.vault, linker):
                 self.note(linker)
         for path in self.draft.canvases():
             try:
@@ -87,11 +88,11 @@ class Repair(NamedTuple):
         if edits:
             self.draft.write(path, splice.apply_edits(text, edits))
 
-    def _may_repair(self, path: str) -> bool:
-        vault = self.draft.vault
-        if layout.is_external(path):
-            return external.is_shared(vault, path)
-        return layout.is_note(path) and not layout.is_dream(path) and not vault.is_hidden(path)
+
+def may_repair(vault: Vault, path: str) -> bool:
+    if layout.is_external(path):
+        return external.is_shared(vault, path)
+    return layout.is_note(path) and not layout.is_dream(path) and not vault.is_hidden(path)
 
 
 def relocate(draft: Draft, old: str, new: str) -> None:

@@ -10,7 +10,7 @@ from senses.errors import SensesError
 from senses.language import ENGLISH, NAMES
 from senses.ops import withholding
 from senses.ops.memory import Memory
-from senses.sync import copies, outgoing
+from senses.sync import copies, crossed_links, outgoing
 from senses.sync.merging import Merge
 from senses.sync.repository import Repository, as_input
 from senses.upkeep import pages
@@ -53,7 +53,7 @@ def _sync(memory: Memory, repository: Repository) -> Synced:
     theirs = _fetch(repository, result)
     for attempts_left in reversed(range(_ATTEMPTS)):
         _refuse_other_work(repository, theirs or f"--remotes={result.remote}")
-        if theirs and _take_in(repository, theirs, result):
+        if theirs and _take_in(memory, repository, theirs, result):
             _save(memory, repository)
         with lock.locked(memory.vault):
             if outgoing.take_back_unfit(repository, theirs, result.remote):
@@ -139,7 +139,7 @@ def _save(memory: Memory, repository: Repository) -> outgoing.Committed:
         return outgoing.commit(repository)
 
 
-def _take_in(repository: Repository, theirs: str, result: Synced) -> bool:
+def _take_in(memory: Memory, repository: Repository, theirs: str, result: Synced) -> bool:
     """Bring the remote's changes into the work tree, if it has any."""
     base = repository.answer("merge-base", "HEAD", theirs)
     if base == theirs:
@@ -160,6 +160,8 @@ def _take_in(repository: Repository, theirs: str, result: Synced) -> bool:
             merges.append(_merge_under_uncommitted(repository, ours, merged, list(states)))
         else:
             repository.run("merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", merged)
+    if merge.sides:
+        crossed_links.repair(memory, *merge.sides)
     result.questions += [path for each in merges for path in each.questions]
     names = {name.removeprefix(repository.prefix) for name in states if name.startswith(repository.prefix)}
     paths = {*result.received, *result.removed, *names} - {*pages.PAGES, *result.questions}

@@ -7,17 +7,18 @@ import os
 import posixpath
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from itertools import permutations
 
 from senses.errors import SensesError
 from senses.language import speaking
 from senses.notes import splice
 from senses.notes.names import fold
 from senses.notes.text import decode, encode, match_newlines, unix_newlines, version
-from senses.sync import asking, texts
+from senses.sync import asking, sides, texts
 from senses.sync.repository import Repository
+from senses.sync.sides import Blob, Side
 from senses.sync.texts import Clash
 from senses.vault import exclusions, layout, own_language
 from senses.vault.layout import HIDDEN_COPIES
@@ -33,42 +34,58 @@ _REMOVED_MODE = "0"  # To `git update-index`, this mode takes an entry out.
 _SETTINGS = ("-c", "merge.default=binary", "-c", "merge.directoryRenames=false", "-c", "merge.renames=true")
 
 
-class _Blob(NamedTuple):
-    mode: str
-    id: str
-
-
 class Merge:
     def __init__(self, repository: Repository, ours: str, theirs: str) -> None:
         self.questions: list[str] = []
         self.hidden_copies = 0
+        self.sides: list[Side] = []  # Ours and theirs, once merged. Empty if they share no history.
         self._repository = repository
         self._ours = ours
         self._theirs = theirs
-        self._settled: dict[str, _Blob] = {}  # What to change in the tree that git merged, by path.
+        self._settled: dict[str, Blob] = {}  # What to change in the tree that git merged, by path.
 
     def commit(self, message: str) -> str:
         """Make the merge commit, and return its id. No branch is moved."""
         repository = self._repository
-        command = ("merge-tree", "--write-tree", "-z", "--allow-unrelated-histories", self._ours, self._theirs)
+        if base := repository.answer("merge-base", self._ours, self._theirs):
+            self.sides = [sides.since(repository, base, commit) for commit in (self._ours, self._theirs)]
+        lookalikes = self._lookalikes()
+        commits = [self._without(commit, lookalikes) for commit in (self._ours, self._theirs)]
+        command = ("merge-tree", "--write-tree", "-z", "--allow-unrelated-histories", *commits)
         output = os.fsdecode(repository.run(*_SETTINGS, *command, highest=1).stdout)
         # The output is the tree's id, a row for each version of each file in conflict, an empty field, and messages.
         listing, _, messages = output.partition("\0\0")
         tree, *rows = listing.rstrip("\0").split("\0")
-        stages: dict[str, dict[str, _Blob]] = defaultdict(dict)
+        tree = self._amended(tree, lookalikes)
+        stages: dict[str, dict[str, Blob]] = defaultdict(dict)
         for row in rows:
             details, _, name = row.partition("\t")
             mode, blob, stage = details.split()
-            stages[name.removeprefix(repository.prefix)][stage] = _Blob(mode, blob)
+            stages[name.removeprefix(repository.prefix)][stage] = Blob(mode, blob)
         for paths in self._moved_apart(messages.split("\0")):
             self._ask("moved", paths, self._read(stages[paths[0]][_OURS]))
             # The move is dealt with. Such a path stays to be settled only if it has a second version too.
-            stages = {path: sides for path, sides in stages.items() if path not in paths or len(sides) > 1}
-        for path, sides in stages.items():
-            self._settle(path, sides)
+            stages = {path: versions for path, versions in stages.items() if path not in paths or len(versions) > 1}
+        for path, versions in stages.items():
+            self._settle(path, versions)
         self._part_namesakes(tree)
-        tree = self._amended(tree)
+        tree = self._amended(tree, self._settled)
         return repository.text("commit-tree", tree, "-p", self._ours, "-p", self._theirs, "-m", message)
+
+    def _lookalikes(self) -> dict[str, Blob]:
+        """New notes that stay out of git's merge, as it might put in one of them an edit to a note that was deleted."""
+        found: dict[str, Blob] = {}
+        for side, other in permutations(self.sides, 2):
+            if any(map(other.has_touched, side.mistakable)):
+                new = side.added.keys() - side.moved.values() - other.added.keys()
+                found |= {path: side.added[path] for path in new if layout.is_note(path)}
+        return found
+
+    def _without(self, commit: str, blobs: Mapping[str, Blob]) -> str:
+        if not blobs:
+            return commit
+        tree = self._amended(commit, {path: Blob(_REMOVED_MODE, blob.id) for path, blob in blobs.items()})
+        return self._repository.text("commit-tree", tree, "-p", commit, "-m", "Without new notes")
 
     def _moved_apart(self, fields: list[str]) -> list[list[str]]:
         """The two new paths of each file that the sides moved to different places. git keeps both."""
@@ -79,8 +96,8 @@ class Merge:
                 moves.append([name.removeprefix(self._repository.prefix) for name in names])
         return moves
 
-    def _settle(self, path: str, sides: dict[str, _Blob]) -> None:
-        data = {stage: self._read(blob) for stage, blob in sides.items()}
+    def _settle(self, path: str, versions: dict[str, Blob]) -> None:
+        data = {stage: self._read(blob) for stage, blob in versions.items()}
         ours = data.get(_OURS)
         theirs = data.get(_THEIRS)
         if ours is None or theirs is None:  # git keeps the side that has the file.
@@ -89,22 +106,22 @@ class Merge:
                 self._ask("removed", [path], kept)
         # An empty file gives way to the other side, and so does a generated page.
         elif not ours:
-            self._settled[path] = sides[_THEIRS]
+            self._settled[path] = versions[_THEIRS]
         elif not theirs:
-            self._settled[path] = sides[_OURS]
+            self._settled[path] = versions[_OURS]
         elif _is_page(path, ours):
-            self._settled[path] = sides[_THEIRS]
+            self._settled[path] = versions[_THEIRS]
         elif _is_page(path, theirs):
-            self._settled[path] = sides[_OURS]
+            self._settled[path] = versions[_OURS]
         elif exclusions.is_exclude_file(path):
             self._put(path, exclusions.joined_files(ours, theirs))
         else:
             # Two vaults that were each started by `init` have its notes in common, though no history.
             base = data.get(_BASE) or own_language.starter_notes(self._repository.vault.language).get(path, b"")
-            are_files = all(blob.mode.startswith("100") for blob in sides.values())  # Not symlinks or submodules.
+            are_files = all(blob.mode.startswith("100") for blob in versions.values())  # Not symlinks or submodules.
             if not (are_files and self._merge(path, ours, base, theirs)):
-                self._settled[path] = sides[_THEIRS]
-                self._set_aside(path, sides[_OURS], rival=path)
+                self._settled[path] = versions[_THEIRS]
+                self._set_aside(path, versions[_OURS], rival=path)
 
     def _merge(self, path: str, ours: bytes, base: bytes, theirs: bytes) -> bool:
         """Merge the two versions into one file. False if they are not texts, or must stay two files."""
@@ -150,11 +167,11 @@ class Merge:
             for path in paths:
                 if path not in theirs:
                     blob_id = self._repository.text("rev-parse", f"{tree}:{self._repository.prefix}{path}")
-                    blob = self._settled.get(path, _Blob(_FILE_MODE, blob_id))
+                    blob = self._settled.get(path, Blob(_FILE_MODE, blob_id))
                     self._set_aside(path, blob, rivals[0])
-                    self._settled[path] = _Blob(_REMOVED_MODE, blob_id)
+                    self._settled[path] = Blob(_REMOVED_MODE, blob_id)
 
-    def _set_aside(self, path: str, blob: _Blob, rival: str) -> None:
+    def _set_aside(self, path: str, blob: Blob, rival: str) -> None:
         """Keep this device's file under another name, and ask which is wanted.
 
         The copy of a hidden file goes into a dot-folder, since `exclude` might not match its new name.
@@ -176,19 +193,19 @@ class Merge:
             self._put(path, text.encode(errors="replace"))
             self.questions.append(path)
 
-    def _read(self, blob: _Blob) -> bytes:
+    def _read(self, blob: Blob) -> bytes:
         return self._repository.run("cat-file", "blob", blob.id).stdout
 
     def _put(self, path: str, data: bytes) -> None:
         blob_id = self._repository.text("hash-object", "-w", "--stdin", stdin=data)
-        self._settled[path] = _Blob(_FILE_MODE, blob_id)
+        self._settled[path] = Blob(_FILE_MODE, blob_id)
 
-    def _amended(self, tree: str) -> str:
-        """The id of a tree like this one, with the settled files put in. It is built in a temporary git index."""
-        if not self._settled:
+    def _amended(self, tree: str, blobs: Mapping[str, Blob]) -> str:
+        """The id of a tree like this one, with these files put in. It is built in a temporary git index."""
+        if not blobs:
             return tree
         repository = self._repository
-        rows = "".join(f"{blob.mode} {blob.id}\t{repository.prefix}{path}\0" for path, blob in self._settled.items())
+        rows = "".join(f"{blob.mode} {blob.id}\t{repository.prefix}{path}\0" for path, blob in blobs.items())
         with repository.scratch_index(tree) as index:
             repository.run("update-index", "-z", "--index-info", stdin=os.fsencode(rows), env=index)
             return repository.text("write-tree", env=index)

@@ -128,6 +128,12 @@ def id_of(cells: list[str]) -> str:
     return _row(cells).id if len(cells) == len(_COLUMNS) else ""
 
 
+def row_in(line: str) -> Row | None:
+    """None unless the line has the cells of such a table."""
+    cells = tables.cells_of(line.strip())
+    return _row(cells) if len(cells) == len(_COLUMNS) else None
+
+
 def _cells(row: Row) -> list[str]:
     # Values have their angle brackets escaped, so neither separator can occur in one.
     notes = []

@@ -57,7 +57,7 @@ class NotePaths:
             self._read_back_to = row.at
             if row.moved:
                 self._moves.append(row)
-        return _followed(path, (move for move in reversed(self._moves) if move.at >= start))
+        return followed(path, (move for move in reversed(self._moves) if move.at >= start))
 
     @cached_property
     def _moves(self) -> list[Row]:
@@ -109,7 +109,7 @@ class _Rewinder:
             return True
         if self._with_removed and self._was_removed(path, last_row):
             return True
-        now = _followed(path, self._unlogged_renames)
+        now = followed(path, self._unlogged_renames)
         return now != path and visibility.is_visible(vault, now)
 
     @cached_property
@@ -121,7 +121,7 @@ class _Rewinder:
         return any(edit.path == path and edit.after is None for edit in journal.edits(self._vault, row.id))
 
 
-def _followed(path: str, oldest_first: Iterable[Row]) -> str:
+def followed(path: str, oldest_first: Iterable[Row]) -> str:
     for row in oldest_first:
         path = next((new for new, old in row.moved.items() if old == path), path)
     return path

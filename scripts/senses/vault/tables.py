@@ -41,7 +41,7 @@ def read(vault: Vault, path: str, columns: Sequence[str]) -> Table:
     table_lines = [line for line in lines if line.startswith("| ")]
     rows = []
     for line in table_lines[1:]:  # The first is the header.
-        cells = _cells(line)
+        cells = cells_of(line)
         if len(cells) == len(columns) and not cells[0].startswith("---"):
             rows.append(cells)
     return Table(parsed.meta, rows)
@@ -54,7 +54,7 @@ def only_rows(text: str, keeps: Callable[[list[str]], bool]) -> str:
     for line in text.split("\n"):
         is_in_table = line.lstrip().startswith("|")
         table_lines += is_in_table
-        if not is_in_table or table_lines <= _HEADER_LINES or keeps(_cells(line.strip())):
+        if not is_in_table or table_lines <= _HEADER_LINES or keeps(cells_of(line.strip())):
             kept.append(line)
     return "\n".join(kept)
 
@@ -84,7 +84,7 @@ def _file(vault: Vault, path: str) -> str:
     return vault.file(path)
 
 
-def _cells(line: str) -> list[str]:
+def cells_of(line: str) -> list[str]:
     # Obsidian pads the cells of a table that it has shown in the editor.
     return [cell.strip() for cell in line[1:-1].split(" | ")]
 

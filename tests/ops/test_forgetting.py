@@ -23,6 +23,7 @@ from support.notes import files_holding
 
 TOKEN = "ghp_" + "R8x2Lq7VnT4bZk9WmC3yHs6DfJ1pGa5UeXo0"
 PAY = "wiki/Pay.md"
+ASKED_BY_SYNC = {"type": "question", "origin": "sync", "generated": {"by": "process:sync"}}
 
 
 def senses(*words):
@@ -107,7 +108,7 @@ def test_purge_takes_the_note_out_of_dreams_and_conflict_copies(memory, home, ro
     copy = "wiki/Pay.sync-conflict-20260101-120000-ABCDEFG.md"
     write(root, copy, "A quokka earns ten.")
     write(root, f"dreams/{dream.stem} (conflicted copy).md", dream.read_text())
-    note(root, "questions/Sync conflict in Pay 1.md", "[Pay](../wiki/Pay.md): quokka", type="question", origin="sync")
+    note(root, "questions/Sync conflict in Pay 1.md", "[Pay](../wiki/Pay.md): quokka", **ASKED_BY_SYNC)
     dream.write_text(dream.read_text().replace("- [ ] **3", "- [x] **3"))
     applied = dreams.apply(memory).applied[0].change
     assert copy in senses("purge", "Pay", "--yes")["copies"]
@@ -125,7 +126,7 @@ def test_a_hidden_or_deleted_note_is_purged_by_its_path(memory, home, root, drea
         write(root, place, text)
     write(root, "wiki/Pay (conflicted copy 2026-01-01).md", text + "More.")
     write(root, ".sync-conflicts/wiki/Pay (0a1b2c3).md", text)
-    note(root, "questions/Sync conflict in Pay 1.md", "[Pay](../wiki/Pay.md): quokka", type="question", origin="sync")
+    note(root, "questions/Sync conflict in Pay 1.md", "[Pay](../wiki/Pay.md): quokka", **ASKED_BY_SYNC)
     configure(exclude=["Diary/", *([PAY] if place == PAY else [])])
     assert senses("purge", place or PAY, "--yes")["was_gone"] == (place is None)
     assert files_holding(home, "quokka") == []

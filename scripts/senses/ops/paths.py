@@ -187,7 +187,7 @@ def _by_path(memory: Memory, reference: str) -> str | None:
                 if os.path.isabs(file) and os.path.isfile(file) and external.allows(vault, os.path.realpath(file)):
                     real = os.path.realpath(file)
                     return os.path.join(os.path.dirname(real), Spelling().of_name(real))
-            elif not vault.is_hidden(path) and view.exists(path):
+            elif gate.is_open(vault, path) and view.exists(path):
                 return path
     return None
 
@@ -197,7 +197,7 @@ def _by_name(memory: Memory, reference: str) -> str | None:
     vault, view = memory.vault, memory.view
     ending = "/" + fold(reference).removesuffix(".md").lstrip("/") + ".md"
     paths = [path for path in view.named(name_key(reference)) if ("/" + fold(path)).endswith(ending)]
-    paths = [path for path in paths if not layout.is_external(path) and not vault.is_hidden(path)]
+    paths = [path for path in paths if not layout.is_external(path) and gate.is_open(vault, path)]
     paths = [path for path in paths if gate.reaches(vault, memory.db, path)]
 
     def named(among: Scope) -> list[str]:

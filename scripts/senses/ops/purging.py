@@ -70,15 +70,15 @@ def purge(memory: Memory, note: str, *, expect: str | None = None) -> Purged:
         notes = [original, path] if original else [path]
         linking = [other for other in queries.backlinks(vault, memory.db, path) if other != original]
         places = [*notes, *_before_it_was_hidden(vault, path)]
-        questions = _questions_quoting(vault, places)
-        current = [*places, *questions]
 
         read_counts.publish(vault)  # It logs the renames made in an editor.
         rows = list(changelog.newest_first(vault))
+        former = {name for _, used in note_paths.rows_about(rows, places) for name in used}
+        questions = _questions_quoting(vault, [*places, *(name for name in former if _is_free(vault, name))])
+        current = [*places, *questions]
         own_rows = list(note_paths.rows_about(rows, current))
         names = {*current, *(name for _, used in own_rows for name in used)}
-        # Another note may have one of its former names by now.
-        free_names = {name for name in names if name in current or not os.path.lexists(vault.file(name))}
+        free_names = {name for name in names if name in current or _is_free(vault, name)}
         copies = [*_conflict_copies(vault, free_names), *questions]
 
         # The note goes last, so that an interrupted purge can be run again.
@@ -103,6 +103,11 @@ def purge(memory: Memory, note: str, *, expect: str | None = None) -> Purged:
     memory.changed = True
     backlinks = [other for other in linking if other not in [*copies, *dreams]]
     return Purged(path, backlinks, dreams, original, copies, was_gone)
+
+
+def _is_free(vault: Vault, former_name: str) -> bool:
+    """Another note may have it by now."""
+    return not os.path.lexists(vault.file(former_name))
 
 
 def _hidden_or_gone(vault: Vault, note: str) -> str | None:

@@ -23,6 +23,14 @@ def subjects(root: str, path: str) -> list[str]:
     return found
 
 
+def has_lost_a_subject(root: str, path: str) -> bool:
+    """Whether it is a question about a note that has left its place, perhaps for a hidden one."""
+    if not path.startswith(QUESTION_FOLDERS):
+        return False
+    notes = (each for each in _asked_about(root, path) if not is_conflict_copy(os.path.basename(each)))
+    return not all(os.path.lexists(os.path.join(root, each)) for each in notes)
+
+
 def linked_in(question: str, text: str) -> list[str]:
     """The files that this text of a question has Markdown links to. Only the index could resolve a wikilink."""
     from urllib.parse import unquote

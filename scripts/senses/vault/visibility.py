@@ -6,13 +6,15 @@ Packages above this one ask through `index/gate.py`, which adds the caller's pro
 
 import os
 
-from senses.vault import external, layout
+from senses.vault import external, layout, quoting
 from senses.vault.vault import Vault
 
 
 def is_open(vault: Vault, path: str) -> bool:
     """Whether senses may look at this place: the ledger lets it in, or it is in the vault and not hidden."""
-    return external.allows(vault, path) if layout.is_external(path) else not vault.is_hidden(path)
+    if layout.is_external(path):
+        return external.allows(vault, path)
+    return not vault.is_hidden(path) and not quoting.has_lost_a_subject(vault.root, path)
 
 
 def is_visible(vault: Vault, path: str) -> bool:

@@ -69,3 +69,13 @@ def carry(source, target):
             if is_newer and data != present.get(path):
                 (other.root / path).parent.mkdir(exist_ok=True)
                 shutil.copy2(one.root / path, other.root / path)
+
+
+def settle(first, second):
+    """Sync until both agree, and give the questions that came of it."""
+    for device in (first, second, first, second):
+        device.sync()
+    assert first.files() == second.files()
+    assert not any(b"<<<<<<<" in data or b">>>>>>>" in data for data in first.files().values())
+    assert first.errors() == []
+    return first.conflicts()

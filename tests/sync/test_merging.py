@@ -3,21 +3,11 @@ import time
 import pytest
 
 from senses.notes import frontmatter
-from senses.ops import editing, moving, properties, questions, restructuring
+from senses.ops import editing, properties, questions, restructuring
 from support import configure, git, note, write
-from support.devices import Device
+from support.devices import Device, settle
 
 CACHE = "wiki/Cache.md"
-
-
-def settle(first, second):
-    """Sync until both agree, and give the questions that came of it."""
-    for device in (first, second, first, second):
-        device.sync()
-    assert first.files() == second.files()
-    assert not any(b"<<<<<<<" in data or b">>>>>>>" in data for data in first.files().values())
-    assert first.errors() == []
-    return first.conflicts()
 
 
 def meta(device, path=CACHE):
@@ -97,71 +87,6 @@ def test_an_edit_outlives_a_deletion(pair, remover):
     pair[1 - remover].replace(CACHE, "Redis", "Valkey")
     assert len(settle(*pair)) == 1
     assert "Valkey" in pair[0].text(CACHE)
-
-
-@pytest.mark.parametrize("mover", [0, 1])
-def test_an_edit_follows_a_move_and_a_new_note_does_not(pair, mover):
-    pair[mover].do(moving.archive, CACHE)
-    pair[1 - mover].replace(CACHE, "Redis", "Valkey")
-    pair[1 - mover].create("Queue", "A new note.")
-    assert settle(*pair) == []
-    assert "Valkey" in pair[0].text(f"archive/{CACHE}")
-    assert "wiki/Queue.md" in pair[0].files() and CACHE not in pair[0].files()
-
-
-@pytest.mark.parametrize("mover", [0, 1])
-def test_a_new_link_follows_a_note_that_the_other_device_has_moved(pair, mover):
-    pair[mover].do(moving.move, CACHE, "wiki/stores/Fast store.md")
-    write(pair[mover].root, "Mine/Plan.md", "Write a page on the [[Cache]] of the browser.\n")
-    write(pair[1 - mover].root, "Mine/Day.md", "See [[Cache]], [it](../wiki/Cache.md) and [[Unwritten]].\n")
-    assert settle(*pair) == []
-    repaired = "See [[Fast store|Cache]], [it](../wiki/stores/Fast%20store.md) and [[Unwritten]].\n"
-    assert pair[0].text("Mine/Day.md") == repaired
-    assert "[[Cache]]" in pair[0].text("Mine/Plan.md"), "it was written after the move"
-
-
-def test_a_new_link_to_a_deleted_note_is_not_led_to_one_that_resembles_it(pair):
-    laptop, desktop = pair
-    write(laptop.root, "wiki/Queue.md", laptop.text(CACHE).replace("Redis", "Kafka"))
-    (laptop.root / CACHE).unlink()
-    write(desktop.root, "Mine/Day.md", "See [[Cache]].\n")
-    assert settle(laptop, desktop) == [] and desktop.text("Mine/Day.md") == "See [[Cache]].\n"
-
-
-@pytest.mark.parametrize("remover", [0, 1])
-def test_an_edit_to_a_deleted_note_goes_into_none_that_resembles_it(pair, remover):
-    removing, other = pair[remover], pair[1 - remover]
-    new = {f"wiki/{name}.md": removing.text(CACHE).replace("Cache", name) for name in ("Queue", "待ち 行列")}
-    for path, text in new.items():
-        write(removing.root, path, text)
-    (removing.root / CACHE).unlink()
-    write(other.root, CACHE, other.text(CACHE) + "\nIt is flushed nightly.\n")
-    (question,) = settle(*pair)
-    assert {path: other.text(path) for path in new} == new and "flushed nightly" in removing.text(CACHE)
-    assert "One device removed Cache" in question.text
-
-
-@pytest.mark.parametrize("by_senses", [True, False])
-def test_an_edit_follows_a_note_that_was_moved_and_then_changed(pair, by_senses):
-    laptop, desktop = pair
-    if by_senses:
-        laptop.do(moving.move, CACHE, "wiki/Store.md")
-        laptop.do(moving.move, "wiki/Store.md", "wiki/保管 庫.md")
-    else:
-        (laptop.root / CACHE).rename(laptop.root / "wiki/保管 庫.md")
-        laptop.found("Redis")
-    laptop.replace("wiki/保管 庫.md", "Nothing else", "Little else")
-    desktop.replace(CACHE, "Redis", "Valkey")
-    assert settle(laptop, desktop) == []
-    assert "Valkey" in laptop.text("wiki/保管 庫.md") and "Little else" in desktop.text("wiki/保管 庫.md")
-
-
-def test_two_moves_of_one_note_keep_both_and_ask_once(pair):
-    for device, name in zip(pair, ("Caching", "Caches"), strict=True):
-        device.replace(CACHE, "Redis", f"Redis for {name}")
-        device.do(moving.move, CACHE, name)
-    assert len(settle(*pair)) == 1
-    assert "for Caching" in pair[0].text("wiki/Caching.md") and "for Caches" in pair[0].text("wiki/Caches.md")
 
 
 def test_a_change_to_a_note_that_was_merged_away_meanwhile_becomes_a_question(pair):

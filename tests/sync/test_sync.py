@@ -237,3 +237,35 @@ def test_a_remote_that_is_some_other_project_is_refused(home, remote):
     with pytest.raises(SensesError, match="does not look like one"):
         device.sync()
     assert git(remote, "ls-tree", "--name-only", "main") == "main.py"
+
+
+@pytest.mark.parametrize("is_edited_outside", [False, True])
+def test_a_merge_under_a_held_back_note_takes_in_files_outside_the_vault_and_overwrites_none(
+    home, remote, is_edited_outside
+):
+    laptop, desktop = (Device(home / name, "code/notes") for name in ("laptop", "desktop"))
+    for device in (laptop, desktop):
+        device.join(remote, top=device.root.parent)
+    write(laptop.root.parent, "app.py", "one\n")
+    write(laptop.root, "diary.md", "Monday.\n\nNoon.\n\nNight.\n")
+    git(laptop.root.parent, "add", "app.py")
+    git(laptop.root.parent, "commit", "-qm", "Code")
+    git(laptop.root.parent, "push", "-qu", "origin", "main")
+    git(desktop.root.parent, "pull", "-q", "origin", "main")
+    for device in (laptop, desktop, laptop):
+        device.sync()
+    write(laptop.root.parent, "app.py", "two\n")
+    write(laptop.root, "diary.md", "Tuesday.\n\nNoon.\n\nNight.\n")
+    git(laptop.root.parent, "commit", "-qam", "More")
+    git(laptop.root.parent, "push", "-q")
+    desktop.enter()
+    configure(vault=str(desktop.root), exclude=["diary.md"])
+    write(desktop.root, "diary.md", "Monday.\n\nNoon.\n\nA walrus.\n")
+    if is_edited_outside:
+        write(desktop.root.parent, "app.py", "mine\n")
+        with pytest.raises(SensesError, match=r"app\.py"):
+            desktop.sync()
+    else:
+        desktop.sync()
+        assert desktop.text("diary.md") == "Tuesday.\n\nNoon.\n\nA walrus.\n"
+    assert desktop.text("../app.py") == ("mine\n" if is_edited_outside else "two\n")

@@ -1,7 +1,7 @@
 """Rewriting links so that they still work after a note, or a section of one, has moved."""
 
 import posixpath
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 from senses.errors import SensesError
@@ -26,6 +26,7 @@ class Repair(NamedTuple):
     draft: Draft
     before: Candidates  # Looks up names as they were before the move.
     follow: Callable[[str, str], Place]  # Gives the new place of an old path and anchor.
+    spared: Collection[str] = ()  # Links that stay as they are, as `links_in` gives them.
 
     def text(self, text: str, was: str, now: str) -> str:
         """Repair the links in text that was in the note `was` and will be in the note `now`."""
@@ -33,7 +34,7 @@ class Repair(NamedTuple):
         links = _every_link(text)
         for link in links:
             old_target = _target_of(link, was, self.before)
-            if old_target is None:
+            if old_target is None or link.written in self.spared:
                 continue  # A page not yet written: never repaired by guessing.
             new_target, new_anchor = self.follow(old_target, link.anchor)
             reached = _target_of(link, now, self.draft.named)
@@ -60,14 +61,14 @@ class Repair(NamedTuple):
                 self.note(linker)
         for path in self.draft.canvases():
             try:
-                self._canvas(path, paths)
+                self.canvas(path, paths)
             except (SensesError, OSError) as error:
                 self.draft.warn(f"The cards of {path} were not repaired. {error}")
         if places := unseen.places(self.draft.vault):
             named = listed([f"{place.path} {place.cause}" for place in places])
             self.draft.warn(f"Any links in these were not repaired: {named}.")
 
-    def _canvas(self, path: str, moved: Sequence[str]) -> None:
+    def canvas(self, path: str, moved: Sequence[str]) -> None:
         """A card names its file by the whole path from the vault's root, and its text is Markdown."""
         text = self.draft.text(path)
         by_folded_path = {fold(each): each for each in reversed(moved)}
@@ -131,6 +132,10 @@ def _keeping_reviews(before: str, after: str) -> str:
     if carried == reviews:
         return after
     return splice.set_keys(after, {"verified": carried})
+
+
+def links_in(text: str) -> set[str]:
+    return {link.written for link in _every_link(text)}
 
 
 def _every_link(text: str) -> list[Link]:

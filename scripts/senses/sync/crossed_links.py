@@ -1,44 +1,66 @@
-"""Repairing a link that one device wrote to a note while another device moved that note."""
+"""Repairing the links that one device wrote while another moved the note that holds them, or that they lead to."""
 
-from collections.abc import Mapping
+from collections import defaultdict
 from contextlib import suppress
 
 from senses.errors import SensesError
-from senses.index import gate
 from senses.language import translatable
-from senses.notes import relink
-from senses.notes.links import find_links
-from senses.notes.resolve import name_key, resolve
+from senses.notes.resolve import name_key
+from senses.notes.text import decode
 from senses.ops import link_repair
 from senses.ops.draft import Draft
+from senses.ops.link_repair import Place, Repair
 from senses.ops.memory import Memory, whole_vault
+from senses.sync.merging import Merge
+from senses.sync.repository import Repository
 from senses.sync.sides import Side
 
 
 @whole_vault
-def repair(memory: Memory, ours: Side, theirs: Side) -> None:
-    """Call it once the two are merged. Only a link that now leads nowhere is touched."""
-    if not ours.moved and not theirs.moved:
+def repair(memory: Memory, repository: Repository, merge: Merge) -> None:
+    """Call it once the merge is in the work tree."""
+    crossings = [(merge.ours, merge.theirs), (merge.theirs, merge.ours)]
+    if not any(_moved_under(merge, writer) for writer, _ in crossings):
         return
     memory.refresh()
     with memory.change("lint", translatable("links to notes that another device had moved")) as draft:
-        for mover, writer in ((ours, theirs), (theirs, ours)):
-            moved = {old: new for old, new in mover.moved.items() if gate.is_visible(draft.vault, new)}
-            written = {mover.moved.get(path, path) for path in (*writer.added, *writer.changed)}
-            for path in written.intersection(draft.linkers(*moved)):
-                if link_repair.may_repair(draft.vault, path):
-                    with suppress(SensesError):  # Such as a name that the note's encoding lacks. Lint reports the link.
-                        _repair_note(draft, path, moved)
+        for writer, mover in crossings:
+            if _moved_under(merge, writer):
+                _repair_side(draft, repository, merge, writer, mover)
 
 
-def _repair_note(draft: Draft, path: str, moved: Mapping[str, str]) -> None:
-    def formerly_named(key: str) -> list[str]:
-        return [old for old in moved if name_key(old) == key]
+def _moved_under(merge: Merge, writer: Side) -> dict[str, str]:
+    """From where this side has each file to where the merge has taken it, if that is elsewhere."""
+    places = {writer.places[origin]: now for origin, now in merge.places.items() if origin in writer.places}
+    return {path: now for path, now in places.items() if path != now}
 
-    text = draft.text(path)
-    changes = []
-    for link in find_links(text):
-        old = resolve(path, link.kind, link.target, formerly_named)
-        if old and old in moved and not resolve(path, link.kind, link.target, draft.named):
-            changes.append((link, moved[old], link.anchor))
-    link_repair.write_repaired(draft, path, relink.retarget(text, path, changes, draft.named))
+
+def _repair_side(draft: Draft, repository: Repository, merge: Merge, writer: Side, mover: Side) -> None:
+    moved = _moved_under(merge, writer)
+    by_name = defaultdict(list)
+    for path in writer.files:
+        by_name[name_key(path)].append(path)
+
+    def follow(path: str, anchor: str) -> Place:
+        return moved.get(path, path), anchor
+
+    def named_then(key: str) -> list[str]:
+        """Less those that have since been removed or hidden, to which no link can be led."""
+        now = {path: moved.get(path, path) for path in by_name.get(key, ())}
+        return [path for path, place in now.items() if place in draft.named(name_key(place))]
+
+    origins = {path: origin for origin, path in writer.places.items()}
+    concerned = {*draft.linkers(*moved, *moved.values()), *moved.values(), *draft.canvases()}
+    for path, blob in writer.files.items():
+        origin, now = origins.get(path, ""), moved.get(path, path)
+        if now not in concerned or blob == merge.ancestor.get(origin):
+            continue
+        other = mover.files.get(mover.places.get(origin, ""))
+        is_changed_by_both = other is not None and other != merge.ancestor.get(origin)
+        with suppress(SensesError):  # Such as a name that the note's encoding lacks. Lint reports the link.
+            if link_repair.may_repair(draft.vault, now):
+                # The links that the mover wrote are right already.
+                spared = link_repair.links_in(decode(repository.content(other))[0]) if other else set()
+                Repair(draft, named_then, follow, spared).note(now, was=path)
+            elif now in draft.canvases() and not is_changed_by_both:
+                Repair(draft, named_then, follow).canvas(now, [*moved])

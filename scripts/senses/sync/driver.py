@@ -4,6 +4,7 @@ The vault's lock is held while the work tree is read or changed, and never durin
 """
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from senses.errors import SensesError
@@ -151,17 +152,16 @@ def _take_in(memory: Memory, repository: Repository, theirs: str, result: Synced
             _take_their_language(repository, theirs, result)
         committed = outgoing.commit(repository)  # Whatever was written while we waited on the network.
         ours = repository.text("rev-parse", "HEAD")
-        merge = Merge(repository, ours, theirs)
-        merged = theirs if ours == base else merge.commit(f"Merge notes on device {device_id()}")
+        merges = [] if ours == base else [Merge(repository, ours, theirs)]
+        merged = merges[0].commit(f"Merge notes on device {device_id()}") if merges else theirs
         fields = repository.names("diff", "--name-status", "--no-renames", ours, merged)
         states = dict(zip(fields[1::2], fields[::2], strict=True))
-        merges = [merge]
         if any(repository.prefix + path in states for path in (*committed.with_secrets, *committed.excluded)):
             merges.append(_merge_under_uncommitted(repository, ours, merged, list(states)))
         else:
             repository.run("merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", merged)
-    if merge.sides:
-        crossed_links.repair(memory, *merge.sides)
+    for merge in merges:
+        crossed_links.repair(memory, repository, merge)
     result.questions += [path for each in merges for path in each.questions]
     names = {name.removeprefix(repository.prefix) for name in states if name.startswith(repository.prefix)}
     paths = {*result.received, *result.removed, *names} - {*pages.PAGES, *result.questions}
@@ -181,7 +181,9 @@ def _merge_under_uncommitted(repository: Repository, ours: str, merged: str, nam
     Those are merged through commits that no branch leads to, and the outcome goes to the work tree alone.
     """
     with repository.scratch_index(ours) as index:
-        repository.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=as_input(names), env=index)
+        in_vault = as_input(name for name in names if name.startswith(repository.prefix))
+        repository.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=in_vault, env=index)
+        repository.run("update-index", "-q", "--refresh", env=index, highest=1)  # Or git doubts the files outside it.
         local = repository.text("commit-tree", repository.text("write-tree", env=index), "-p", ours, "-m", "Held back")
         merge = Merge(repository, local, merged)
         repository.run("read-tree", "-m", "-u", local, merge.commit("Held back"), env=index)
@@ -194,18 +196,18 @@ def _take_their_language(repository: Repository, theirs: str, result: Synced) ->
     """Joining a vault never changes its language."""
     named = repository.answer("show", f"{theirs}:{repository.prefix}{own_language.FILE}")
     language = own_language.named_in(named.encode(errors="replace")) or ENGLISH
-    if language != repository.vault.language and _is_vault(repository.files_of(theirs)):
+    if language != repository.vault.language and _is_vault(repository.blobs_of(theirs)):
         own_language.give_way(repository.vault.root, language)
         result.notices.append(f"The vault is in {NAMES[language]}. `senses init --language` changes that everywhere.")
 
 
-def _is_vault(paths: list[str]) -> bool:
+def _is_vault(paths: Iterable[str]) -> bool:
     return any(path.startswith("log/reads-") for path in paths)
 
 
 def _require_vault(repository: Repository, theirs: str, remote: str) -> None:
     """Refuse a remote that does not look like a vault, so that a mistyped address publishes no notes."""
-    paths = repository.files_of(theirs)
+    paths = repository.blobs_of(theirs)
     if not _is_vault(paths) and not all(layout.is_note(path) or path.startswith((".", "LICENSE")) for path in paths):
         raise SensesError(
             f"{remote} shares no history with this vault, and does not look like one. Check its address. "

@@ -1,15 +1,15 @@
 """Making the merge commit, conflicts settled and questions filed, without touching the work tree.
 
-So no marker ever reaches a note, and an interruption leaves no merge half done.
+So no marker ever reaches a note, and an interruption leaves no merge half done. It starts from their files, and does
+to those what our side did to the ancestor's. git's own merge cannot be kept from guessing at moves: see `sides`.
 """
 
 import os
 import posixpath
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from itertools import permutations
 
 from senses.errors import SensesError
 from senses.language import speaking
@@ -17,111 +17,111 @@ from senses.notes import splice
 from senses.notes.names import fold
 from senses.notes.text import decode, encode, match_newlines, unix_newlines, version
 from senses.sync import asking, sides, texts
-from senses.sync.repository import Repository
-from senses.sync.sides import Blob, Side
+from senses.sync.repository import Blob, Repository
 from senses.sync.texts import Clash
 from senses.vault import exclusions, layout, own_language
 from senses.vault.layout import HIDDEN_COPIES
 
-# git's stage numbers for the three versions of a file in conflict.
-_BASE = "1"
-_OURS = "2"
-_THEIRS = "3"
 _FILE_MODE = "100644"
 _REMOVED_MODE = "0"  # To `git update-index`, this mode takes an entry out.
-# With the binary driver git hands over every file that both sides changed. And a folder whose last note was
-# archived has not moved: new notes in it must stay there.
-_SETTINGS = ("-c", "merge.default=binary", "-c", "merge.directoryRenames=false", "-c", "merge.renames=true")
 
 
 class Merge:
     def __init__(self, repository: Repository, ours: str, theirs: str) -> None:
+        base = repository.answer("merge-base", ours, theirs)
+        self.ancestor = repository.blobs_of(base) if base else {}
+        self.ours = sides.since(repository, base, self.ancestor, ours)
+        self.theirs = sides.since(repository, base, self.ancestor, theirs)
+        self.places: dict[str, str] = {}  # Where each of the ancestor's files ends up, if both sides' become one.
         self.questions: list[str] = []
         self.hidden_copies = 0
-        self.sides: list[Side] = []  # Ours and theirs, once merged. Empty if they share no history.
         self._repository = repository
-        self._ours = ours
-        self._theirs = theirs
-        self._settled: dict[str, Blob] = {}  # What to change in the tree that git merged, by path.
+        self._parents = (ours, theirs)
+        self._files = dict(self.theirs.files)
 
     def commit(self, message: str) -> str:
         """Make the merge commit, and return its id. No branch is moved."""
-        repository = self._repository
-        if base := repository.answer("merge-base", self._ours, self._theirs):
-            self.sides = [sides.since(repository, base, commit) for commit in (self._ours, self._theirs)]
-        lookalikes = self._lookalikes()
-        commits = [self._without(commit, lookalikes) for commit in (self._ours, self._theirs)]
-        command = ("merge-tree", "--write-tree", "-z", "--allow-unrelated-histories", *commits)
-        output = os.fsdecode(repository.run(*_SETTINGS, *command, highest=1).stdout)
-        # The output is the tree's id, a row for each version of each file in conflict, an empty field, and messages.
-        listing, _, messages = output.partition("\0\0")
-        tree, *rows = listing.rstrip("\0").split("\0")
-        tree = self._amended(tree, lookalikes)
-        stages: dict[str, dict[str, Blob]] = defaultdict(dict)
-        for row in rows:
-            details, _, name = row.partition("\t")
-            mode, blob, stage = details.split()
-            stages[name.removeprefix(repository.prefix)][stage] = Blob(mode, blob)
-        for paths in self._moved_apart(messages.split("\0")):
-            self._ask("moved", paths, self._read(stages[paths[0]][_OURS]))
-            # The move is dealt with. Such a path stays to be settled only if it has a second version too.
-            stages = {path: versions for path, versions in stages.items() if path not in paths or len(versions) > 1}
-        for path, versions in stages.items():
-            self._settle(path, versions)
-        self._part_namesakes(tree)
-        tree = self._amended(tree, self._settled)
-        return repository.text("commit-tree", tree, "-p", self._ours, "-p", self._theirs, "-m", message)
+        touched = []
+        for origin, blob in self.ancestor.items():
+            if self.ours.places.get(origin) != origin or self.ours.files[origin] != blob:
+                touched.append(origin)
+            elif origin in self.theirs.places:
+                self.places[origin] = self.theirs.places[origin]
+        for origin in filter(self._is_to_leave_their_place, touched):  # First, as another file may take the name.
+            del self._files[origin]
+        for origin in touched:
+            self._settle(origin)
+        self._add_our_new_files()
+        self._part_namesakes()
+        ours, theirs = self._parents
+        return self._repository.text("commit-tree", self._tree(), "-p", ours, "-p", theirs, "-m", message)
 
-    def _lookalikes(self) -> dict[str, Blob]:
-        """New notes that stay out of git's merge, as it might put in one of them an edit to a note that was deleted."""
-        found: dict[str, Blob] = {}
-        for side, other in permutations(self.sides, 2):
-            if any(map(other.has_touched, side.mistakable)):
-                new = side.added.keys() - side.moved.values() - other.added.keys()
-                found |= {path: side.added[path] for path in new if layout.is_note(path)}
-        return found
+    def _is_to_leave_their_place(self, origin: str) -> bool:
+        """Whether we have moved a file that they have not, or removed one that they have left as it was."""
+        if self.theirs.places.get(origin) != origin:
+            return False
+        if origin in self.ours.places:
+            return self.ours.places[origin] != origin
+        return self.theirs.files[origin] == self.ancestor[origin]
 
-    def _without(self, commit: str, blobs: Mapping[str, Blob]) -> str:
-        if not blobs:
-            return commit
-        tree = self._amended(commit, {path: Blob(_REMOVED_MODE, blob.id) for path, blob in blobs.items()})
-        return self._repository.text("commit-tree", tree, "-p", commit, "-m", "Without new notes")
+    def _settle(self, origin: str) -> None:
+        """Deal with a file of the ancestor's that our side has changed, moved or removed."""
+        mine, other = self.ours.places.get(origin), self.theirs.places.get(origin)
+        if mine is None:
+            if other is not None and not self._is_to_leave_their_place(origin):
+                self._ask_whether_it_stays(other)
+            return
+        blob = self.ours.files[mine]
+        is_hidden = self._repository.vault.is_hidden
+        if other is None:
+            self._ask_whether_it_stays(self._add(mine, blob))
+        elif other not in (origin, mine) and mine != origin:
+            self._ask("moved", [self._add(mine, blob), other], self._repository.content(blob))
+        elif other != origin and is_hidden(mine) and not is_hidden(other):
+            self._add(mine, blob)  # What was written in a hidden note does not follow it into the open.
+        else:
+            self.places[origin] = self._add(mine, blob) if self._is_to_leave_their_place(origin) else other
+            self._join(self.places[origin], blob, self.theirs.files[other], self.ancestor[origin])
 
-    def _moved_apart(self, fields: list[str]) -> list[list[str]]:
-        """The two new paths of each file that the sides moved to different places. git keeps both."""
-        moves = []
-        for position, field in enumerate(fields):
-            if field == "CONFLICT (rename/rename)":
-                names = fields[position - 2 : position]  # A message's paths come just before its type.
-                moves.append([name.removeprefix(self._repository.prefix) for name in names])
-        return moves
+    def _ask_whether_it_stays(self, path: str) -> None:
+        kept = self._repository.content(self._files[path])
+        if kept and not _is_generated(kept):
+            self._ask("removed", [path], kept)
 
-    def _settle(self, path: str, versions: dict[str, Blob]) -> None:
-        data = {stage: self._read(blob) for stage, blob in versions.items()}
-        ours = data.get(_OURS)
-        theirs = data.get(_THEIRS)
-        if ours is None or theirs is None:  # git keeps the side that has the file.
-            kept = ours or theirs
-            if kept and not _is_generated(kept):
-                self._ask("removed", [path], kept)
+    def _add_our_new_files(self) -> None:
+        theirs = self.theirs.added()
+        for path in sorted(self.ours.added()):
+            if path in theirs:
+                self._join(path, self.ours.files[path], self.theirs.files[path], None)
+            else:
+                self._add(path, self.ours.files[path])
+
+    def _add(self, path: str, blob: Blob) -> str:
+        """Put one of our files in its place or, if another has that, beside it. Returns where."""
+        if self._files.setdefault(path, blob) == blob:
+            return path
+        return self._set_aside(path, blob, rival=path)
+
+    def _join(self, path: str, our_blob: Blob, their_blob: Blob, old_blob: Blob | None) -> None:
+        """Put both sides' versions of one file at this path."""
+        self._files[path] = our_blob if their_blob == old_blob else their_blob
+        if our_blob.id == their_blob.id or old_blob in (our_blob, their_blob):
+            return
+        ours, theirs = self._repository.content(our_blob), self._repository.content(their_blob)
         # An empty file gives way to the other side, and so does a generated page.
-        elif not ours:
-            self._settled[path] = versions[_THEIRS]
-        elif not theirs:
-            self._settled[path] = versions[_OURS]
-        elif _is_page(path, ours):
-            self._settled[path] = versions[_THEIRS]
-        elif _is_page(path, theirs):
-            self._settled[path] = versions[_OURS]
+        if not ours or (theirs and _is_page(path, ours)):
+            return
+        if not theirs or _is_page(path, theirs):
+            self._files[path] = our_blob
         elif exclusions.is_exclude_file(path):
             self._put(path, exclusions.joined_files(ours, theirs))
         else:
             # Two vaults that were each started by `init` have its notes in common, though no history.
-            base = data.get(_BASE) or own_language.starter_notes(self._repository.vault.language).get(path, b"")
-            are_files = all(blob.mode.startswith("100") for blob in versions.values())  # Not symlinks or submodules.
+            starters = own_language.starter_notes(self._repository.vault.language)
+            base = self._repository.content(old_blob) if old_blob else starters.get(path, b"")
+            are_files = all(blob.mode.startswith("100") for blob in (our_blob, their_blob))  # Not symlinks.
             if not (are_files and self._merge(path, ours, base, theirs)):
-                self._settled[path] = versions[_THEIRS]
-                self._set_aside(path, versions[_OURS], rival=path)
+                self._set_aside(path, our_blob, rival=path)
 
     def _merge(self, path: str, ours: bytes, base: bytes, theirs: bytes) -> bool:
         """Merge the two versions into one file. False if they are not texts, or must stay two files."""
@@ -150,29 +150,25 @@ class Merge:
             self._ask("retired", [path], data)
         return True
 
-    def _part_namesakes(self, tree: str) -> None:
-        """Rename our file where its name differs only in case from one of theirs: on macOS they would collide."""
-        by_name = defaultdict(list)
-        for path in self._repository.files_of(tree):
-            by_name[fold(path)].append(path)
-        groups = [paths for paths in by_name.values() if len(paths) > 1]
-        if not groups:
-            return
-        ours = set(self._repository.files_of(self._ours))
-        theirs = set(self._repository.files_of(self._theirs))
-        for paths in groups:
-            rivals = [path for path in paths if path not in ours]
-            if not rivals:
-                continue
-            for path in paths:
-                if path not in theirs:
-                    blob_id = self._repository.text("rev-parse", f"{tree}:{self._repository.prefix}{path}")
-                    blob = self._settled.get(path, Blob(_FILE_MODE, blob_id))
-                    self._set_aside(path, blob, rivals[0])
-                    self._settled[path] = Blob(_REMOVED_MODE, blob_id)
+    def _part_namesakes(self) -> None:
+        """Rename a file that has the name of a folder, and ours where it differs only in case from one of theirs.
 
-    def _set_aside(self, path: str, blob: Blob, rival: str) -> None:
-        """Keep this device's file under another name, and ask which is wanted.
+        The latter would collide on macOS.
+        """
+        folders = {path[:end] for path in self._files for end, letter in enumerate(path) if letter == "/"}
+        by_name = defaultdict(list)
+        for path in self._files:
+            by_name[fold(path)].append(path)
+        for paths in by_name.values():
+            rivals = [path for path in paths if path not in self.ours.files]
+            for path in paths:
+                if path in folders:
+                    self._set_aside(path, self._files.pop(path), path)
+                elif rivals and path not in self.theirs.files and path not in rivals:
+                    self._set_aside(path, self._files.pop(path), rivals[0])
+
+    def _set_aside(self, path: str, blob: Blob, rival: str) -> str:
+        """Keep this device's file under another name, which is returned, and ask which is wanted.
 
         The copy of a hidden file goes into a dot-folder, since `exclude` might not match its new name.
         """
@@ -181,32 +177,30 @@ class Merge:
         if self._repository.vault.is_hidden(path):
             copy = HIDDEN_COPIES + copy
             self.hidden_copies += 1
-        self._settled[copy] = blob
-        self._ask("two", [rival, copy], self._read(blob))
+        self._files[copy] = blob
+        self._ask("two", [rival, copy], self._repository.content(blob))
+        return copy
 
     def _ask(self, kind: str, paths: list[str], data: bytes, clashes: Sequence[Clash] = ()) -> None:
         if not any(map(self._repository.vault.is_hidden, paths)):
-            mark = version(ascii((paths, self._ours, self._theirs)).encode())[:6]
+            mark = version(ascii((paths, *self._parents)).encode())[:6]
             project = asking.project_of(paths[-1], data)
             with speaking(self._repository.vault.language):
                 path, text = asking.question(kind, paths, asking.both_sides(clashes), project, mark, time.time())
             self._put(path, text.encode(errors="replace"))
             self.questions.append(path)
 
-    def _read(self, blob: Blob) -> bytes:
-        return self._repository.run("cat-file", "blob", blob.id).stdout
-
     def _put(self, path: str, data: bytes) -> None:
         blob_id = self._repository.text("hash-object", "-w", "--stdin", stdin=data)
-        self._settled[path] = Blob(_FILE_MODE, blob_id)
+        self._files[path] = Blob(_FILE_MODE, blob_id)
 
-    def _amended(self, tree: str, blobs: Mapping[str, Blob]) -> str:
-        """The id of a tree like this one, with these files put in. It is built in a temporary git index."""
-        if not blobs:
-            return tree
-        repository = self._repository
-        rows = "".join(f"{blob.mode} {blob.id}\t{repository.prefix}{path}\0" for path, blob in blobs.items())
-        with repository.scratch_index(tree) as index:
+    def _tree(self) -> str:
+        """Theirs, with the vault's files as they are to be. Outside the vault, our side has changed nothing."""
+        repository, before = self._repository, self.theirs.files
+        changes = {path: blob._replace(mode=_REMOVED_MODE) for path, blob in before.items() if path not in self._files}
+        changes |= {path: blob for path, blob in self._files.items() if blob != before.get(path)}
+        rows = "".join(f"{blob.mode} {blob.id}\t{repository.prefix}{path}\0" for path, blob in changes.items())
+        with repository.scratch_index(self._parents[1]) as index:
             repository.run("update-index", "-z", "--index-info", stdin=os.fsencode(rows), env=index)
             return repository.text("write-tree", env=index)
 

@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from senses.errors import SensesError
 from senses.notes.text import one_line
@@ -17,7 +18,7 @@ from senses.vault.git_files import top_of
 from senses.vault.state import device_id
 from senses.vault.vault import Vault
 
-_OLDEST_GIT = (2, 38)  # The first that can merge without touching the work tree.
+_OLDEST_GIT = (2, 35)  # The first with `merge-file --zdiff3`.
 _UNATTENDED_SECONDS = 600
 _LONGEST_MESSAGE = 600
 _OBJECTS_AT_ONCE = 100
@@ -31,6 +32,11 @@ _NO_PROMPTS = {
 _COMMAND_SECONDS = 60  # A lock that was made within this time of the start of a killed command belongs to it.
 _ORPHAN_SECONDS = 2  # How long to wait for a git that outlived a killed sync.
 _LOCKS = ("*.lock", "refs/**/*.lock", "reftable/*.lock")
+
+
+class Blob(NamedTuple):
+    mode: str
+    id: str
 
 
 class Repository:
@@ -92,10 +98,18 @@ class Repository:
         """The file names that a git command lists."""
         return self.text(command, "-z", *arguments).split("\0")[:-1]
 
-    def files_of(self, tree: str) -> list[str]:
-        """The vault paths in a commit or a tree."""
-        names = self.names("ls-tree", "-r", "--name-only", tree)
-        return [name.removeprefix(self.prefix) for name in names if name.startswith(self.prefix)]
+    def blobs_of(self, tree: str) -> dict[str, Blob]:
+        """The vault's files in a commit or a tree, by their vault paths."""
+        blobs = {}
+        for row in self.names("ls-tree", "-r", tree):  # "<mode> <type> <id>\t<name>"
+            details, _, name = row.partition("\t")
+            mode, _, blob_id = details.split()
+            if name.startswith(self.prefix):
+                blobs[name.removeprefix(self.prefix)] = Blob(mode, blob_id)
+        return blobs
+
+    def content(self, blob: Blob) -> bytes:
+        return self.run("cat-file", "blob", blob.id).stdout
 
     def contents(self, blobs: Sequence[str]) -> Iterator[bytes]:
         """The bytes of each blob, in the order of the ids."""

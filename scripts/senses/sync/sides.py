@@ -1,64 +1,47 @@
-"""What one side of a merge has done since the two parted, and above all which notes it has moved.
+"""One side of a merge: its files, and where it has moved those of the common ancestor.
 
-git finds a move by likeness, and can take a short note that was deleted for another that is new. So a move counts only
-if that side has logged it, or the file is unchanged.
+A move counts only if that side has logged it. git goes by likeness, and would take a short note that was deleted for
+another that is new, or one page of a template for the next.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from senses.sync.repository import Repository
+from senses.sync.repository import Blob, Repository
 from senses.vault import changelog
-from senses.vault.note_paths import followed
-
-_UNCHANGED = "R100"
-
-
-class Blob(NamedTuple):
-    mode: str
-    id: str
+from senses.vault.note_paths import CREATING
 
 
 class Side(NamedTuple):
-    added: dict[str, Blob]  # With the new paths of those that moved.
-    changed: set[str]
-    removed: set[str]  # With the old paths of those that moved.
-    moved: dict[str, str]  # From each old path to the new.
-    mistakable: set[str]  # Removed files that git would take to have moved, to where nothing shows that they did.
+    files: dict[str, Blob]
+    places: dict[str, str]  # Where each of the ancestor's files is now. One that was removed has no entry.
 
-    def has_touched(self, path: str) -> bool:
-        return path in self.added or path in self.changed or path in self.removed
+    def added(self) -> set[str]:
+        return self.files.keys() - self.places.values()
 
 
-def since(repository: Repository, base: str, commit: str) -> Side:
-    side = Side({}, set(), set(), {}, set())
-    alike = {}
-    fields = iter(repository.names("diff-tree", "-r", "--find-renames", base, commit, "--", repository.pathspec))
-    for details in fields:  # A rename's details are followed by two paths, and any others by one.
-        _, mode, _, blob_id, status = details.split()
-        path = next(fields).removeprefix(repository.prefix)
-        if status.startswith("R"):
-            alike[path] = next(fields).removeprefix(repository.prefix)
-            side.removed.add(path)
-            side.added[alike[path]] = Blob(mode, blob_id)
-            if status == _UNCHANGED:
-                side.moved[path] = alike[path]
-        elif status == "A":
-            side.added[path] = Blob(mode, blob_id)
-        elif status == "D":
-            side.removed.add(path)
-        else:
-            side.changed.add(path)
-    logged = _logged_moves(repository, base, commit) if side.removed else []
-    for old in side.removed:
-        if (new := followed(old, logged)) in side.added:
-            side.moved[old] = new
-    side.mistakable.update(old for old, new in alike.items() if side.moved.get(old) != new)
-    return side
+def since(repository: Repository, base: str, ancestor: dict[str, Blob], commit: str) -> Side:
+    """`ancestor` has the files of the commit `base`."""
+    files = repository.blobs_of(commit)
+    origins = {path: path for path in ancestor}  # By where each file has got to.
+    for row in _rows_added(repository, base, commit) if ancestor else ():
+        if row.op == "rename" and origins.keys() & row.moved.keys():
+            continue  # A rename in an editor is logged when it is noticed, which can be after it was synced.
+        arrived = {new: origins.pop(old) for new, old in row.moved.items() if old in origins}
+        for path in row.paths[:1] if row.op in CREATING else row.moved:
+            origins.pop(path, None)  # The place was free, so its file had been deleted.
+        origins |= arrived
+    return Side(files, {origin: path for path, origin in origins.items() if path in files})
 
 
-def _logged_moves(repository: Repository, base: str, commit: str) -> list[changelog.Row]:
-    """Oldest first."""
+def _rows_added(repository: Repository, base: str, commit: str) -> list[changelog.Row]:
+    """Of the change log, oldest first. A row that an editor has only laid out anew is not one."""
     tables = f":(literal){repository.prefix}log"
     patch = repository.text("diff-tree", "-r", "--patch", "--unified=0", "--text", base, commit, "--", tables)
-    rows = (changelog.row_in(line[1:]) for line in patch.split("\n") if line.startswith("+|"))
-    return sorted((row for row in rows if row and row.moved), key=lambda row: row.at)
+
+    def rows(sign: str) -> Iterator[changelog.Row]:
+        lines = (line[1:] for line in patch.split("\n") if line.startswith(f"{sign}|"))
+        return filter(None, map(changelog.row_in, lines))
+
+    earlier = {row.id for row in rows("-")}
+    return sorted((row for row in rows("+") if row.id not in earlier), key=lambda row: row.at)

@@ -13,7 +13,7 @@ from senses.vault import changelog, external, journal, layout, read_counts, visi
 from senses.vault.changelog import Row
 from senses.vault.vault import Vault
 
-_CREATING = ("create", "record", "question")  # The first path of such a change had no note before it.
+CREATING = ("create", "record", "question")  # The first path of such a change had no note before it.
 
 
 def visible_rows(vault: Vault, rows: Iterable[Row], *, with_removed: bool = False) -> Iterator[Row]:
@@ -57,7 +57,7 @@ class NotePaths:
             self._read_back_to = row.at
             if row.moved:
                 self._moves.append(row)
-        return followed(path, (move for move in reversed(self._moves) if move.at >= start))
+        return _followed(path, (move for move in reversed(self._moves) if move.at >= start))
 
     @cached_property
     def _moves(self) -> list[Row]:
@@ -89,7 +89,7 @@ class _Rewinder:
         for old, verdict in earlier_names.items():
             self._verdicts[old] = verdict and visibility.is_open(self._vault, old)
             self._creations.pop(old, None)
-        if row.op in _CREATING and row.paths:
+        if row.op in CREATING and row.paths:
             self._creations[row.paths[0]] = row
         return is_shown
 
@@ -109,7 +109,7 @@ class _Rewinder:
             return True
         if self._with_removed and self._was_removed(path, last_row):
             return True
-        now = followed(path, self._unlogged_renames)
+        now = _followed(path, self._unlogged_renames)
         return now != path and visibility.is_visible(vault, now)
 
     @cached_property
@@ -121,7 +121,7 @@ class _Rewinder:
         return any(edit.path == path and edit.after is None for edit in journal.edits(self._vault, row.id))
 
 
-def followed(path: str, oldest_first: Iterable[Row]) -> str:
+def _followed(path: str, oldest_first: Iterable[Row]) -> str:
     for row in oldest_first:
         path = next((new for new, old in row.moved.items() if old == path), path)
     return path

@@ -204,3 +204,32 @@ def test_with_a_vault_why_says_that_the_bundle_awaits_approval(api, root):
     senses("ledger", "add", api, "--include", "/knowledge/")
     done = senses("why", "app/jobs.py")
     assert "Never use a thread pool." in done.stdout and not done.stderr
+
+
+ALLOW = "senses-allow: trusted"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "unwaived"),
+    [
+        ("a.py", f"x = f(\n    eval(a), b\n)  # {ALLOW}\neval(c)\n", [4]),
+        ("a.py", f"eval(c)\n# {ALLOW}\nx = f(\n    a\n    or eval(b)\n).g(\n    eval(b)\n)\neval(c)\n", [1, 9]),
+        ("a.py", f"if f(  # {ALLOW}\n    eval(a)\n):\n    eval(b)\n", [4]),
+        ("a.py", f"# {ALLOW}\ndef f():\n    eval(a)\n", [3]),
+        ("a.py", f"if eval(a):\n    f()  # {ALLOW}\n", [1]),
+        ("a.py", f"x = [\n    eval(a),\n    eval(b),  # {ALLOW}\n    eval(c),\n]\n", [2, 4]),
+        ("a.py", f"x = [\n    eval(a),\n    eval(b)  # {ALLOW}\n]\n", [2]),
+        ("a.js", f"eval(c);\nconst x = f(\n  eval(a),\n  {{\n    b: eval(b),\n  }},\n); // {ALLOW}\n", [1]),
+        ("a.js", f"// {ALLOW}\nconst x =\n  a &&\n  b\n    .then(eval)\n    .catch(eval);\neval(c);\n", [7]),
+        ("a.js", f"// {ALLOW}\nget(\n  eval(a),\n  () => {{\n    eval(b);\n  }},\n);\n", [5]),
+        ("a.js", f"get(() => {{\n  eval(a)\n  eval(b)\n}}) // {ALLOW}\n", [2, 3]),
+        ("a.js", f"// {ALLOW}\ncase 1: {{\n  eval(a);\n}}\n", [3]),
+        ("a.rb", f"# {ALLOW}\ndef f(a)\n  eval(a)\nend\n", [3]),
+        ("a.lua", f"-- {ALLOW}\nf(function()\n  eval(a)\nend)\n", [3]),
+        ("a.yml", f"# {ALLOW}\n- name: a\n  run: eval\n", [3]),
+    ],
+)
+def test_a_waiver_covers_its_wrapped_statement_and_no_more(api, name, text, unwaived):
+    threads(api, when_added=["eval"])
+    write(api, f"app/{name}", text)
+    assert [line for _, line in places()] == unwaived

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from senses.notes.source_code import Source
 
-_MOST_WRAPPED_LINES = 40
+MOST_WRAPPED_LINES = 40
 _MOST_COMPARISONS = 10_000
 
 
@@ -119,7 +119,7 @@ def _unwrapped(source: Source) -> Callable[[Hit], str]:
 
     def key(hit: Hit) -> str:
         joined = hit.key
-        for line in source.code[hit.number + 1 : hit.number + _MOST_WRAPPED_LINES]:
+        for line in source.code[hit.number + 1 : hit.number + MOST_WRAPPED_LINES]:
             if joined.count("(") + joined.count("[") <= joined.count(")") + joined.count("]"):
                 break
             joined += squeezed(line)

@@ -3,11 +3,50 @@
 import re
 from bisect import bisect_left
 
+from senses.notes.hits import MOST_WRAPPED_LINES
+from senses.notes.source_code import Syntax
+
 # Between two halves of a string, a comma before a closing bracket, a line's continuation, and a string's f.
 _LEFT_OUT = r"""["'][ \t]*\n\s*f?["']|,(?=\s*[)\]}])|\\(?=\n)|\bf(?=["'])"""
 _WRAPPING = r"(?<= )\((?=[ \t]*\n)"  # As in `assert (`, with the rest on the lines below.
 _TOKEN = rf"(?P<left_out>\n|{_LEFT_OUT})|(?P<wrapping>{_WRAPPING})|\w+|\S"
 _NEIGHBOURS = 2  # So many tokens on each side must be the same too, or a line that has only grown would pass.
+_OPENS_A_LITERAL = r"(?:[(\[,=]|\b(?:return|import|const)|(?<!\S)(?<!case )(?!default)\S+:)\s*\{"  # Not a block.
+_UNFINISHED = rf"(?:[(\[,\\]| (?:=>?|&&|\|\||\?\?|[-+*])|{_OPENS_A_LITERAL})\Z"
+_CONTINUING = r"\??\.\w|(?:[?:+]|&&|\|\|) "
+_CLOSING = (")", "]", "}")
+
+
+class Wrapping:
+    """Which lines (from 0) could be one line that was wrapped. The body of a block never is, nor the next item."""
+
+    def __init__(self, code: list[str], syntax: Syntax | None) -> None:
+        self._code = code
+        self._is_python = bool(syntax and syntax.has_docstrings)
+
+    def starting_at(self, first: int) -> range:
+        last, so_far = first, "".join(self._code[first : first + 1]).rstrip()
+        for number in range(first + 1, min(first + MOST_WRAPPED_LINES, len(self._code))) if so_far else ():
+            if line := self._code[number].strip():
+                depth = self._indent(number) - self._indent(first)
+                if depth < (0 if line.startswith(_CLOSING) else 1) or not self._goes_on(so_far, line):
+                    break
+                last, so_far = number, f"{so_far} {line}"[-80:]
+        return range(first, last + 1)
+
+    def ending_at(self, last: int) -> range:
+        longest_first = map(self.starting_at, range(max(last - MOST_WRAPPED_LINES, 0), last))
+        return next((lines for lines in longest_first if lines[-1] == last), range(0))
+
+    def _goes_on(self, so_far: str, line: str) -> bool:
+        if self._is_python:
+            return not so_far.endswith(":")
+        if re.search(_UNFINISHED, so_far):
+            return True
+        return not so_far.endswith(("{", ":", ";")) and bool(line.startswith(_CLOSING) or re.match(_CONTINUING, line))
+
+    def _indent(self, number: int) -> int:
+        return len(self._code[number]) - len(self._code[number].lstrip())
 
 
 class Tokens:

@@ -157,6 +157,7 @@ class _File:
         Once one has, the others get only what the file's size calls for, or a few would use up a hook's deadline.
         """
         before, after = self.before, self.after
+        waived, now_waived = self._waivers
         patterns = self._present(patterns)
         old: list[Hit] = []
         new: list[Hit] = []
@@ -165,7 +166,7 @@ class _File:
         for pattern in patterns:
             try:
                 with _TimeLimit(by_size if has_overrun or too_slow else _CPU_SECONDS):
-                    old, new = old + self._hits(before, pattern), new + self._hits(after, pattern)
+                    old, new = old + self._hits(before, waived, pattern), new + self._hits(after, now_waived, pattern)
             except TimeoutError:
                 too_slow.append(pattern.written)
         old, new = hits.differing(before, old, after, new, removed=removed)
@@ -202,28 +203,42 @@ class _File:
     def _present(self, patterns: list[Pattern]) -> list[Pattern]:
         return [pattern for pattern in patterns if any(needle in self._folded for needle in pattern.needles)]
 
-    def _hits(self, source: Source, pattern: Pattern) -> list[Hit]:
+    def _hits(self, source: Source, waivers: dict[int, str], pattern: Pattern) -> list[Hit]:
         regex = re.compile(pattern.regex)
         lines = source.whole if self._reads_comments(pattern) else source.code
         found = []
         for number in [number for number, match in enumerate(map(regex.search, lines)) if match]:
             times, key = len(regex.findall(lines[number])), hits.squeezed(lines[number])
-            found.append(Hit(number, pattern.written, times, key, self._waiver(source, number)))
+            found.append(Hit(number, pattern.written, times, key, waivers.get(number, "")))
         return found
 
     def _reads_comments(self, pattern: Pattern) -> bool:
         spelled = line_patterns.spelled(pattern).replace("://", "")
         return self._syntax is not None and any(mark in spelled for mark in self._syntax.marks)
 
-    def _waiver(self, source: Source, number: int) -> str:
-        if reason := self._reason(source, number):
-            return reason
-        if number == 0:
-            return ""
-        above = source.code[number - 1] if self._syntax else source.whole[number - 1].partition(_WAIVER)[0]
-        # JSX puts braces around a comment, and a language that we do not know has marks of its own.
-        is_alone = not above.strip(" \t{}") if self._syntax else not any(map(str.isalnum, above))
-        return self._reason(source, number - 1) if is_alone else ""
+    @cached_property
+    def _waivers(self) -> tuple[dict[int, str], dict[int, str]]:
+        return self._waivers_in(self.before), self._waivers_in(self.after)
+
+    def _waivers_in(self, source: Source) -> dict[int, str]:
+        """The reason for each line that has a waiver, on itself or on the statement that it is wrapped in."""
+        marked = [number for number, line in enumerate(source.whole) if _WAIVER in line]
+        own = {number: reason for number in marked if (reason := self._reason(source, number))}
+        if not own:
+            return {}
+        from senses.notes.reformatting import Wrapping
+
+        wrapping = Wrapping(source.code, self._syntax)
+        reasons: dict[int, str] = {}
+        for number, reason in own.items():
+            code = source.code[number] if self._syntax else source.whole[number].partition(_WAIVER)[0]
+            # JSX puts braces around a comment, and a language that we do not know has marks of its own.
+            is_alone = not code.strip(" \t{}") if self._syntax else not any(map(str.isalnum, code))
+            if is_alone:
+                reasons |= dict.fromkeys(wrapping.starting_at(number + 1), reason)
+            else:
+                reasons |= dict.fromkeys([*wrapping.ending_at(number), *wrapping.starting_at(number)], reason)
+        return reasons | own
 
     def _reason(self, source: Source, number: int) -> str:
         comment = (source.comments if self._syntax else source.whole)[number]

@@ -233,3 +233,31 @@ def test_a_waiver_covers_its_wrapped_statement_and_no_more(api, name, text, unwa
     threads(api, when_added=["eval"])
     write(api, f"app/{name}", text)
     assert [line for _, line in places()] == unwaived
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after", "fires"),
+    [
+        ("a.js", "a()\nget('/', auth, b)\nc()\n", 'a();\nget(\n  "/",\n  auth,\n  b,\n);\nc();\n', False),
+        ("a.js", "use(req => auth(req));\n", "use((req) => auth(req));\n", False),
+        ("a.js", "use(async (req) => auth(req));\n", "use(async req => auth(req))\n", False),
+        ("a.js", "import {b, auth} from 'd'\n", 'import {\n  auth,\n  b,\n} from "d";\n', False),
+        ("a.rs", "use d::{b, auth};\n", "use d::{auth, b};\n", False),
+        ("a.py", "from d import b, auth\n", "from d import auth, b\n", False),
+        ("a.py", "from d import b, auth\nimport os\n", "import os\nfrom d import (\n    auth,\n    b,\n)\n", False),
+        ("a.py", "from d import b\nfrom d import auth\n", "from d import auth, b\n", False),
+        ("a.py", "from d import b, auth\n", "from e import auth, b\n", True),
+        ("a.py", "from d import b, auth\n", "from d import b, c as auth\n", True),
+        ("a.py", "from d import b, auth\n", "from d import b\n", True),
+        ("a.py", "def auth(a, b):\n    pass\n", "def auth(b, a):\n    pass\n", True),
+        ("a.js", "get('/', auth, b)\n", "get('/', b, auth);\n", True),
+        ("a.js", "use(req => auth(req));\n", "use((req, res) => auth(req));\n", True),
+        ("a.js", "import {b, auth} from 'd'\n", "import {auth, b} from 'e'\n", True),
+    ],
+)
+def test_a_formatter_removes_nothing_but_another_order_of_parameters_does(api, name, before, after, fires):
+    threads(api, when_removed=["auth"])
+    write(api, f"app/{name}", before)
+    commit(api)
+    write(api, f"app/{name}", after)
+    senses("audit", status=int(fires))

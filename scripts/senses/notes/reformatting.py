@@ -1,15 +1,24 @@
-"""Telling a line that a formatter has wrapped, joined or requoted from one that was changed."""
+"""Telling a line that a formatter has wrapped, joined, requoted or sorted from one that was changed."""
 
 import re
 from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator
 
 from senses.notes.hits import MOST_WRAPPED_LINES
 from senses.notes.source_code import Syntax
 
-# Between two halves of a string, a comma before a closing bracket, a line's continuation, and a string's f.
-_LEFT_OUT = r"""["'][ \t]*\n\s*f?["']|,(?=\s*[)\]}])|\\(?=\n)|\bf(?=["'])"""
-_WRAPPING = r"(?<= )\((?=[ \t]*\n)"  # As in `assert (`, with the rest on the lines below.
+# Between two halves of a string, a comma before a closing bracket, a line's continuation, a string's f, a semicolon.
+_LEFT_OUT = r"""["'][ \t]*\n\s*f?["']|,(?=\s*[)\]}])|\\(?=\n)|\bf(?=["'])|;"""
+# As in `assert (`, with the rest on the lines below, and in `(request) =>`.
+_WRAPPING = r"(?<= )\((?=[ \t]*\n)|\((?=\s*[\w$]+,?\s*\)\s*=>)"
 _TOKEN = rf"(?P<left_out>\n|{_LEFT_OUT})|(?P<wrapping>{_WRAPPING})|\w+|\S"
+# Python's, with and without brackets, then those of JavaScript and Rust. Each has a start, its names and an end.
+_IMPORTS = (
+    r"(from \S+ import) ?\(([^()]*)\)(.*)",
+    r"(from \S+ import) ((?:[\w ,*]|\\\n)+)(.*)",
+    r"((?:import|export|(?:pub )?use) (?:type |\w+, |[\w:]+::)?)\{([^{}]*)\}(.*)",
+)
 _NEIGHBOURS = 2  # So many tokens on each side must be the same too, or a line that has only grown would pass.
 _OPENS_A_LITERAL = r"(?:[(\[,=]|\b(?:return|import|const)|(?<!\S)(?<!case )(?!default)\S+:)\s*\{"  # Not a block.
 _UNFINISHED = rf"(?:[(\[,\\]| (?:=>?|&&|\|\||\?\?|[-+*])|{_OPENS_A_LITERAL})\Z"
@@ -58,7 +67,8 @@ class Tokens:
         self._closed_at: dict[int, int] = {}  # For each line, the last in which a bracket that it opens is closed.
         unclosed: list[tuple[int, bool]] = []  # Each bracket's line, and whether it only wraps.
         line = 0
-        for match in re.finditer(_TOKEN, "\n".join(lines)):
+        text = "\n".join(lines)
+        for match in re.finditer(_TOKEN, text):
             token, only_wraps = match[0], bool(match["wrapping"])
             if token in ("(", "["):
                 unclosed.append((line, only_wraps))
@@ -71,13 +81,31 @@ class Tokens:
             line += token.count("\n")
         self._tokens += ["\0"] * _NEIGHBOURS
         self._text = _joined(self._tokens)
+        self._imports = list(_imports(text))
+        self._imported = Counter(name for _, names in self._imports for name in names)
 
     def is_kept_in(self, other: "Tokens", line: int) -> bool:
-        """Whether the other text still has this line (from 0), up to its closing bracket and between its neighbours."""
+        """Whether the other text still has this line (from 0), up to its closing bracket and between its neighbours.
+
+        Of an import, only the names count. Formatters sort them, and merge the statements.
+        """
+        if names := next((names for lines, names in self._imports if line in lines), None):
+            return all(other._imported[name] >= self._imported[name] for name in names)
         start = bisect_left(self._lines, line)
         end = bisect_left(self._lines, self._closed_at.get(line, line) + 1)
         passage = _joined(self._tokens[start - _NEIGHBOURS : end + _NEIGHBOURS])
         return start < end and _times(passage, other._text) >= _times(passage, self._text)
+
+
+def _imports(text: str) -> Iterator[tuple[range, list[str]]]:
+    """The lines of each statement that lists names, and for each name the statement as if it had no other."""
+    line = done = 0
+    for match in re.finditer(rf"(?m)^[ \t]*+(?:{'|'.join(_IMPORTS)})", text):
+        start, listed, end = (group for group in match.groups() if group is not None)
+        line, done = line + text.count("\n", done, match.start()), match.start()
+        alone = [f"{start}({name}){end}" for name in listed.split(",") if name.strip()]
+        names = [re.sub(r"[\s\\;]", "", name).replace("'", '"') for name in alone]
+        yield range(line, line + match[0].count("\n") + 1), names
 
 
 def _joined(tokens: list[str]) -> str:

@@ -261,3 +261,36 @@ def test_a_formatter_removes_nothing_but_another_order_of_parameters_does(api, n
     commit(api)
     write(api, f"app/{name}", after)
     senses("audit", status=int(fires))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("lib/free.py", "app/free.py", [("app/free.py", 1)]),
+        ("app/view.py", "lib/view.py", [("app/view.py", 2)]),
+        ("app/view.py", "app/page.py", []),
+        ("lib/free.py", "lib/loose.py", []),
+    ],
+)
+def test_only_a_move_among_a_rules_own_files_is_exempt(api, old, new, expected):
+    threads(api, when_removed=["auth"])
+    note(api, "knowledge/everywhere.md", type="constraint", when_added=["ThreadPoolExecutor"], when_removed=["auth"])
+    write(api, "lib/free.py", POOL)
+    write(api, "app/view.py", "view = ThreadPoolExecutor(3)\nauth(user)\n")
+    commit(api)
+    (api / old).rename(api / new)
+    status = len(expected)
+    assert places(status=status) == expected
+    git(api, "add", "-A")
+    assert places("--staged", status=status) == expected
+    commit(api)
+    assert places("--diff", "HEAD~", status=status) == places("--diff", "HEAD~..HEAD", status=status) == expected
+    assert [each["fired"] for each in senses_json("audit", "--history", 1)["notes"]] == [status, 0]
+
+
+def test_a_folder_that_is_renamed_with_its_rule_brings_nothing_new(api):
+    git(api, "mv", "app", "service")
+    assert places("--staged", status=0) == []
+    threads(api, covers=["service/"])
+    commit(api)
+    assert places("--diff", "HEAD~", status=0) == []

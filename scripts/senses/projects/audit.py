@@ -45,6 +45,8 @@ class Rulebook:
         self.unchecked: list[str] = []
         self.notices: list[str] = []
         self.rules = self._shared() + (self._indexed(memory) if memory else [])
+        # Rules that the base has in another form. Without them, a branch could delete the rule that it breaks.
+        self.former: list[Rule] = []
 
     def differing_at(self, commit: str) -> list[Rule]:
         """The shared rules of a commit that would not find just what one of today's does."""
@@ -55,8 +57,16 @@ class Rulebook:
         return [rule for rule in self._rules(notes) if _routes(rule) not in todays]
 
     def covered(self, rules: list[Rule], entries: list[Entry]) -> list[Entry]:
-        applying = (entry for entry in entries if any(rule.applies_to(entry.path) for rule in rules))
-        return [entry for entry in applying if not self._is_private(entry.path)]
+        return [entry for entry in entries if self._apply(rules, entry.path) or self._apply(rules, entry.source)]
+
+    def crosses_border(self, rule: Rule, moved: Entry) -> bool:
+        """Whether the file came under the rule, or left it. It did neither if `covers` was rewritten to follow it."""
+        if not self._apply([rule], moved.path):
+            return self._apply([rule], moved.source)
+        return not self._apply([rule, *(each for each in self.former if each.note == rule.note)], moved.source)
+
+    def _apply(self, rules: list[Rule], path: str) -> bool:
+        return bool(path) and any(rule.applies_to(path) for rule in rules) and not self._is_private(path)
 
     def say_that_there_are_none(self) -> None:
         if not self._has_vault and not external.bundle_notes(self.root):
@@ -137,7 +147,8 @@ def _rehearse_covers(memory: Memory, commits: Iterable[list[Entry]]) -> list[Cal
     told: Counter[str] = Counter()
     by_pattern: dict[str, Counter[str]] = defaultdict(Counter)
     for entries in commits:
-        matched = {(match.path, match.reason) for entry in entries for match in covering(entry.path)}
+        edited = [entry.path for entry in entries if entry.before != entry.after]
+        matched = {(match.path, match.reason) for path in edited for match in covering(path)}
         told.update({note for note, _ in matched})
         for note, reason in sorted(matched):
             by_pattern[note][reason.removeprefix("covers ")] += 1
@@ -222,9 +233,8 @@ def audit(
     base, old, new = "HEAD", (NOTHING if all_files else "HEAD"), (INDEX if staged else WORKING_TREE)
     if diff is not None:
         base, old, new = _ends_of(book.root, diff)
-    # Rules that the base has in another form. Without them, a branch could delete the rule that it breaks.
-    former = [] if all_files else book.differing_at(base)
-    rules = book.rules + former
+    book.former = [] if all_files else book.differing_at(base)
+    rules = book.rules + book.former
     if not rules:
         book.say_that_there_are_none()
     entries = _changed(book, rules, old, new)
@@ -233,7 +243,9 @@ def audit(
     for group in _in_groups(entries) if all_files else [entries]:
         found += _breaches(book, book.rules, group)
     places = {(each.path, each.line, each.note) for each in found}
-    escaped = [each for each in _breaches(book, former, entries) if (each.path, each.line, each.note) not in places]
+    escaped = [
+        each for each in _breaches(book, book.former, entries) if (each.path, each.line, each.note) not in places
+    ]
     if notes := sorted({each.note for each in escaped if not each.waiver}):
         book.notices.append(
             f"This change breaks {one_line(listed(notes))} as the base has it, and its own copy differs or is gone. "
@@ -266,7 +278,7 @@ def rehearse(memory: Memory | None = None, commits: int = 100, *, approved_only:
         book.say_that_there_are_none()
     fired = defaultdict(list)
     for commit, entries in changed.items():
-        found = _breaches(book, book.rules, book.covered(book.rules, entries))
+        found = _breaches(book, book.rules, entries)
         for note in {each.note for each in found if not each.waiver}:
             fired[note].append(commit[:12])
     notes = [Rehearsed(rule.note, len(fired[rule.note]), fired[rule.note]) for rule in book.rules]
@@ -281,8 +293,21 @@ def _changed(book: Rulebook, rules: list[Rule], old: str, new: str) -> list[Entr
 
 
 def _breaches(book: Rulebook, rules: list[Rule], entries: list[Entry]) -> list[Breach]:
-    if not rules:
-        return []
+    """To a rule, a file that moves into its `covers` is new, and one that moves out is deleted."""
+    moved = [entry for entry in entries if entry.source]
+    by_crossing: dict[frozenset[Entry], list[Rule]] = defaultdict(list)
+    for rule in rules:
+        by_crossing[frozenset(entry for entry in moved if book.crosses_border(rule, entry))].append(rule)
+    found = []
+    for crossing, alike in by_crossing.items():
+        seen = [entry for entry in entries if entry not in crossing and entry.before != entry.after]
+        for path, before, after, source in sorted(crossing):
+            seen += [Entry(source, before, ""), Entry(path, "", after)]
+        found += _matched(book, alike, book.covered(alike, seen))
+    return found
+
+
+def _matched(book: Rulebook, rules: list[Rule], entries: list[Entry]) -> list[Breach]:
     texts, too_large = git_changes.read(book.root, entries)
     for path in too_large:
         message = one_line(f"{path} is over {git_changes.MAX_FILE_BYTES >> 20} MiB, and was not read.")

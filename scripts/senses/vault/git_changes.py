@@ -35,6 +35,7 @@ class Entry(NamedTuple):
     path: str
     before: str
     after: str
+    source: str = ""  # Where it was, if it has moved.
 
 
 def changed(root: str, old: str, new: str, *, index_file: str = "") -> list[Entry]:
@@ -87,14 +88,14 @@ def read(root: str, entries: list[Entry]) -> tuple[list[Texts], list[str]]:
     ids = {side for entry in entries for side in (entry.before, entry.after)} - {"", _ON_DISK}
     blobs = {"": b"", **_blobs(root, sorted(ids))}
     texts, too_large = [], []
-    for path, before_id, after_id in entries:
+    for path, before_id, after_id, _ in entries:
         before = blobs.get(before_id)
         after = _file(os.path.join(root, path)) if after_id == _ON_DISK else blobs.get(after_id)
         if before is None or after is None:
             too_large.append(path)
         elif before != after and not _is_binary(after):
             texts.append(Texts(path, "" if _is_binary(before) else decode_leniently(before), decode_leniently(after)))
-    return _without_plain_moves(texts), too_large
+    return texts, too_large
 
 
 def texts_at(root: str, wanted: list[tuple[str, str]]) -> dict[tuple[str, str], str | None]:
@@ -120,14 +121,13 @@ def _parsed(raw: bytes, *, on_disk: bool) -> Iterator[tuple[str, Entry]]:
             commit = field
             continue
         old_mode, new_mode, before, after, status = field[1:].split()
+        source = next(fields) if status.startswith("R") else ""
         path = next(fields)
-        if status.startswith("R"):
-            path = next(fields)
         # Other modes are links, submodules and absent files.
         before = before if old_mode.startswith("100") else ""
         after = (_ON_DISK if on_disk else after) if new_mode.startswith("100") else ""
-        if before != after and status != "U":
-            yield commit, Entry(path, before, after)
+        if (before != after or (source and after)) and status != "U":
+            yield commit, Entry(path, before, after, source)
 
 
 def _blobs(root: str, ids: list[str]) -> Mapping[str, bytes]:
@@ -164,9 +164,3 @@ def _file(path: str) -> bytes | None:
 
 def _is_binary(data: bytes) -> bool:
     return b"\0" in data[:8000] and not data.startswith(_UTF16_MARKS)  # git's own test, which takes UTF-16 for binary.
-
-
-def _without_plain_moves(texts: list[Texts]) -> list[Texts]:
-    """git sees no rename until the new name is staged, so a file moved with `mv` is known by its text."""
-    moved = {file.before for file in texts if not file.after} & {file.after for file in texts if not file.before}
-    return [file for file in texts if (file.before and file.after) or (file.before or file.after) not in moved]

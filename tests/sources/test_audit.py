@@ -294,3 +294,16 @@ def test_a_folder_that_is_renamed_with_its_rule_brings_nothing_new(api):
     threads(api, covers=["service/"])
     commit(api)
     assert places("--diff", "HEAD~", status=0) == []
+
+
+@pytest.mark.parametrize("keys", ["when_added: ['/(/']", "When_Removed: [a, '/(/']", "when_added: [a\nb: ]]"])
+def test_a_rule_of_the_vault_that_cannot_be_applied_does_not_pass_or_stop_the_others(api, root, keys):
+    rule(root, "Elsewhere", when_added=["/(/"], project="example.com/acme/web")
+    rule(root, "Retired", when_added=["/(/"], status="deprecated")
+    write(root, "wiki/No rule.md", "---\ntags: [a\n---\n")
+    senses("audit")
+    write(root, "wiki/Bad.md", f"---\ntype: constraint\n{keys}\n---\n")
+    [unchecked] = senses_json("audit", status=2)["unchecked"]
+    assert "wiki/Bad.md" in unchecked
+    write(api, "app/jobs.py", f"import os\n{POOL}")
+    assert senses_json("audit", status=1)["breaches"] == [BREACH]

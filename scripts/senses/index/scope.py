@@ -72,6 +72,10 @@ class Scope(NamedTuple):
     def with_merge_markers(self) -> "Scope":
         return self.where("problem = ?", CONFLICTED)
 
+    def perhaps_with_patterns(self) -> "Scope":
+        """Notes that name `when_added` or `when_removed`, and those that could not be read."""
+        return self.where("""(problem != '' OR meta LIKE '%"when_added"%' OR meta LIKE '%"when_removed"%')""")
+
     def mentioning_key(self, key: str) -> "Scope":
         """Notes that may have this key, in any letter case. One that only quotes it in a value can be among them."""
         return self.where("meta LIKE ?", f'%"{key}"%')

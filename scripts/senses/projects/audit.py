@@ -3,6 +3,7 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -11,13 +12,13 @@ from senses.errors import SensesError
 from senses.index import queries
 from senses.index.routes import COVERS, declaring
 from senses.notes import line_patterns, okf, routes, source_code
-from senses.notes.text import counted, listed, one_line
+from senses.notes.text import counted, decode_leniently, listed, one_line
 from senses.ops.memory import Memory
 from senses.projects import shared_rules
 from senses.recall import rules as matching
 from senses.recall.cues import Recall
 from senses.recall.rules import Breach, FileChange, Rule, rule_of, rules_of
-from senses.vault import external, git, git_changes, layout, ledger_line, places, renamed_covers
+from senses.vault import external, files, git, git_changes, layout, ledger_line, places, renamed_covers
 from senses.vault.git_changes import INDEX, NOTHING, WORKING_TREE, Entry
 from senses.vault.git_files import top_of
 from senses.vault.projects import BUNDLE
@@ -81,7 +82,7 @@ class Rulebook:
             command = ledger_line.for_bundle(self.root)
             self.unchecked.append(f"{BUNDLE}/ is not read until the ledger allows it. The person can run `{command}`.")
         notes = shared_rules.read(self.root, approved)
-        self.unchecked += [one_line(fault) for note in notes for fault in _faults(note)]
+        self.unchecked += [one_line(fault) for note in notes for fault in _faults(note.path, note.meta, note.problem)]
         if approved == paths and shared_rules.are_out_of_date(self.root, notes):
             self.notices.append("The generated files in .claude/rules/ are out of date. Run `senses project rules`.")
         return self._rules(notes)
@@ -89,12 +90,16 @@ class Rulebook:
     def _indexed(self, memory: Memory) -> list[Rule]:
         """All that the hooks go by, less the shared notes that this checkout has. CI will go by its copies."""
         memory.refresh()
-        rules = []
-        for rule in rules_of(memory.vault, memory.db, memory.project):
-            bundle = external.bundle_of(rule.note) if layout.is_external(rule.note) else ""
-            if not bundle or not os.path.isfile(f"{self.root}/{BUNDLE}{rule.note.removeprefix(bundle)}"):
-                rules.append(rule)
-        return rules
+        recall = Recall(memory.vault, memory.db, memory.project)
+        for note in queries.select(memory.vault, memory.db, recall.by_path.perhaps_with_patterns()):
+            if not self._has_copy(note.path) and not recall.is_of_another_checkout(note.path):
+                is_lost = note.problem and _may_have_patterns(os.path.join(memory.vault.root, note.path))
+                self.unchecked += map(one_line, _faults(note.path, note.meta, note.problem if is_lost else ""))
+        return [rule for rule in rules_of(memory.vault, memory.db, memory.project) if not self._has_copy(rule.note)]
+
+    def _has_copy(self, note: str) -> bool:
+        bundle = external.bundle_of(note) if layout.is_external(note) else ""
+        return bool(bundle) and os.path.isfile(f"{self.root}/{BUNDLE}{note.removeprefix(bundle)}")
 
     def _rules(self, notes: list[shared_rules.Shared]) -> list[Rule]:
         """Each also covers its files where git has renamed them."""
@@ -124,13 +129,19 @@ def _routes(rule: Rule) -> tuple[object, ...]:
     return rule.covers, rule.when_added, rule.when_removed
 
 
-def _faults(note: shared_rules.Shared) -> Iterator[str]:
-    """What keeps a shared rule from being applied in full. CI has no lint to say so."""
-    if note.problem:
-        yield f"{note.path} cannot be read, and may hold a rule: {note.problem}"
+def _faults(path: str, meta: okf.Meta, unreadable: str) -> Iterator[str]:
+    """What keeps a rule from being applied in full."""
+    if unreadable:
+        yield f"{path} cannot be read, and may hold a rule: {unreadable}"
     for key in routes.PATTERN_KEYS:
-        for problem in line_patterns.problems(okf.value_of(note.meta, key)):
-            yield f"{note.path}: in `{key}`, {problem}."
+        for problem in line_patterns.problems(okf.value_of(meta, key)):
+            yield f"{path}: in `{key}`, {problem}."
+
+
+def _may_have_patterns(file: str) -> bool:
+    with suppress(OSError, SensesError):
+        return shared_rules.may_have_patterns(decode_leniently(files.read_bytes(file) or b""))
+    return False
 
 
 @dataclass(frozen=True)

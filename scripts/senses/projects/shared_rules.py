@@ -51,9 +51,14 @@ def at_commit(root: str, commit: str) -> list[Shared]:
     return [note for file in git_changes.read(root, entries)[0] if (note := _parsed(root, file.path, file.after))]
 
 
+def may_have_patterns(text: str) -> bool:
+    """For a note whose frontmatter cannot be read."""
+    return bool(re.search(r"(?im)^\W*when_(added|removed)", text))
+
+
 def _parsed(root: str, path: str, text: str) -> Shared | None:
     parsed = frontmatter.parse(text)
-    if parsed.problem and re.search(r"(?im)^\W*when_(added|removed)", text):
+    if parsed.problem and may_have_patterns(text):
         return Shared(path, {}, problem=f"line {parsed.problem_line}: {parsed.problem}")
     if okf.is_retired(f"{root}/{path}", parsed.meta):
         return None

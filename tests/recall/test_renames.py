@@ -140,3 +140,29 @@ def test_an_edit_is_held_in_the_renamed_folder(chat, root, shop):
     chat.start()
     git(shop, "mv", "billing", "payments")
     assert chat.before("Write", file_path=str(shop / "payments/new.py"), content="x = float(y)\n") == "deny"
+
+
+@pytest.mark.parametrize(
+    ("exempt", "moves", "added"),
+    [
+        ("billing/vat/**", [("billing/vat", "core")], "core/new.py"),
+        ("billing/vat/**", [("billing/vat", "web/vat")], "web/vat/new.py"),
+        ("billing/vat/**", [("billing/vat/eu.py", "eu.py")], "web/eu.py"),
+        ("billing/**", [("billing", "web/billing")], "web/billing/new.py"),
+        ("billing/vat/**", [("billing", "pay"), ("web/cart.py", "pay/vat")], "pay/vat/cart.py"),
+    ],
+)
+def test_a_rename_keeps_files_exempt_and_exempts_no_others(root, shop, exempt, moves, added):
+    rule(root, "Private", covers=["*.py", f"!{exempt}"], when_added=["eval"])
+    write(shop, "knowledge/Shared.md", f"---\ncovers: ['*.py', '!{exempt}']\nwhen_added: [eval]\n---\nNever.\n")
+    write(shop, "billing/vat/eu.py", "eval(old)\n")
+    commit(shop)
+    for move in moves:
+        git(shop, "mv", *move)
+    commit(shop)
+    write(shop, added, "eval(new)\n")
+    for _ in range(2):
+        for mode in (["--diff", "HEAD~"], ["--all"]):
+            found = senses_json("audit", *mode, cwd=shop, status=1)["breaches"]
+            assert [each["path"] for each in found] == [added, added]
+        senses("lint", "--fix", cwd=shop, status=ANY)

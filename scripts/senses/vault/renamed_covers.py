@@ -1,6 +1,7 @@
 """Where git has renamed the files that a pattern of `covers` spells out, so that the pattern can follow them.
 
 A pattern follows only once its fixed part is gone. A file that leaves a folder which stays has left its rules too.
+A `!` pattern follows the files that it exempted, and takes in no others.
 """
 
 import os
@@ -104,10 +105,21 @@ class _History:
                 files.append(moved[old])
         most_used = [folder for folder, _ in Counter(folders.values()).most_common(_MOST_NEW_PATTERNS)]
         fresh = [folder for folder in most_used if not self._existed(change.parent, folder)]
+        if sign:
+            others = [now for old, now in moved.items() if not start.match(fold(old))]
+            fresh = [folder for folder in fresh if self._was_carried(routes.fixed_part(plain), folder, others)]
         new = [_literal(folder) + rest for folder in fresh]
         in_those = set(drift.covered({"covers": new}, files))
         new += [_literal(file) for file in files if file not in in_those]
+        if sign:  # A bare name would match in any folder, and one with these signs could be read as several.
+            new = [] if re.search("[{,;]", "".join(files)) else [each if "/" in each else f"/{each}" for each in new]
         return [sign + each for each in new] if len(new) <= _MOST_NEW_PATTERNS else []
+
+    def _was_carried(self, old: str, new: str, others: list[str]) -> bool:
+        """Whether a folder only went along with the one above it, and none of the other moved files joined it."""
+        (above, _, name), (now_above, _, now_name) = old.rpartition("/"), new.rpartition("/")
+        is_same = bool(above and now_above) and fold(name) == fold(now_name) and not self.has(f"/{above}")
+        return is_same and not any(file.startswith(f"{new}/") for file in others)
 
     def _existed(self, commit: str, folder: str) -> bool:
         return bool(git.run(self._root, "ls-tree", commit, "--", folder, seconds=self._seconds))

@@ -307,3 +307,16 @@ def test_a_rule_of_the_vault_that_cannot_be_applied_does_not_pass_or_stop_the_ot
     assert "wiki/Bad.md" in unchecked
     write(api, "app/jobs.py", f"import os\n{POOL}")
     assert senses_json("audit", status=1)["breaches"] == [BREACH]
+
+
+@pytest.mark.parametrize("index", ["--sparse-index", "--no-sparse-index"])
+def test_a_sparse_checkout_is_audited_whole_or_says_that_it_lacks_the_rules(branch, index):
+    threads(branch, when_removed=["import os"])
+    commit(branch)
+    git(branch, "sparse-checkout", "set", "--cone", index, "knowledge")
+    assert places("--diff", "main") == [("app/jobs.py", 2)]
+    assert places("--all") == [("app/jobs.py", 2), ("app/old.py", 1)]
+    assert places(status=0) == []
+    git(branch, "sparse-checkout", "set", "app")
+    for mode in ([], ["--all"]):
+        assert "git sparse-checkout add knowledge" in senses("audit", *mode, status=2).stdout

@@ -70,10 +70,11 @@ class Rulebook:
         return bool(path) and any(rule.applies_to(path) for rule in rules) and not self._is_private(path)
 
     def say_that_there_are_none(self) -> None:
+        if self.unchecked:
+            return
         if not self._has_vault and not external.bundle_notes(self.root):
             raise SensesError(f"There are no rules to check: no vault, and no notes in {self.root}/{BUNDLE}/.")
-        if not self.unchecked:
-            self.notices.append("No rule here has `when_added` or `when_removed`, so there is nothing to check.")
+        self.notices.append("No rule here has `when_added` or `when_removed`, so there is nothing to check.")
 
     def _shared(self) -> list[Rule]:
         paths = [os.path.relpath(file, self.root) for file in external.bundle_notes(self.root)]
@@ -81,6 +82,11 @@ class Rulebook:
         if f"{BUNDLE}/index.md" in paths and not approved:
             command = ledger_line.for_bundle(self.root)
             self.unchecked.append(f"{BUNDLE}/ is not read until the ledger allows it. The person can run `{command}`.")
+        skipped = [row[2:] for row in git.names(self.root, "ls-files", "-t", "--", f"{BUNDLE}/") if row[0] == "S"]
+        if any(layout.is_note(path) and not os.path.lexists(f"{self.root}/{path}") for path in skipped):
+            self.unchecked.append(
+                f"This checkout leaves out notes of {BUNDLE}/. Run `git sparse-checkout add {BUNDLE}`."
+            )
         notes = shared_rules.read(self.root, approved)
         self.unchecked += [one_line(fault) for note in notes for fault in _faults(note.path, note.meta, note.problem)]
         if approved == paths and shared_rules.are_out_of_date(self.root, notes):

@@ -57,7 +57,7 @@ def changed(root: str, old: str, new: str, *, index_file: str = "") -> list[Entr
         if old != "HEAD" or git.commit_id(root, old):
             raise
         return changed(root, NOTHING, new, index_file=index_file)  # Before the first commit.
-    entries = [entry for _, entry in _parsed(raw, on_disk=new == WORKING_TREE)]
+    entries = [entry for _, entry in _parsed(raw, root if new == WORKING_TREE else "")]
     if new != WORKING_TREE:
         return entries
     by_path = {entry.path: entry for entry in entries}
@@ -78,7 +78,7 @@ def of_commits(root: str, commits: list[str]) -> dict[str, list[Entry]]:
         root, "diff-tree", "--stdin", "--root", "-r", *_RAW, stdin="\n".join([*commits, ""]), seconds=_SECONDS
     )
     entries: dict[str, list[Entry]] = {commit: [] for commit in commits}
-    for commit, entry in _parsed(raw, on_disk=False):
+    for commit, entry in _parsed(raw):
         entries[commit].append(entry)
     return entries
 
@@ -112,7 +112,7 @@ def texts_at(root: str, wanted: list[tuple[str, str]]) -> dict[tuple[str, str], 
     return texts
 
 
-def _parsed(raw: bytes, *, on_disk: bool) -> Iterator[tuple[str, Entry]]:
+def _parsed(raw: bytes, working_tree: str = "") -> Iterator[tuple[str, Entry]]:
     """Each entry of git's raw format, with the commit that was last named above it."""
     commit = ""
     fields = iter(os.fsdecode(raw).split("\0")[:-1])
@@ -123,6 +123,8 @@ def _parsed(raw: bytes, *, on_disk: bool) -> Iterator[tuple[str, Entry]]:
         old_mode, new_mode, before, after, status = field[1:].split()
         source = next(fields) if status.startswith("R") else ""
         path = next(fields)
+        # A file that a sparse checkout leaves out is as the index has it.
+        on_disk = working_tree and (not after.strip("0") or os.path.lexists(os.path.join(working_tree, path)))
         # Other modes are links, submodules and absent files.
         before = before if old_mode.startswith("100") else ""
         after = (_ON_DISK if on_disk else after) if new_mode.startswith("100") else ""

@@ -320,3 +320,20 @@ def test_a_sparse_checkout_is_audited_whole_or_says_that_it_lacks_the_rules(bran
     git(branch, "sparse-checkout", "set", "app")
     for mode in ([], ["--all"]):
         assert "git sparse-checkout add knowledge" in senses("audit", *mode, status=2).stdout
+
+
+@pytest.mark.parametrize("split_index", ["true", "false"])
+def test_a_file_that_is_moved_and_edited_is_audited_alike_before_and_after_git_add(api, home, split_index):
+    rest = "".join(f"line_{number} = {number}\n" for number in range(20))
+    git(api, "config", "core.splitIndex", split_index)
+    write(api, "app/long.py", f"a = ThreadPoolExecutor(1)\n{rest}")
+    commit(api)
+    for name in ("app/long.py", "app/old.py"):
+        (api / name).unlink()
+    write(api, "app/moved.py", f"a = ThreadPoolExecutor(9)\n{rest}")
+    write(api, "app/unrelated.py", POOL + "run(pool)\n" * 9)
+    before = contents(home)
+    assert places() == places("--diff", "main") == [("app/unrelated.py", 1)]
+    assert contents(home) == before
+    git(api, "add", "-A")
+    assert places() == [("app/unrelated.py", 1)]

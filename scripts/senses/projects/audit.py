@@ -306,7 +306,10 @@ def rehearse(memory: Memory | None = None, commits: int = 100, *, approved_only:
 def _changed(book: Rulebook, rules: list[Rule], old: str, new: str) -> list[Entry]:
     # `git commit -a` and `git commit FILE` give their hooks an index of their own.
     index_file = os.environ.get("GIT_INDEX_FILE", "") if new == INDEX else ""
-    return book.covered(rules, git_changes.changed(book.root, old, new, index_file=index_file))
+    entries = book.covered(rules, git_changes.changed(book.root, old, new, index_file=index_file))
+    if new == WORKING_TREE:
+        entries = book.covered(rules, git_changes.with_plain_moves(book.root, old, entries))
+    return entries
 
 
 def _breaches(book: Rulebook, rules: list[Rule], entries: list[Entry]) -> list[Breach]:

@@ -1,6 +1,6 @@
 """The text of each file before and after a change, from git. It is for matching, and is never stored or shown.
 
-Only git's plumbing is used, which writes nothing and obeys none of a person's settings for diffs.
+Only git's plumbing is used, which writes nothing in the repository and obeys no one's settings for diffs.
 """
 
 import os
@@ -65,6 +65,30 @@ def changed(root: str, old: str, new: str, *, index_file: str = "") -> list[Entr
         # After `git rm --cached`, a file is both deleted and untracked.
         by_path[path] = by_path.get(path, Entry(path, "", ""))._replace(after=_ON_DISK)
     return list(by_path.values())
+
+
+def with_plain_moves(root: str, old: str, entries: list[Entry]) -> list[Entry]:
+    """These entries of the working tree, with the renames that git would see once they were staged.
+
+    git compares only the files of its index, so the new ones are entered in a copy of that.
+    """
+    gone = [entry.before for entry in entries if not entry.after]
+    new = [entry.path for entry in entries if not entry.before]
+    if not gone or not new:
+        return entries
+    import shutil
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as folder:
+        index, copy = os.path.join(root, git.run(root, "rev-parse", "--git-path", "index").strip()), f"{folder}/index"
+        if os.path.exists(index):
+            shutil.copy2(index, copy)
+        rows = "".join(f"100644 {gone[0]}\t{path}\0" for path in new)  # With any id: git will read the file.
+        no_trace = ("-c", "core.splitIndex=false", "-c", f"core.hooksPath={os.devnull}")
+        git.output(
+            root, *no_trace, "update-index", "-z", "--index-info", stdin=rows, variables={"GIT_INDEX_FILE": copy}
+        )
+        return changed(root, old, WORKING_TREE, index_file=copy)
 
 
 def as_new(path: str) -> Entry:

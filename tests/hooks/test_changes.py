@@ -260,6 +260,50 @@ def test_claudes_breach_stays_its_own_through_a_stash_a_rename_and_a_turn(turn):
     assert remaining(turn) == ["main.py:13"]
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["git mv views.py pages.py", "sed -i 1d pages.py"],
+        ["mv views.py pages.py", "sed -i 1d pages.py"],
+        ["sed -i 1d views.py", "git mv views.py pages.py"],
+        ["git mv views.py pages.py && sed -i 1d pages.py"],
+        ["git mv views.py pages.py && git commit -qm Move", "sed -i 1d pages.py"],
+        ["git mv views.py between.py", "git mv between.py pages.py", "sed -i 1d pages.py"],
+    ],
+    ids=" ; ".join,
+)
+@pytest.mark.parametrize("is_staged", [False, True])
+def test_a_removal_from_a_renamed_file_goes_by_its_new_name(turn, lines, is_staged):
+    assert places_in([turn.bash(line) for line in lines][-1]) == ["pages.py:1"]
+    if is_staged:
+        turn.bash("git add -A")
+    commit = "git commit -m Open" if is_staged else "git add -A && git commit -m Open"
+    assert turn.before("Bash", command=commit) == "deny" and places_in(reason(turn)) == ["pages.py:1"]
+    assert remaining(turn) == ["pages.py:1"]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["mv views.py views.bak", "sed 1d views.bak > views.py", "rm views.bak"],
+        ["mv views.py views.bak", "rm views.bak"],
+        ["git mv views.py pages.py", "sed -i 1d pages.py", "git mv pages.py views.py"],
+    ],
+    ids=" ; ".join,
+)
+def test_a_rename_that_does_not_last_leaves_the_old_name(turn, lines):
+    assert places_in([turn.bash(line) for line in lines][-1]) == ["views.py:1"]
+    assert remaining(turn) == ["views.py:1"]
+
+
+def test_a_renamed_file_keeps_its_old_breaches_and_the_persons(turn, project):
+    assert turn.bash("git mv old.py older.py && git mv views.py pages.py") == ""
+    by_hand(project, "sed -i 1d pages.py")
+    assert turn.bash("sed -i 's/old/older/; s/show/render/' older.py pages.py") == ""
+    assert turn.before("Bash", command="git commit -am Move") is None
+    assert places_in(turn.bash(f"sed -i '$a {POOL}' older.py")) == remaining(turn) == ["older.py:2"]
+
+
 def test_a_commit_is_held_once_and_going_ahead_is_a_pass(turn):
     turn.bash(BREAK)
     assert turn.before("Bash", command="git commit -m 'Only the index'") is None

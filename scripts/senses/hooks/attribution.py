@@ -66,6 +66,7 @@ class Checkout:
         self._account: authorship.Account = stored.setdefault("account", {})
         self._undone: authorship.Account = stored.setdefault("undone", {})
         self._bases: dict[str, str] = stored.setdefault("bases", {})  # HEAD when Claude first changed each file.
+        self._renamed: dict[str, str] = stored.setdefault("renamed", {})  # The latest name, by each earlier one.
 
     def adopt(self, snapshot: Snapshot) -> None:
         """Take the files as they are, whoever changed them."""
@@ -90,6 +91,7 @@ class Checkout:
         under_old_names = self._brought_to(gone, old, commits, texts)
 
         changed = {}
+        emptied, filled = {}, {}
         for name, moment in times.items():
             before = self._version_at(old, name, texts)
             text = texts.get((WORKING_TREE, name))
@@ -109,30 +111,58 @@ class Checkout:
                 before = before._replace(marks=before.marks | committed_marks)
                 undone = authorship.enter(self._account, name, before, lines, change)
                 self._undone.setdefault(name, {}).update(undone)
+                if not any(lines):
+                    emptied[name] = set(change)
+                elif not any(before.lines):
+                    filled[name] = set(change)
             is_otherwise_new = name in new.stamps and (name not in old.stamps or before.lines != lines)
             if change or (is_otherwise_new and not has_git_acted):
                 rises = change.values()
                 count = max(sum(rise for rise in rises if rise > 0), -sum(rise for rise in rises if rise < 0), 1)
                 changed[name] = Changed(moment, count if any(before.lines) else _UNKNOWN_LINES)
+        self._follow(authorship.renames(emptied, filled))
         self._stored["aside"] = now
         self.remember(new, texts)
         return changed
 
-    def breaches(self, names: list[str] | None, *, staged: bool) -> list[Breach]:
-        """Claude's own, in these files or in all that it has changed, as the working tree or the index has them."""
-        account = self._account
-        if staged:  # The index may still have what Claude has since taken back.
-            account = {name: self._undone.get(name, {}) | entries for name, entries in account.items()}
-        names = [name for name in (account if names is None else names) if account.get(name)]
-        place = INDEX if staged else WORKING_TREE
-        wanted = [(where, name) for name in names for where in (self._bases[name], place) if where]
-        texts = self._texts(wanted)
-        changes = []
+    def breaches(self, names: list[str] | None) -> list[Breach]:
+        """Claude's own, in these files or in all that it has changed."""
+        if names is not None:
+            names = [*names, *(old for old, new in self._renamed.items() if new in names)]
+        return self._judge({name: WORKING_TREE for name in self._account if names is None or name in names})
+
+    def to_commit(self, place: str) -> list[Breach]:
+        """Claude's own, in the files that a commit of the working tree or of the index would change."""
+        found = self._judge(dict.fromkeys(self._account, place))
+        names = {breach.path for breach in found}
+        texts = self._texts([(where, name) for name in names for where in ("HEAD", place)])
+        lines = {(where, name): authorship.hashes(name, text or "") for (where, name), text in texts.items()}
+        return [breach for breach in found if lines["HEAD", breach.path] != lines[place, breach.path]]
+
+    def _judge(self, places: dict[str, str]) -> list[Breach]:
+        """Each file as its place has it. A renamed one is compared with what it was under its old name."""
+        account = dict(self._account)
+        names = [name for name in places if account[name] or places[name] == INDEX or name in self._renamed.values()]
+        texts = self._texts([(where, name) for name in names for where in (self._bases[name], places[name]) if where])
+        changes = {}
         for name in names:
-            before, after = texts.get((self._bases[name], name), ""), texts[place, name]
+            before, after = texts.get((self._bases[name], name), ""), texts[places[name], name]
             if before is not None and after is not None:
-                changes.append(FileChange(name, before, after))
-        return authorship.breaches(account, changes, self._in_force)
+                changes[name] = FileChange(name, before, after)
+                if places[name] == INDEX:  # It may still have what Claude has since taken back.
+                    undone = authorship.still_in(self._undone.get(name, {}), authorship.hashes(name, after))
+                    account[name] = undone | account[name]
+        for old, new in self._renamed.items():
+            if old in changes and new in changes and changes[new].after and not changes[old].after:
+                account[new] = authorship.joined(account.pop(old), account[new])
+                changes[new] = changes[new]._replace(before=changes.pop(old).before + changes[new].before)
+        return authorship.breaches(account, list(changes.values()), self._in_force)
+
+    def _follow(self, renames: dict[str, str]) -> None:
+        for old, new in (self._renamed | renames).items():
+            self._renamed[old] = renames.get(new, new)
+        for new in renames.values():
+            self._renamed.pop(new, None)
 
     def _texts(self, wanted: list[tuple[str, str]]) -> _Texts:
         return git_changes.texts_at(self._root, wanted)

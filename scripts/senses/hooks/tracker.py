@@ -3,7 +3,7 @@
 import os
 import signal
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -148,28 +148,26 @@ class Tracker:
     def worked_in(self) -> list[str]:
         return [root for root, stored in self._all_lines().items() if stored.get("account")]
 
-    def breaches(self, root: str, among: list[str] | None = None, *, staged: bool = False) -> "list[Breach]":
+    def breaches(self, root: str, among: list[str] | None = None) -> "list[Breach]":
         """Claude's own, in these files or in all that it has changed. Paths are absolute."""
-        if root not in self.worked_in() or not os.path.isdir(root) or not self._rules_of(root):
-            return []
         names = None if among is None else [os.path.relpath(file, root) for file in among]
-        try:
-            found = self._checkout(root).breaches(names, staged=staged)
-        except SensesError:
-            return []
-        return [breach._replace(path=os.path.join(root, breach.path)) for breach in found]
+        return self._ask(root, lambda checkout: checkout.breaches(names))
 
     def to_commit(self, folder: str, of_working_tree: bool) -> "list[Breach]":
         """Those that a commit in this folder would take in."""
         from senses.vault import git_changes
 
-        root = top_of(os.path.realpath(folder))
-        found = self.breaches(root, staged=not of_working_tree)
-        if not found:
-            return []
         place = git_changes.WORKING_TREE if of_working_tree else git_changes.INDEX
-        taken = {os.path.join(root, entry.path) for entry in git_changes.changed(root, "HEAD", place)}
-        return [breach for breach in found if breach.path in taken]
+        return self._ask(top_of(os.path.realpath(folder)), lambda checkout: checkout.to_commit(place))
+
+    def _ask(self, root: str, question: "Callable[[Checkout], list[Breach]]") -> "list[Breach]":
+        if root not in self.worked_in() or not os.path.isdir(root) or not self._rules_of(root):
+            return []
+        try:
+            found = question(self._checkout(root))
+        except SensesError:
+            return []
+        return [breach._replace(path=os.path.join(root, breach.path)) for breach in found]
 
     def _all_lines(self) -> dict[str, Any]:
         if self._lines is None:

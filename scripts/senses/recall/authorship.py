@@ -38,7 +38,8 @@ class Entry(NamedTuple):
         return min(max(copies - self.otherwise, min(self.rise, 0)), max(self.rise, 0))
 
 
-Account = dict[str, dict[str, Sequence[Any]]]  # Entries by path and hash. JSON makes lists of them.
+Entries = dict[str, Sequence[Any]]  # By hash. JSON makes lists of them.
+Account = dict[str, Entries]  # By path.
 
 
 def hashes(path: str, text: str) -> list[str]:
@@ -120,13 +121,43 @@ def enter(account: Account, path: str, old: Version, new: list[str], change: Map
     return undone
 
 
+def renames(emptied: Mapping[str, set[str]], filled: Mapping[str, set[str]]) -> dict[str, str]:
+    """The new name of each file that lost its lines to a new one. As for git, half of them must be the same."""
+    files_with = Counter(line for lines in emptied.values() for line in lines)
+    origin = {line: name for name, lines in emptied.items() for line in lines if files_with[line] == 1}
+    found = {}
+    for new, lines in filled.items():
+        for old, _ in Counter(origin[line] for line in lines if line in origin).most_common(1):
+            if 2 * len(lines & emptied[old]) >= max(len(lines), len(emptied[old])):
+                found[old] = new
+    return found
+
+
+def joined(old: Entries, new: Entries) -> Entries:
+    """A renamed file's entries under both its names, as those of one file. The lines that only moved cancel out."""
+    entries: Entries = {}
+    for line in old | new:
+        first, last = Entry(*old.get(line, ())), Entry(*new.get(line, ()))
+        if rise := first.rise + last.rise:
+            otherwise = first.otherwise + last.otherwise
+            entries[line] = Entry(rise, otherwise, last.number or first.number, last.marks or first.marks)
+    return entries
+
+
+def still_in(entries: Entries, lines: list[str]) -> Entries:
+    """As much of each entry as a version with these lines shows."""
+    copies = Counter(lines)
+    read = {line: Entry(*entry) for line, entry in entries.items()}
+    return {line: entry._replace(rise=rise) for line, entry in read.items() if (rise := entry.standing(copies[line]))}
+
+
 def breaches(account: Account, changes: Sequence[FileChange], in_force: Sequence[Rule]) -> list[Breach]:
     """Those breaches of the changes that are Claude's, less the waived ones. Each change starts from a commit."""
     overall: Counter[str] = Counter()  # A line that only moved to another file sums to nothing.
     for entries in account.values():
         overall.update({line: entry[0] for line, entry in entries.items()})
     files = {change.path: _File(change, account[change.path], overall) for change in changes}
-    # A file that is gone may have been renamed, and its breaches reworded.
+    # A file that is gone may live on in others, however unlike it, with its breaches reworded.
     renamed = sum((file.reworded for file in files.values() if not file.exists), Counter[str]())
     found = []
     concerned = {change: _concerned(in_force, change, account[change.path]) for change in changes}

@@ -350,6 +350,27 @@ def test_a_commit_of_the_index_is_judged_by_the_index(turn):
     assert turn.before("Bash", command="git commit -m Stale") == "deny"
 
 
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("git add views.py && git commit -m Next", ["app.py:13"]),
+        ("git add old.py && git commit -m Next", ["app.py:13", "old.py:2"]),
+        ("git add 'o*.py' app.py && git commit -m Next", ["old.py:2"]),
+        ("git commit -m Next --include views.py", ["app.py:13"]),
+        ("git commit -m Next views.py", []),
+        ("git add app.py views.py && git commit -m Next", []),
+        ("git restore --staged app.py && git add views.py && git commit -m Next", []),
+        ("git add -u && git commit -m Next", ["old.py:2"]),
+        ("git add $FILES && git commit -m Next", ["old.py:2"]),
+    ],
+)
+def test_a_commit_takes_what_its_line_adds_and_the_rest_from_the_index(turn, line, expected):
+    turn.bash(f"{BREAK} && git add app.py && sed -i '$a {POOL}' old.py")
+    edit(turn, "app.py", POOL, "pool = None")
+    edit(turn, "views.py", "show", "render")
+    assert (places_in(reason(turn)) if turn.before("Bash", command=line) else []) == expected
+
+
 def test_a_rule_that_is_made_after_the_change_holds_its_commit(turn, root):
     turn.bash("sed -i '$a print(1)' app.py")
     turn.stop()

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from senses.index import no_wait
 from senses.recall import authorship, rules
@@ -16,6 +16,9 @@ from senses.vault.git_files import top_of
 from senses.vault.head_moves import Aside, Moves
 from senses.vault.snapshots import Snapshot, Writing
 from senses.vault.vault import Vault
+
+if TYPE_CHECKING:
+    from senses.recall.shell_effects import Commit
 
 _UNKNOWN_LINES = 1000
 
@@ -131,13 +134,15 @@ class Checkout:
             names = [*names, *(old for old, new in self._renamed.items() if new in names)]
         return self._judge({name: WORKING_TREE for name in self._account if names is None or name in names})
 
-    def to_commit(self, place: str) -> list[Breach]:
-        """Claude's own, in the files that a commit of the working tree or of the index would change."""
-        found = self._judge(dict.fromkeys(self._account, place))
+    def to_commit(self, commit: "Commit") -> list[Breach]:
+        """Claude's own, in the files that this commit would change."""
+        rest = INDEX if commit.of_index else "HEAD"
+        places = {name: WORKING_TREE if commit.adds(f"{self._root}/{name}") else rest for name in self._account}
+        found = self._judge(places)
         names = {breach.path for breach in found}
-        texts = self._texts([(where, name) for name in names for where in ("HEAD", place)])
+        texts = self._texts([(where, name) for name in names for where in ("HEAD", places[name])])
         lines = {(where, name): authorship.hashes(name, text or "") for (where, name), text in texts.items()}
-        return [breach for breach in found if lines["HEAD", breach.path] != lines[place, breach.path]]
+        return [each for each in found if lines["HEAD", each.path] != lines[places[each.path], each.path]]
 
     def _judge(self, places: dict[str, str]) -> list[Breach]:
         """Each file as its place has it. A renamed one is compared with what it was under its old name."""

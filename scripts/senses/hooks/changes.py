@@ -148,7 +148,7 @@ def hold_commit(call: Call) -> Answer:
         return call.decide("deny", breach_lines.after_a_hold([ground.note for ground in held]))
     found = []
     with _tracker(call) as tracker:
-        found = [each for commit in commits for each in tracker.to_commit(commit.folder, commit.of_working_tree)]
+        found = [each for commit in commits for each in tracker.to_commit(commit)]
     # Only a commit of a line that has held one is a retry. Neither is a later breach, nor a line held in an edit.
     found = [each for each in found if each.type == CONSTRAINT]
     grounds = {each: passes.on_file(each.note, each.path, f"commit {each.text}") for each in found}

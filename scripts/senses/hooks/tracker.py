@@ -17,6 +17,7 @@ from senses.vault.snapshots import Snapshot, Writing
 if TYPE_CHECKING:
     from senses.hooks.attribution import Checkout
     from senses.recall.rules import Breach, Rule
+    from senses.recall.shell_effects import Commit
 
 _SECONDS = 2  # For all that one hook does here, which leaves it time for its other work.
 _MOST_ROOTS = 8
@@ -153,12 +154,9 @@ class Tracker:
         names = None if among is None else [os.path.relpath(file, root) for file in among]
         return self._ask(root, lambda checkout: checkout.breaches(names))
 
-    def to_commit(self, folder: str, of_working_tree: bool) -> "list[Breach]":
-        """Those that a commit in this folder would take in."""
-        from senses.vault import git_changes
-
-        place = git_changes.WORKING_TREE if of_working_tree else git_changes.INDEX
-        return self._ask(top_of(os.path.realpath(folder)), lambda checkout: checkout.to_commit(place))
+    def to_commit(self, commit: "Commit") -> "list[Breach]":
+        """Those that it would take in."""
+        return self._ask(top_of(os.path.realpath(commit.folder)), lambda checkout: checkout.to_commit(commit))
 
     def _ask(self, root: str, question: "Callable[[Checkout], list[Breach]]") -> "list[Breach]":
         if root not in self.worked_in() or not os.path.isdir(root) or not self._rules_of(root):

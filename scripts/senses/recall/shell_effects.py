@@ -1,5 +1,6 @@
 """What a shell line would do, judged from its words: what it writes, whether it commits, and whether it only asks."""
 
+import os
 import re
 from itertools import pairwise
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from senses.notes.command_words import DRY_RUN, Run, program_of, read, without_m
 from senses.recall import shell
 from senses.recall.shell import Command
 from senses.recall.shell_wrappers import runs_elsewhere, spellings
+from senses.vault import places
 
 _REPLACES, _APPENDS = (">", "1>", ">|", "&>"), (">>", "1>>", "&>>")
 
@@ -27,6 +29,7 @@ _READING_GIT = frozenset(
     | {"shortlog", "cat-file", "merge-base", "remote", "branch", "tag", "fetch", "push", "reflog"}
 )
 _GIT_OPTIONS_WITH_A_VALUE = frozenset({"-C", "-c", "--git-dir", "--work-tree", "--namespace"})
+_EVERYTHING = "/"
 _COMMIT_OPTION_WITH_A_VALUE = (
     r"-[a-z]*[mFCct]|--(?:message|file|author|date|fixup|squash|trailer|template|cleanup|re(?:use|edit)-message)"
 )
@@ -52,7 +55,13 @@ class Write(NamedTuple):
 
 class Commit(NamedTuple):
     folder: str
-    of_working_tree: bool  # Otherwise it takes the index as that stands before the line runs.
+    paths: list[str]  # What it takes from the working tree: files, folders and globs, all absolute.
+    of_index: bool  # Whether it takes the rest from the index, as that stands before the line runs.
+
+    def adds(self, file: str) -> bool:
+        from fnmatch import fnmatchcase
+
+        return any(places.is_inside(file, path) or fnmatchcase(file, path) for path in self.paths)
 
 
 def acts(line: str, cwd: str) -> list[Run]:
@@ -108,17 +117,34 @@ def commits(line: str, cwd: str) -> list[Commit]:
     """Each `git commit` of a line. Dry runs are left out."""
     commands = shell.parse(line)
     found = []
-    has_staged = False
+    staged: list[str] = []
+    is_index_known = True
     for command, folder in zip(commands, shell.folders(commands, cwd), strict=True):
         if command.is_remote or runs_elsewhere(command.words):
             continue
         for words in spellings(command.words):
             subcommand, arguments = git_subcommand(words)
-            if subcommand in ("add", "stage", "rm", "mv"):
-                has_staged = True
+            if subcommand in ("add", "stage", "rm"):
+                staged += _paths(folder, [word for word in arguments if not word.startswith("-")]) or [_EVERYTHING]
+            elif subcommand in ("reset", "restore", "stash") and "--soft" not in arguments:
+                is_index_known = False
             elif subcommand == "commit" and not is_dry_run(words):
-                found.append(Commit(folder, has_staged or _takes_unstaged(arguments)))
+                options, names = _options_and_names(arguments)
+                named = [_EVERYTHING] if any(re.match(r"--all$|-[nqsve]*a", each) for each in options) else []
+                named += _paths(folder, names)
+                is_only = bool(named) and {"-i", "--include"}.isdisjoint(options)
+                found.append(Commit(folder, named if is_only else staged + named, is_index_known and not is_only))
     return found
+
+
+def _paths(folder: str, names: list[str]) -> list[str]:
+    """A name that only the shell or git can work out may stand for any file."""
+    return [
+        os.path.realpath(shell.join(folder, name))
+        if shell.is_a_name(name) and not re.search(r"^:|[${]", name)
+        else _EVERYTHING
+        for name in names
+    ]
 
 
 def git_subcommand(words: list[str]) -> tuple[str, list[str]]:
@@ -130,14 +156,16 @@ def git_subcommand(words: list[str]) -> tuple[str, list[str]]:
     return "", []
 
 
-def _takes_unstaged(arguments: list[str]) -> bool:
-    """Whether `git commit` is given `-a` or paths."""
+def _options_and_names(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """Those of `git commit`, without the options' values."""
+    options: list[str] = []
+    names: list[str] = []
     is_a_value = False
     for word in arguments:
-        if not is_a_value and (not word.startswith("-") or re.match(r"--all$|-[nqsve]*a", word)):
-            return True
+        if not is_a_value:
+            (options if word.startswith("-") else names).append(word)
         is_a_value = not is_a_value and bool(re.fullmatch(_COMMIT_OPTION_WITH_A_VALUE, word))
-    return False
+    return options, names
 
 
 def asks_for_help(words: list[str]) -> bool:

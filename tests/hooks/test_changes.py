@@ -83,6 +83,8 @@ def teammate(project):
         ("sed -i 1p old.py", ["old.py:2"]),
         (f"{BREAK} && git commit -qam Pool", ["app.py:13"]),
         (f"git checkout -qb work && {BREAK} && git add -A && git commit -qm Pool", ["app.py:13"]),
+        (f"git checkout -qb t && {BREAK} && git commit -qam Pool && git checkout -q - && git merge t", ["app.py:13"]),
+        (f"git branch -M trunk && {BREAK} && git commit -qam Pool", ["app.py:13"]),
         (f"{BREAK} && git commit -q --amend -am Pool", ["app.py:13"]),
         (f"{BREAK} && git stash -q && git stash pop -q", ["app.py:13"]),
         (f"{BREAK} && git checkout app.py", []),
@@ -183,6 +185,19 @@ def test_removing_a_required_line_that_was_never_committed(turn, project):
         ["git merge -q --no-ff --no-commit theirs && git commit -qm Merge"],
         ["git merge -q --squash theirs", "git commit -qm Squash"],
         ["git merge -q --squash theirs && git commit -qm Squash"],
+        ["git checkout -q theirs && git checkout -q main && git merge -q --squash theirs && git commit -qm Squash"],
+        [
+            "git checkout -q theirs && echo 'x = 1' >> app.py && git commit -qam More && git checkout -q main"
+            " && git merge -q --squash theirs && git commit -qm Squash"
+        ],
+        ["git checkout -q theirs && git commit -q --amend -m Mine && git checkout -q main && git merge -q theirs"],
+        ["git checkout -qb t && git merge -q theirs && git checkout -q main && git merge -q --squash t"],
+        ["git checkout -qb t && git cherry-pick -n theirs && git commit -qm T && git checkout -q main", "git merge t"],
+        ["git checkout theirs -- . && git stash -q", "git stash pop -q"],
+        [
+            "sed -i '1i ours = 1' app.py && git commit -qam Ours && git checkout -q theirs",
+            "git rebase main; sed -i '/^[<=>]/d' app.py && git add -A && GIT_EDITOR=true git rebase --continue",
+        ],
         ["git pull -q ../remote.git main"],
         ["git pull -q --squash ../remote.git main"],
         ["touch a.py && git add -A && git commit -qm A", "git rebase -q theirs"],
@@ -232,6 +247,52 @@ def test_what_git_brings_in_is_not_claudes(turn, teammate, lines):
 )
 def test_claudes_breach_is_picked_out_from_a_teammates(turn, teammate, line):
     assert places_in(turn.bash(line)) == ["app.py:14"]
+
+
+@pytest.mark.parametrize(
+    ("start", "command"),
+    [
+        ("git rebase theirs", "rebase"),
+        ("git checkout -q theirs && git rebase main", "rebase"),
+        ("git cherry-pick theirs", "cherry-pick"),
+        ("git merge theirs", "merge"),
+    ],
+)
+def test_a_breach_in_the_resolution_of_a_conflict_is_claudes(turn, teammate, start, command):
+    turn.bash("sed -i '1i ours = 1' app.py && git commit -qam Ours")
+    assert turn.bash(f"{start} || true") == ""
+    line = f"sed -i '/^[<=>]/d' app.py && {BREAK} && git add -A && GIT_EDITOR=true git {command} --continue"
+    assert places_in(turn.bash(line)) == remaining(turn) == ["app.py:15"]
+
+
+@pytest.mark.parametrize(
+    ("away", "back"),
+    [
+        ("git stash -q", "git stash pop -q"),
+        ("git checkout -qb t && git commit -qam Pool && git checkout -q -", "git merge -q --squash t"),
+    ],
+)
+def test_a_breach_that_its_own_line_puts_away_counts_once_it_is_back(turn, project, away, back):
+    by_hand(project, "sed -i '1i mine = ThreadPoolExecutor(3)' app.py old.py")
+    assert turn.bash(f"{BREAK} && sed -i 1d views.py && {away}") == ""
+    turn.bash(back)
+    assert turn.before("Bash", command="git commit -am Pool") == "deny"
+    assert sorted(places_in(reason(turn))) == remaining(turn) == ["app.py:14", "views.py:1"]
+
+
+@pytest.mark.parametrize(
+    ("away", "lines"),
+    [
+        ("git stash -q", ["git stash pop -q"]),
+        ("git stash -q", ["git stash apply -q && git checkout -q .", "git stash pop -q"]),
+        ("git checkout -qb t && git commit -qam Pool && git checkout -q -", ["git merge -q t"]),
+    ],
+)
+def test_what_the_person_puts_away_between_steps_stays_theirs(turn, project, away, lines):
+    turn.bash("touch a.py")
+    by_hand(project, f"{BREAK} && {away}")
+    assert [turn.bash(line) for line in lines] == [""] * len(lines)
+    assert turn.bash("sed -i 1d app.py") == "" and remaining(turn) == []
 
 
 def test_a_breach_does_not_pass_for_one_that_someone_else_removed(turn, project):

@@ -81,8 +81,9 @@ class Checkout:
         moves = Moves([], [], [])
         then, now = Aside(*self._stored.get("aside", ([], []))), self._aside()
         if self._is_git:
-            moves = head_moves.between(self._root, old.head, new.head, then, now, writing.git_commands)
-        committed = [name for move in moves.own for name in head_moves.names_changed(self._root, *move)]
+            moves = head_moves.between(self._root, old, new, then, now, writing.git_commands)
+        made = [*moves.own, (old.head, moves.shelf)] if moves.shelf else moves.own
+        committed = [name for move in dict.fromkeys(made) for name in head_moves.names_changed(self._root, *move)]
         stamps = {name: snapshots.stamp(self._root, name) for name in {*old.stamps, *new.stamps, *committed}}
         has_git_acted = bool(moves.foreign or moves.sources)
         gone = self._affordable({name: stamp for name, stamp in stamps.items() if has_git_acted and not stamp})
@@ -90,7 +91,8 @@ class Checkout:
         times = self._written(old, writing, stamps)
         read = self._affordable({name: stamps[name] for name in times})
         commits = {old.head, *moves.sources, *(commit for move in moves.foreign for commit in move)} - {""}
-        texts = self._texts([(place, name) for place in (WORKING_TREE, *commits) for name in {*read, *gone}])
+        places = filter(None, (WORKING_TREE, moves.shelf, *commits))
+        texts = self._texts([(place, name) for place in places for name in {*read, *gone}])
         under_old_names = self._brought_to(gone, old, commits, texts)
 
         changed = {}
@@ -98,6 +100,8 @@ class Checkout:
         for name, moment in times.items():
             before = self._version_at(old, name, texts)
             text = texts.get((WORKING_TREE, name))
+            if moves.shelf and text and name in committed and name not in new.stamps:
+                text = texts.get((moves.shelf, name))  # It counts once it comes back into the file.
             if before is None or text is None or any(texts[commit, name] is None for commit in commits):
                 if not has_git_acted:
                     changed[name] = Changed(moment, _UNKNOWN_LINES)

@@ -101,9 +101,7 @@ class Tracker:
             old = Snapshot(*stored) if stored else self._stand_in(root, new, writing)
             if old is None:
                 self._checkout(root).adopt(new)
-            if old is None or (
-                stored and (old.head, old.stamps) == (new.head, new.stamps) and not writing.git_commands
-            ):
+            if old is None or (stored and old.is_like(new) and not writing.git_commands):
                 return
             changed = self._checkout(root).compare(old, new, writing)
         except SensesError:

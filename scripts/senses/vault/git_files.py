@@ -55,6 +55,11 @@ def index_stamp(root: str) -> tuple[int, ...]:
     return stat.st_ino, stat.st_size, stat.st_mtime_ns
 
 
+def reflogs(root: str) -> tuple[str, str]:
+    """The files that log the moves of HEAD, and the stashes. A reftable has neither."""
+    return os.path.join(_git_dir(root), "logs/HEAD"), os.path.join(_common_dir(root), "logs/refs/stash")
+
+
 def main_checkout(root: str) -> str:
     """The repository's place on this machine: its main checkout, a submodule's own folder, or a bare repository."""
     common = _common_dir(root)

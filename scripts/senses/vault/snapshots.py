@@ -3,11 +3,11 @@
 import os
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from senses.vault import git
-from senses.vault.git_files import top_of
+from senses.vault.git_files import reflogs, top_of
 
 ALL, TRACKED, NONE = "all", "tracked", "none"
 _MOST_FILES = 5000
@@ -25,6 +25,11 @@ class Snapshot(NamedTuple):
     stamps: dict[str, Any]  # Of each uncommitted file, or outside git, of each file. One that is gone has an empty one.
     # Which of the files that it leaves out are as HEAD has them: all, or with too many to list, the tracked or none.
     sure_of: str = ALL
+    head_log: Sequence[float] = ()  # The stamps of the reflogs. HEAD alone does not show that it left and came back.
+    stash_log: Sequence[float] = ()
+
+    def is_like(self, other: "Snapshot") -> bool:
+        return self._replace(at=other.at) == other
 
 
 class Writing(NamedTuple):
@@ -37,12 +42,13 @@ class Writing(NamedTuple):
 
 def take(root: str) -> Snapshot:
     at = time.time() - _TICK
-    head, tracked, others = _status(root) if top_of(root) == root else ("", [], list(_walk(root)))
+    is_git = top_of(root) == root
+    logs = [stamp(root, file) for file in reflogs(root)] if is_git else [[], []]
+    head, tracked, others = _status(root) if is_git else ("", [], list(_walk(root)))
     names = tracked + others
     stamps = {name: stamp(root, name) for name in names[:_MOST_FILES]}
-    return Snapshot(
-        at, head, stamps, ALL if len(names) <= _MOST_FILES else TRACKED if len(tracked) <= _MOST_FILES else NONE
-    )
+    sure_of = ALL if len(names) <= _MOST_FILES else TRACKED if len(tracked) <= _MOST_FILES else NONE
+    return Snapshot(at, head, stamps, sure_of, *logs)
 
 
 def stamp(root: str, name: str) -> list[float]:

@@ -102,6 +102,35 @@ def test_a_shell_line_is_checked_by_what_it_changed(turn, line, expected):
     assert remaining(turn) == expected
 
 
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("git mv old.py new.py && cat > new.py <<EOF\nimport os\nold = ThreadPoolExecutor(2)\nEOF", []),
+        ("mv views.py pages.py && echo 'from pages import *' > views.py", []),
+        ("cp views.py views.bak && echo '# MIT' > views.py && cat views.bak >> views.py && rm views.bak", []),
+        ("cp views.py ../kept && echo '# MIT' > views.py && cat ../kept | tee -a views.py", []),
+        ("printf '# MIT\\n%s\\n' \"$(cat views.py)\" > views.py", []),
+        ("sed -i 1d old.py && echo 'older = ThreadPoolExecutor(2)' >> old.py", []),
+        (f"git mv app.py main.py && echo '{POOL}' >> main.py", ["main.py:13"]),
+        ("echo '# MIT' > views.py && cat app.py >> views.py", ["views.py:1"]),
+    ],
+)
+def test_a_line_whose_result_cannot_be_foreseen_is_judged_once_it_has_run(turn, line, expected):
+    assert turn.before("Bash", command=line) is None
+    assert places_in(turn.bash(line)) == expected
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "cp views.py views.bak && echo 'show(user)' > views.py",
+        f"git mv old.py older.py && echo '{POOL}' > new.py && python new.py > log && git add new.py",
+    ],
+)
+def test_a_write_that_the_rest_of_its_line_leaves_alone_is_held(turn, line):
+    assert turn.before("Bash", command=line) == "deny"
+
+
 def test_a_breach_is_told_once_with_its_rule_and_is_gone_when_mended(turn):
     assert "wiki/No pools.md: Never use a thread pool.\n  app.py:13 adds `ThreadPoolExecutor`" in turn.bash(BREAK)
     assert "app.py:13 (No pools)" in turn.last["systemMessage"]

@@ -12,13 +12,15 @@ from senses.recall.shell_wrappers import runs_elsewhere, spellings
 from senses.vault import places
 
 _REPLACES, _APPENDS = (">", "1>", ">|", "&>"), (">>", "1>>", "&>>")
+_IN_PLACE = r"-[A-Za-z]*i|--in-place"
+_EXPANSION = r"\$_(?!\w)|^\$\{?\w+\}?$"  # What a command prints, or a word that is one variable.
 
 _READERS = """cat head tail less more bat nl tac wc cut tr uniq column jq diff cmp grep egrep fgrep zgrep zcat rg ag ack
     ls tree stat file du df ps echo printf pwd cd pushd popd which type whoami date uname printenv true false test [ [[
     : sleep export set basename dirname realpath man for done fi } read"""
 # These only read too, unless a word matches.
 _WRITING_WORD = {
-    "sed": r"-[A-Za-z]*i|--in-place|-f|.*(?:^|[/;\d ])w ",
+    "sed": _IN_PLACE + r"|-f|.*(?:^|[/;\d ])w ",
     "awk": r"(?s)-[if]|.*(?:>|system|\|)",
     "sort": r"-[A-Za-z]*o|--output",
     "find": r"-(?:exec|ok|delete|fprint|fls)",
@@ -71,22 +73,47 @@ def acts(line: str, cwd: str) -> list[Run]:
 
 
 def writes(line: str, cwd: str) -> list[Write]:
-    """The text that a line puts into files, where the line itself spells it: here-documents, `echo` and `printf`."""
+    """The text that a line puts into files, where the line itself spells it: here-documents, `echo` and `printf`.
+
+    A file that the line also changes in another way is left out, since only running it shows what comes of that.
+    """
     commands = shell.parse(line)
     found = []
+    unknown: set[str] = set()
     for command, folder in zip(commands, shell.folders(commands, cwd), strict=True):
-        text = shell.printed(command.words, command.input)
-        if text is None or command.is_remote:
+        if command.is_remote:
             continue
-        words = spellings(command.words)[-1]
+        text = shell.printed(command.words, command.input)
+        words = next(reversed(spellings(command.words)), [""])
         targets = [(name, how in _APPENDS) for how, name in command.redirections if how in _REPLACES + _APPENDS]
-        if words[0] == "tee" and not runs_elsewhere(command.words):
-            targets += [(name, "-a" in words or "--append" in words) for name in words[1:] if name[0] != "-"]
+        if not runs_elsewhere(command.words):
+            unknown.update(shell.join(folder, name) for name in _changed_by(words))
+            if words[0] == "tee":
+                targets += [(name, "-a" in words or "--append" in words) for name in words[1:] if name[0] != "-"]
         for name, appends in targets:
             path = shell.join(folder, name) if shell.is_a_name(name) else ""
-            if path and "$" not in path and not _is_device(path):
+            if not path or "$" in path or _is_device(path):
+                continue
+            if text is None or (not appends and any(re.search(_EXPANSION, word) for word in words)):
+                unknown.add(path)
+            else:
                 found.append(Write(path, text, appends))
-    return found
+    known = {path for path in {each.path for each in found} if unknown.isdisjoint(_with_folders(path))}
+    return [write for write in found if write.path in known]
+
+
+def _changed_by(words: list[str]) -> list[str]:
+    """The files and folders that a command moves, copies onto or edits in place."""
+    subcommand, arguments = git_subcommand(words)
+    program = subcommand or program_of(words[0])
+    names = list(filter(shell.is_a_name, arguments or words[1:]))
+    if program == "mv" or (program in ("sed", "perl") and any(re.match(_IN_PLACE, word) for word in words)):
+        return names
+    return names[-1:] if program in ("cp", "rsync") else []
+
+
+def _with_folders(path: str) -> list[str]:
+    return [path, *(path[:place] for place, mark in enumerate(path) if mark == "/")]
 
 
 def _is_device(path: str) -> bool:

@@ -140,8 +140,10 @@ class Checkout:
 
     def to_commit(self, commit: "Commit") -> list[Breach]:
         """Claude's own, in the files that this commit would change."""
-        rest = INDEX if commit.of_index else "HEAD"
-        places = {name: WORKING_TREE if commit.adds(f"{self._root}/{name}") else rest for name in self._account}
+        places = {}
+        for name in self._account:
+            file = f"{self._root}/{name}"
+            places[name] = WORKING_TREE if commit.adds(file) else "HEAD" if commit.leaves_out(file) else INDEX
         found = self._judge(places)
         names = {breach.path for breach in found}
         texts = self._texts([(where, name) for name in names for where in ("HEAD", places[name])])

@@ -56,14 +56,23 @@ class Write(NamedTuple):
 
 
 class Commit(NamedTuple):
+    """It takes any other file from the index, as that stands before the line runs."""
+
     folder: str
-    paths: list[str]  # What it takes from the working tree: files, folders and globs, all absolute.
-    of_index: bool  # Whether it takes the rest from the index, as that stands before the line runs.
+    added: list[str]  # What it takes from the working tree: files, folders and globs, all absolute.
+    left_out: list[str]  # What it leaves as HEAD has it, unless that is added too.
 
     def adds(self, file: str) -> bool:
-        from fnmatch import fnmatchcase
+        return _is_among(file, self.added)
 
-        return any(places.is_inside(file, path) or fnmatchcase(file, path) for path in self.paths)
+    def leaves_out(self, file: str) -> bool:
+        return _is_among(file, self.left_out)
+
+
+def _is_among(file: str, paths: list[str]) -> bool:
+    from fnmatch import fnmatchcase
+
+    return any(places.is_inside(file, path) or fnmatchcase(file, path) for path in paths)
 
 
 def acts(line: str, cwd: str) -> list[Run]:
@@ -145,23 +154,38 @@ def commits(line: str, cwd: str) -> list[Commit]:
     commands = shell.parse(line)
     found = []
     staged: list[str] = []
-    is_index_known = True
+    unstaged: list[str] = []
+    moved: list[str] = []  # A file that is added under a new name is known by its old one until the line has run.
     for command, folder in zip(commands, shell.folders(commands, cwd), strict=True):
         if command.is_remote or runs_elsewhere(command.words):
             continue
         for words in spellings(command.words):
             subcommand, arguments = git_subcommand(words)
+            operands = [word for word in (arguments if subcommand else words[1:]) if not word.startswith("-")]
             if subcommand in ("add", "stage", "rm"):
-                staged += _paths(folder, [word for word in arguments if not word.startswith("-")]) or [_EVERYTHING]
-            elif subcommand in ("reset", "restore", "stash") and "--soft" not in arguments:
-                is_index_known = False
+                staged += [*(_paths(folder, operands) or [_EVERYTHING]), *moved]
+            elif (subcommand or program_of(words[0])) == "mv":
+                moved += _paths(folder, operands[:-1])
+            elif _unstages(subcommand, arguments):
+                # Any other operand is a commit, or a stash's message.
+                unstaged += [path for path in _paths(folder, operands) if os.path.lexists(path)] or [_EVERYTHING]
             elif subcommand == "commit" and not is_dry_run(words):
                 options, names = _options_and_names(arguments)
                 named = [_EVERYTHING] if any(re.match(r"--all$|-[nqsve]*a", each) for each in options) else []
                 named += _paths(folder, names)
-                is_only = bool(named) and {"-i", "--include"}.isdisjoint(options)
-                found.append(Commit(folder, named if is_only else staged + named, is_index_known and not is_only))
+                if named and {"-i", "--include"}.isdisjoint(options):
+                    found.append(Commit(folder, named + moved, [_EVERYTHING]))
+                else:
+                    found.append(Commit(folder, staged + named, list(unstaged)))
     return found
+
+
+def _unstages(subcommand: str, arguments: list[str]) -> bool:
+    if subcommand == "stash":
+        return {"list", "show", "pop", "apply", "drop", "clear", "-k", "--keep-index"}.isdisjoint(arguments)
+    if subcommand == "restore":
+        return any(re.match(r"--staged|-W?S", word) for word in arguments)
+    return subcommand == "reset" and "--soft" not in arguments
 
 
 def _paths(folder: str, names: list[str]) -> list[str]:

@@ -21,6 +21,7 @@ _IMPORTS = (
 )
 _NEIGHBOURS = 2  # So many tokens on each side must be the same too, or a line that has only grown would pass.
 _OPENS_A_LITERAL = r"(?:[(\[,=]|\b(?:return|import|const)|(?<!\S)(?<!case )(?!default)\S+:)\s*\{"  # Not a block.
+_LOOKS_LIKE_ONE = r"(?:^\s*(?:case|(?:\w+ )*def) .*|\) const\s*)\{\Z"  # But is a block.
 _UNFINISHED = rf"(?:[(\[,\\]| (?:=>?|&&|\|\||\?\?|[-+*])|{_OPENS_A_LITERAL})\Z"
 _CONTINUING = r"\??\.\w|(?:[?:+]|&&|\|\|) "
 _CLOSING = (")", "]", "}")
@@ -50,7 +51,7 @@ class Wrapping:
     def _goes_on(self, so_far: str, line: str) -> bool:
         if self._is_python:
             return not so_far.endswith(":")
-        if re.search(_UNFINISHED, so_far):
+        if re.search(_UNFINISHED, so_far) and not re.search(_LOOKS_LIKE_ONE, so_far):
             return True
         return not so_far.endswith(("{", ":", ";")) and bool(line.startswith(_CLOSING) or re.match(_CONTINUING, line))
 

@@ -127,6 +127,49 @@ def test_every_kind_of_link_that_crossed_a_move_leads_where_it_was_meant_to(pair
     assert json.loads(writer.text("Board.canvas"))["nodes"][0]["file"] == "wiki/a/Store.md"
 
 
+def test_a_purged_note_stays_away_though_the_other_device_had_made_one_of_its_title(pair):
+    laptop, desktop = pair
+    laptop.create("Plan", "A walrus.")
+    desktop.create("Plan", "A narwhal.")
+    laptop.sync(), desktop.sync()
+    laptop.do(purging.purge, "wiki/Plan.md")
+    laptop.sync()
+    assert laptop.found("walrus") == [] and laptop.found("narwhal")
+
+
+def test_a_move_that_both_had_made_does_not_carry_off_the_next_note_of_that_name(pair):
+    laptop, desktop = pair
+    for device in pair:
+        device.do(moving.archive, CACHE)
+    write(laptop.root, CACHE, "A new one.\n")
+    laptop.sync(), desktop.sync()
+    write(laptop.root, CACHE, "A new one.\n\nA walrus.\n")
+    laptop.sync()
+    assert "walrus" in laptop.text(CACHE) and "walrus" not in laptop.text(f"archive/{CACHE}")
+
+
+def test_files_that_are_no_notes_follow_their_folder(pair):
+    laptop, desktop = pair
+    write(laptop.root, "trip/list.txt", "one\n")
+    write(laptop.root, "trip/map.png", b"\0PNG" * 9)
+    settle(*pair)
+    (laptop.root / "trip").rename(laptop.root / "travel")
+    write(desktop.root, "trip/list.txt", "two\n")
+    (desktop.root / "trip/map.png").unlink()
+    (question,) = settle(*pair)
+    assert "removed map.png" in question.text and not contents(laptop.root / "trip")
+    assert laptop.text("travel/list.txt") == "two\n"
+
+
+def test_a_rename_in_an_editor_is_followed_when_it_is_made_a_second_time(pair):
+    laptop, desktop = pair
+    for old, new in ((CACHE, "wiki/Store.md"), ("wiki/Store.md", CACHE), (CACHE, "wiki/Store.md")):
+        settle(*pair)
+        (laptop.root / old).rename(laptop.root / new)
+    desktop.replace(CACHE, "Redis", "Valkey")
+    assert settle(*pair) == [] and "Valkey" in laptop.text("wiki/Store.md")
+
+
 def test_a_file_and_a_folder_of_one_name_are_both_kept(pair):
     write(pair[0].root, "Mine/plan", "A walrus.\n")
     write(pair[1].root, "Mine/plan/a.md", "A narwhal.\n")
@@ -154,14 +197,13 @@ TEMPLATE = "---\ntype: note\n---\nOf {0}.\n\nThe top.\n\nA long middle, which al
 
 
 def act_at_random(device, chance, mark, written):
-    """`written` has, for each mark that stands on this device, the note that it was written in."""
+    """`written` has, for each mark that nobody has deleted, the note that it was written in."""
     present = [name for name in NAMES if (device.root / name).exists()]
     free = [name for name in NAMES if name not in present]
     action = chance.choice(["edit", "edit", "move", "move", "create", "delete"])
     if not present or (action == "create" and free):
         folder, _, name = chance.choice(free).removesuffix(".md").rpartition("/")
-        path = device.create(name, "", folder=folder)
-        write(device.root, path, TEMPLATE.format(mark))
+        write(device.root, device.create(name, "", folder=folder), TEMPLATE.format(mark))
         written[mark] = mark
     elif action == "move" and free:
         device.do(moving.move, chance.choice(present), chance.choice(free))
@@ -171,8 +213,8 @@ def act_at_random(device, chance, mark, written):
         note = re.search(r"Of (\w+)\.", text)[1]
         if action == "delete":
             (device.root / path).unlink()
-            for each in [each for each in written if written[each] == note]:
-                del written[each]
+            for each in re.findall(r"mark\d+x", text):
+                written.pop(each, None)
         else:
             end = chance.choice(["The top.", "The foot."])
             write(device.root, path, text.replace(end, f"{end} {mark}"))
@@ -180,19 +222,23 @@ def act_at_random(device, chance, mark, written):
     device.found("anything")
 
 
-@pytest.mark.parametrize("seed", [*range(4), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(4, 24))])
+@pytest.mark.parametrize(
+    "seed", [*range(4), *(pytest.param(seed, marks=pytest.mark.slow) for seed in (*range(4, 24), 109))]
+)
 def test_whatever_both_devices_do_each_edit_is_still_in_its_own_note(home, remote, seed):
     chance = random.Random(seed)
     devices = [Device(home / name).join(remote) for name in ("laptop", "desktop")]
     for number, name in enumerate(NAMES[:3]):
         write(devices[0].root, name, TEMPLATE.format(f"old{number}x"))
     settle(*devices)
-    written = [{}, {}]
-    for step in range(10):
-        act_at_random(devices[step % 2], chance, f"mark{step}x", written[step % 2])
+    written = {}
+    for step in range(12):
+        act_at_random(devices[step % 2], chance, f"mark{step}x", written)
+        if seed % 2 and chance.random() < 0.4:
+            devices[step % 2].sync()
     for device in (*devices, devices[0]):
         device.sync()
     assert contents(devices[0].root / "wiki") == contents(devices[1].root / "wiki")
     texts = [data.decode() for data in contents(devices[0].root / "wiki").values()]
-    for mark, note in (written[0] | written[1]).items():
+    for mark, note in written.items():
         assert any(mark in text and f"Of {note}." in text for text in texts), (mark, note, texts)

@@ -5,7 +5,6 @@ to those what our side did to the ancestor's. git's own merge cannot be kept fro
 """
 
 import os
-import posixpath
 import time
 from collections import defaultdict
 from collections.abc import Sequence
@@ -172,8 +171,7 @@ class Merge:
 
         The copy of a hidden file goes into a dot-folder, since `exclude` might not match its new name.
         """
-        stem, extension = posixpath.splitext(path)
-        copy = f"{stem} ({blob.id[:7]}){extension}"
+        copy = sides.aside_path(path, blob.id)
         if self._repository.vault.is_hidden(path):
             copy = HIDDEN_COPIES + copy
             self.hidden_copies += 1

@@ -56,13 +56,16 @@ def waiting_renames(vault: Vault) -> list[changelog.Row]:
     renames = [event for event in _waiting(vault) if "was" in event]
     if not renames:
         return []
-    recent = itertools.islice(changelog.newest_first(vault), _RENAMES_LOOKED_BACK)
-    logged = {pair for row in recent for pair in row.moved.items()}
+    recent = list(itertools.islice(changelog.newest_first(vault), _RENAMES_LOOKED_BACK))
+    # The last move from or to each path. An earlier one may well be made again.
+    last = {path: move for row in reversed(recent) for move in row.moved.items() for path in move}
     rows = []
     for event in renames:
-        if (event["path"], event["was"]) not in logged and not layout.is_external(event["path"]):
+        new, old = move = event["path"], event["was"]
+        if move not in (last.get(old), last.get(new)) and not layout.is_external(new):
             change = journal.new_change("process:editor", "rename")._replace(at=event["at"])
-            rows.append(changelog.row_of(change, [journal.Edit(event["path"], None, b"", event["was"])]))
+            rows.append(changelog.row_of(change, [journal.Edit(new, None, b"", old)]))
+            last |= dict.fromkeys(move, move)
     return rows
 
 

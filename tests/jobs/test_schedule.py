@@ -12,7 +12,7 @@ from senses.errors import SensesError
 from senses.install import claude
 from senses.jobs import definitions, due, kinds, tick
 from senses.jobs.definitions import Job
-from senses.jobs.work import Work
+from senses.jobs.work import Tally, Work
 from senses.vault import notices, runs, settings
 from senses.vault.runs import Run
 from senses.vault.vault import open_vault
@@ -37,7 +37,7 @@ def test_every_shipped_job_has_a_kind_and_is_followed_only_by_a_job():
 def test_sixty_days_of_sleeps_clock_changes_and_failures_run_each_job_once_a_period(fake, vault, zone, monkeypatch):
     zone(NEW_YORK)
     for name, kind in kinds.KINDS.items():
-        monkeypatch.setitem(kinds.KINDS, name, kind._replace(prepare=lambda *_: [Work("Work.", lambda *_: "Done.")]))
+        monkeypatch.setitem(kinds.KINDS, name, kind._replace(prepare=lambda *_: [Work("Work.", lambda *_: Tally())]))
     days = [date(2027, 2, 20) + timedelta(days=number) for number in range(60)]  # Summer time starts on 14 March.
     asleep = {*days[8:12], *days[30:33], days[50]}  # Over the start of a month, and of two weeks.
     awake = [day for day in days if day not in asleep]

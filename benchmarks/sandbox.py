@@ -91,9 +91,11 @@ class Home:
 
     def commit(self, files: Iterable[str]) -> None:
         """Give the project these tracked files."""
+        earlier = time.time() - 60  # `git status` reads every file that is as new as its index, which few are in use.
         for name in files:
             (self.project / name).parent.mkdir(parents=True, exist_ok=True)
             (self.project / name).write_text(f"{name}\n")
+            os.utime(self.project / name, (earlier, earlier))
         self.run("git", "add", "--all", "--force")
         author = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com")
         self.run("git", *author, "commit", "--quiet", "--allow-empty", "--message", "Add the code")

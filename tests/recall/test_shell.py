@@ -264,11 +264,11 @@ def test_the_text_that_a_line_writes(line, expected):
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
-        ("git commit -m 'add -a'", [("/top", [], True)]),
-        ("git commit --amend --author me -F msg", [("/top", [], True)]),
-        ("git commit -am x", [("/top", ["/"], False)]),
-        ("git -C api commit -m x a.py", [("/top/api", ["/top/api/a.py"], False)]),
-        ("git add . && git commit -m \"$(cat <<'EOF'\nx\nEOF\n)\"", [("/top", ["/top"], True)]),
+        ("git commit -m 'add -a'", [("/top", [], [])]),
+        ("git commit --amend --author me -F msg", [("/top", [], [])]),
+        ("git commit -am x", [("/top", ["/"], ["/"])]),
+        ("git -C api commit -m x a.py", [("/top/api", ["/top/api/a.py"], ["/"])]),
+        ("git add . && git commit -m \"$(cat <<'EOF'\nx\nEOF\n)\"", [("/top", ["/top"], [])]),
         ("git commit --dry-run; echo git commit; ssh prod 'git commit'", []),
     ],
 )

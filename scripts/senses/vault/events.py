@@ -91,9 +91,10 @@ def count_read(vault: Vault, path: str, session: str = "") -> None:
     log(vault, "read", session=session, path=path)
 
 
-def follow_rename(vault: Vault, old: str, new: str) -> None:
+def follow_rename(vault: Vault, old: str, new: str, *, is_logged: bool = False) -> None:
     """Let a note keep its counts and history under a new name. Telling it twice does no harm."""
-    files.append_if_writable(reads_file(vault), {"v": FORMAT, "at": time.time(), "path": new, "was": old})
+    event = {"v": FORMAT, "at": time.time(), "path": new, "was": old, "is_logged": is_logged}
+    files.append_if_writable(reads_file(vault), event)
 
 
 def _folder(vault: Vault) -> str:

@@ -53,7 +53,7 @@ def adopted_at(vault: Vault) -> float:
 
 def waiting_renames(vault: Vault) -> list[changelog.Row]:
     """Renames made in an editor that are not in the change log yet, oldest first."""
-    renames = [event for event in _waiting(vault) if "was" in event]
+    renames = [event for event in _waiting(vault) if "was" in event and not event.get("is_logged")]
     if not renames:
         return []
     recent = list(itertools.islice(changelog.newest_first(vault), _RENAMES_LOOKED_BACK))

@@ -235,7 +235,7 @@ def _publish(vault: Vault, change: Change, edits: Sequence[Edit], steps: list[ch
         changelog.append(vault, row)
         for edit in edits:
             if edit.origin:
-                events.follow_rename(vault, edit.origin, edit.path)
+                events.follow_rename(vault, edit.origin, edit.path, is_logged=True)
     except (OSError, SensesError):
         pass  # The change is made and journalled: reporting a failure now would have the caller make it twice.
 

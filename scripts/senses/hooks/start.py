@@ -197,9 +197,12 @@ def _is_personal(call: Call, db: sqlite3.Connection, question: Entry) -> bool:
     """Whether it quotes a note that is not offered here, as a question about a diary does at work."""
     if call.project is None:
         return False
-    offered = gate.offered(call.vault, call.project, Scope())
     notes = [original_of(path) or path for path in quoting.subjects(call.vault.root, question.path)]
-    return not all(layout.is_kept(path) or queries.is_in(db, path, offered) for path in notes)
+    own = [path for path in notes if not layout.is_kept(path)]
+    if not own:
+        return False
+    offered = gate.offered(call.vault, call.project, Scope())
+    return not all(queries.is_in(db, path, offered) for path in own)
 
 
 def _is_open(note: Entry) -> bool:

@@ -33,8 +33,10 @@ class Repair(NamedTuple):
         changes = []
         links = _every_link(text)
         for link in links:
+            if link.written in self.spared:
+                continue
             old_target = _target_of(link, was, self.before)
-            if old_target is None or link.written in self.spared:
+            if old_target is None:
                 continue  # A page not yet written: never repaired by guessing.
             new_target, new_anchor = self.follow(old_target, link.anchor)
             reached = _target_of(link, now, self.draft.named)

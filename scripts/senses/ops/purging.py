@@ -142,7 +142,7 @@ def _conflict_copies(vault: Vault, names: set[str]) -> list[str]:
     for folder in filter(lambda each: os.path.isdir(vault.file(each)), set(map(os.path.dirname, names))):
         beside = (os.path.join(folder, name) for name in os.listdir(vault.file(folder)))
         found += [path for path in beside if original_of(path) in names and os.path.isfile(vault.file(path))]
-    for name in names:  # Where git's merge keeps the losing side of a hidden note, under a short hash.
+    for name in names:  # Where a merge keeps the losing side of a hidden note, under a short hash.
         stem, extension = os.path.splitext(layout.HIDDEN_COPIES + name)
         found += glob.glob(f"{glob.escape(stem)} ({'[0-9a-f]' * 7}){extension}", root_dir=vault.root)
     return sorted(found)

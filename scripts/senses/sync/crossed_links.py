@@ -19,14 +19,14 @@ from senses.sync.sides import Side
 @whole_vault
 def repair(memory: Memory, repository: Repository, merge: Merge) -> None:
     """Call it once the merge is in the work tree."""
-    crossings = [(merge.ours, merge.theirs), (merge.theirs, merge.ours)]
-    if not any(_moved_under(merge, writer) for writer, _ in crossings):
+    pairs = ((merge.ours, merge.theirs), (merge.theirs, merge.ours))
+    crossings = [(writer, mover, moved) for writer, mover in pairs if (moved := _moved_under(merge, writer))]
+    if not crossings:
         return
     memory.refresh()
     with memory.change("lint", translatable("links to notes that another device had moved")) as draft:
-        for writer, mover in crossings:
-            if _moved_under(merge, writer):
-                _repair_side(draft, repository, merge, writer, mover)
+        for writer, mover, moved in crossings:
+            _repair_side(draft, repository, merge, writer, mover, moved)
 
 
 def _moved_under(merge: Merge, writer: Side) -> dict[str, str]:
@@ -35,8 +35,9 @@ def _moved_under(merge: Merge, writer: Side) -> dict[str, str]:
     return {path: now for path, now in places.items() if path != now}
 
 
-def _repair_side(draft: Draft, repository: Repository, merge: Merge, writer: Side, mover: Side) -> None:
-    moved = _moved_under(merge, writer)
+def _repair_side(
+    draft: Draft, repository: Repository, merge: Merge, writer: Side, mover: Side, moved: dict[str, str]
+) -> None:
     by_name = defaultdict(list)
     for path in writer.files:
         by_name[name_key(path)].append(path)
@@ -50,7 +51,8 @@ def _repair_side(draft: Draft, repository: Repository, merge: Merge, writer: Sid
         return [path for path, place in now.items() if place in draft.named(name_key(place))]
 
     origins = {path: origin for origin, path in writer.places.items()}
-    concerned = {*draft.linkers(*moved, *moved.values()), *moved.values(), *draft.canvases()}
+    canvases = draft.canvases()
+    concerned = {*draft.linkers(*moved, *moved.values()), *moved.values(), *canvases}
     for path, blob in writer.files.items():
         origin, now = origins.get(path, ""), moved.get(path, path)
         if now not in concerned or blob == merge.ancestor.get(origin):
@@ -62,5 +64,5 @@ def _repair_side(draft: Draft, repository: Repository, merge: Merge, writer: Sid
                 # The links that the mover wrote are right already.
                 spared = link_repair.links_in(decode(repository.content(other))[0]) if other else set()
                 Repair(draft, named_then, follow, spared).note(now, was=path)
-            elif now in draft.canvases() and not is_changed_by_both:
+            elif now in canvases and not is_changed_by_both:
                 Repair(draft, named_then, follow).canvas(now, [*moved])

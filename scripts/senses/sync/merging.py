@@ -115,9 +115,10 @@ class Merge:
         elif exclusions.is_exclude_file(path):
             self._put(path, exclusions.joined_files(ours, theirs))
         else:
-            # Two vaults that were each started by `init` have its notes in common, though no history.
-            starters = own_language.starter_notes(self._repository.vault.language)
-            base = self._repository.content(old_blob) if old_blob else starters.get(path, b"")
+            if old_blob:
+                base = self._repository.content(old_blob)
+            else:  # Two vaults that were each started by `init` have its notes in common, though no history.
+                base = own_language.starter_notes(self._repository.vault.language).get(path, b"")
             are_files = all(blob.mode.startswith("100") for blob in (our_blob, their_blob))  # Not symlinks.
             if not (are_files and self._merge(path, ours, base, theirs)):
                 self._set_aside(path, our_blob, rival=path)
